@@ -1,0 +1,104 @@
+/* command.c: the option parser and help that all commands share. */
+#include "cli/command.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "util/clock.h"
+#include "util/seeds.h"
+
+int command_fail(int status, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    char *message = text_vformat(format, args);
+    va_end(args);
+    fflush(stdout);
+    fprintf(stderr, "gilroy: %s\n", message);
+    free(message);
+    return status;
+}
+
+uint64_t command_seed(int64_t given)
+{
+    if (given >= 0)
+        return (uint64_t)given;
+    return hash_mix((uint64_t)(clock_seconds() * 1e9), (uint64_t)getpid()) % 1000000000;
+}
+
+static void print_help(const struct command *command)
+{
+    printf("%s\n\n%s\n", command->usage, command->summary);
+    for (const struct option_row *row = command->options; row && row->name; row++) {
+        char *form = text_format("--%s %s", row->name, row->argument ? row->argument : "");
+        printf("%s  %-20s %s\n", row == command->options ? "\n" : "", form, row->help);
+        free(form);
+    }
+}
+
+static bool store(const struct option_row *row, const char *text, void *values, struct error *err)
+{
+    void *value = (char *)values + row->offset;
+    switch (row->type) {
+    case OPTION_FLAG:
+        *(bool *)value = true;
+        return !text || error_set(err, "takes no value");
+    case OPTION_TEXT:
+        *(const char **)value = text;
+        return text[0] || error_set(err, "the value is empty");
+    case OPTION_COUNT:
+        return value_parse_count(text, value, err) &&
+               (*(int64_t *)value > 0 || error_set(err, "must be at least 1"));
+    case OPTION_SEED:
+        return value_parse_count(text, value, err);
+    case OPTION_DURATION:
+        return value_parse_duration(text, value, err) &&
+               (*(double *)value > 0 || error_set(err, "must be more than 0"));
+    }
+    return false;
+}
+
+static const struct option_row *find_option(const struct command *command, const char *word)
+{
+    size_t length = strcspn(word, "=");
+    for (const struct option_row *row = command->options; row && row->name; row++)
+        if (text_starts_with(word, "--") && strlen(row->name) + 2 == length &&
+            text_starts_with(word + 2, row->name))
+            return row;
+    exit(command_fail(EXIT_USAGE, "unknown option %.*s; see gilroy %s --help", (int)length, word,
+                      command->name));
+}
+
+struct operands command_parse(const struct command *command, int argc, char **argv, void *values)
+{
+    struct operands operands = {0};
+    for (int i = 1; i < argc; i++) {
+        const char *word = argv[i];
+        if (strcmp(word, "--") == 0) {
+            while (++i < argc)
+                strings_add(&operands.after_dashes, argv[i]);
+        } else if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0) {
+            print_help(command);
+            exit(EXIT_AS_EXPECTED);
+        } else if (word[0] != '-') {
+            strings_add(&operands.words, word);
+        } else {
+            const struct option_row *row = find_option(command, word);
+            const char *text = strchr(word, '=') ? strchr(word, '=') + 1 : NULL;
+            if (!text && row->type != OPTION_FLAG && !(text = argv[++i]))
+                exit(command_fail(EXIT_USAGE, "--%s needs a value: %s", row->name, row->argument));
+            struct error err;
+            if (!store(row, text, values, &err))
+                exit(command_fail(EXIT_USAGE, "--%s: %s", row->name, err.message));
+        }
+    }
+    return operands;
+}
+
+void operands_free(struct operands *operands)
+{
+    strings_free(&operands->words);
+    strings_free(&operands->after_dashes);
+}

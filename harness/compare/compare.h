@@ -1,0 +1,27 @@
+/* compare.h: whether two outputs, or two sets of attributes, agree. Pure, and safe on any thread. */
+#ifndef GILROY_COMPARE_COMPARE_H
+#define GILROY_COMPARE_COMPARE_H
+
+#include "compare/tensor.h"
+#include "compare/tolerance.h"
+#include "util/json.h"
+
+struct comparison {
+    bool equal;
+    char summary[320]; /* where they differ: one line that says how */
+};
+
+struct comparison compare_tensors(const struct tensor *expected, const struct tensor *actual,
+                                  struct tolerance tolerance);
+/* For `expect=`: a workload's reference may be of a wider type (a Python float for a float32), so numbers of
+ * different types are compared by value, at the coarser type's tolerance. */
+struct comparison compare_values(const struct tensor *expected, const struct tensor *actual,
+                                 struct tolerance tolerance);
+
+/* One operator's attributes are {name: {"type": "float", "value": "2.0"}}. Appends one
+ * {"operator", "name", "type", "expected", "actual"} to `differences` for each that differs or that only
+ * one side has (the other is null), and returns how many. */
+size_t compare_attributes(const char *operator_name, const json_t *expected, const json_t *actual,
+                          json_t *differences);
+
+#endif

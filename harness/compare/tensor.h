@@ -1,0 +1,24 @@
+/* tensor.h: an output's values, in row-major order with no gaps. A tensor owns its format and data. */
+#ifndef GILROY_COMPARE_TENSOR_H
+#define GILROY_COMPARE_TENSOR_H
+
+#include "util/text.h"
+
+enum { TENSOR_MAX_DIMENSIONS = 32 };
+
+struct tensor {
+    char *format; /* as in the buffer protocol ("f", "<q", "Zd", "T{i:id:f:mass:}"), or "bfloat16" */
+    size_t item_size;
+    int dimensions;
+    int64_t shape[TENSOR_MAX_DIMENSIONS];
+    void *data;
+    size_t size; /* of the data, in bytes */
+};
+
+/* Whether shape, item size and size agree. A tensor from a trial is checked before any other use. */
+bool tensor_is_consistent(const struct tensor *tensor);
+struct tensor tensor_copy(const struct tensor *tensor);
+/* Frees the members and zeroes them. */
+void tensor_clear(struct tensor *tensor);
+
+#endif

@@ -1,0 +1,50 @@
+# Builds the supervisor, the probe and their unit tests.
+
+HARNESS_PACKAGES := yaml-0.1 jansson sqlite3 libpng libdw libelf
+HARNESS_FLAGS = -std=c11 -D_GNU_SOURCE -Iharness -DGILROY_VERSION='"$(VERSION)"' $(WARNINGS)
+HARNESS_LIBS = $(shell pkg-config --libs $(HARNESS_PACKAGES)) -liberty -lm -pthread
+HARNESS_PARTS ?= util scenario compare diagnose campaign bisect results report cli
+HARNESS_SOURCES := $(filter-out harness/cli/main.c,$(wildcard $(HARNESS_PARTS:%=harness/%/*.c)))
+HARNESS_OBJECTS := $(HARNESS_SOURCES:%.c=$(BUILD)/%.o)
+PROBE_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard harness/probe/*.c))
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard harness/tests/unit/test_*.c))
+
+$(BUILD)/harness/%.o: harness/%.c | packages
+	@mkdir -p $(@D)
+	$(SAY) CC $<
+	$(QUIET)$(CC) $(HARNESS_FLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+$(BUILD)/libharness.a: $(HARNESS_OBJECTS)
+	$(QUIET)rm -f $@ && $(AR) qcs $@ $^
+
+$(BUILD)/gilroy: $(BUILD)/harness/cli/main.o $(BUILD)/libharness.a
+	$(SAY) LD $@
+	$(QUIET)$(CC) $(LDFLAGS) -o $@ $^ $(HARNESS_LIBS)
+
+# The probe replaces malloc in other programs, so it is never built with a sanitizer.
+$(BUILD)/harness/probe/%.o: harness/probe/%.c | packages
+	@mkdir -p $(@D)
+	$(SAY) CC $<
+	$(QUIET)$(CC) $(HARNESS_FLAGS) $(filter-out -fsanitize% -fno-sanitize%,$(CFLAGS)) -U_FORTIFY_SOURCE -fPIC \
+		-fvisibility=hidden -ftls-model=initial-exec -fasynchronous-unwind-tables -fno-plt -MMD -MP -c -o $@ $<
+
+$(BUILD)/libgilroy-probe.so: $(PROBE_OBJECTS)
+	$(SAY) LD $@
+	$(QUIET)$(CC) $(filter-out -fsanitize% -fno-sanitize%,$(LDFLAGS)) -shared -static-libgcc \
+		-Wl,-z,now,-z,defs,--exclude-libs,ALL,--as-needed -o $@ $^ -ldl -pthread
+
+# Trials find the pytest plugin here, in a folder that holds nothing else.
+$(BUILD)/python/gilroy: $(wildcard harness/python/gilroy/*.py)
+	$(QUIET)rm -rf $@ && mkdir -p $@ && cp $^ $@
+
+$(UNIT_TESTS): %: %.o $(BUILD)/harness/tests/unit/unit.o $(BUILD)/libharness.a
+	$(SAY) LD $@
+	$(QUIET)$(CC) $(LDFLAGS) -o $@ $^ $(HARNESS_LIBS) $(shell pkg-config --libs check)
+
+.PHONY: harness test-unit
+harness: $(BUILD)/gilroy $(BUILD)/libgilroy-probe.so $(BUILD)/python/gilroy
+
+test-unit: $(UNIT_TESTS) ## Run the harness's unit tests
+	@status=0; for test in $^; do $$test || status=1; done; exit $$status
+
+-include $(wildcard $(BUILD)/harness/*/*.d $(BUILD)/harness/tests/*/*.d)

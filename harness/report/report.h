@@ -1,0 +1,20 @@
+/* report.h: a run's summary as people and CI systems read it. */
+#ifndef GILROY_REPORT_REPORT_H
+#define GILROY_REPORT_REPORT_H
+
+#include <stdio.h>
+
+#include "util/json.h"
+
+/* The terminal: colour and live progress where `out` is one, plain lines in a log.
+ * `folder` is the run's, for the commands to copy; it may be NULL. */
+void terminal_progress(FILE *out, const json_t *scenario);
+/* Replaces the progress line. */
+void terminal_scenario(FILE *out, const json_t *scenario, const char *folder);
+/* The closing lines: counts, notes, the seed and where the report is. */
+void terminal_totals(FILE *out, const json_t *summary, const char *folder);
+
+/* Writes junit.xml and report.html into `folder`. */
+bool report_write_files(const json_t *summary, const char *folder, struct error *err);
+
+#endif

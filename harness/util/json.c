@@ -1,0 +1,123 @@
+#include "util/json.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/files.h"
+
+#define MAX_JSON_BYTES ((size_t)256 << 20)
+
+const char *json_get_text(const json_t *object, const char *key)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
+}
+
+int64_t json_get_integer(const json_t *object, const char *key)
+{
+    return json_integer_value(json_object_get(object, key));
+}
+
+double json_get_number(const json_t *object, const char *key)
+{
+    return json_number_value(json_object_get(object, key));
+}
+
+bool json_get_flag(const json_t *object, const char *key)
+{
+    return json_is_true(json_object_get(object, key));
+}
+
+json_t *json_text(const char *bytes)
+{
+    if (!bytes)
+        return json_null();
+    char *valid = text_valid_utf8(bytes, strlen(bytes));
+    json_t *text = json_string(valid);
+    free(valid);
+    return text;
+}
+
+json_t *json_textf(const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    char *bytes = text_vformat(format, args);
+    va_end(args);
+    json_t *text = json_text(bytes);
+    free(bytes);
+    return text;
+}
+
+void json_add_integer(json_t *object, const char *key, int64_t amount)
+{
+    uint64_t sum = (uint64_t)json_get_integer(object, key) + (uint64_t)amount;
+    json_object_set_new(object, key, json_integer((json_int_t)sum));
+}
+
+json_t *json_list(json_t *object, const char *key)
+{
+    if (!json_is_array(json_object_get(object, key)))
+        json_object_set_new(object, key, json_array());
+    return json_object_get(object, key);
+}
+
+json_t *json_table(json_t *object, const char *key)
+{
+    if (!json_is_object(json_object_get(object, key)))
+        json_object_set_new(object, key, json_object());
+    return json_object_get(object, key);
+}
+
+void json_append_once(json_t *array, json_t *value)
+{
+    for (size_t i = 0; i < json_array_size(array); i++) {
+        if (json_equal(json_array_get(array, i), value)) {
+            json_decref(value);
+            return;
+        }
+    }
+    json_array_append_new(array, value);
+}
+
+json_t *json_read(const char *path, struct error *err)
+{
+    size_t size = 0;
+    char *text = file_read(path, MAX_JSON_BYTES, &size, err);
+    if (!text)
+        return NULL;
+    size_t mark = text_starts_with(text, "\xef\xbb\xbf") ? 3 : 0;
+    json_error_t problem;
+    json_t *value = json_loadb(text + mark, size - mark, JSON_REJECT_DUPLICATES, &problem);
+    if (!value)
+        error_set(err, "%s:%d:%d: %s", path, problem.line, problem.column, problem.text);
+    free(text);
+    return value;
+}
+
+json_t *json_read_versioned(const char *path, int newest, struct error *err)
+{
+    json_t *value = json_read(path, err);
+    int64_t format = json_get_integer(value, "format");
+    if (!value || (format >= 1 && format <= newest))
+        return value;
+    if (format < 1)
+        error_set(err, "%s: no \"format\" number, so gilroy did not write it", path);
+    else
+        error_set(err, "%s: format %lld is newer than this gilroy reads (%d); upgrade gilroy", path,
+                  (long long)format, newest);
+    json_decref(value);
+    return NULL;
+}
+
+bool json_write(const char *path, const json_t *value, struct error *err)
+{
+    char *text = json_dumps(value, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
+    if (!text)
+        return error_set(err, "cannot write %s: out of memory", path);
+    size_t length = strlen(text);
+    text[length] = '\n';
+    bool ok = file_write(path, text, length + 1, err);
+    free(text);
+    return ok;
+}
