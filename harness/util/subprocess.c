@@ -1,0 +1,221 @@
+#include "util/subprocess.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "util/clock.h"
+
+enum { LOG_TAIL_BYTES = 4096, SIGNAL_BASE = 128 };
+static const double LONGEST_POLL = 0.02, GRACE_SECONDS = 2;
+
+static bool names_variable(const char *const *changes, const char *entry)
+{
+    size_t length = strcspn(entry, "=");
+    for (; changes && *changes; changes++)
+        if (strcspn(*changes, "=") == length && strncmp(*changes, entry, length) == 0)
+            return true;
+    return false;
+}
+
+static struct strings changed_environment(const char *const *changes)
+{
+    struct strings result = {.items = xcalloc(1, sizeof(char *))};
+    for (char **entry = environ; entry && *entry; entry++)
+        if (!names_variable(changes, *entry))
+            strings_add(&result, *entry);
+    for (; changes && *changes; changes++)
+        if (strchr(*changes, '=') && !names_variable(changes + 1, *changes))
+            strings_add(&result, *changes);
+    return result;
+}
+
+static void start_in(const char *directory, posix_spawn_file_actions_t *actions, struct strings *argv)
+{
+#if __GLIBC_PREREQ(2, 29)
+    (void)argv;
+    posix_spawn_file_actions_addchdir_np(actions, directory);
+#else
+    (void)actions;
+    for (const char *const *word = WORDS("/bin/sh", "-c", "cd -- \"$0\" && exec \"$@\"", directory); *word;)
+        strings_add(argv, *word++);
+#endif
+}
+
+static bool is_watched(const struct subprocess *command)
+{
+    return command->timeout > 0 || command->cancelled;
+}
+
+/* Returns 0 or an errno. */
+static int start(const struct subprocess *command, int output, int errors, pid_t *child)
+{
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, errors, STDERR_FILENO);
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    struct strings argv = {0}, env = changed_environment(command->env);
+    if (command->directory)
+        start_in(command->directory, &actions, &argv);
+    for (const char *const *word = command->argv; *word; word++)
+        strings_add(&argv, *word);
+
+    /* What gilroy blocks or ignores, such as SIGPIPE, is not the program's business. */
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    sigset_t signals;
+    sigemptyset(&signals);
+    posix_spawnattr_setsigmask(&attributes, &signals);
+    sigaddset(&signals, SIGPIPE);
+    posix_spawnattr_setsigdefault(&attributes, &signals);
+    int group = is_watched(command) ? POSIX_SPAWN_SETPGROUP : 0;
+    posix_spawnattr_setflags(&attributes, (short)(POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | group));
+
+    int failure = argv.count
+                      ? posix_spawnp(child, argv.items[0], &actions, &attributes, argv.items, env.items)
+                      : EINVAL;
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    strings_free(&argv);
+    strings_free(&env);
+    return failure;
+}
+
+/* Leaves the child unreaped, so that its number still names its group. */
+static bool has_ended(pid_t child)
+{
+    siginfo_t info = {0};
+    return waitid(P_PID, (id_t)child, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid == child;
+}
+
+/* Returns whether the child had to be stopped. SIGTERM comes first, so that it can remove its lock files. */
+static bool watch(const struct subprocess *command, pid_t child)
+{
+    double started = clock_seconds(), stopped_at = 0, pause = 0.0005;
+    while (!has_ended(child)) {
+        double now = clock_seconds();
+        bool late = command->timeout > 0 && now - started > command->timeout;
+        if (stopped_at > 0 && now - stopped_at > GRACE_SECONDS)
+            break;
+        if (stopped_at == 0 && (late || (command->cancelled && command->cancelled()))) {
+            stopped_at = now;
+            kill(-child, SIGTERM);
+        }
+        clock_sleep(pause);
+        pause = pause < LONGEST_POLL ? pause * 1.3 : LONGEST_POLL;
+    }
+    if (stopped_at > 0)
+        kill(-child, SIGKILL);
+    return stopped_at > 0;
+}
+
+static int reap(pid_t child)
+{
+    int status = 0;
+    while (waitpid(child, &status, 0) < 0)
+        if (errno != EINTR)
+            return -1;
+    return WIFEXITED(status) ? WEXITSTATUS(status) : SIGNAL_BASE + WTERMSIG(status);
+}
+
+static off_t size_of(int file)
+{
+    struct stat info;
+    return fstat(file, &info) == 0 ? info.st_size : 0;
+}
+
+static char *read_from(int file, off_t at)
+{
+    off_t end = size_of(file);
+    size_t size = end > at ? (size_t)(end - at) : 0, done = 0;
+    char *text = xcalloc(size + 1, 1);
+    for (ssize_t got = 1; done < size && got > 0; done += got > 0 ? (size_t)got : 0)
+        got = pread(file, text + done, size - done, at + (off_t)done);
+    return text;
+}
+
+static bool describe_failure(const struct subprocess *command, const struct subprocess_result *result,
+                             struct error *err)
+{
+    if (result->stopped)
+        return error_set(err, "%s was stopped before it finished", command->argv[0]);
+    const char *end = result->errors + strlen(result->errors);
+    while (end > result->errors && strchr(" \r\n", end[-1]))
+        end--;
+    const char *line = end;
+    while (line > result->errors && line[-1] != '\n')
+        line--;
+    return error_set(err, "%s exited with %d%s%.*s", command->argv[0], result->status, end > line ? ": " : "",
+                     (int)(end - line), line);
+}
+
+/* Output goes to files in memory rather than to pipes: nothing can fill up, and a daemon that the program
+ * leaves behind can't keep us waiting for the end. */
+bool subprocess_run(const struct subprocess *command, struct subprocess_result *result, struct error *err)
+{
+    struct subprocess_result outcome = {.status = -1};
+    int errors = command->log ? open(command->log, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666)
+                              : memfd_create("errors", MFD_CLOEXEC);
+    int output = command->log ? errors : memfd_create("output", MFD_CLOEXEC);
+    off_t from = 0;
+    pid_t child = 0;
+    if (errors < 0 || output < 0) {
+        error_errno(err, "cannot write %s", command->log ? command->log : "a program's output");
+    } else {
+        from = size_of(errors);
+        errno = start(command, output, errors, &child);
+        if (errno) {
+            error_errno(err, "cannot run %s%s%s", command->argv[0], command->directory ? " in " : "",
+                        command->directory ? command->directory : "");
+        } else {
+            outcome.stopped = is_watched(command) && watch(command, child);
+            outcome.status = reap(child);
+        }
+    }
+    if (command->log && size_of(errors) - from > LOG_TAIL_BYTES)
+        from = size_of(errors) - LOG_TAIL_BYTES;
+    outcome.output = command->log ? xstrdup("") : read_from(output, 0);
+    outcome.errors = read_from(errors, from);
+    if (errors >= 0)
+        close(errors);
+    if (output >= 0 && output != errors)
+        close(output);
+
+    bool succeeded = outcome.status == 0 && !outcome.stopped;
+    if (!succeeded && child > 0)
+        describe_failure(command, &outcome, err);
+    if (result)
+        *result = outcome;
+    else
+        subprocess_result_free(&outcome);
+    return succeeded;
+}
+
+void subprocess_result_free(struct subprocess_result *result)
+{
+    free(result->output);
+    free(result->errors);
+    result->output = result->errors = NULL;
+}
+
+char *subprocess_output(const struct subprocess *command, struct error *err)
+{
+    struct subprocess_result result;
+    char *output = NULL;
+    if (subprocess_run(command, &result, err)) {
+        output = result.output;
+        result.output = NULL;
+        for (size_t length = strlen(output); length && output[length - 1] == '\n';)
+            output[--length] = '\0';
+    }
+    subprocess_result_free(&result);
+    return output;
+}
