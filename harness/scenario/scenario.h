@@ -47,25 +47,30 @@ struct scenario {
     struct fault_settings oom; /* oom */
     char *golden;              /* golden; NULL */
     json_t *tolerance;         /* tolerance: {output or "*": {atol, rtol, share, window}}; NULL */
-    json_t *expect; /* expect, always as [{"kind": [...], "culprit", "module", "title"}], each optional; NULL */
+    json_t
+        *expect; /* expect, always as [{"kind": [...], "culprit", "module", "title"}], each optional; NULL */
 };
 
 /* Every default, and no workload yet. */
 struct scenario *scenario_new(const char *name);
 /* NULL, with "file:line:column: cause", for a bad file. */
 struct scenario *scenario_load(const char *path, struct error *err);
+/* The same, for contents that are already in memory, with a NUL after them. */
+struct scenario *scenario_parse(const char *path, const char *bytes, size_t size, struct error *err);
 struct scenario *scenario_copy(const struct scenario *scenario);
 void scenario_free(struct scenario *scenario);
 
 /* Writes the keys that differ from their defaults, after `comment` (which may be NULL, or several lines).
  * Paths inside the file's own folder are written relative to it, so that the folder can move. */
 bool scenario_save(const struct scenario *scenario, const char *path, const char *comment, struct error *err);
+/* The text that scenario_save would write, which the caller frees. NULL when out of memory. */
+char *scenario_format(const struct scenario *scenario, const char *path, const char *comment);
 
 struct tolerance scenario_tolerance(const struct scenario *scenario, const char *output);
 
 /* The values that scenarios and command lines share. Errors give the cause alone, without a place. */
-bool value_parse_count(const char *text, int64_t *count, struct error *err);   /* 10_000 */
-bool value_parse_size(const char *text, uint64_t *bytes, struct error *err);   /* 64 MB, 64MiB */
+bool value_parse_count(const char *text, int64_t *count, struct error *err);     /* 10_000 */
+bool value_parse_size(const char *text, uint64_t *bytes, struct error *err);     /* 64 MB, 64MiB */
 bool value_parse_duration(const char *text, double *seconds, struct error *err); /* 90s, 1.5m */
 
 #endif
