@@ -13,8 +13,13 @@ void terminal_progress(FILE *out, const json_t *scenario);
 void terminal_scenario(FILE *out, const json_t *scenario, const char *folder);
 /* The closing lines: counts, notes, the seed and where the report is. */
 void terminal_totals(FILE *out, const json_t *summary, const char *folder);
+/* Every scenario, then the closing lines. */
+void terminal_run(FILE *out, const json_t *summary, const char *folder);
 
 /* Writes junit.xml and report.html into `folder`. */
 bool report_write_files(const json_t *summary, const char *folder, struct error *err);
+/* Their contents. */
+void junit_print(FILE *out, const json_t *summary, const char *folder);
+void html_print(FILE *out, const json_t *summary, const char *folder);
 
 #endif

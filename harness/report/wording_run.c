@@ -1,0 +1,178 @@
+/* wording_run.c: phrases about a scenario and a whole run. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "report/printer.h"
+#include "report/wording.h"
+#include "results/rate.h"
+#include "results/summary.h"
+
+const char *wording_plural(int64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+char *wording_join(const json_t *list, const char *separator)
+{
+    struct printer text;
+    printer_to_memory(&text);
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const char *item = json_string_value(json_array_get(list, i));
+        print_text(&text, STYLE_PLAIN, "%s%s", i ? separator : "", item ? item : "?");
+    }
+    return printer_take(&text);
+}
+
+char *wording_work(const json_t *scenario)
+{
+    long long trials = json_get_integer(scenario, "trials"), steps = json_get_integer(scenario, "steps");
+    char *stepped = steps ? text_format(", %lld step%s", steps, wording_plural(steps)) : xstrdup("");
+    char *text = text_format("%lld trial%s%s in %s", trials, wording_plural(trials), stepped,
+                             text_seconds(json_get_number(scenario, "seconds")).text);
+    free(stepped);
+    return text;
+}
+
+char *wording_expectation(const json_t *expectation)
+{
+    static const struct {
+        const char *key, *format;
+    } parts[] = {
+        {"culprit", " in %s"}, {"module", " in the module %s"}, {"title", " with \"%s\" in its title"}};
+    struct printer text;
+    printer_to_memory(&text);
+    char *kinds = wording_join(json_object_get(expectation, "kind"), " or ");
+    const char *kind = kinds[0] ? kinds : json_get_text(expectation, "kind");
+    print_text(&text, STYLE_PLAIN, "%s", kind[0] ? kind : "a finding");
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        if (json_get_text(expectation, parts[i].key)[0])
+            print_text(&text, STYLE_PLAIN, parts[i].format, json_get_text(expectation, parts[i].key));
+    free(kinds);
+    return printer_take(&text);
+}
+
+char *wording_sweep(const json_t *sweep)
+{
+    const json_t *results = json_object_get(sweep, "results");
+    json_t *counts = json_object(), *count;
+    for (size_t i = 0; i < json_array_size(results); i++)
+        json_add_integer(counts, json_get_text(json_array_get(results, i), "outcome"), 1);
+    struct printer text;
+    printer_to_memory(&text);
+    const char *phase = json_get_text(sweep, "phase"), *outcome, *separator = ": ";
+    long long allocations = json_get_integer(sweep, "allocations"), sites = json_get_integer(sweep, "sites");
+    print_text(&text, STYLE_PLAIN, "%s%s%s: %lld allocation%s, %lld of %lld call site%s",
+               json_get_text(sweep, "allocator"), phase[0] ? ", " : "", phase, allocations,
+               wording_plural(allocations), (long long)json_get_integer(sweep, "covered"), sites,
+               wording_plural(sites));
+    json_object_foreach (counts, outcome, count) {
+        print_text(&text, STYLE_PLAIN, "%s%lld %s", separator, (long long)json_integer_value(count), outcome);
+        separator = ", ";
+    }
+    json_decref(counts);
+    return printer_take(&text);
+}
+
+static char *parts_tried(json_t *parts)
+{
+    struct printer text;
+    printer_to_memory(&text);
+    const char *part, *separator = "";
+    json_t *trials;
+    json_object_foreach (parts, part, trials) {
+        print_text(&text, STYLE_PLAIN, "%s%s %lld", separator, part, (long long)json_integer_value(trials));
+        separator = ", ";
+    }
+    return printer_take(&text);
+}
+
+static char *worth_of_clean(const json_t *scenario)
+{
+    const json_t *findings = json_object_get(scenario, "findings");
+    long long trials = json_get_integer(scenario, "trials");
+    bool clean = trials > 0 && scenario_is(scenario, "pass");
+    for (size_t i = 0; i < json_array_size(findings); i++)
+        clean &= json_get_flag(json_array_get(findings, i), "minor");
+    if (!clean)
+        return xstrdup("");
+    /* Rounded up, so that the claim stays true. */
+    double percent = 100 * rate_ruled_out(trials);
+    int decimals = percent >= 1 ? 0 : (int)-floor(log10(percent));
+    return text_format("0 of %lld trial%s: under %.*f%% a trial, at 95%% confidence%s", trials,
+                       wording_plural(trials), decimals,
+                       ceil(percent * pow(10, decimals) - 1e-9) / pow(10, decimals),
+                       json_array_size(findings) ? ", minor findings aside" : "");
+}
+
+json_t *wording_coverage(const json_t *scenario)
+{
+    json_t *rows = json_array(), *parts = json_object_get(scenario, "parts");
+    if (json_object_size(parts)) {
+        wording_add_row(rows, "tried", parts_tried(parts));
+        wording_add_row(rows, "found", worth_of_clean(scenario));
+    }
+    return rows;
+}
+
+static const char *standing_of(const json_t *scenario)
+{
+    if (scenario_is(scenario, "fail"))
+        return "failed";
+    if (scenario_is(scenario, "pass"))
+        return summary_is_complete(scenario) ? "passed" : "unfinished";
+    return scenario_is(scenario, "skipped")  ? "skipped"
+           : scenario_is(scenario, "broken") ? "broken"
+                                             : "unfinished";
+}
+
+char *wording_counts(const json_t *summary)
+{
+    static const char *const order[] = {"failed", "broken", "unfinished", "passed", "skipped"};
+    const json_t *scenarios = json_object_get(summary, "scenarios");
+    json_t *counts = json_array();
+    for (size_t i = 0; i < COUNT_OF(order); i++) {
+        size_t count = 0;
+        for (size_t j = 0; j < json_array_size(scenarios); j++)
+            count += strcmp(standing_of(json_array_get(scenarios, j)), order[i]) == 0;
+        if (count)
+            json_array_append_new(counts, json_textf("%zu %s", count, order[i]));
+    }
+    char *text = json_array_size(counts) ? wording_join(counts, ", ") : xstrdup("No scenarios");
+    json_decref(counts);
+    return text;
+}
+
+static void add_replay(json_t *notes, const json_t *replay)
+{
+    long long tries = json_get_integer(replay, "tries");
+    json_array_append_new(notes, json_textf("Finding %s %s%s: %lld of %lld %s.", json_get_text(replay, "id"),
+                                            json_get_flag(replay, "recurred") ? "recurred" : "did not recur",
+                                            json_get_flag(replay, "exact") ? ", on the same schedule" : "",
+                                            (long long)json_get_integer(replay, "hits"), tries,
+                                            tries == 1 ? "try" : "tries"));
+    json_array_extend(notes, json_object_get(replay, "differences"));
+}
+
+json_t *wording_run_notes(const json_t *summary)
+{
+    json_t *notes = json_array();
+    const json_t *bisect = json_object_get(summary, "bisect"), *shard = json_object_get(summary, "shard");
+    if (json_is_object(json_object_get(summary, "replay")))
+        add_replay(notes, json_object_get(summary, "replay"));
+    if (json_get_text(bisect, "first_bad")[0])
+        json_array_append_new(
+            notes, json_textf("First bad: %s, at %.0f%% confidence, after %lld trials and %lld builds.",
+                              json_get_text(bisect, "first_bad"),
+                              floor(100 * json_get_number(bisect, "confidence") + 1e-9),
+                              (long long)json_get_integer(bisect, "trials"),
+                              (long long)json_get_integer(bisect, "builds")));
+    if (summary_is_partial(summary))
+        json_array_append_new(notes, json_textf("This is shard %lld of %lld; gilroy merge judges the whole.",
+                                                (long long)json_get_integer(shard, "index"),
+                                                (long long)json_get_integer(shard, "count")));
+    if (!summary_is_complete(summary))
+        json_array_append_new(notes, json_string("The run is incomplete; these are its results so far."));
+    json_array_extend(notes, json_object_get(summary, "notes"));
+    return notes;
+}

@@ -1,0 +1,156 @@
+#include "results/database.h"
+
+#include <sqlite3.h>
+#include <stdlib.h>
+
+#include "util/files.h"
+
+enum { APPLICATION_ID = 0x47494c52 /* "GILR" */, WAIT_MS = 60000 };
+
+/* A series is one scenario under one Python. A track follows one finding through one series: it holds all
+ * that new, gone and back depend on, so that the rows of old runs can be dropped. */
+static const char schema[] =
+    "CREATE TABLE runs (run INTEGER PRIMARY KEY, run_id TEXT NOT NULL UNIQUE, started TEXT, revision TEXT,"
+    "  folder TEXT, pruned INTEGER NOT NULL DEFAULT 0);"
+    "CREATE TABLE series (series INTEGER PRIMARY KEY, scenario TEXT, setting TEXT, UNIQUE (scenario, "
+    "setting));"
+    "CREATE TABLE trials (series INTEGER, run INTEGER, trials INTEGER, PRIMARY KEY (series, run));"
+    "CREATE TABLE findings (finding INTEGER PRIMARY KEY, id TEXT, kind TEXT, title TEXT, first_run INTEGER,"
+    "  last_run INTEGER, folder TEXT);"
+    "CREATE TABLE aliases (id TEXT PRIMARY KEY, finding INTEGER);"
+    "CREATE TABLE hits (series INTEGER, finding INTEGER, run INTEGER, hits INTEGER, status TEXT,"
+    "  PRIMARY KEY (series, finding, run));"
+    "CREATE TABLE tracks (series INTEGER, finding INTEGER, status TEXT, first_run INTEGER, last_run INTEGER,"
+    "  gone_run INTEGER, hits INTEGER, trials INTEGER, clean_trials INTEGER, last_clean TEXT,"
+    "  PRIMARY KEY (series, finding));";
+
+struct database {
+    sqlite3 *handle;
+    char *path;
+    bool failed;
+    struct error error;
+};
+
+static void check(struct database *db, int status)
+{
+    if (db->failed || status == SQLITE_OK || status == SQLITE_DONE)
+        return;
+    db->failed = true;
+    error_set(&db->error, "%s: %s", db->path, sqlite3_errmsg(db->handle));
+}
+
+static void execute(struct database *db, const char *sql)
+{
+    if (!db->failed)
+        check(db, sqlite3_exec(db->handle, sql, NULL, NULL, NULL));
+}
+
+static json_t *read_row(sqlite3_stmt *statement)
+{
+    json_t *row = json_object();
+    for (int i = 0; i < sqlite3_column_count(statement); i++)
+        json_object_set_new(row, sqlite3_column_name(statement, i),
+                            sqlite3_column_type(statement, i) == SQLITE_INTEGER
+                                ? json_integer(sqlite3_column_int64(statement, i))
+                                : json_text((const char *)sqlite3_column_text(statement, i)));
+    return row;
+}
+
+json_t *database_rows(struct database *db, const char *sql, const json_t *values)
+{
+    json_t *rows = json_array();
+    sqlite3_stmt *statement = NULL;
+    if (!db->failed)
+        check(db, sqlite3_prepare_v2(db->handle, sql, -1, &statement, NULL));
+    for (int i = 1; !db->failed && i <= sqlite3_bind_parameter_count(statement); i++) {
+        const json_t *value = json_object_get(values, sqlite3_bind_parameter_name(statement, i) + 1);
+        check(db, json_is_integer(value)
+                      ? sqlite3_bind_int64(statement, i, json_integer_value(value))
+                      : sqlite3_bind_text(statement, i, json_string_value(value), -1, SQLITE_STATIC));
+    }
+    int status = SQLITE_OK;
+    while (!db->failed && (status = sqlite3_step(statement)) == SQLITE_ROW)
+        json_array_append_new(rows, read_row(statement));
+    check(db, status);
+    sqlite3_finalize(statement);
+    return rows;
+}
+
+bool database_run(struct database *db, const char *sql, json_t *values)
+{
+    json_t *rows = database_rows(db, sql, values);
+    bool found = json_array_size(rows) > 0;
+    if (found)
+        json_object_update(values, json_array_get(rows, 0));
+    json_decref(rows);
+    return found;
+}
+
+static void check_format(struct database *db, enum database_mode mode)
+{
+    json_t *about = json_object();
+    database_run(db, "PRAGMA application_id", about);
+    database_run(db, "PRAGMA user_version", about);
+    database_run(db, "SELECT count(*) AS tables FROM sqlite_master", about);
+    int64_t owner = json_get_integer(about, "application_id"),
+            format = json_get_integer(about, "user_version");
+    bool blank = !owner && !format && !json_get_integer(about, "tables");
+    json_decref(about);
+    if (db->failed)
+        return;
+    if (blank && mode == DATABASE_CREATE) {
+        char *marks = text_format("PRAGMA application_id = %d; PRAGMA user_version = %d", APPLICATION_ID,
+                                  HISTORY_FORMAT);
+        execute(db, schema);
+        execute(db, marks);
+        free(marks);
+    } else if (owner != APPLICATION_ID) {
+        db->failed = !error_set(&db->error, "%s: not a history that gilroy wrote", db->path);
+    } else if (format > HISTORY_FORMAT) {
+        db->failed =
+            !error_set(&db->error, "%s: format %lld is newer than this gilroy reads (%d); upgrade gilroy",
+                       db->path, (long long)format, HISTORY_FORMAT);
+    }
+}
+
+struct database *database_open(const char *path, enum database_mode mode, struct error *err)
+{
+    char *folder = path_folder(path);
+    bool ready =
+        mode == DATABASE_CREATE
+            ? folder_make(folder, err)
+            : path_exists(path) || error_set(err, "%s: no history yet; name one with --history", path);
+    free(folder);
+    if (!ready)
+        return NULL;
+    struct database *db = xcalloc(1, sizeof *db);
+    db->path = xstrdup(path);
+    /* With a folder in front, no name is special to SQLite, as ":memory:" and "file:" are. Readers open for
+     * writing too, where they may, to roll back what a killed writer left. */
+    char *plain = path_join(".", path);
+    int flags = SQLITE_OPEN_READWRITE | (mode == DATABASE_CREATE ? SQLITE_OPEN_CREATE : 0);
+    check(db, sqlite3_open_v2(plain, &db->handle, flags, NULL));
+    free(plain);
+    if (!db->failed) {
+        sqlite3_busy_timeout(db->handle, WAIT_MS);
+        sqlite3_db_config(db->handle, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
+    }
+    execute(db, mode == DATABASE_READ ? "BEGIN" : "BEGIN IMMEDIATE");
+    check_format(db, mode);
+    if (!db->failed)
+        return db;
+    database_close(db, err);
+    return NULL;
+}
+
+bool database_close(struct database *db, struct error *err)
+{
+    execute(db, "COMMIT");
+    bool ok = !db->failed;
+    if (!ok)
+        *err = db->error;
+    sqlite3_close(db->handle);
+    free(db->path);
+    free(db);
+    return ok;
+}

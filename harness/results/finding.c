@@ -1,0 +1,155 @@
+#include "results/finding.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Both run from the least harmful to the most. */
+static const char *const outcomes[] = {"system-error", "hang",           "gil-violation",
+                                       "crash",        "lasting-damage", "wrong-answer"};
+static const char *const kinds[] = {"leak",     "exception", "hang",  "oom",
+                                    "mismatch", "deadlock",  "crash", "gil-violation"};
+
+static int place_in(const char *const *names, size_t count, const char *name)
+{
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(names[i], name) == 0)
+            return (int)i + 1;
+    return 0;
+}
+
+int outcome_harm(const char *outcome)
+{
+    return place_in(outcomes, COUNT_OF(outcomes), outcome);
+}
+
+static bool list_holds(const json_t *list, const char *text)
+{
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const char *item = json_string_value(json_array_get(list, i));
+        if (item && strcmp(item, text) == 0)
+            return true;
+    }
+    return false;
+}
+
+bool finding_has_id(const json_t *finding, const char *id)
+{
+    return id && id[0] &&
+           (strcmp(json_get_text(finding, "id"), id) == 0 ||
+            list_holds(json_object_get(finding, "aliases"), id));
+}
+
+bool finding_is_same(const json_t *left, const json_t *right)
+{
+    const json_t *aliases = json_object_get(left, "aliases");
+    for (size_t i = 0; i < json_array_size(aliases); i++)
+        if (finding_has_id(right, json_string_value(json_array_get(aliases, i))))
+            return true;
+    return finding_has_id(right, json_get_text(left, "id"));
+}
+
+static bool is_known(const json_t *finding)
+{
+    return json_is_string(json_object_get(finding, "known"));
+}
+
+bool finding_fails(const json_t *finding)
+{
+    return !json_get_flag(finding, "expected") && !json_get_flag(finding, "minor") && !is_known(finding);
+}
+
+char *function_bare_name(const char *function)
+{
+    char *bare = xcalloc(strlen(function) + 1, 1), *end = bare;
+    int depth = 0;
+    for (const char *at = function; *at && (depth || *at != '.'); at++) {
+        if (!depth && text_starts_with(at, "operator") && (at == function || at[-1] == ':') && at[8] &&
+            strchr("()<>[]-", at[8])) {
+            /* An operator's brackets are its name, and need not pair. */
+            size_t length = 9 + strcspn(at + 9, "(");
+            end = mempcpy(end, at, length);
+            at += length - 1;
+        } else if (strchr("<([", *at)) {
+            depth++;
+        } else if (depth && strchr(">)]", *at)) {
+            depth--;
+        } else if (!depth) {
+            *end++ = *at;
+        }
+    }
+    while (end > bare && (end[-1] == ' ' || text_ends_with(bare, " const")))
+        *(end -= end[-1] == ' ' ? 1 : strlen(" const")) = '\0';
+    const char *start = strrchr(bare, ' ');
+    start = start && !strstr(bare, "operator ") ? start + 1 : bare;
+    start += strspn(start, ":");
+    return memmove(bare, start, strlen(start) + 1);
+}
+
+static bool culprit_is(const json_t *culprit, const char *wanted)
+{
+    const char *function = json_get_text(culprit, "function");
+    char *bare = function_bare_name(function), *tail = text_format("::%s", wanted);
+    bool same = strcmp(function, wanted) == 0 || strcmp(bare, wanted) == 0 || text_ends_with(bare, tail) ||
+                text_ends_with(function, tail) || strstr(json_get_text(culprit, "module"), wanted);
+    free(tail);
+    free(bare);
+    return same;
+}
+
+bool finding_meets(const json_t *finding, const json_t *expectation)
+{
+    const json_t *culprit = json_object_get(finding, "culprit"),
+                 *wanted = json_object_get(expectation, "kind");
+    const char *kind = json_get_text(finding, "kind");
+    bool kind_fits = json_is_string(wanted) ? strcmp(json_string_value(wanted), kind) == 0
+                                            : !json_array_size(wanted) || list_holds(wanted, kind);
+    return json_is_object(expectation) && kind_fits &&
+           culprit_is(culprit, json_get_text(expectation, "culprit")) &&
+           strstr(json_get_text(culprit, "module"), json_get_text(expectation, "module")) &&
+           strstr(json_get_text(finding, "title"), json_get_text(expectation, "title"));
+}
+
+/* Compared in order; more means more harmful. */
+struct harm {
+    int64_t keys[8];
+};
+
+static struct harm harm_of(const json_t *finding)
+{
+    const json_t *fault = json_object_get(finding, "fault");
+    int outcome = outcome_harm(json_get_text(fault, "outcome"));
+    return (struct harm){{
+        !json_get_flag(finding, "minor"),
+        !json_get_flag(finding, "expected"),
+        !is_known(finding),
+        place_in(kinds, COUNT_OF(kinds), json_get_text(finding, "kind")),
+        /* Silent damage comes first whatever its size. Otherwise large requests are the ones that really
+           fail. */
+        outcome >= outcome_harm("lasting-damage") ? outcome : 0,
+        json_get_integer(fault, "size"),
+        outcome,
+        ~json_get_integer(finding, "first_trial"),
+    }};
+}
+
+static int compare_harm(const void *left, const void *right)
+{
+    const json_t *first = *(json_t *const *)left, *second = *(json_t *const *)right;
+    struct harm ours = harm_of(first), theirs = harm_of(second);
+    for (size_t i = 0; i < COUNT_OF(ours.keys); i++)
+        if (ours.keys[i] != theirs.keys[i])
+            return ours.keys[i] > theirs.keys[i] ? -1 : 1;
+    return strcmp(json_get_text(first, "id"), json_get_text(second, "id"));
+}
+
+void findings_rank(json_t *findings)
+{
+    size_t count = json_array_size(findings);
+    void **order = xcalloc(count, sizeof *order);
+    for (size_t i = 0; i < count; i++)
+        order[i] = json_incref(json_array_get(findings, i));
+    qsort(order, count, sizeof *order, compare_harm);
+    for (size_t i = 0; i < count; i++)
+        json_array_set_new(findings, i, order[i]);
+    free(order);
+}
