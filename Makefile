@@ -56,8 +56,7 @@ stress: all ## Run the built-in scenarios; takes PYTHON, SEED, JOBS and OPTIONS
 
 REAL ?= scenarios/real
 stress-real: harness ## Build the environments of scenarios/real and run it; REAL=FILE... chooses scenarios
-	$(QUIET)ci/environments.sh $(REAL)
-	$(QUIET)$(BUILD)/gilroy run $(RUN_OPTIONS) $(REAL)
+	$(QUIET)ci/environments.sh $(REAL); built=$$?; $(BUILD)/gilroy run $(RUN_OPTIONS) $(REAL) && exit $$built
 
 help: ## List the targets
 	@grep -hE '^[a-z0-9-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | sort | expand -t 26

@@ -1,0 +1,6 @@
+# gentype_alloc uses the memory for a new scalar without checking that it got any.
+# https://github.com/numpy/numpy/issues/5570
+workload: numpy-5570.py
+python: ../../.envs/numpy-1.19
+oom: {allocator: python, mode: sweep, min_size: 1}
+expect: {kind: oom, culprit: gentype_alloc}

@@ -1,0 +1,24 @@
+"""Resizes a tiny image with compiled and eager nearest interpolation."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import torch
+import torch.nn.functional as F
+
+if TYPE_CHECKING:
+    from gilroy import Context
+
+
+def resize(image: torch.Tensor) -> torch.Tensor:
+    return F.interpolate(image, scale_factor=(1.2, 2.5), mode="nearest")
+
+
+def setup(ctx: Context) -> None:
+    ctx.state["compiled"] = torch.compile(resize)
+
+
+def step(ctx: Context) -> None:
+    image = torch.linspace(0, 1, 24).view(1, 1, 4, 6)
+    ctx.output("resized", ctx.state["compiled"](image).numpy(), expect=resize(image).numpy())

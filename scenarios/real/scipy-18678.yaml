@@ -1,0 +1,9 @@
+# scipy.special.stdtrit is not re-entrant, and runs with the GIL released.
+# https://github.com/scipy/scipy/issues/18678
+workload: scipy-18678.py
+python: ../../.envs/numpy-1.23
+threads: {inference: 4}
+schedule: plain
+steps: 50
+trials: 10
+expect: {kind: [mismatch, hang]}
