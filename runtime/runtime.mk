@@ -92,4 +92,5 @@ $(RUNTIME_OUT)/reference.abi3.so: $(addprefix $(RUNTIME_OBJ)/abi3/,$(RUNTIME_BIN
 .PHONY: packages
 packages:
 
--include $(wildcard $(RUNTIME_OBJ)/*/*.d)
+include runtime/tests/tests.mk
+-include $(wildcard $(RUNTIME_OBJ)/*/*.d $(RUNTIME_OBJ)/tests/unit/*.d)

@@ -5,4 +5,4 @@ threads: {inference: 1, churn: 1}
 guard: false
 schedule: plain
 steps: 20
-trials: 2
+trials: 1

@@ -97,6 +97,44 @@ SHARED bool conv_is_inside(const struct view *view, struct point at)
     return at.y >= 0 && at.y < view->size[AXIS_H] && at.x >= 0 && at.x < view->size[AXIS_W];
 }
 
+/* Adds one tap of every input channel. Padding reads a zero with a stride of zero, which keeps
+ * branches out of the inner loop. */
+SHARED void conv_tile_add_tap(struct conv_tile *tile, const struct launch *l, struct point first, int ky,
+                              int kx, const float *packed)
+{
+    const float zero = 0.0F;
+    const struct view *in = &l->in[INPUT];
+    const float *pixels[CONV_PIXELS];
+    int64_t strides[CONV_PIXELS];
+    for (int i = 0; i < CONV_PIXELS; i++) {
+        struct point source = conv_source(&l->params, point_of(first.n, 0, first.y, first.x + i), ky, kx);
+        bool inside = conv_is_inside(in, source);
+        pixels[i] = inside ? view_address(in, source) : &zero;
+        strides[i] = inside ? in->stride[AXIS_C] : 0;
+    }
+    for (int64_t channel = 0; channel < in->size[AXIS_C]; channel++) {
+        float inputs[CONV_PIXELS];
+        for (int i = 0; i < CONV_PIXELS; i++)
+            inputs[i] = pixels[i][channel * strides[i]];
+        conv_tile_add(tile, inputs, packed + channel * CONV_LANES);
+    }
+}
+
+/* Computes and stores a tile of neighbouring pixels, straight from the input. */
+SHARED void conv_tile_compute(const struct launch *l, const int weight_size[AXES], struct point first)
+{
+    const float *packed =
+        (const float *)l->workspace + first.c / CONV_LANES * conv_group_weights(weight_size);
+    struct conv_tile tile;
+    conv_tile_start(&tile, l, first.c);
+    for (int ky = 0; ky < weight_size[AXIS_H]; ky++)
+        for (int kx = 0; kx < weight_size[AXIS_W]; kx++) {
+            conv_tile_add_tap(&tile, l, first, ky, kx, packed);
+            packed += (int64_t)weight_size[AXIS_C] * CONV_LANES;
+        }
+    conv_tile_store(&tile, &l->out, first, 1);
+}
+
 SHARED float conv_grad_input_at(const struct launch *l, struct point at)
 {
     const struct params *params = &l->params;

@@ -23,11 +23,6 @@ SHARED const struct group_stats *norm_stats(const struct launch *l, struct point
     return (const struct group_stats *)l->workspace + group;
 }
 
-SHARED float norm_inverse_deviation(const struct launch *l, float variance)
-{
-    return 1.0F / sqrtf(variance + l->params.epsilon);
-}
-
 SHARED float norm_standardised(const struct launch *l, const struct group_stats *stats, struct point at)
 {
     return (view_at(&l->in[INPUT], at) - stats->mean) * stats->inverse_deviation;
@@ -36,6 +31,39 @@ SHARED float norm_standardised(const struct launch *l, const struct group_stats 
 SHARED float norm_weighted_gradient(const struct launch *l, struct point at)
 {
     return view_at(&l->in[GRADIENT], at) * vector_at(&l->in[WEIGHT], at.c, 1.0F);
+}
+
+/* The means over a group that make up its statistics, in order: each may use those before it. The
+ * variance has its own pass, since a mean of squares loses it for data that is far from zero. */
+enum moment { MOMENT_MEAN, MOMENT_VARIANCE, MOMENT_GRADIENT, MOMENT_CORRELATION, MOMENT_COUNT };
+
+SHARED int norm_moments(const struct launch *l)
+{
+    return l->kernel == KERNEL_norm_grad_input ? MOMENT_COUNT : MOMENT_VARIANCE + 1;
+}
+
+SHARED float norm_moment_term(const struct launch *l, int moment, const struct group_stats *stats,
+                              struct point at)
+{
+    if (moment == MOMENT_MEAN)
+        return view_at(&l->in[INPUT], at);
+    if (moment == MOMENT_GRADIENT)
+        return norm_weighted_gradient(l, at);
+    float centred = view_at(&l->in[INPUT], at) - stats->mean;
+    return centred *
+           (moment == MOMENT_VARIANCE ? centred : stats->inverse_deviation * norm_weighted_gradient(l, at));
+}
+
+SHARED void norm_moment_store(const struct launch *l, int moment, struct group_stats *stats, float mean)
+{
+    if (moment == MOMENT_MEAN)
+        stats->mean = mean;
+    else if (moment == MOMENT_VARIANCE)
+        stats->inverse_deviation = 1.0F / sqrtf(mean + l->params.epsilon);
+    else if (moment == MOMENT_GRADIENT)
+        stats->gradient_mean = mean;
+    else
+        stats->gradient_correlation = mean;
 }
 
 SHARED float norm_at(const struct launch *l, struct point at)

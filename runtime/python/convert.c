@@ -104,6 +104,15 @@ PyObject *convert_none(void)
     return Py_None;
 }
 
+/* PyObject_GetAttrString would leave a new copy of the name in Python's method cache on each call. */
+PyObject *convert_member(PyObject *object, const char *name)
+{
+    PyObject *interned = PyUnicode_InternFromString(name);
+    PyObject *member = interned ? PyObject_GetAttr(object, interned) : NULL;
+    Py_XDECREF(interned);
+    return member;
+}
+
 PyObject *convert_attr(struct attr attr)
 {
     PyObject *plain = kinds[attr.type].plain(&attr);

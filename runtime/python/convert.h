@@ -23,6 +23,7 @@ PyObject *convert_error(const struct error *error);
 
 /* These return new references. */
 PyObject *convert_none(void);
+PyObject *convert_member(PyObject *object, const char *name);
 PyObject *convert_attr(struct attr attr);
 PyObject *convert_attrs(const struct attrs *attrs);
 

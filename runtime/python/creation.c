@@ -16,7 +16,7 @@ static void borrowed_bytes_delete(void *bytes)
 static PyObject *float_bytes(PyObject *data)
 {
     PyObject *view = PyMemoryView_FromObject(data);
-    PyObject *format = view ? PyObject_GetAttrString(view, "format") : NULL;
+    PyObject *format = view ? convert_member(view, "format") : NULL;
     PyObject *bytes = NULL;
     if (format && (PyUnicode_CompareWithASCIIString(format, "f") == 0 ||
                    PyUnicode_CompareWithASCIIString(format, "B") == 0))

@@ -80,29 +80,35 @@ static PyObject *consume(PyObject *capsule)
     return tensor_wrap(tensor, NULL);
 }
 
+static PyObject *call_method(PyObject *object, const char *name, PyObject *keywords)
+{
+    PyObject *method = convert_member(object, name);
+    PyObject *args = method ? PyTuple_New(0) : NULL;
+    PyObject *result = args ? PyObject_Call(method, args, keywords) : NULL;
+    Py_XDECREF(args);
+    Py_XDECREF(method);
+    return result;
+}
+
 /* A producer on the GPU is told our stream, and makes it wait for the value. */
 static PyObject *request_capsule(PyObject *producer)
 {
     int type, number;
-    PyObject *device = PyObject_CallMethod(producer, "__dlpack_device__", NULL);
+    PyObject *device = call_method(producer, "__dlpack_device__", NULL);
     bool parsed = device && PyArg_Parse(device, "(ii)", &type, &number);
     Py_XDECREF(device);
     if (!parsed)
         return NULL;
     if (type != kDLCUDA)
-        return PyObject_CallMethod(producer, "__dlpack__", NULL);
+        return call_method(producer, "__dlpack__", NULL);
 
     struct error error;
     intptr_t stream;
     if (!backend_check(DEVICE_CUDA, &error) || !cuda_backend.own_stream(&stream, &error))
         return convert_error(&error);
-    PyObject *method = PyObject_GetAttrString(producer, "__dlpack__");
-    PyObject *args = method ? PyTuple_New(0) : NULL;
-    PyObject *keywords = args ? Py_BuildValue("{sn}", "stream", (Py_ssize_t)stream) : NULL;
-    PyObject *capsule = keywords ? PyObject_Call(method, args, keywords) : NULL;
+    PyObject *keywords = Py_BuildValue("{sn}", "stream", (Py_ssize_t)stream);
+    PyObject *capsule = keywords ? call_method(producer, "__dlpack__", keywords) : NULL;
     Py_XDECREF(keywords);
-    Py_XDECREF(args);
-    Py_XDECREF(method);
     return capsule;
 }
 
