@@ -1,7 +1,8 @@
 #!/bin/sh
 # Usage: ci/environments.sh SCENARIO-FILE|FOLDER|NAME...
 # Builds the environments under .envs that these scenarios name and that are not there yet, from their lines
-# in scenarios/real/environments.txt. One that fails to build does not stop the others.
+# in scenarios/real/environments.txt. One that fails to build does not stop the others, and gives the exit
+# status 1. The status is 3 where there is no tool to build with.
 set -u
 
 top=$(cd "$(dirname "$0")/.." && pwd)
@@ -31,7 +32,7 @@ build() {
         return 1
     elif [ -z "$conda" ]; then
         echo "Building .envs/$1 needs micromamba, mamba or conda, and none is on PATH." >&2
-        return 1
+        exit 3
     fi
     echo "Building .envs/$1:$line"
     # An environment can't be built elsewhere and renamed, so this file marks one that is half made.

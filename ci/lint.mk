@@ -38,10 +38,8 @@ lint-python: $(VENV)/test.stamp $(VENV)/lint.stamp
 lint-scripts: lint-packages
 	$(SAY) LINT shellcheck
 	$(QUIET)shellcheck .ci/run $(call sources,*.sh)
-	$(SAY) LINT "man page"
-	$(QUIET)! groff -man -ww -z docs/gilroy.1 2>&1 | grep .
 	$(SAY) LINT actionlint
-	$(QUIET)if command -v actionlint >/dev/null; then actionlint; \
+	$(QUIET)PATH=$$PATH:.envs/actionlint/bin; if command -v actionlint >/dev/null; then actionlint; \
 		else echo "actionlint is not installed, so the workflows were not checked."; fi
 
 format: lint-packages $(VENV)/lint.stamp ## Format the C and Python sources

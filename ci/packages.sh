@@ -70,7 +70,7 @@ if can_install; then
     optional=$left
 fi
 
-[ -z "$optional" ] || echo "Some tests will be skipped without:$optional" >&2
+[ -z "$optional" ] || echo "Going on without:$optional" >&2
 if [ -n "$needed" ]; then
     echo "Please install these packages (the names are Debian's), then try again:$needed" >&2
     exit 1

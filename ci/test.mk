@@ -1,11 +1,12 @@
 # The tests, alone, under the sanitizers, and with coverage.
 
-.PHONY: test test-packages test-e2e test-sanitizers test-harness-sanitizers coverage
+.PHONY: test test-packages test-e2e test-parity test-sanitizers test-harness-sanitizers test-slurm coverage
 
 test-packages:
 	$(NEED_PACKAGES) build test
 
-$(VENV)/bin/pip: | test-packages
+$(VENV)/bin/pip:
+	$(NEED_PACKAGES) venv
 	$(SAY) VENV $(VENV)
 	$(QUIET)$(PYTHON) -m venv $(VENV)
 
@@ -23,6 +24,16 @@ test: test-unit test-runtime test-e2e ## Run the unit, runtime and end-to-end te
 
 test-e2e: all | $(TEST_NEEDS) ## Run the end-to-end tests; PYTEST_ARGS chooses among them
 	$(QUIET)GILROY="$(abspath $(BUILD)/gilroy)" $(TEST_PYTHON) -m pytest -q harness/tests/e2e $(PYTEST_ARGS)
+
+# PyTorch is too large for the tests' own environment, where these tests skip themselves.
+PARITY := $(abspath $(VENV))/parity/bin/python
+test-parity: | test-packages ## Compare the runtime's operators with PyTorch's; needs micromamba, mamba or conda
+	$(QUIET)ci/environments.sh torch-2.14
+	$(QUIET)test -x $(PARITY) || .envs/torch-2.14/bin/python -m venv --system-site-packages $(VENV)/parity
+	$(QUIET)$(PARITY) -m pip install --quiet --disable-pip-version-check -r ci/requirements-test.txt
+	$(QUIET)$(PARITY) -c 'import torch'
+	$(QUIET)$(MAKE) PYTHON=$(PARITY) runtime
+	$(QUIET)PYTHONPATH=$(abspath $(BUILD))/runtime $(PARITY) -m pytest -q runtime/tests/test_torch.py
 
 test-sanitizers: test-harness-sanitizers test-runtime-sanitizers ## Run the tests under the sanitizers
 
@@ -46,3 +57,7 @@ coverage: ## Run the tests and report line coverage of harness/ and of the runti
 			--html-details $(COVERED)/html/$$part.html || status=1; \
 		cat $(COVERED)/$$part.txt; \
 	done; echo "Line by line: $(COVERED)/html/harness.html and runtime.html"; exit $$status
+
+test-slurm: harness ## Run a campaign on a one-node Slurm, with one task killed and requeued; needs root
+	$(NEED_PACKAGES) slurm
+	$(QUIET)ci/slurm/cluster.sh ci/slurm/requeue.sh $(BUILD)/gilroy
