@@ -9,6 +9,7 @@
 struct comparison {
     bool equal;
     char summary[320]; /* where they differ: one line that says how */
+    double distance;   /* ranks mismatches: the share of values that differ, or 2 for another shape or type */
 };
 
 struct comparison compare_tensors(const struct tensor *expected, const struct tensor *actual,
@@ -17,6 +18,10 @@ struct comparison compare_tensors(const struct tensor *expected, const struct te
  * different types are compared by value, at the coarser type's tolerance. */
 struct comparison compare_values(const struct tensor *expected, const struct tensor *actual,
                                  struct tolerance tolerance);
+
+/* As compare_tensors, where storing `expected` may have moved each value by up to `rounding`. */
+struct comparison compare_rounded(const struct tensor *expected, const struct tensor *actual,
+                                  struct tolerance tolerance, double rounding);
 
 /* One operator's attributes are {name: {"type": "float", "value": "2.0"}}. Appends one
  * {"operator", "name", "type", "expected", "actual"} to `differences` for each that differs or that only

@@ -17,6 +17,11 @@ struct tensor {
 
 /* Whether shape, item size and size agree. A tensor from a trial is checked before any other use. */
 bool tensor_is_consistent(const struct tensor *tensor);
+size_t tensor_count(const struct tensor *tensor);
+bool tensor_same_shape(const struct tensor *left, const struct tensor *right);
+/* "[3, 64, 64]", and "float32 [3, 64, 64]". The caller frees them. */
+char *tensor_describe_shape(const struct tensor *tensor);
+char *tensor_describe(const struct tensor *tensor);
 struct tensor tensor_copy(const struct tensor *tensor);
 /* Frees the members and zeroes them. */
 void tensor_clear(struct tensor *tensor);

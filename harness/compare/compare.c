@@ -1,0 +1,220 @@
+#include "compare/compare.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "compare/bounds.h"
+
+#define UNLIKE_DISTANCE 2
+
+struct task {
+    const struct tensor *expected, *actual;
+    struct tolerance tolerance;
+    double rounding;
+};
+
+struct measure {
+    struct bounds bounds;
+    struct differences differences;
+    struct window window;
+    bool too_many, too_large, too_dense;
+};
+
+/* Takes `summary`, and cuts it between characters where it is too long. */
+static struct comparison unequal(char *summary, double distance)
+{
+    struct comparison result = {.distance = distance};
+    size_t length = strnlen(summary, sizeof result.summary - 1);
+    while (length && (summary[length] & 0xc0) == 0x80)
+        length--;
+    for (size_t i = 0; i < length; i++)
+        result.summary[i] = (char)((unsigned char)summary[i] < ' ' ? ' ' : summary[i]);
+    free(summary);
+    return result;
+}
+
+static bool measure_within(struct measure *measure, const struct column *expected,
+                           const struct column *actual, const struct planes *planes, double rounding)
+{
+    const struct bounds *bounds = &measure->bounds;
+    double atol = bounds->atol + rounding;
+    measure->differences = column_scan(expected, actual, atol, bounds->rtol, NULL);
+    if (!measure->differences.count)
+        return true;
+    measure->too_many = (double)measure->differences.count / (double)expected->count > bounds->share;
+    measure->too_large = measure->differences.largest > bounds->limit;
+    if (measure->too_many || measure->too_large)
+        return false;
+    uint8_t *marks = xcalloc(expected->count / 8 + 1, 1);
+    column_scan(expected, actual, atol, bounds->rtol, marks);
+    measure->window = planes_worst_window(*planes, marks);
+    free(marks);
+    measure->too_dense = (double)measure->window.marked / (double)measure->window.size > bounds->window;
+    return !measure->too_dense;
+}
+
+static void append_place(char **text, const struct tensor *tensor, const struct column *column, size_t index,
+                         const char *field)
+{
+    struct tensor place = {.dimensions = tensor->dimensions};
+    size_t together = column->element->count, item = index / together;
+    for (int i = tensor->dimensions - 1; i >= 0; i--) {
+        place.shape[i] = (int64_t)(item % (size_t)tensor->shape[i]);
+        item /= (size_t)tensor->shape[i];
+    }
+    char *indices = tensor_describe_shape(&place);
+    text_extend(text, "%s%.80s", tensor->dimensions ? indices : "", field + (!tensor->dimensions && *field));
+    if (column->element->dimensions)
+        text_extend(text, "[%zu]", index % together);
+    free(indices);
+}
+
+static struct comparison summarise(const struct task *task, const struct column *expected,
+                                   const struct column *actual, const char *field,
+                                   const struct measure *measure)
+{
+    const struct differences *found = &measure->differences;
+    double share = (double)found->count / (double)expected->count;
+    char *text = NULL;
+    if (expected->count > 1 || *field) {
+        text_extend(&text, "%zu of %zu values differ%s", found->count, expected->count,
+                    found->count == 1 ? "s" : "");
+        if (found->count > 1)
+            text_extend(&text, share < 0.1 ? " (%.2g%%)" : " (%.3g%%)", 100 * share);
+        if (measure->too_dense) {
+            text_extend(&text, ", with %zu of the %zu in the window from ", measure->window.marked,
+                        measure->window.size);
+            append_place(&text, task->actual, actual, measure->window.start, field);
+        }
+        text_extend(&text, found->count == 1       ? ", at "
+                           : isinf(found->largest) ? "; first at "
+                                                   : "; worst at ");
+        append_place(&text, task->actual, actual, found->worst, field);
+        text_extend(&text, ": ");
+    }
+    bool number = element_is_number(expected->element);
+    size_t focus = number ? 0 : column_string_difference(expected, actual, found->worst);
+    char *wanted = element_show(expected->element, column_at(expected, found->worst), focus);
+    char *got = element_show(actual->element, column_at(actual, found->worst), focus);
+    text_extend(&text, "expected %s, got %s", wanted, got);
+    free(wanted);
+    free(got);
+    if (isfinite(found->largest) && (measure->bounds.atol > 0 || measure->bounds.rtol > 0))
+        text_extend(&text, " (atol %.2g, rtol %.2g)", measure->bounds.atol + task->rounding,
+                    measure->bounds.rtol);
+    return unequal(text, share);
+}
+
+static struct comparison compare_columns(const struct task *task, const struct column *expected,
+                                         const struct column *actual, const char *field)
+{
+    struct planes planes =
+        *field ? (struct planes){1, 1, expected->count, .channels = 1} : planes_of(task->actual);
+    struct measure measure = {.bounds =
+                                  bounds_settle(task->tolerance, expected, actual->element, &planes, true)};
+    bool equal = measure_within(&measure, expected, actual, &planes, task->rounding);
+    if (!equal && measure.bounds.sampled) {
+        struct bounds full = bounds_settle(task->tolerance, expected, actual->element, &planes, false);
+        /* Two estimates of one median are not worth a second pass. */
+        if (full.atol > 1.25 * measure.bounds.atol) {
+            measure = (struct measure){.bounds = full};
+            equal = measure_within(&measure, expected, actual, &planes, task->rounding);
+        }
+    }
+    return equal ? (struct comparison){.equal = true} : summarise(task, expected, actual, field, &measure);
+}
+
+static struct column column_of_field(const struct column *records, size_t repeat, size_t field)
+{
+    const struct element *record = records->element, *element = &record->fields[field];
+    size_t items = records->count / record->count;
+    return (struct column){element, records->data + repeat * record->size + element->offset,
+                           records->item_size, items * element->count};
+}
+
+/* Each field of a record is a column of its own, with its own type's tolerance. */
+static struct comparison compare_fields(const struct task *task, const struct column *expected,
+                                        const struct column *actual, const char *path)
+{
+    const struct element *record = expected->element;
+    struct comparison result = {.equal = true};
+    if (!expected->count || (!record->size && !actual->element->size))
+        return result;
+    if (record->kind != ELEMENT_RECORD)
+        return compare_columns(task, expected, actual, path);
+    for (size_t repeat = 0; result.equal && repeat < record->count; repeat++) {
+        for (size_t i = 0; result.equal && i < record->field_count; i++) {
+            struct column wanted = column_of_field(expected, repeat, i),
+                          got = column_of_field(actual, repeat, i);
+            char *inner = record->dimensions ? text_format("%s[%zu].%s", path, repeat, wanted.element->name)
+                                             : text_format("%s.%s", path, wanted.element->name);
+            result = compare_fields(task, &wanted, &got, inner);
+            free(inner);
+        }
+    }
+    return result;
+}
+
+/* Takes both descriptions. */
+static struct comparison unlike(const char *what, char *expected, char *actual)
+{
+    char *text = text_format("the %s differs: expected %s, got %s", what, expected, actual);
+    free(expected);
+    free(actual);
+    return unequal(text, UNLIKE_DISTANCE);
+}
+
+static struct column column_of(const struct tensor *tensor, const struct element *element)
+{
+    const unsigned char *data = tensor->data ? tensor->data : (const unsigned char *)"";
+    return (struct column){element, data, tensor->item_size, tensor_count(tensor)};
+}
+
+static struct comparison compare_any(const struct task *task, bool by_value)
+{
+    const struct tensor *expected = task->expected, *actual = task->actual;
+    bool same_shape = tensor_same_shape(expected, actual);
+    bool same_format = strcmp(expected->format, actual->format) == 0;
+    if (same_shape && same_format && expected->item_size == actual->item_size &&
+        (!expected->size || memcmp(expected->data, actual->data, expected->size) == 0))
+        return (struct comparison){.equal = true};
+    /* A Python number stands for a tensor of one value, and the other way round. */
+    bool single = by_value && tensor_count(expected) == 1 && tensor_count(actual) == 1 &&
+                  (!expected->dimensions || !actual->dimensions);
+    if (!same_shape && !single)
+        return unlike("shape", tensor_describe_shape(expected), tensor_describe_shape(actual));
+    struct element wanted = element_parse(expected->format, expected->item_size);
+    struct element got = element_parse(actual->format, actual->item_size);
+    struct column left = column_of(expected, &wanted), right = column_of(actual, &got);
+    struct comparison result;
+    if (!element_same(&wanted, &got, by_value))
+        result = unlike("data type", element_describe(&wanted), element_describe(&got));
+    else if (wanted.kind == ELEMENT_OPAQUE && !same_format)
+        result = unlike("format", text_valid_utf8(expected->format, strlen(expected->format)),
+                        text_valid_utf8(actual->format, strlen(actual->format)));
+    else
+        result = compare_fields(task, &left, &right, "");
+    element_clear(&wanted);
+    element_clear(&got);
+    return result;
+}
+
+struct comparison compare_tensors(const struct tensor *expected, const struct tensor *actual,
+                                  struct tolerance tolerance)
+{
+    return compare_any(&(struct task){expected, actual, tolerance, 0}, false);
+}
+
+struct comparison compare_values(const struct tensor *expected, const struct tensor *actual,
+                                 struct tolerance tolerance)
+{
+    return compare_any(&(struct task){expected, actual, tolerance, 0}, true);
+}
+
+struct comparison compare_rounded(const struct tensor *expected, const struct tensor *actual,
+                                  struct tolerance tolerance, double rounding)
+{
+    return compare_any(&(struct task){expected, actual, tolerance, rounding}, false);
+}

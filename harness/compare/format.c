@@ -1,0 +1,254 @@
+/* format.c: parses the buffer protocol's format strings (PEP 3118), in the dialects that exporters write. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "compare/element.h"
+
+#define MAX_ITEM_BYTES ((size_t)1 << 40)
+
+/* Exporters disagree about the padding that a format leaves unsaid. */
+enum padding {
+    PADDING_WRITTEN, /* all of it is written as x, as NumPy does */
+    PADDING_NATIVE,  /* as in a C struct while the mode is @, as the PEP says */
+    PADDING_ALWAYS,  /* as in a C struct in any mode, as ctypes meant before Python 3.12 */
+};
+
+struct reader {
+    const char *at;
+    char mode;
+    enum padding padding;
+    size_t fields;
+};
+
+static const struct code {
+    char letter;
+    enum element_kind kind;
+    size_t native_size, standard_size;
+} codes[] = {
+    {'?', ELEMENT_BOOL, 1, 1},
+    {'b', ELEMENT_SIGNED, 1, 1},
+    {'B', ELEMENT_UNSIGNED, 1, 1},
+    {'h', ELEMENT_SIGNED, 2, 2},
+    {'H', ELEMENT_UNSIGNED, 2, 2},
+    {'i', ELEMENT_SIGNED, 4, 4},
+    {'I', ELEMENT_UNSIGNED, 4, 4},
+    {'l', ELEMENT_SIGNED, sizeof(long), 4},
+    {'L', ELEMENT_UNSIGNED, sizeof(long), 4},
+    {'q', ELEMENT_SIGNED, 8, 8},
+    {'Q', ELEMENT_UNSIGNED, 8, 8},
+    {'n', ELEMENT_SIGNED, sizeof(size_t), sizeof(size_t)},
+    {'N', ELEMENT_UNSIGNED, sizeof(size_t), sizeof(size_t)},
+    {'P', ELEMENT_UNSIGNED, sizeof(void *), sizeof(void *)},
+    {'e', ELEMENT_FLOAT, 2, 2},
+    {'f', ELEMENT_FLOAT, 4, 4},
+    {'d', ELEMENT_FLOAT, 8, 8},
+    {'g', ELEMENT_FLOAT, sizeof(long double), sizeof(long double)},
+    {'F', ELEMENT_COMPLEX, 8, 8},
+    {'D', ELEMENT_COMPLEX, 16, 16},
+    {'G', ELEMENT_COMPLEX, 2 * sizeof(long double), 2 * sizeof(long double)},
+    {'c', ELEMENT_BYTES, 1, 1},
+    {'s', ELEMENT_BYTES, 1, 1},
+    {'p', ELEMENT_BYTES, 1, 1},
+    {'w', ELEMENT_UNICODE, 4, 4},
+    {'u', ELEMENT_UNICODE, 4, 4}, /* wchar_t, whatever the PEP says */
+    {'x', ELEMENT_OPAQUE, 1, 1},
+};
+
+static bool multiply(size_t *total, size_t factor)
+{
+    return !__builtin_mul_overflow(*total, factor, total) && *total <= MAX_ITEM_BYTES;
+}
+
+static size_t round_up(size_t size, size_t alignment)
+{
+    return (size + alignment - 1) / alignment * alignment;
+}
+
+static void read_mode(struct reader *reader)
+{
+    for (; *reader->at && strchr("@^=<>! \t\n", *reader->at); reader->at++)
+        if (*reader->at > ' ')
+            reader->mode = *reader->at;
+}
+
+/* Leaves `number` alone where there is none. */
+static bool read_number(struct reader *reader, size_t *number)
+{
+    size_t digits = strspn(reader->at, "0123456789");
+    if (digits)
+        *number = strtoull(reader->at, NULL, 10);
+    reader->at += digits;
+    return digits;
+}
+
+static bool add_dimension(struct element *field, size_t length)
+{
+    if (field->dimensions == ELEMENT_MAX_DIMENSIONS || length > MAX_ITEM_BYTES)
+        return false;
+    field->shape[field->dimensions++] = length;
+    return multiply(&field->count, length);
+}
+
+static bool read_shape(struct reader *reader, struct element *field)
+{
+    while (*reader->at == '(') {
+        do {
+            size_t length = 0;
+            reader->at += 1 + strspn(reader->at + 1, " ");
+            if (!read_number(reader, &length) || !add_dimension(field, length))
+                return false;
+        } while (*reader->at == ',');
+        if (*reader->at != ')')
+            return false;
+        reader->at++;
+    }
+    return true;
+}
+
+static bool read_code(struct reader *reader, struct element *field, size_t *alignment)
+{
+    bool complex = *reader->at == 'Z';
+    reader->at += complex;
+    for (const struct code *code = codes; code < codes + COUNT_OF(codes); code++) {
+        if (code->letter != *reader->at || (complex && code->kind != ELEMENT_FLOAT))
+            continue;
+        reader->at++;
+        size_t size = strchr("@^", reader->mode) ? code->native_size : code->standard_size;
+        field->kind = complex ? ELEMENT_COMPLEX : code->kind;
+        field->size = complex ? 2 * size : size;
+        field->swapped = size > 1 && strchr(HOST_IS_BIG_ENDIAN ? "<" : ">!", reader->mode);
+        if (reader->padding == PADDING_ALWAYS || (reader->padding == PADDING_NATIVE && reader->mode == '@'))
+            *alignment = field->kind == ELEMENT_COMPLEX ? field->size / 2 : size;
+        return true;
+    }
+    return false;
+}
+
+static bool read_name(struct reader *reader, struct element *field)
+{
+    if (*reader->at != ':')
+        return true;
+    const char *end = strchr(++reader->at, ':');
+    if (!end)
+        return false;
+    if (end > reader->at)
+        field->name = text_valid_utf8(reader->at, (size_t)(end - reader->at));
+    reader->at = end + 1;
+    return true;
+}
+
+/* What a record needs of the one around it. */
+struct fit {
+    size_t alignment;
+    size_t implied_tail; /* padding at its end that the format did not write */
+};
+
+static bool read_record(struct reader *reader, struct element *record, int depth, struct fit *fit);
+
+static bool read_field(struct reader *reader, struct element *field, int depth, struct fit *fit)
+{
+    size_t repeat = 1;
+    if (++reader->fields > ELEMENT_MAX_FIELDS || !read_shape(reader, field))
+        return false;
+    read_mode(reader);
+    read_number(reader, &repeat);
+    if (text_starts_with(reader->at, "T{")) {
+        reader->at += 2;
+        if (!read_record(reader, field, depth + 1, fit) || *reader->at != '}')
+            return false;
+        reader->at++;
+    } else if (!read_code(reader, field, &fit->alignment)) {
+        return false;
+    }
+    bool is_length = !element_is_number(field) && field->kind != ELEMENT_RECORD;
+    if (is_length ? !multiply(&field->size, repeat) : repeat != 1 && !add_dimension(field, repeat))
+        return false;
+    return read_name(reader, field);
+}
+
+static bool read_record(struct reader *reader, struct element *record, int depth, struct fit *fit)
+{
+    record->kind = ELEMENT_RECORD;
+    if (depth > ELEMENT_MAX_DEPTH)
+        return false;
+    for (read_mode(reader); *reader->at && *reader->at != '}'; read_mode(reader)) {
+        struct element field = {.count = 1};
+        struct fit inner = {.alignment = 1};
+        bool ok = read_field(reader, &field, depth, &inner);
+        size_t bytes = field.size;
+        if (!ok || !multiply(&bytes, field.count)) {
+            element_clear(&field);
+            return false;
+        }
+        if (field.kind == ELEMENT_OPAQUE && !field.name) {
+            /* NumPy writes a nested record's last padding after it, where it must not count twice. */
+            size_t counted = bytes < fit->implied_tail ? bytes : fit->implied_tail;
+            fit->implied_tail -= counted;
+            record->size += bytes - counted;
+            continue;
+        }
+        field.offset = round_up(record->size, inner.alignment);
+        record->size = field.offset + bytes;
+        fit->implied_tail = inner.implied_tail * field.count;
+        if (fit->alignment < inner.alignment)
+            fit->alignment = inner.alignment;
+        record->fields = xrealloc(record->fields, record->field_count + 1, sizeof field);
+        record->fields[record->field_count++] = field;
+    }
+    size_t padded = depth ? round_up(record->size, fit->alignment) : record->size;
+    fit->implied_tail += padded - record->size;
+    record->size = padded;
+    return true;
+}
+
+static void name_fields(struct element *record)
+{
+    for (size_t i = 0; i < record->field_count; i++) {
+        if (!record->fields[i].name)
+            record->fields[i].name = text_format("f%zu", i);
+        name_fields(&record->fields[i]);
+    }
+}
+
+/* Succeeds where the format is known and takes from `least` to `most` bytes. */
+static bool parse_as(const char *format, enum padding padding, size_t least, size_t most,
+                     struct element *element)
+{
+    struct reader reader = {format, '@', padding, 0};
+    struct element record = {.count = 1};
+    if (!read_record(&reader, &record, 0, &(struct fit){.alignment = 1}) || *reader.at ||
+        !record.field_count || record.size < least || record.size > most) {
+        element_clear(&record);
+        return false;
+    }
+    const struct element *only = record.fields;
+    bool lone = record.field_count == 1 && !only->name && !only->dimensions && !only->offset;
+    *element = lone ? *only : record;
+    if (lone)
+        free(record.fields);
+    if (element->kind == ELEMENT_RECORD && element->field_count)
+        element->size = most;
+    name_fields(element);
+    if (element->size == most && (element->kind != ELEMENT_RECORD || element->field_count))
+        return true;
+    element_clear(element);
+    return false;
+}
+
+struct element element_parse(const char *format, size_t item_size)
+{
+    struct element element;
+    if (strcmp(format, "bfloat16") == 0 && item_size == 2)
+        return (struct element){.kind = ELEMENT_BFLOAT, .size = 2, .count = 1};
+    /* Some exporters put a byte order before `l` and still mean the machine's long. */
+    if (format[0] && strchr(HOST_IS_BIG_ENDIAN ? "=>" : "=<", format[0]) && format[1] &&
+        strchr("lL", format[1]) && item_size == sizeof(long))
+        format++;
+    bool from_ctypes = text_starts_with(format, "T{<") && !strchr(format, '=');
+    if (parse_as(format, PADDING_WRITTEN, item_size, item_size, &element) ||
+        (from_ctypes && parse_as(format, PADDING_ALWAYS, item_size, item_size, &element)) ||
+        parse_as(format, PADDING_NATIVE, 0, item_size, &element) ||
+        parse_as(format, PADDING_WRITTEN, 0, item_size, &element))
+        return element;
+    return (struct element){.kind = ELEMENT_OPAQUE, .size = item_size, .count = 1};
+}

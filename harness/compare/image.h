@@ -1,0 +1,33 @@
+/* image.h: between tensors and pictures. A batch is one picture, its images stacked from the top. Pure. */
+#ifndef GILROY_COMPARE_IMAGE_H
+#define GILROY_COMPARE_IMAGE_H
+
+#include "compare/raster.h"
+#include "compare/tensor.h"
+
+enum image_storage {
+    IMAGE_NONE,    /* not an image */
+    IMAGE_WHOLE,   /* a PNG holds all that the default tolerance needs */
+    IMAGE_PREVIEW, /* a PNG can only show it */
+};
+enum image_storage image_storage(const struct tensor *tensor);
+
+/* Whether it is numbers, in two dimensions or more, and not too large. Images are, and so are feature maps.
+ */
+bool image_is_drawable(const struct tensor *tensor);
+
+/* The values drawn as black and as white. */
+struct levels {
+    double black, white;
+};
+/* The type's own (0 to 1, or to 255 or 65535 for unsigned images) where the values fit, else their extremes.
+ */
+struct levels image_levels(const struct tensor *tensor);
+/* A complex value is drawn by its modulus. */
+struct raster image_draw(const struct tensor *tensor, struct levels levels, bool coarse);
+
+/* The inverse of drawing an IMAGE_WHOLE tensor, whose format and shape `tensor` gives. Fills in the data, and
+ * changes the shape where the picture has another. Returns how far rounding may have moved a value. */
+double image_read(struct raster *raster, struct tensor *tensor);
+
+#endif

@@ -1,0 +1,76 @@
+#include "compare/tensor.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "compare/element.h"
+
+bool tensor_is_consistent(const struct tensor *tensor)
+{
+    if (!tensor->format || tensor->dimensions < 0 || tensor->dimensions > TENSOR_MAX_DIMENSIONS)
+        return false;
+    /* Empty axes are left out of the product, so that no part of it can overflow either. */
+    int64_t count = 1, bytes = 0;
+    bool empty = false;
+    for (int i = 0; i < tensor->dimensions; i++) {
+        int64_t length = tensor->shape[i];
+        empty |= length == 0;
+        if (length < 0 || __builtin_mul_overflow(count, length ? length : 1, &count))
+            return false;
+    }
+    if (__builtin_mul_overflow(count, tensor->item_size, &bytes))
+        return false;
+    return tensor->size == (empty ? 0 : (uint64_t)bytes) && (tensor->data || !tensor->size);
+}
+
+size_t tensor_count(const struct tensor *tensor)
+{
+    size_t count = 1;
+    for (int i = 0; i < tensor->dimensions; i++)
+        count *= (size_t)tensor->shape[i];
+    return count;
+}
+
+bool tensor_same_shape(const struct tensor *left, const struct tensor *right)
+{
+    return left->dimensions == right->dimensions &&
+           memcmp(left->shape, right->shape, (size_t)left->dimensions * sizeof *left->shape) == 0;
+}
+
+char *tensor_describe_shape(const struct tensor *tensor)
+{
+    char *text = xstrdup("[");
+    for (int i = 0; i < tensor->dimensions; i++)
+        text_extend(&text, "%s%" PRId64, i ? ", " : "", tensor->shape[i]);
+    text_extend(&text, "]");
+    return text;
+}
+
+char *tensor_describe(const struct tensor *tensor)
+{
+    struct element element = element_parse(tensor->format, tensor->item_size);
+    char *text = element_describe(&element), *shape = tensor_describe_shape(tensor);
+    if (tensor->dimensions)
+        text_extend(&text, " %s", shape);
+    free(shape);
+    element_clear(&element);
+    return text;
+}
+
+struct tensor tensor_copy(const struct tensor *tensor)
+{
+    struct tensor copy = *tensor;
+    copy.format = xstrdup(tensor->format);
+    copy.data = xrealloc(NULL, tensor->size, 1);
+    if (tensor->size)
+        memcpy(copy.data, tensor->data, tensor->size);
+    return copy;
+}
+
+void tensor_clear(struct tensor *tensor)
+{
+    free(tensor->format);
+    free(tensor->data);
+    *tensor = (struct tensor){0};
+}
