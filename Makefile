@@ -33,8 +33,8 @@ NEED_PACKAGES = @CC='$(CC)' PYTHON='$(PYTHON)' ci/packages.sh
 packages:
 	$(NEED_PACKAGES) build
 
-# The runtime's rules ask Python for their file names. Where it or its headers are still to be installed,
-# making this included file installs them, and make then reads the rules again.
+# The runtime's rules ask Python for their file names. Where it is still to be installed, making this
+# included file installs it, and make then reads the rules again.
 ifeq ($(shell command -v $(PYTHON))$(filter help clean,$(MAKECMDGOALS)),)
 ifneq ($(PYTHON)$(MAKE_RESTARTS),python3)
 $(error PYTHON is $(PYTHON), which does not exist)
@@ -42,10 +42,10 @@ endif
 include $(BUILD)/python-installed.mk
 $(BUILD)/python-installed.mk: packages
 	@mkdir -p $(@D) && touch $@
+else
+include harness/harness.mk runtime/runtime.mk
+include $(wildcard harness/*/*.mk harness/tests/*/*.mk ci/*.mk)
 endif
-
-include harness/harness.mk
-include $(wildcard runtime/runtime.mk harness/*/*.mk harness/tests/*/*.mk ci/*.mk)
 
 # The built-in scenarios look for the runtime in build/; PYTHONPATH comes first, and serves any other BUILD.
 GILROY = PYTHONPATH="$(abspath $(BUILD))/runtime$${PYTHONPATH:+:$$PYTHONPATH}" $(BUILD)/gilroy
