@@ -65,7 +65,8 @@ $(RUNTIME_OBJ)/$(RUNTIME_TAG)/%.o: runtime/python/%.c | packages
 $(RUNTIME_OBJ)/abi3/%.o: runtime/python/%.c | packages
 	$(RUNTIME_COMPILE)
 
-$(RUNTIME_OBJ)/cpu/%.o: RUNTIME_EXTRA := -O3
+# One thread runs every kernel, so their coverage counters need not be atomic, which is far slower.
+$(RUNTIME_OBJ)/cpu/%.o: RUNTIME_EXTRA := -O3 $(if $(COVERAGE),-fprofile-update=single)
 $(RUNTIME_OBJ)/$(RUNTIME_TAG)/%.o: RUNTIME_EXTRA := $(RUNTIME_INCLUDE)
 $(RUNTIME_OBJ)/abi3/%.o: RUNTIME_EXTRA := $(RUNTIME_INCLUDE) -DPy_LIMITED_API=0x03080000
 $(RUNTIME_OBJ)/cuda/backend.o: RUNTIME_EXTRA := -isystem $(RUNTIME_CUDA_HOME)/include

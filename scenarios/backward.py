@@ -16,6 +16,6 @@ def step(ctx: Any) -> None:
     features = reference.silu(reference.group_norm(features, 2))
     output = reference.clamp(reference.upsample(reference.concat(features, image), 12, "bilinear"), -1, 1)
 
-    image_gradient, weight_gradient = reference.grad(output, [image, weight])
+    image_gradient, weight_gradient = reference.grad(output, (image, weight))
     ctx.output("image_gradient", image_gradient.to("cpu").wait())
     ctx.output("weight_gradient", weight_gradient.to("cpu").wait())

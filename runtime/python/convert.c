@@ -35,13 +35,15 @@ static PyObject *from_device(const struct attr *attr)
     return PyUnicode_FromString(backend_of((enum device)attr->integer)->name);
 }
 
+/* Appends, since a free-threaded PyList_New crashes when it can't allocate its items. */
 static PyObject *from_items(const struct attr *attr)
 {
-    PyObject *list = PyList_New(attr->length);
+    PyObject *list = PyList_New(0);
     for (int i = 0; list && i < attr->length; i++) {
         PyObject *item = PyLong_FromLongLong(attr->items[i]);
-        if (!item || PyList_SetItem(list, i, item) != 0)
+        if (!item || PyList_Append(list, item) != 0)
             Py_CLEAR(list);
+        Py_XDECREF(item);
     }
     return list;
 }

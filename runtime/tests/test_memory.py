@@ -28,12 +28,12 @@ def test_empty_cache_returns_every_free_block():
 
 
 SWEEP = """
-    import gc, sys, _testcapi, reference as r
+    import array, gc, sys, _testcapi, reference as r
 
     def step():
         x = r.tensor(bytes(range(64)), (1, 1, 4, 4)).requires_grad_()
         y = r.upsample(r.add(x, r.from_dlpack(r.uniform(x.shape))), (6, 5), mode="bilinear")
-        first, second = r.grad(r.conv2d(y, x, padding=1), [x, y])
+        first, second = r.grad(r.conv2d(y, x, padding=1), (x, y))
         pipeline = r.Pipeline()
         return first.tobytes(), repr(second), pipeline.attributes(x.shape), r.memory_stats()["capacity"]
 
@@ -54,13 +54,15 @@ SWEEP = """
             assert result in (None, expected), nth
             assert r.memory_stats()["in_use"] == 0, nth
             failures += result is None
-        assert result is not None, "the sweep did not reach the end of the step"
-        gc.collect()
-        return failures, sys.getallocatedblocks()
+        assert failures > 100 and result is not None, "the sweep did not cover the step"
 
-    expected = step()
-    (failures, before), (_, after) = sweep(), sweep()
-    assert failures > 100 and after - before < 5, (failures, before, after)
+    gc.freeze()  # spares each collection the walk over everything imported
+    expected, blocks = step(), array.array("q", [0] * 4)
+    for turn in range(len(blocks)):  # the first turns fill the interpreter's own caches
+        sweep()
+        gc.collect()
+        blocks[turn] = sys.getallocatedblocks()
+    assert blocks[-1] <= blocks[-2], blocks
 """
 
 

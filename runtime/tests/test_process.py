@@ -58,8 +58,6 @@ def test_a_child_forked_during_work_finishes_it_and_starts_more():
             os._exit(0 if same else 1)
         print(same, os.waitpid(child, 0)[1])
     """)
-    if "dup thread" in done.stderr:
-        pytest.skip("ThreadSanitizer can't follow threads that start after a fork")
     assert done.stdout == "True 0\n", done.stderr
 
 
