@@ -6,7 +6,6 @@
 #include "report/wording.h"
 
 enum {
-    INDENT = 4,
     MIN_LABEL = 9,
     MAX_LABEL = 18,
     MAX_ALIGNED = 48,
@@ -27,7 +26,7 @@ static int widest(const json_t *rows, const char *key, int least, int most, cons
     return width;
 }
 
-void diagnosis_print_rows(const struct printer *printer, const json_t *rows)
+void diagnosis_print_rows(const struct printer *printer, const json_t *rows, int indent)
 {
     int labels = widest(rows, "label", MIN_LABEL, MAX_LABEL, "text"),
         names = widest(rows, "text", 0, MAX_ALIGNED, "aside");
@@ -35,11 +34,11 @@ void diagnosis_print_rows(const struct printer *printer, const json_t *rows)
         const json_t *row = json_array_get(rows, i);
         const char *text = json_get_text(row, "text"), *aside = json_get_text(row, "aside");
         enum style style = (enum style)json_get_integer(row, "style");
-        print_column(printer, STYLE_PLAIN, INDENT, "");
+        print_column(printer, STYLE_PLAIN, indent, "");
         print_column(printer, STYLE_DIM, labels, json_get_text(row, "label"));
         print_text(printer, STYLE_PLAIN, "  ");
         if (!aside[0] && style != STYLE_COMMAND) {
-            print_prose(printer, style, INDENT + labels + 2, text);
+            print_prose(printer, style, indent + labels + 2, text);
             continue;
         }
         print_column(printer, style, aside[0] ? names : 0, text);
@@ -103,6 +102,6 @@ void diagnosis_print(const struct printer *printer, const json_t *finding, const
     } else {
         wording_add_row(rows, "id", xstrdup(json_get_text(finding, "id")));
     }
-    diagnosis_print_rows(printer, rows);
+    diagnosis_print_rows(printer, rows, ROW_INDENT);
     json_decref(rows);
 }

@@ -67,11 +67,9 @@ static void print_problem(FILE *out, const json_t *scenario, enum result result,
         }
     }
     for (size_t i = 0; i < json_array_size(missing); i++) {
-        char *wanted = wording_expectation(json_array_get(missing, i));
-        char *message = text_format("expected %s, which did not occur", wanted);
+        char *message = wording_missing(json_array_get(missing, i));
         print_prose(&text, STYLE_PLAIN, 0, message);
         wording_add_row(causes, "missing", message);
-        free(wanted);
     }
     /* A traceback ends with its cause. */
     struct strings reason = text_lines(json_get_text(scenario, "reason"));

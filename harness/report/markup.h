@@ -1,12 +1,22 @@
-/* markup.h: the one place where text enters XML and HTML. */
+/* markup.h: the one place where text enters XML, HTML and Markdown. */
 #ifndef GILROY_REPORT_MARKUP_H
 #define GILROY_REPORT_MARKUP_H
 
 #include <stdio.h>
 
+#include "util/json.h"
+
 /* Any bytes, as the text of an element. */
 void markup_text(FILE *out, const char *text);
 /* Prints ` name="value"`. */
 void markup_attribute(FILE *out, const char *name, const char *value);
+/* JSON that is safe inside a <script> element. */
+void markup_json(FILE *out, const json_t *value);
+void markup_base64(FILE *out, const void *bytes, size_t size);
+
+/* Any bytes, as Markdown text within one line or table cell. */
+void markup_markdown(FILE *out, const char *text);
+/* A fenced block that nothing in `text` can end. Prints nothing for an empty text. */
+void markup_code_block(FILE *out, const char *language, const char *text);
 
 #endif

@@ -15,6 +15,16 @@ void terminal_scenario(FILE *out, const json_t *scenario, const char *folder);
 void terminal_totals(FILE *out, const json_t *summary, const char *folder);
 /* Every scenario, then the closing lines. */
 void terminal_run(FILE *out, const json_t *summary, const char *folder);
+/* One finding in full, whether or not it fails the run. */
+void terminal_finding(FILE *out, const json_t *finding, const json_t *scenario, const char *folder);
+/* The rows of history_list. */
+void terminal_history(FILE *out, const json_t *rows);
+
+/* A table of the scenarios, then a bug report for each finding but the minor ones. */
+void markdown_print_run(FILE *out, const json_t *summary, const char *folder);
+/* One bug report. `finding_folder` holds its reproducer; it may be NULL. */
+void markdown_print_finding(FILE *out, const json_t *finding, const json_t *scenario,
+                            const char *finding_folder);
 
 /* Writes junit.xml and report.html into `folder`. */
 bool report_write_files(const json_t *summary, const char *folder, struct error *err);

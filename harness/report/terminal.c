@@ -69,13 +69,21 @@ static void print_indented(const struct printer *printer, enum style style, cons
     print_prose(printer, style, 2, text);
 }
 
+void terminal_finding(FILE *out, const json_t *finding, const json_t *scenario, const char *folder)
+{
+    struct printer printer = printer_for(out);
+    bool fails = finding_fails(finding);
+    print_header(&printer, fails ? STYLE_BAD : STYLE_GOOD, fails ? "FAIL" : "PASS", scenario,
+                 json_get_text(finding, "kind"), wording_rate(finding, scenario));
+    diagnosis_print(&printer, finding, folder);
+}
+
 static void print_finding(const struct printer *printer, const json_t *finding, const json_t *scenario,
                           const char *folder)
 {
     const char *kind = json_get_text(finding, "kind");
     if (finding_fails(finding)) {
-        print_header(printer, STYLE_BAD, "FAIL", scenario, kind, wording_rate(finding, scenario));
-        diagnosis_print(printer, finding, folder);
+        terminal_finding(printer->out, finding, scenario, folder);
         print_end(printer);
         return;
     }
@@ -117,10 +125,7 @@ static void add_one_liners(json_t *rows, const json_t *findings)
             failing += finding_fails(finding);
             continue;
         }
-        const char *label = finding_fails(finding)               ? "also fails"
-                            : json_get_flag(finding, "expected") ? "expected"
-                            : json_get_flag(finding, "minor")    ? "minor"
-                                                                 : "known";
+        const char *label = finding_fails(finding) ? "also fails" : wording_finding_standing(finding);
         char *line = text_format("%s  %s  %s", json_get_text(finding, "id"), json_get_text(finding, "kind"),
                                  json_get_text(finding, "title"));
         char *shown = text_printable(line, false);
@@ -151,7 +156,7 @@ static void print_remarks(const struct printer *printer, const json_t *scenario,
         if (json_is_string(json_array_get(notes, i)))
             wording_add_row(rows, "note", xstrdup(json_string_value(json_array_get(notes, i))));
     json_array_extend(rows, coverage);
-    diagnosis_print_rows(printer, rows);
+    diagnosis_print_rows(printer, rows, ROW_INDENT);
     json_decref(coverage);
     json_decref(rows);
 }
@@ -165,13 +170,11 @@ void terminal_scenario(FILE *out, const json_t *scenario, const char *folder)
     json_t *rest = json_array();
     bool headed = print_findings(&printer, scenario, folder, rest);
     for (size_t i = 0; i < json_array_size(missing); i++) {
-        char *wanted = wording_expectation(json_array_get(missing, i));
-        char *line = text_format("expected %s, which did not occur", wanted);
+        char *line = wording_missing(json_array_get(missing, i));
         print_header(&printer, STYLE_BAD, "FAIL", scenario, "not found", wording_work(scenario));
         print_indented(&printer, STYLE_BOLD, line);
         headed = true;
         free(line);
-        free(wanted);
     }
     if (scenario_is(scenario, "skipped")) {
         print_header(&printer, STYLE_WARN, "SKIP", scenario, "skipped", xstrdup(reason));

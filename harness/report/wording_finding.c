@@ -103,6 +103,14 @@ char *wording_rate(const json_t *finding, const json_t *scenario)
     return text;
 }
 
+const char *wording_finding_standing(const json_t *finding)
+{
+    return finding_fails(finding)               ? "failed"
+           : json_get_flag(finding, "expected") ? "expected"
+           : json_get_flag(finding, "minor")    ? "minor"
+                                                : "known";
+}
+
 static void add_frame(json_t *rows, const char *label, const json_t *frame)
 {
     if (!json_is_object(frame))

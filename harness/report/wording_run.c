@@ -34,7 +34,7 @@ char *wording_work(const json_t *scenario)
     return text;
 }
 
-char *wording_expectation(const json_t *expectation)
+char *wording_missing(const json_t *expectation)
 {
     static const struct {
         const char *key, *format;
@@ -44,10 +44,11 @@ char *wording_expectation(const json_t *expectation)
     printer_to_memory(&text);
     char *kinds = wording_join(json_object_get(expectation, "kind"), " or ");
     const char *kind = kinds[0] ? kinds : json_get_text(expectation, "kind");
-    print_text(&text, STYLE_PLAIN, "%s", kind[0] ? kind : "a finding");
+    print_text(&text, STYLE_PLAIN, "expected %s", kind[0] ? kind : "a finding");
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         if (json_get_text(expectation, parts[i].key)[0])
             print_text(&text, STYLE_PLAIN, parts[i].format, json_get_text(expectation, parts[i].key));
+    print_text(&text, STYLE_PLAIN, ", which did not occur");
     free(kinds);
     return printer_take(&text);
 }
@@ -115,7 +116,20 @@ json_t *wording_coverage(const json_t *scenario)
     return rows;
 }
 
-static const char *standing_of(const json_t *scenario)
+json_t *wording_versions(const json_t *scenario)
+{
+    json_t *rows = json_array(), *environment = json_object_get(scenario, "environment"), *version;
+    const char *name;
+    wording_add_row(rows, "Python", xstrdup(json_get_text(environment, "version")));
+    json_object_foreach (json_object_get(environment, "packages"), name, version)
+        wording_add_row(rows, name,
+                        xstrdup(json_is_string(version) ? json_string_value(version) : "unknown"));
+    wording_add_row(rows, "machine", xstrdup(json_get_text(environment, "machine")));
+    wording_add_row(rows, "libc", xstrdup(json_get_text(environment, "libc")));
+    return rows;
+}
+
+const char *wording_standing(const json_t *scenario)
 {
     if (scenario_is(scenario, "fail"))
         return "failed";
@@ -134,7 +148,7 @@ char *wording_counts(const json_t *summary)
     for (size_t i = 0; i < COUNT_OF(order); i++) {
         size_t count = 0;
         for (size_t j = 0; j < json_array_size(scenarios); j++)
-            count += strcmp(standing_of(json_array_get(scenarios, j)), order[i]) == 0;
+            count += strcmp(wording_standing(json_array_get(scenarios, j)), order[i]) == 0;
         if (count)
             json_array_append_new(counts, json_textf("%zu %s", count, order[i]));
     }

@@ -110,10 +110,10 @@ static void store_sighting(struct database *db, json_t *at, const json_t *findin
 
 static void store_absences(struct database *db, json_t *at)
 {
-    database_run(
-        db,
-        "UPDATE tracks SET clean_trials = clean_trials + :trials WHERE series = :series AND last_run != :run",
-        at);
+    database_run(db,
+                 "UPDATE tracks SET clean_trials = clean_trials + :trials, status = CASE status WHEN 'gone'"
+                 " THEN 'gone' ELSE 'known' END WHERE series = :series AND last_run != :run",
+                 at);
     json_t *tracks = database_rows(
         db,
         "SELECT finding, hits, trials, clean_trials FROM tracks WHERE series = :series AND status != 'gone'",

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "results/finding.h"
+#include "scenario/encoding.h"
 #include "util/files.h"
 
 enum { KNOWN_FORMAT = 1, ID_LENGTH = 8, MAX_KNOWN_BYTES = 1 << 20 };
@@ -46,14 +47,16 @@ static bool parse_line(struct known *known, char *line, int number, struct error
 
 struct known *known_parse(const char *path, const char *text, size_t size, struct error *err)
 {
-    if (memchr(text, '\0', size)) {
-        error_set(err, "%s:1: the file is binary or UTF-16; save it as UTF-8", path);
+    size_t length = 0;
+    char *decoded = encoding_to_utf8(text, size, &length);
+    if (!decoded || memchr(decoded, '\0', length)) {
+        error_set(err, "%s:1: not a text file", path);
+        free(decoded);
         return NULL;
     }
     struct known *known = xcalloc(1, sizeof *known);
     known->path = xstrdup(path);
-    char *copy = text_valid_utf8(text, size);
-    char *line = copy + (text_starts_with(copy, "\xef\xbb\xbf") ? 3 : 0);
+    char *line = decoded;
     for (int number = 1; known && *line; number++) {
         char *end = line + strcspn(line, "\r\n");
         char *next = end + (text_starts_with(end, "\r\n") ? 2 : *end != '\0');
@@ -64,7 +67,7 @@ struct known *known_parse(const char *path, const char *text, size_t size, struc
         }
         line = next;
     }
-    free(copy);
+    free(decoded);
     return known;
 }
 
