@@ -50,17 +50,17 @@ RUNTIME_TEST_ENV := TSAN_OPTIONS='die_after_fork=0 halt_on_error=1' OPENBLAS_NUM
 .PHONY: test-runtime test-runtime-sanitizers test-gpu runtime-unit runtime-pytest runtime-emulated runtime-gpu
 
 test-runtime: ## Test the reference runtime with TEST_PYTHON, which needs pytest and NumPy
-	@$(RUNTIME_MAKE) PYTHON='$(TEST_PYTHON)' runtime-unit runtime-pytest $(if $(SANITIZE),,runtime-emulated)
+	+@$(RUNTIME_MAKE) PYTHON='$(TEST_PYTHON)' runtime-unit runtime-pytest $(if $(SANITIZE),,runtime-emulated)
 
 test-runtime-sanitizers: ## Test the reference runtime under ASan with UBSan, and under TSan
-	@for kind in address,undefined thread; do \
+	+@for kind in address,undefined thread; do \
 		$(RUNTIME_MAKE) PYTHON='$(TEST_PYTHON)' BUILD=$(BUILD)/runtime-$${kind%,*} CUDA=0 SANITIZE=$$kind \
 			CFLAGS="-O1 -g -fsanitize=$$kind -fno-sanitize-recover=all -fno-omit-frame-pointer" \
 			LDFLAGS=-fsanitize=$$kind runtime-unit runtime-pytest || exit; \
 	done
 
 test-gpu: ## Test the CUDA back end on a GPU, or say why that can't be done here
-	@$(RUNTIME_MAKE) PYTHON='$(TEST_PYTHON)' runtime-gpu
+	+@$(RUNTIME_MAKE) PYTHON='$(TEST_PYTHON)' runtime-gpu
 
 runtime-unit: $(RUNTIME_UNIT)
 	$(QUIET)$(RUNTIME_TEST_ENV) $<
