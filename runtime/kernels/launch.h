@@ -18,12 +18,17 @@ enum axis { AXIS_N, AXIS_C, AXIS_H, AXIS_W, AXES };
 enum operand { INPUT, OTHER, WEIGHT = OTHER, BIAS, GRADIENT, OPERANDS };
 
 /* Kernels whose every output element is `float name_at(launch, point)`. */
-#define MAP_KERNELS(X)                                                                                       \
-    X(uniform)                                                                                               \
-    X(copy)                                                                                                  \
-    X(pass_grad)                                                                                             \
-    X(add) X(add_grad_other) X(silu) X(silu_grad) X(clamp) X(clamp_grad) X(concat) X(concat_grad_other)      \
-        X(upsample) X(upsample_grad) X(conv_grad_input) X(norm) X(norm_grad_input)
+/* clang-format off */
+#define MAP_KERNELS(X) \
+    X(uniform) X(copy) X(pass_grad) \
+    X(add) X(add_grad_other) \
+    X(silu) X(silu_grad) \
+    X(clamp) X(clamp_grad) \
+    X(concat) X(concat_grad_other) \
+    X(upsample) X(upsample_grad) \
+    X(norm) X(norm_grad_input) \
+    X(conv_grad_input)
+/* clang-format on */
 
 /* Kernels whose every output element is the sum of `float name_term(launch, point, n, y, x)` over
  * the batch and the pixels of the gradient. */
