@@ -1,0 +1,183 @@
+#include "results/merge.h"
+#include "tests/unit/results_helpers.h"
+#include "util/seeds.h"
+
+/* Shard `index` of 3, with ten trials of the scenario "s", to which `members` are added. */
+static json_t *shard(int index, const char *members)
+{
+    json_t *run =
+        sample("{'path': 'p%d', 'summary': {'run_id': 'r%d', 'seed': 7, 'campaign': 'c', 'complete': true,"
+               " 'shard': {'index': %d, 'count': 3}, 'scenarios': [{'name': 's', 'verdict': 'pass',"
+               " 'complete': true, 'trials': 10, 'steps': 100}]}}",
+               index, index, index);
+    json_object_update(member(run, "summary.scenarios.0"), sample("{%s}", members));
+    return run;
+}
+
+static json_t *changed(json_t *run, const char *members)
+{
+    json_object_update(member(run, "summary"), sample("{%s}", members));
+    return run;
+}
+
+static json_t *merged(json_t *const *runs, bool one_campaign)
+{
+    json_t *list = held(json_array()), *summary = held(json_object());
+    for (; *runs; runs++)
+        json_array_append(list, *runs);
+    ck_assert_int_eq(merge_runs(summary, list, NULL), one_campaign);
+    return summary;
+}
+#define MERGED(...) merged((json_t *const[]){__VA_ARGS__, NULL}, true)
+
+START_TEST(work_adds_up_and_the_earliest_sighting_stands)
+{
+    json_t *summary =
+        MERGED(shard(1, "'parts': {'calm': 1, 'threads': 9}, 'findings': [{'id': 'a', 'hits': 2, "
+                        "'first_trial': 9, 'confirmed': true,"
+                        " 'places': [{'function': 'f', 'hits': 2}]}]"),
+               shard(2, "'parts': {'threads': 10}, 'findings': [{'id': 'a', 'hits': 3, 'first_trial': 4,"
+                        " 'places': [{'function': 'f', 'hits': 1}, {'function': 'g', 'hits': 2}]}]"),
+               shard(3, ""));
+    assert_member(summary, "scenarios.0.trials", "30");
+    assert_member(summary, "scenarios.0.steps", "300");
+    assert_member(summary, "scenarios.0.parts", "{'calm': 1, 'threads': 19}");
+    assert_member(
+        summary, "scenarios.0.findings",
+        "[{'id': 'a', 'hits': 5, 'first_trial': 4, 'confirmed': true, 'from': 'p2', 'expected': false,"
+        " 'places': [{'function': 'f', 'hits': 3}, {'function': 'g', 'hits': 2}]}]");
+    assert_member(summary, "shard", NULL);
+    ck_assert_int_eq(verdict_exit_status(summary), EXIT_FINDING);
+}
+
+START_TEST(alias_ties_together_findings_that_were_apart)
+{
+    json_t *summary =
+        MERGED(shard(1, "'findings': [{'id': 'a', 'hits': 1, 'first_trial': 0}]"),
+               shard(2, "'findings': [{'id': 'b', 'hits': 1, 'first_trial': 1}]"),
+               shard(3, "'findings': [{'id': 'c', 'aliases': ['a', 'b'], 'hits': 1, 'first_trial': 2}]"));
+    assert_member(summary, "scenarios.0.findings.0.hits", "3");
+    assert_member(summary, "scenarios.0.findings.0.aliases", "['b', 'c']");
+    assert_member(summary, "scenarios.0.findings.1", NULL);
+}
+
+START_TEST(serious_sighting_is_not_hidden_by_an_earlier_minor_one)
+{
+    json_t *summary =
+        MERGED(shard(1, "'findings': [{'id': 'a', 'minor': true, 'first_trial': 0}]"),
+               shard(2, "'findings': [{'id': 'a', 'minor': false, 'first_trial': 4}]"), shard(3, ""));
+    assert_member(summary, "scenarios.0.findings.0.from", "'p2'");
+    assert_member(summary, "scenarios.0.verdict", "'fail'");
+}
+
+START_TEST(expectations_are_judged_over_the_whole)
+{
+#define EXPECT "'expect': [{'kind': ['crash']}]"
+    json_t *found =
+        MERGED(shard(1, EXPECT), shard(2, EXPECT ", 'findings': [{'kind': 'crash'}]"), shard(3, EXPECT));
+    ck_assert_int_eq(verdict_exit_status(found), EXIT_AS_EXPECTED);
+    ck_assert_int_eq(verdict_exit_status(MERGED(shard(1, EXPECT), shard(2, EXPECT), shard(3, EXPECT))),
+                     EXIT_FINDING);
+    ck_assert_int_eq(verdict_exit_status(MERGED(shard(1, EXPECT), shard(2, EXPECT))), EXIT_UNTESTED);
+}
+
+START_TEST(sweeps_join_by_call_site)
+{
+#define SWEEP(covered, results)                                                                              \
+    "'sweeps': [{'allocator': 'malloc', 'phase': 'warm', 'allocations': 9, 'sites': 3, 'covered': " #covered \
+    ", 'results': [" results "]}]"
+    json_t *summary =
+        MERGED(shard(1, SWEEP(1, "{'site': 'x', 'outcome': 'exception'}")),
+               shard(2, SWEEP(2, "{'site': 'x', 'outcome': 'crash'}, {'site': 'y', 'outcome': 'recovered'}")),
+               shard(3, SWEEP(0, "{'site': 'y', 'outcome': 'not-reached'}")));
+    assert_member(summary, "scenarios.0.sweeps",
+                  "[{'allocator': 'malloc', 'phase': 'warm', 'allocations': 9, 'sites': 3, 'covered': 2,"
+                  " 'results': [{'site': 'x', 'outcome': 'crash'}, {'site': 'y', 'outcome': 'recovered'}]}]");
+}
+
+START_TEST(order_and_repeats_of_shards_do_not_matter)
+{
+    json_t *runs[] = {shard(1, "'findings': [{'id': 'a', 'hits': 1, 'first_trial': 3}]"),
+                      shard(2, "'findings': [{'id': 'b', 'hits': 2, 'first_trial': 1}]"),
+                      shard(3, "'findings': [{'id': 'a', 'hits': 4, 'first_trial': 2}]"),
+                      shard(3, "'findings': [{'id': 'a', 'hits': 4, 'first_trial': 2}]"),
+                      changed(shard(2, "'trials': 99"), "'complete': false, 'run_id': 'first attempt'"),
+                      NULL};
+    json_t *plain = MERGED(runs[0], runs[1], runs[2]);
+    uint64_t state = (uint64_t)_i;
+    for (size_t i = 1; runs[i]; i++) {
+        size_t other = random_below(&state, i + 1);
+        json_t *run = runs[i];
+        runs[i] = runs[other];
+        runs[other] = run;
+    }
+    json_t *shuffled = merged(runs, true);
+    ck_assert_uint_eq(json_array_size(member(shuffled, "notes")), 2);
+    json_array_clear(member(shuffled, "notes"));
+    ck_assert(json_equal(plain, shuffled));
+}
+
+START_TEST(missing_or_unfinished_shard_keeps_the_merge_from_passing)
+{
+    json_t *summary = MERGED(shard(1, ""), changed(shard(3, ""), "'complete': false"));
+    assert_member(summary, "notes", "['Shard 2 of 3 is missing.', 'Shard 3 of 3, in p3, did not finish.']");
+    assert_member(summary, "scenarios.0.trials", "20");
+    ck_assert_int_eq(verdict_exit_status(summary), EXIT_UNTESTED);
+    assert_member(MERGED(changed(shard(1, ""), "'shard': {'index': 1, 'count': 100}")), "notes.10",
+                  "'89 more shards are missing or did not finish.'");
+}
+
+START_TEST(run_of_another_campaign_is_left_out_even_when_given_first)
+{
+    static const char *const strays[][2] = {
+        {"'seed': 8", "its seed differs"},
+        {"'campaign': 'd'", "its scenarios or budget differ"},
+        {"'shard': {'index': 1, 'count': 2}", "its number of shards differs"},
+        {"'commit': 'other'", "it ran at another commit"},
+    };
+    json_t *summary = merged((json_t *const[]){changed(shard(1, ""), strays[_i][0]),
+                                               changed(shard(2, ""), "'commit': 'one'"),
+                                               changed(shard(3, ""), "'commit': 'one'"), NULL},
+                             false);
+    const char *note = json_string_value(member(summary, "notes.0"));
+    assert_contains(note, "p1 is of another campaign than p2");
+    assert_contains(note, strays[_i][1]);
+    assert_member(summary, "scenarios.0.trials", "20");
+    assert_member(summary, "complete", "false");
+}
+
+START_TEST(scenario_that_some_shards_could_not_run_does_not_pass)
+{
+#define SKIPPED "'verdict': 'skipped', 'reason': 'no GPU', 'trials': 0"
+    json_t *partly = MERGED(shard(1, SKIPPED), shard(2, ""), shard(3, SKIPPED));
+    ck_assert_int_eq(verdict_exit_status(partly), EXIT_UNTESTED);
+    assert_member(partly, "scenarios.0.notes", "['Skipped in 2 of 3 shards, so their trials are missing.']");
+    assert_member(MERGED(shard(1, SKIPPED), shard(2, SKIPPED), shard(3, SKIPPED)), "scenarios.0.verdict",
+                  "'skipped'");
+    json_t *broken =
+        MERGED(shard(1, ""), shard(2, "'verdict': 'broken', 'reason': 'no import'"), shard(3, ""));
+    assert_member(broken, "scenarios.0.verdict", "'broken'");
+    assert_member(broken, "scenarios.0.reason", "'no import'");
+}
+
+START_TEST(scenarios_that_share_a_name_stay_apart)
+{
+    const char *two = "'scenarios': [{'name': 's', 'trials': 1}, {'name': 's', 'trials': 5}]";
+    json_t *summary = MERGED(changed(shard(1, ""), two), changed(shard(2, ""), two));
+    assert_member(summary, "scenarios.0.trials", "2");
+    assert_member(summary, "scenarios.1.trials", "10");
+}
+
+void unit_add_tests(TCase *tests)
+{
+    tcase_add_test(tests, work_adds_up_and_the_earliest_sighting_stands);
+    tcase_add_test(tests, alias_ties_together_findings_that_were_apart);
+    tcase_add_test(tests, serious_sighting_is_not_hidden_by_an_earlier_minor_one);
+    tcase_add_test(tests, expectations_are_judged_over_the_whole);
+    tcase_add_test(tests, sweeps_join_by_call_site);
+    tcase_add_loop_test(tests, order_and_repeats_of_shards_do_not_matter, 0, 10);
+    tcase_add_test(tests, missing_or_unfinished_shard_keeps_the_merge_from_passing);
+    tcase_add_loop_test(tests, run_of_another_campaign_is_left_out_even_when_given_first, 0, 4);
+    tcase_add_test(tests, scenario_that_some_shards_could_not_run_does_not_pass);
+    tcase_add_test(tests, scenarios_that_share_a_name_stay_apart);
+}
