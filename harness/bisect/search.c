@@ -1,0 +1,273 @@
+#include "bisect/search.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "bisect/conclusion.h"
+#include "bisect/narration.h"
+#include "bisect/quarry.h"
+#include "bisect/testing.h"
+#include "results/summary.h"
+#include "util/clock.h"
+#include "util/files.h"
+#include "util/seeds.h"
+
+/* The bad end is given up on after so many tries for each hit. 300 rule out a rate of 1% at 95%. */
+enum { PATIENT_TRIALS = 300, PATIENT_CAMPAIGNS = 5, SEED_LIMIT = 1000000000 };
+
+struct search {
+    const struct search_options *options;
+    struct run_folder *run;
+    json_t *bisect;
+    struct testing testing;
+    struct ledger *ledger;
+    size_t bad_end;
+    struct scenario *scenario; /* the one that batches run */
+    struct hunt hunt;          /* its finding is NULL until it is settled */
+    double deadline;
+    struct error *err; /* a message here ends the search */
+    bool bad_input;
+};
+
+static bool must_stop(const struct search *search)
+{
+    int64_t budget = search->options->trials;
+    return search->err->message[0] || campaign_interrupted() || clock_seconds() >= search->deadline ||
+           (budget && search->ledger->trials >= budget);
+}
+
+static void save(const struct search *search)
+{
+    json_t *unsaid = json_array();
+    conclusion_draw(search->ledger, ENDED_EARLY, search->bisect, unsaid);
+    json_decref(unsaid);
+    run_folder_checkpoint(search->run, search->err);
+}
+
+/* Takes `batch`. One that was interrupted says nothing: the signal may have reached its build or its trials.
+ */
+static void record(struct search *search, json_t *batch)
+{
+    if (campaign_interrupted() || search->bad_input) {
+        json_decref(batch);
+        return;
+    }
+    ledger_add(search->ledger, batch);
+    save(search);
+    narration_batch(search->options->printer, search->ledger, batch);
+}
+
+/* `extra` tells apart campaigns that start before the last one is recorded. */
+static json_t *run_campaign(struct search *search, size_t revision, struct campaign_options options,
+                            size_t extra, json_t **batch)
+{
+    uint64_t seed = (uint64_t)json_get_integer(search->run->summary, "seed");
+    options.seed = hash_mix(seed, json_array_size(search->ledger->batches) + extra) % SEED_LIMIT;
+    int64_t left = search->options->trials - search->ledger->trials;
+    if (quarry_needs_whole_campaigns(search->scenario))
+        options.trials = 0;
+    else if (search->options->trials && options.trials > left)
+        options.trials = left;
+    json_t *result = testing_run(&search->testing, revision, search->scenario, options, batch);
+    if (json_get_flag(result, "bad_input") && revision == search->bad_end) {
+        search->bad_input = true;
+        error_set(search->err, "%s", json_get_text(result, "reason"));
+    }
+    return result;
+}
+
+static void tally(const struct search *search, const json_t *result, json_t *batch)
+{
+    if (!result)
+        return;
+    hunt_tally(&search->hunt, result, quarry_needs_whole_campaigns(search->scenario), batch);
+    if (json_get_integer(batch, "hits"))
+        json_object_del(batch, "untestable");
+    else if (json_object_get(batch, "untestable"))
+        json_object_set_new(batch, "clean", json_integer(0));
+}
+
+/* Makes the finding in the summary the hunted one. The plan gives way to the one scenario that showed it. */
+static void take_up_hunt(struct search *search)
+{
+    const json_t *finding = search->hunt.finding = json_object_get(search->bisect, "finding");
+    if (search->scenario->plan) {
+        char *folder = summary_finding_folder(search->run->path, finding);
+        char *path = folder ? path_join(folder, "scenario.yaml") : NULL;
+        struct scenario *narrow = path ? scenario_load(path, search->err) : NULL;
+        if (!path)
+            error_set(search->err, "%s lacks the folder of the finding that it hunts", search->run->path);
+        if (narrow) {
+            /* The stored one describes the bad end's surroundings, with a copy of the workload. */
+            struct scenario *given = search->scenario, stored = *narrow;
+            narrow->workload = given->workload, given->workload = stored.workload;
+            narrow->directory = given->directory, given->directory = stored.directory;
+            narrow->python = given->python, given->python = stored.python;
+            narrow->path = given->path, given->path = stored.path;
+            narrow->env = given->env, given->env = stored.env;
+            scenario_free(given);
+            search->scenario = narrow;
+        }
+        free(path);
+        free(folder);
+    }
+    quarry_adapt_scenario(search->scenario, finding);
+}
+
+/* Runs the scenario as it was given at the bad end, with all the reruns that explain a finding. Where several
+ * findings fit, the good end is asked which of them are new. */
+static void look_for_quarry(struct search *search, int64_t trials)
+{
+    const struct search_options *given = search->options;
+    struct campaign_options options = given->campaign;
+    char *stale = path_join(search->run->path, "findings");
+    folder_remove(stale);
+    free(stale);
+    options.trials = trials;
+    options.run_folder = search->run->path;
+    json_t *batch, *good_batch = NULL, *good_result = NULL;
+    json_t *result = run_campaign(search, search->bad_end, options, 0, &batch);
+    struct wish wish = {given->finding_id, given->finding, search->scenario->expect, search->hunt.likeness};
+    json_t *candidates = quarry_candidates(&wish, result);
+    if (json_array_size(candidates) > 1 && !campaign_interrupted()) {
+        options.run_folder = NULL;
+        options.count_only = true;
+        good_result = run_campaign(search, GOOD_END, options, 1, &good_batch);
+    }
+    json_t *chosen = campaign_interrupted() ? NULL : quarry_choose(candidates, good_result, wish.likeness);
+    if (result)
+        json_object_set_new(search->run->summary, "scenarios", json_pack("[O]", result));
+    if (chosen) {
+        json_object_set(search->bisect, "finding", chosen);
+        search->hunt.finding = chosen;
+        search->hunt.beside = json_object_get(result, "findings");
+        narration_hunt(search->options->printer, &search->hunt);
+    }
+    tally(search, result, batch);
+    tally(search, good_result, good_batch);
+    /* The plan's rate is not that of the scenario that takes its place. */
+    if (chosen && search->scenario->plan)
+        for (const char *const *key = WORDS("tries", "hits", "clean"); *key; key++) {
+            json_object_del(batch, *key);
+            json_object_del(good_batch, *key);
+        }
+    record(search, batch);
+    if (good_batch)
+        record(search, good_batch);
+    if (chosen)
+        take_up_hunt(search);
+    json_decref(candidates);
+    json_decref(good_result);
+    json_decref(result);
+}
+
+static void count_at(struct search *search, struct batch next, double trial_cost)
+{
+    const struct account *account = &search->ledger->accounts[next.revision];
+    struct campaign_options options = {.python = search->options->campaign.python,
+                                       .jobs = search->options->campaign.jobs,
+                                       .trials = next.trials,
+                                       .count_only = true};
+    /* Where other findings show, they would end each batch early, and they use up a share of its trials. */
+    options.fail_fast = !account->others;
+    int64_t useful = account->hits + account->clean;
+    if (account->tries)
+        options.trials = useful ? next.trials * account->tries / useful : 4 * account->tries;
+    options.trials =
+        (int64_t)fmin((double)options.trials, 1 + fmax(search->deadline - clock_seconds(), 0) / trial_cost);
+    json_t *batch, *result = run_campaign(search, next.revision, options, 0, &batch);
+    tally(search, result, batch);
+    json_decref(result);
+    record(search, batch);
+}
+
+static bool is_sure(const struct search *search)
+{
+    struct suspects suspects = posterior_likeliest(search->ledger->posterior);
+    free(suspects.items);
+    return search->ledger->posterior->hits && suspects.probability >= search->options->confidence;
+}
+
+static enum ending narrow_down(struct search *search)
+{
+    const struct posterior *posterior = search->ledger->posterior;
+    const struct account *bad = &search->ledger->accounts[search->bad_end];
+    while (!search->hunt.finding || !is_sure(search)) {
+        bool opening = posterior->hits < OPENING_HITS, spent = search->options->trials && must_stop(search);
+        int64_t patience =
+            quarry_needs_whole_campaigns(search->scenario) ? PATIENT_CAMPAIGNS : PATIENT_TRIALS;
+        if (opening && bad->untestable)
+            return ENDED_BAD_UNTESTABLE;
+        if (opening && !campaign_interrupted() &&
+            (search->options->trials ? spent && !bad->hits : bad->tries >= patience * (bad->hits + 1)))
+            return ENDED_NO_FAILURE;
+        struct costs costs = ledger_costs(search->ledger);
+        struct batch next = choice_next(posterior, &costs);
+        if (must_stop(search) || next.revision == NO_REVISION)
+            return ENDED_EARLY;
+        if (search->hunt.finding)
+            count_at(search, next, costs.trial);
+        else
+            look_for_quarry(search, next.trials);
+    }
+    return ENDED_SURE;
+}
+
+/* Whoever resumes a search that ran to its end may have mended what would not build, such as the network. */
+static void forgive_failed_builds(json_t *batches)
+{
+    for (size_t i = 0; i < json_array_size(batches); i++)
+        json_object_del(json_array_get(batches, i), "untestable");
+}
+
+static int conclude(struct search *search, enum ending ending)
+{
+    json_t *summary = search->run->summary, *sentences = json_array();
+    int status = conclusion_draw(search->ledger, ending, search->bisect, sentences);
+    json_object_set_new(summary, "notes", sentences);
+    json_object_set_new(summary, "complete", json_boolean(ending != ENDED_EARLY));
+    if (search->err->message[0] || !run_folder_finish(search->run, search->err))
+        return search->bad_input ? EXIT_USAGE : EXIT_UNTESTED;
+    narration_answer(search->options->printer, summary, search->run->path);
+    return status;
+}
+
+int search_run(struct revisions *revisions, const struct search_options *options, struct run_folder *run,
+               struct error *err)
+{
+    char *folder = path_absolute(run->path);
+    struct search search = {.options = options,
+                            .run = run,
+                            .bisect = json_table(run->summary, "bisect"),
+                            .testing = {revisions, folder},
+                            .bad_end = revisions->graph.count - 1,
+                            .scenario = scenario_copy(options->scenario),
+                            .deadline =
+                                options->duration > 0 ? clock_seconds() + options->duration : INFINITY,
+                            .err = err};
+    err->message[0] = '\0';
+    search.hunt.likeness = options->exact               ? LIKE_BY_ID
+                           : revisions->kind->far_apart ? LIKE_BY_PLACE
+                                                        : LIKE_BY_FUNCTION;
+    if (summary_is_complete(run->summary))
+        forgive_failed_builds(json_list(search.bisect, "batches"));
+    json_object_set_new(run->summary, "complete", json_false());
+    search.ledger = ledger_open(revisions, json_list(search.bisect, "batches"));
+    if (json_is_object(json_object_get(search.bisect, "finding"))) {
+        search.hunt.beside =
+            json_object_get(json_array_get(json_list(run->summary, "scenarios"), 0), "findings");
+        take_up_hunt(&search);
+        narration_hunt(options->printer, &search.hunt);
+    }
+    /* A build that was cut short may have left half-written files. */
+    testing_clear(&search.testing);
+    save(&search);
+    enum ending ending = narrow_down(&search);
+    testing_clear(&search.testing);
+    int status = conclude(&search, ending);
+    ledger_free(search.ledger);
+    scenario_free(search.scenario);
+    free(folder);
+    return status;
+}
