@@ -74,12 +74,12 @@ function cycleBox(kind, x, y, label) {
 }
 
 // A curve that leaves and arrives level, so its head always points left or right.
-function cycleArrow(kind, label, [x1, y1], [x2, y2], labelY) {
+function cycleArrow(kind, label, [x1, y1], [x2, y2]) {
     const way = Math.sign(x2 - x1), middle = (x1 + x2) / 2, neck = x2 - 9 * way;
     return shape("g", {class: kind},
         shape("path", {class: "shaft", d: `M${x1} ${y1}C${middle} ${y1} ${middle} ${y2} ${neck} ${y2}`}),
         shape("path", {class: "head", d: `M${x2} ${y2}L${neck} ${y2 - 5}v10z`}),
-        shape("text", {class: "soft label", x: middle, y: labelY, "text-anchor": "middle"}, label));
+        shape("text", {class: "soft label", x: middle, y: (y1 + y2) / 2 + 4, "text-anchor": "middle"}, label));
 }
 
 // Threads on the left, and on the right what each waits for.
@@ -89,10 +89,10 @@ function cycleDrawing(cycle) {
     const rowY = (row) => 34 + 84 * row, threadY = (thread) => rowY(threads.indexOf(text(thread)));
     const arrows = cycle.map((wait, row) => {
         const y = rowY(row), from = threadY(wait.thread), to = threadY(wait.held_by);
+        const down = to >= y ? 12 : -12, level = to === y ? 6 : 0;
         return [
-            cycleArrow("waits", "waits for", [211, from - 8], [408, y - 8], (from + y) / 2 - 15),
-            wait.held_by != null && cycleArrow("holds", "held by", [409, y + 10], [210, to + 10],
-                to === y ? y + 27 : y + 14 + 42 * Math.sign(to - y)),
+            cycleArrow("waits", "waits for", [211, from - level], [408, y - level]),
+            wait.held_by != null && cycleArrow("holds", "held by", [409, y + down], [209, level ? to + down : to - down]),
         ];
     });
     const height = rowY(Math.max(threads.length, cycle.length) - 1) + 34;

@@ -1,0 +1,42 @@
+/* fuzz_summary.c: a stored summary, through every report, the verdicts and a merge with a second shard. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "report/printer.h"
+#include "report/report.h"
+#include "results/merge.h"
+#include "results/summary.h"
+
+static void print_everything(const json_t *summary)
+{
+    static void (*const formats[])(FILE *, const json_t *, const char *) = {terminal_run, junit_print,
+                                                                            html_print, markdown_print_run};
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
+        struct printer memory;
+        printer_to_memory(&memory);
+        formats[i](memory.out, summary, "/nonexistent");
+        char *text = printer_take(&memory);
+        if (strlen(text) != memory.size || strpbrk(text, "\033\r\a"))
+            abort();
+        free(text);
+    }
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct error err;
+    json_t *summary = json_loadb((const char *)data, size, JSON_REJECT_DUPLICATES, NULL);
+    if (json_is_object(summary) && summary_check(summary, "summary.json", &err)) {
+        print_everything(summary);
+        json_t *other = json_deep_copy(summary), *merged = json_object();
+        json_object_set_new(json_object_get(other, "shard"), "index", json_integer(1));
+        json_t *runs = json_pack("[{s:s, s:O}, {s:s, s:o}]", "path", "a", "summary", summary, "path", "b",
+                                 "summary", other);
+        merge_runs(merged, runs, NULL);
+        print_everything(merged);
+        json_decref(runs);
+        json_decref(merged);
+    }
+    json_decref(summary);
+    return 0;
+}
