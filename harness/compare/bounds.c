@@ -6,7 +6,7 @@
 #define LEVELS_SHARE 0.01
 #define WINDOW_SHARE 0.25
 
-enum { FLOOR_MIN_VALUES = 64, WIDE_IMAGE_LEVELS = 7 };
+enum { FLOOR_MIN_VALUES = 64, FEWEST_LEVELS = 16, WIDE_IMAGE_LEVELS = 7 };
 
 struct precision {
     double rtol;
@@ -26,12 +26,15 @@ static struct precision precision_of(const struct element *element)
 
 /* An image rounded from floats flips a few scattered levels when the floats move in their last bits. A shift
  * of a smooth picture also changes values by one level, but far more of them. */
-static struct bounds for_integers(const struct element *expected, const struct element *actual,
+static struct bounds for_integers(const struct column *expected, const struct element *actual,
                                   const struct planes *planes)
 {
     struct bounds exact = {.limit = INFINITY};
-    const struct element *narrow = actual->size < expected->size ? actual : expected;
+    const struct element *narrow = actual->size < expected->element->size ? actual : expected->element;
     if (!planes->image || narrow->kind != ELEMENT_UNSIGNED)
+        return exact;
+    /* Values this small are labels or a mask, where one level is a wrong answer. */
+    if (column_magnitude(expected, true).median < FEWEST_LEVELS)
         return exact;
     if (narrow->size == 1)
         return (struct bounds){.share = LEVELS_SHARE, .window = WINDOW_SHARE, .limit = 1};
@@ -47,7 +50,7 @@ struct bounds bounds_settle(struct tolerance tolerance, const struct column *exp
         precision = other;
     if (precision.rtol == 0 && tolerance.atol < 0 && tolerance.rtol < 0 && tolerance.share < 0 &&
         tolerance.window < 0)
-        return for_integers(expected->element, actual, planes);
+        return for_integers(expected, actual, planes);
     struct bounds bounds = {.atol = fmax(tolerance.atol, 0), .limit = INFINITY};
     bounds.rtol = tolerance.rtol < 0 ? precision.rtol : tolerance.rtol;
     bounds.share = tolerance.share < 0 ? fmax(tolerance.window, 0) : tolerance.share;

@@ -1,7 +1,7 @@
 #include "compare/compare.h"
 
+#include <ctype.h>
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -172,7 +172,35 @@ static struct column column_of(const struct tensor *tensor, const struct element
     return (struct column){element, data, tensor->item_size, tensor_count(tensor)};
 }
 
-static struct comparison compare_any(const struct task *task, bool by_value)
+/* A workload's strings arrive as bytes. */
+static bool is_text(const struct tensor *tensor)
+{
+    if (tensor->dimensions != 1 || tensor->item_size != 1 || strcmp(tensor->format, "B") != 0)
+        return false;
+    const unsigned char *bytes = tensor->data;
+    size_t ascii = 0;
+    for (size_t i = 0; i < tensor->size; i++) {
+        if ((bytes[i] < ' ' && !isspace(bytes[i])) || bytes[i] > 0xf4)
+            return false;
+        ascii += bytes[i] < 0x7f;
+    }
+    return 2 * ascii >= tensor->size;
+}
+
+static struct comparison summarise_text(const struct tensor *expected, const struct tensor *actual)
+{
+    struct element wanted = {ELEMENT_BYTES, expected->size, .count = 1};
+    struct element got = {ELEMENT_BYTES, actual->size, .count = 1};
+    struct column left = column_of(expected, &wanted), right = column_of(actual, &got);
+    size_t focus = column_string_difference(&left, &right, 0);
+    char *one = element_show(&wanted, left.data, focus), *other = element_show(&got, right.data, focus);
+    char *text = text_format("the text differs from byte %zu: expected %s, got %s", focus, one, other);
+    free(one);
+    free(other);
+    return unequal(text, 1);
+}
+
+static struct comparison compare_arrays(const struct task *task, bool by_value)
 {
     const struct tensor *expected = task->expected, *actual = task->actual;
     bool same_shape = tensor_same_shape(expected, actual);
@@ -199,6 +227,13 @@ static struct comparison compare_any(const struct task *task, bool by_value)
     element_clear(&wanted);
     element_clear(&got);
     return result;
+}
+
+static struct comparison compare_any(const struct task *task, bool by_value)
+{
+    struct comparison result = compare_arrays(task, by_value);
+    bool text = !result.equal && is_text(task->expected) && is_text(task->actual);
+    return text ? summarise_text(task->expected, task->actual) : result;
 }
 
 struct comparison compare_tensors(const struct tensor *expected, const struct tensor *actual,

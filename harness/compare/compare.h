@@ -24,8 +24,8 @@ struct comparison compare_rounded(const struct tensor *expected, const struct te
                                   struct tolerance tolerance, double rounding);
 
 /* One operator's attributes are {name: {"type": "float", "value": "2.0"}}. Appends one
- * {"operator", "name", "type", "expected", "actual"} to `differences` for each that differs or that only
- * one side has (the other is null), and returns how many. */
+ * {"operator", "name", "type", "expected", "actual"} to `differences` (or NULL) for each that differs or that
+ * only one side has (the other is null), and returns how many. */
 size_t compare_attributes(const char *operator_name, const json_t *expected, const json_t *actual,
                           json_t *differences);
 

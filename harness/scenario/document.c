@@ -38,8 +38,6 @@ bool document_fail(const struct document *document, const struct node *node, con
 
 static char *advise(const char *text, const char *const *words, size_t count)
 {
-    if (strstr(text, "\u00a0"))
-        return xstrdup("it holds a no-break space; type a plain one");
     const char *likely = value_suggest(text, words, count);
     if (likely)
         return text_format("did you mean \"%s\"?", likely);

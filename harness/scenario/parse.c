@@ -6,6 +6,8 @@
 #include "scenario/document.h"
 #include "scenario/encoding.h"
 
+#define NO_BREAK_SPACE "\u00a0"
+
 struct parser {
     struct document *document;
     const char *text;
@@ -41,6 +43,12 @@ static const char *text_at(const char *text, yaml_mark_t mark)
     return text;
 }
 
+static bool refuse_no_break_space(const struct parser *parser, const struct node *place)
+{
+    return document_fail(parser->document, place,
+                         "a no-break space, which YAML takes for text; type a plain one");
+}
+
 static bool explain_syntax(const struct parser *parser)
 {
     const yaml_parser_t *yaml = &parser->yaml;
@@ -52,6 +60,13 @@ static bool explain_syntax(const struct parser *parser)
     }
     if (*text_at(parser->text, yaml->problem_mark) == '\t')
         return document_fail(parser->document, &place, "a tab; YAML is indented with spaces");
+    if (text_starts_with(text_at(parser->text, yaml->problem_mark), "```"))
+        return document_fail(parser->document, &place,
+                             "a Markdown fence; delete the lines that start with ```");
+    const char *space = strstr(parser->text, ":" NO_BREAK_SPACE);
+    struct node space_place = place_of_offset(parser->text, space ? (size_t)(space - parser->text) + 1 : 0);
+    if (space && space_place.line <= place.line && space_place.line + 1 >= place.line)
+        return refuse_no_break_space(parser, &space_place);
     if (strstr(problem, "mapping values are not allowed"))
         return document_fail(parser->document, &place,
                              "unexpected colon; check the indentation and the space after each key's colon, "
@@ -120,6 +135,17 @@ static bool apply_tag(const struct parser *parser, struct node *node, const yaml
     return decoded || document_fail(parser->document, node, "!!binary must be base64, with no NUL byte");
 }
 
+/* A no-break space where a plain one would not have been part of the text, or NULL. */
+static const char *stray_space(const char *text)
+{
+    const char *colon = strstr(text, ":" NO_BREAK_SPACE);
+    if (text_starts_with(text, NO_BREAK_SPACE))
+        return text;
+    if (colon)
+        return colon + 1;
+    return text_ends_with(text, NO_BREAK_SPACE) ? text + strlen(text) - strlen(NO_BREAK_SPACE) : NULL;
+}
+
 static bool read_scalar(const struct parser *parser, struct node *node)
 {
     const yaml_event_t *event = &parser->event;
@@ -128,6 +154,11 @@ static bool read_scalar(const struct parser *parser, struct node *node)
     node->plain = event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
     if (strlen(node->text) != event->data.scalar.length)
         return document_fail(parser->document, node, "text cannot hold a NUL character");
+    const char *space = node->plain ? stray_space(node->text) : NULL;
+    if (space) {
+        node->column += place_of_offset(node->text, (size_t)(space - node->text)).column - 1;
+        return refuse_no_break_space(parser, node);
+    }
     return apply_tag(parser, node, event->data.scalar.tag);
 }
 

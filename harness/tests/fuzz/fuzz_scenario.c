@@ -1,0 +1,28 @@
+/* Any file is refused with a place, or gives a scenario that saves and loads as itself. */
+#include "scenario/scenario.h"
+#include "tests/fuzz/fuzz.h"
+
+#define PATH "/gilroy-fuzz/s.yaml"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct error err = {""};
+    char *text = fuzz_text(data, size);
+    struct scenario *scenario = scenario_parse(PATH, text, size, &err);
+    free(text);
+    fuzz_require(scenario || text_starts_with(err.message, PATH ":"), "an error with no place");
+    if (!scenario)
+        return 0;
+    char *saved = scenario_format(scenario, PATH, scenario->name);
+    fuzz_require(saved, "it cannot be saved");
+    struct scenario *loaded = scenario_parse(PATH, saved, strlen(saved), &err);
+    fuzz_require(loaded, err.message);
+    fuzz_require(!scenario->params || json_equal(scenario->params, loaded->params), saved);
+    char *again = scenario_format(loaded, PATH, scenario->name);
+    fuzz_require(again && strcmp(saved, again) == 0, saved);
+    free(again);
+    free(saved);
+    scenario_free(loaded);
+    scenario_free(scenario);
+    return 0;
+}

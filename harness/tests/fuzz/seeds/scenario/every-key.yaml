@@ -1,0 +1,21 @@
+program: [-m, pytest]
+params:
+  - {height: 64, width: 64}
+  - {height: 96, width: 128}
+threads:
+  inference: 1
+  churn: 2
+  oom: 1
+host: native
+steps: 200
+trials: 20
+schedule: mixed
+guard: true
+timeout: 60s
+python: ../.venv
+requires: [torch, gpu]
+env: {OMP_NUM_THREADS: 2}
+oom: {allocator: malloc, mode: sweep, min_size: 64KiB}
+golden: ../fixtures/golden/pipeline
+tolerance: {image: {atol: 0.01}}
+expect: {kind: gil-violation, culprit: dlpack_delete}
