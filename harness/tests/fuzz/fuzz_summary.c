@@ -1,11 +1,9 @@
 /* fuzz_summary.c: a stored summary, through every report, the verdicts and a merge with a second shard. */
-#include <stdlib.h>
-#include <string.h>
-
 #include "report/printer.h"
 #include "report/report.h"
 #include "results/merge.h"
 #include "results/summary.h"
+#include "tests/fuzz/fuzz.h"
 
 static void print_everything(const json_t *summary)
 {
@@ -16,8 +14,8 @@ static void print_everything(const json_t *summary)
         printer_to_memory(&memory);
         formats[i](memory.out, summary, "/nonexistent");
         char *text = printer_take(&memory);
-        if (strlen(text) != memory.size || strpbrk(text, "\033\r\a"))
-            abort();
+        fuzz_require(strlen(text) == memory.size && !strpbrk(text, "\033\r\a"),
+                     "a control character reached a report");
         free(text);
     }
 }
