@@ -245,10 +245,12 @@ struct element element_parse(const char *format, size_t item_size)
         strchr("lL", format[1]) && item_size == sizeof(long))
         format++;
     bool from_ctypes = text_starts_with(format, "T{<") && !strchr(format, '=');
+    /* NumPy cannot write the padding between repeated records, nor mark a swapped field as aligned. */
+    bool may_be_aligned = from_ctypes || strstr(format, ")T{");
     /* A layout that fills the item exactly is the likeliest; otherwise the rest of the item is padding. */
     if (parse_as(format, PADDING_NATIVE, item_size, item_size, &element) ||
         parse_as(format, PADDING_WRITTEN, item_size, item_size, &element) ||
-        (from_ctypes && parse_as(format, PADDING_ALWAYS, item_size, item_size, &element)) ||
+        (may_be_aligned && parse_as(format, PADDING_ALWAYS, item_size, item_size, &element)) ||
         parse_as(format, PADDING_NATIVE, 0, item_size, &element) ||
         parse_as(format, PADDING_WRITTEN, 0, item_size, &element))
         return element;

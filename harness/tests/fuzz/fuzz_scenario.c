@@ -2,7 +2,8 @@
 #include "scenario/scenario.h"
 #include "tests/fuzz/fuzz.h"
 
-#define PATH "/gilroy-fuzz/s.yaml"
+/* Paths resolve against a folder that exists. Nothing is read from it or written to it. */
+#define PATH "/usr/s.yaml"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
