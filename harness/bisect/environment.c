@@ -67,15 +67,14 @@ static void add_words(struct strings *list, const char *const *words)
         strings_add(list, *words);
 }
 
-bool base_python_list_releases(const struct base_python *base, const char *package, bool wheels_only,
-                               bool prereleases, struct strings *versions, struct error *err)
+bool base_python_list_releases(const struct base_python *base, const char *package, bool prereleases,
+                               struct strings *versions, struct error *err)
 {
     static const char heading[] = "Available versions:";
     const char *pip = json_get_text(base->facts, "pip");
     struct strings argv = {0};
     add_words(&argv, WORDS(json_get_text(base->facts, "executable"), "-m", "pip", "index", "versions",
-                           package, "--no-input", "--disable-pip-version-check",
-                           wheels_only ? "--only-binary=:all:" : "--ignore-requires-python",
+                           package, "--no-input", "--disable-pip-version-check", "--ignore-requires-python",
                            prereleases ? "--pre" : NULL));
     char *path = text_ends_with(pip, ".whl") ? text_format("PYTHONPATH=%s", pip) : NULL;
     struct subprocess command = {.argv = (const char *const *)argv.items, .env = WORDS("PIP_QUIET=0", path)};
@@ -134,7 +133,8 @@ static bool install(const struct base_python *base, const char *folder, const ch
     add_words(&argv,
               WORDS(python, "-m", "pip", "install", "--only-binary=:all:", "--no-user", "--no-input",
                     "--disable-pip-version-check", "--no-warn-script-location", "--no-warn-conflicts", "--"));
-    strings_take(&argv, text_format("%s==%s", recipe->package, recipe->version));
+    char *release = text_format("%s==%s", recipe->package, recipe->version);
+    strings_take(&argv, release);
     for (size_t i = 0; i < recipe->others->count; i++)
         strings_add(&argv, recipe->others->items[i]);
     struct subprocess command = {.argv = (const char *const *)argv.items,
@@ -143,9 +143,11 @@ static bool install(const struct base_python *base, const char *folder, const ch
                                  .cancelled = workshop->cancelled};
     struct error cause;
     bool ok = link_into(lent, pip, err) && (!path_exists(settings) || link_into(folder, settings, err));
-    if (ok && !subprocess_run(&command, NULL, &cause))
-        ok = error_set(err, "pip%s",
-                       cause.message + (text_starts_with(cause.message, python) ? strlen(python) : 0));
+    if (ok && !subprocess_run(&command, NULL, &cause)) {
+        const char *said = cause.message + (text_starts_with(cause.message, python) ? strlen(python) : 0);
+        bool absent = strstr(said, "No matching distribution") && text_ends_with(said, release);
+        ok = absent ? error_set(err, "pip finds no wheel for this Python") : error_set(err, "pip%s", said);
+    }
     strings_free(&argv);
     free(path);
     free(settings);

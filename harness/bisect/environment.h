@@ -10,10 +10,9 @@ struct base_python;
 struct base_python *base_python_open(const char *python, struct error *err);
 void base_python_free(struct base_python *base);
 
-/* The releases of `package` that pip's configuration offers, newest first. With `wheels_only`, just those
- * that this Python can install without building. */
-bool base_python_list_releases(const struct base_python *base, const char *package, bool wheels_only,
-                               bool prereleases, struct strings *versions, struct error *err);
+/* The releases of `package` that pip's configuration offers, newest first. */
+bool base_python_list_releases(const struct base_python *base, const char *package, bool prereleases,
+                               struct strings *versions, struct error *err);
 
 struct environment_recipe {
     const char *package, *version;

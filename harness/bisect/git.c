@@ -105,8 +105,7 @@ static void add_commit(struct revisions *revisions, char *line)
 {
     const char *name = strsep(&line, "\t"), *label = strsep(&line, "\t");
     char *parents = strsep(&line, "\t");
-    size_t index =
-        revisions_add(revisions, (struct revision){xstrdup(name), xstrdup(label), xstrdup(line), NULL});
+    size_t index = revisions_add(revisions, (struct revision){xstrdup(name), xstrdup(label), xstrdup(line)});
     for (const char *parent; index != GOOD_END && (parent = strsep(&parents, " "));) {
         /* The good end answers for everything outside the range. */
         size_t found = revisions_find(revisions, parent);

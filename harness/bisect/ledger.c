@@ -67,9 +67,6 @@ struct ledger *ledger_open(const struct revisions *revisions, json_t *batches)
                               .batches = batches,
                               .posterior = posterior_new(&revisions->graph),
                               .accounts = xcalloc(revisions->graph.count, sizeof(struct account))};
-    for (size_t i = 0; i < revisions->graph.count; i++)
-        if (revisions->items[i].refusal)
-            give_up_on(ledger, i, revisions->items[i].refusal);
     for (size_t i = 0; i < json_array_size(batches); i++)
         take_in(ledger, json_array_get(batches, i));
     return ledger;

@@ -94,8 +94,7 @@ static bool find_end(const struct strings *versions, const char *package, const 
                      versions->items[0]);
 }
 
-static bool add_range(struct revisions *revisions, const struct strings *versions,
-                      const struct strings *wheels, struct error *err)
+static bool add_range(struct revisions *revisions, const struct strings *versions, struct error *err)
 {
     const struct package_range *range = &((struct package *)revisions->state)->range;
     size_t good, bad;
@@ -107,14 +106,9 @@ static bool add_range(struct revisions *revisions, const struct strings *version
     revisions->finds_fix = good < bad;
     for (size_t i = good;; i = good < bad ? i + 1 : i - 1) {
         const char *version = versions->items[i];
-        bool is_end = i == good || i == bad;
-        if (!is_end && version_is_prerelease(version))
+        if (i != good && i != bad && version_is_prerelease(version))
             continue;
-        /* An end is always tried: it may be the very one that the user has installed. */
-        char *refusal =
-            is_end || strings_contain(wheels, version) ? NULL : xstrdup("no wheel for this Python");
-        size_t index =
-            revisions_add(revisions, (struct revision){xstrdup(version), xstrdup(version), NULL, refusal});
+        size_t index = revisions_add(revisions, (struct revision){xstrdup(version), xstrdup(version), NULL});
         if (index != GOOD_END)
             graph_link(&revisions->graph, index, index - 1);
         if (i == bad)
@@ -127,14 +121,11 @@ struct revisions *package_revisions(const struct package_range *range, struct er
     struct package *package = xcalloc(1, sizeof *package);
     package->range = *range;
     struct revisions *revisions = revisions_new(&releases, package);
-    struct strings versions = {0}, wheels = {0};
+    struct strings versions = {0};
     bool early = version_is_prerelease(range->good) || version_is_prerelease(range->bad);
     bool ok = check_name(range->name, err) && (package->base = base_python_open(range->python, err)) &&
-              base_python_list_releases(package->base, range->name, false, early, &versions, err) &&
-              (base_python_list_releases(package->base, range->name, true, early, &wheels, err) ||
-               error_set(err, "pip offers no wheel of %s for %s", range->name, range->python)) &&
-              add_range(revisions, &versions, &wheels, err);
-    strings_free(&wheels);
+              base_python_list_releases(package->base, range->name, early, &versions, err) &&
+              add_range(revisions, &versions, err);
     strings_free(&versions);
     if (ok)
         return revisions;

@@ -39,7 +39,6 @@ void revisions_free(struct revisions *revisions)
         free(revisions->items[i].name);
         free(revisions->items[i].label);
         free(revisions->items[i].title);
-        free(revisions->items[i].refusal);
     }
     revisions->kind->free_state(revisions->state);
     graph_free(&revisions->graph);

@@ -7,10 +7,9 @@
 #include "util/subprocess.h"
 
 struct revision {
-    char *name;    /* a full hash, or a version */
-    char *label;   /* for the terminal */
-    char *title;   /* a commit's subject, or NULL */
-    char *refusal; /* why it is already known to be untestable, or NULL */
+    char *name;  /* a full hash, or a version */
+    char *label; /* for the terminal */
+    char *title; /* a commit's subject, or NULL */
 };
 
 /* Where revisions are built. Borrowed. */
