@@ -8,7 +8,7 @@ enum { MOST_LISTED = 12 };
 
 /* What each part of the answer reads and writes. */
 struct draft {
-    const struct ledger *ledger;
+    const struct journal *journal;
     const struct revision *items;
     const char *noun;
     struct suspects suspects;
@@ -47,15 +47,15 @@ static bool lists_id(const json_t *findings, const char *id)
 }
 
 /* A finding at `revision` that no revision with the hunted bug has shown, or NULL. */
-static json_t *stand_in_at(const struct ledger *ledger, size_t revision)
+static json_t *stand_in_at(const struct journal *journal, size_t revision)
 {
-    const json_t *others = ledger->accounts[revision].others;
+    const json_t *others = journal->accounts[revision].others;
     for (size_t i = 0; i < json_array_size(others); i++) {
         bool seen_with_bug = false;
-        for (size_t other = 0; other < ledger->revisions->graph.count; other++)
+        for (size_t other = 0; other < journal->revisions->graph.count; other++)
             seen_with_bug |=
-                ledger->accounts[other].hits && !ledger->accounts[revision].masked &&
-                lists_id(ledger->accounts[other].others, json_get_text(json_array_get(others, i), "id"));
+                journal->accounts[other].hits && !journal->accounts[revision].masked &&
+                lists_id(journal->accounts[other].others, json_get_text(json_array_get(others, i), "id"));
         if (!seen_with_bug)
             return json_array_get(others, i);
     }
@@ -75,8 +75,8 @@ static void say_findings(const struct draft *draft, const char *lead, const json
 static size_t candidate(const struct draft *draft, size_t place)
 {
     const struct suspects *suspects = &draft->suspects;
-    return draft->ledger->revisions->finds_fix ? suspects->items[suspects->count - 1 - place] - 1
-                                               : suspects->items[place];
+    return draft->journal->revisions->finds_fix ? suspects->items[suspects->count - 1 - place] - 1
+                                                : suspects->items[place];
 }
 
 static void list_candidates(const struct draft *draft)
@@ -85,7 +85,7 @@ static void list_candidates(const struct draft *draft)
     for (size_t i = 0; i < count; i++) {
         size_t revision = candidate(draft, i);
         const struct revision *item = &draft->items[revision];
-        const char *why = draft->ledger->accounts[revision].untestable;
+        const char *why = draft->journal->accounts[revision].untestable;
         json_array_append_new(json_list(draft->bisect, "candidates"), json_text(item->name));
         if (count > 1 && (i < MOST_LISTED - 1 || i == count - 1))
             say(draft, "  %s%s%s%s%s%s", item->label, item->title ? " " : "", or_empty(item->title),
@@ -99,7 +99,7 @@ static enum exit_status give_range(const struct draft *draft)
 {
     set_text(draft, "outcome", "range");
     say(draft, "The %s %s is one of these %zu, which no trial can tell apart (%.0f%% confidence):",
-        draft->ledger->revisions->finds_fix ? "fixing" : "first bad", draft->noun, draft->suspects.count,
+        draft->journal->revisions->finds_fix ? "fixing" : "first bad", draft->noun, draft->suspects.count,
         draft->percent);
     list_candidates(draft);
     return EXIT_UNTESTED;
@@ -121,9 +121,9 @@ static enum exit_status name_culprit(const struct draft *draft)
 static void mention_forerunners(const struct draft *draft)
 {
     const struct parents *parents =
-        &draft->ledger->revisions->graph.parents[draft->ledger->posterior->earliest_hit];
+        &draft->journal->revisions->graph.parents[draft->journal->posterior->earliest_hit];
     for (size_t i = 0; i < parents->count; i++) {
-        json_t *other = stand_in_at(draft->ledger, parents->items[i]);
+        json_t *other = stand_in_at(draft->journal, parents->items[i]);
         if (!other)
             continue;
         json_object_set(draft->bisect, "turned_from", other);
@@ -137,10 +137,10 @@ static void mention_forerunners(const struct draft *draft)
 
 static enum exit_status name_fix(const struct draft *draft)
 {
-    const struct ledger *ledger = draft->ledger;
-    size_t last_bad = ledger->posterior->earliest_hit, next = last_bad - 1, clean = next;
+    const struct journal *journal = draft->journal;
+    size_t last_bad = journal->posterior->earliest_hit, next = last_bad - 1, clean = next;
     set_text(draft, "last_bad", draft->items[last_bad].name);
-    json_t *other = stand_in_at(ledger, next);
+    json_t *other = stand_in_at(journal, next);
     if (!other && draft->suspects.count > 1)
         return give_range(draft);
     set_text(draft, "outcome", other ? "turned" : "found");
@@ -154,9 +154,9 @@ static enum exit_status name_fix(const struct draft *draft)
             draft->items[last_bad].label, draft->percent, draft->items[next].label,
             json_get_text(other, "kind"), json_get_text(other, "id"), json_get_text(other, "title"));
     }
-    while (clean != NO_REVISION && ledger->accounts[clean].untestable)
+    while (clean != NO_REVISION && journal->accounts[clean].untestable)
         clean--;
-    if (other && (clean == NO_REVISION || stand_in_at(ledger, clean))) {
+    if (other && (clean == NO_REVISION || stand_in_at(journal, clean))) {
         say(draft, "To find the release that fixed that, search again with --bad %s.",
             draft->items[next].label);
         return EXIT_AS_EXPECTED;
@@ -173,8 +173,8 @@ static enum exit_status name_fix(const struct draft *draft)
 
 static enum exit_status blame_good_end(const struct draft *draft)
 {
-    const struct revisions *revisions = draft->ledger->revisions;
-    const struct account *account = &draft->ledger->accounts[GOOD_END];
+    const struct revisions *revisions = draft->journal->revisions;
+    const struct account *account = &draft->journal->accounts[GOOD_END];
     set_text(draft, "outcome", "good-end-fails");
     say(draft, "The good end is bad: %s%s shows the finding too, in %lld of %lld tries.",
         revisions->good_is_merge_base ? "the two ends' merge base " : "", draft->items[GOOD_END].label,
@@ -187,8 +187,8 @@ static enum exit_status blame_good_end(const struct draft *draft)
 
 static enum exit_status blame_bad_end(const struct draft *draft, enum ending ending)
 {
-    size_t end = draft->ledger->revisions->graph.count - 1;
-    const struct account *account = &draft->ledger->accounts[end];
+    size_t end = draft->journal->revisions->graph.count - 1;
+    const struct account *account = &draft->journal->accounts[end];
     if (ending == ENDED_BAD_UNTESTABLE) {
         set_text(draft, "outcome", "bad-end-untestable");
         say(draft, "The bad end, %s, cannot be tested: %s", draft->items[end].label,
@@ -199,7 +199,7 @@ static enum exit_status blame_bad_end(const struct draft *draft, enum ending end
             "The bad end, %s, %s in %lld trials, so there is nothing to follow. If the bug is rare, give the "
             "scenario more steps or threads, or the search more --trials.",
             draft->items[end].label, account->hits ? "fails too seldom" : "never shows the finding",
-            (long long)draft->ledger->trials);
+            (long long)draft->journal->trials);
     }
     say_findings(draft, "It does show", account->others);
     return ending == ENDED_BAD_UNTESTABLE ? EXIT_UNTESTED : EXIT_FINDING;
@@ -207,14 +207,14 @@ static enum exit_status blame_bad_end(const struct draft *draft, enum ending end
 
 static enum exit_status leave_open(const struct draft *draft)
 {
-    const struct posterior *posterior = draft->ledger->posterior;
+    const struct posterior *posterior = draft->journal->posterior;
     set_text(draft, "outcome", "undecided");
     if (posterior->hits)
         say(draft,
             "Undecided: the %s %s seen to fail is %s, and the chance that it is the %s bad one is %.0f%%.",
-            draft->ledger->revisions->finds_fix ? "latest" : "earliest", draft->noun,
+            draft->journal->revisions->finds_fix ? "latest" : "earliest", draft->noun,
             draft->items[posterior->earliest_hit].label,
-            draft->ledger->revisions->finds_fix ? "last" : "first",
+            draft->journal->revisions->finds_fix ? "last" : "first",
             floor(100 * posterior->probability[posterior->earliest_hit]));
     else
         say(draft, "Undecided: the bad end has not failed yet.");
@@ -223,46 +223,46 @@ static enum exit_status leave_open(const struct draft *draft)
 
 static enum exit_status answer(const struct draft *draft)
 {
-    const struct ledger *ledger = draft->ledger;
-    if (ledger->posterior->earliest_hit == GOOD_END)
+    const struct journal *journal = draft->journal;
+    if (journal->posterior->earliest_hit == GOOD_END)
         return blame_good_end(draft);
-    enum exit_status status = ledger->revisions->finds_fix ? name_fix(draft)
-                              : draft->suspects.count > 1  ? give_range(draft)
-                                                           : name_culprit(draft);
-    if (!ledger->revisions->finds_fix)
+    enum exit_status status = journal->revisions->finds_fix ? name_fix(draft)
+                              : draft->suspects.count > 1   ? give_range(draft)
+                                                            : name_culprit(draft);
+    if (!journal->revisions->finds_fix)
         mention_forerunners(draft);
-    if (ledger->accounts[GOOD_END].untestable)
+    if (journal->accounts[GOOD_END].untestable)
         say(draft, "The good end, %s, is taken on trust, since it cannot be tested: %s",
-            draft->items[GOOD_END].label, ledger->accounts[GOOD_END].untestable);
-    for (size_t i = 0; i < json_array_size(ledger->batches); i++)
+            draft->items[GOOD_END].label, journal->accounts[GOOD_END].untestable);
+    for (size_t i = 0; i < json_array_size(journal->batches); i++)
         say_findings(draft, "Counted as the same bug under another id (--exact would not):",
-                     json_object_get(json_array_get(ledger->batches, i), "renamed"));
+                     json_object_get(json_array_get(journal->batches, i), "renamed"));
     return status;
 }
 
-static json_t *list_tested(const struct ledger *ledger)
+static json_t *list_tested(const struct journal *journal)
 {
     json_t *list = json_array();
-    for (size_t i = 0; i < ledger->revisions->graph.count; i++) {
-        const struct account *account = &ledger->accounts[i];
+    for (size_t i = 0; i < journal->revisions->graph.count; i++) {
+        const struct account *account = &journal->accounts[i];
         if (account->tries || account->untestable)
             json_array_append_new(
                 list, json_pack("{s:o, s:I, s:I, s:I, s:o}", "revision",
-                                json_text(ledger->revisions->items[i].name), "tries",
+                                json_text(journal->revisions->items[i].name), "tries",
                                 (json_int_t)account->tries, "hits", (json_int_t)account->hits, "clean",
                                 (json_int_t)account->clean, "untestable", json_text(account->untestable)));
     }
     return list;
 }
 
-enum exit_status conclusion_draw(const struct ledger *ledger, enum ending ending, json_t *bisect,
+enum exit_status conclusion_draw(const struct journal *journal, enum ending ending, json_t *bisect,
                                  json_t *sentences)
 {
     static const char *const answers[] = {"first_bad", "fixed_in", "last_bad", "turned_into", "turned_from"};
-    const struct posterior *posterior = ledger->posterior;
-    struct draft draft = {ledger,
-                          ledger->revisions->items,
-                          ledger->revisions->kind->noun,
+    const struct posterior *posterior = journal->posterior;
+    struct draft draft = {journal,
+                          journal->revisions->items,
+                          journal->revisions->kind->noun,
                           posterior_likeliest(posterior),
                           0,
                           bisect,
@@ -272,12 +272,13 @@ enum exit_status conclusion_draw(const struct ledger *ledger, enum ending ending
     for (size_t i = 0; i < COUNT_OF(answers); i++)
         set_text(&draft, answers[i], NULL);
     struct rate rate = posterior_rate(posterior, posterior->earliest_hit);
-    json_object_update_new(bisect, json_pack("{s:f, s:I, s:I, s:f, s:s, s:[], s:o}", "confidence",
-                                             posterior->hits ? draft.suspects.probability : 0, "trials",
-                                             (json_int_t)ledger->trials, "builds", (json_int_t)ledger->builds,
-                                             "rate", rate.hits / (rate.hits + rate.misses), "direction",
-                                             ledger->revisions->finds_fix ? "fix" : "regression",
-                                             "candidates", "tested", list_tested(ledger)));
+    json_object_update_new(bisect,
+                           json_pack("{s:f, s:I, s:I, s:f, s:s, s:[], s:o}", "confidence",
+                                     posterior->hits ? draft.suspects.probability : 0, "trials",
+                                     (json_int_t)journal->trials, "builds", (json_int_t)journal->builds,
+                                     "rate", rate.hits / (rate.hits + rate.misses), "direction",
+                                     journal->revisions->finds_fix ? "fix" : "regression", "candidates",
+                                     "tested", list_tested(journal)));
     enum exit_status status = ending == ENDED_SURE    ? answer(&draft)
                               : ending == ENDED_EARLY ? leave_open(&draft)
                                                       : blame_bad_end(&draft, ending);

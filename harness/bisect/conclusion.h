@@ -2,7 +2,7 @@
 #ifndef GILROY_BISECT_CONCLUSION_H
 #define GILROY_BISECT_CONCLUSION_H
 
-#include "bisect/ledger.h"
+#include "bisect/journal.h"
 #include "results/verdict.h"
 
 /* Why a search stopped. */
@@ -15,7 +15,7 @@ enum ending {
 
 /* Sets the answer's fields in `bisect` (see docs/bisect.md), appends its sentences to `sentences`, and
  * returns the exit status. */
-enum exit_status conclusion_draw(const struct ledger *ledger, enum ending ending, json_t *bisect,
+enum exit_status conclusion_draw(const struct journal *journal, enum ending ending, json_t *bisect,
                                  json_t *sentences);
 
 #endif

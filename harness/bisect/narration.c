@@ -31,14 +31,14 @@ void narration_hunt(const struct printer *printer, const struct hunt *hunt)
     }
 }
 
-static char *describe(const struct ledger *ledger, const json_t *batch)
+static char *describe(const struct journal *journal, const json_t *batch)
 {
-    size_t revision = revisions_find(ledger->revisions, json_get_text(batch, "revision"));
-    const char *why = ledger->accounts[revision].untestable;
+    size_t revision = revisions_find(journal->revisions, json_get_text(batch, "revision"));
+    const char *why = journal->accounts[revision].untestable;
     long long trials = json_get_integer(batch, "trials"), tries = json_get_integer(batch, "tries");
     long long hits = json_get_integer(batch, "hits"), lost = tries - hits - json_get_integer(batch, "clean");
     const json_t *other = json_array_get(json_object_get(batch, "others"), 0);
-    if (why && ledger->accounts[revision].masked && other)
+    if (why && journal->accounts[revision].masked && other)
         return text_format("untestable: %s: %s", why, json_get_text(other, "title"));
     if (why)
         return text_format("untestable: %s", why);
@@ -56,17 +56,17 @@ static char *describe(const struct ledger *ledger, const json_t *batch)
     return text_format("%lld of %lld failed", hits, tries);
 }
 
-void narration_batch(const struct printer *printer, const struct ledger *ledger, const json_t *batch)
+void narration_batch(const struct printer *printer, const struct journal *journal, const json_t *batch)
 {
-    const struct revisions *revisions = ledger->revisions;
-    const struct posterior *posterior = ledger->posterior;
+    const struct revisions *revisions = journal->revisions;
+    const struct posterior *posterior = journal->posterior;
     size_t revision = revisions_find(revisions, json_get_text(batch, "revision"));
     int64_t left = 0;
     for (size_t i = 0; i <= posterior->earliest_hit; i++)
         left += posterior->probability[i] > LIKELY_SHARE * posterior->probability[posterior->earliest_hit];
-    bool untestable = ledger->accounts[revision].untestable;
+    bool untestable = journal->accounts[revision].untestable;
     enum style style = untestable ? STYLE_WARN : json_get_integer(batch, "hits") ? STYLE_BAD : STYLE_PLAIN;
-    char *what = describe(ledger, batch);
+    char *what = describe(journal, batch);
     double seconds = json_get_number(batch, "seconds") + json_get_number(batch, "build_seconds");
     print_text(printer, STYLE_PLAIN, "  %-10s %7s  ", revisions->items[revision].label,
                text_seconds(seconds).text);

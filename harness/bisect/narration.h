@@ -3,12 +3,12 @@
 #define GILROY_BISECT_NARRATION_H
 
 #include "bisect/hunt.h"
-#include "bisect/ledger.h"
+#include "bisect/journal.h"
 #include "report/printer.h"
 
 void narration_hunt(const struct printer *printer, const struct hunt *hunt);
-/* The ledger has taken the batch in. */
-void narration_batch(const struct printer *printer, const struct ledger *ledger, const json_t *batch);
+/* The journal has taken the batch in. */
+void narration_batch(const struct printer *printer, const struct journal *journal, const json_t *batch);
 void narration_answer(const struct printer *printer, const json_t *summary, const char *folder);
 
 #endif

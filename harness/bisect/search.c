@@ -21,7 +21,7 @@ struct search {
     struct run_folder *run;
     json_t *bisect;
     struct testing testing;
-    struct ledger *ledger;
+    struct journal *journal;
     size_t bad_end;
     struct scenario *scenario; /* the one that batches run */
     struct hunt hunt;          /* its finding is NULL until it is settled */
@@ -34,13 +34,13 @@ static bool must_stop(const struct search *search)
 {
     int64_t budget = search->options->trials;
     return search->err->message[0] || campaign_interrupted() || clock_seconds() >= search->deadline ||
-           (budget && search->ledger->trials >= budget);
+           (budget && search->journal->trials >= budget);
 }
 
 static void save(const struct search *search)
 {
     json_t *unsaid = json_array();
-    conclusion_draw(search->ledger, ENDED_EARLY, search->bisect, unsaid);
+    conclusion_draw(search->journal, ENDED_EARLY, search->bisect, unsaid);
     json_decref(unsaid);
     run_folder_checkpoint(search->run, search->err);
 }
@@ -53,9 +53,9 @@ static void record(struct search *search, json_t *batch)
         json_decref(batch);
         return;
     }
-    ledger_add(search->ledger, batch);
+    journal_add(search->journal, batch);
     save(search);
-    narration_batch(search->options->printer, search->ledger, batch);
+    narration_batch(search->options->printer, search->journal, batch);
 }
 
 /* `extra` tells apart campaigns that start before the last one is recorded. */
@@ -63,8 +63,8 @@ static json_t *run_campaign(struct search *search, size_t revision, struct campa
                             size_t extra, json_t **batch)
 {
     uint64_t seed = (uint64_t)json_get_integer(search->run->summary, "seed");
-    options.seed = hash_mix(seed, json_array_size(search->ledger->batches) + extra) % SEED_LIMIT;
-    int64_t left = search->options->trials - search->ledger->trials;
+    options.seed = hash_mix(seed, json_array_size(search->journal->batches) + extra) % SEED_LIMIT;
+    int64_t left = search->options->trials - search->journal->trials;
     if (quarry_needs_whole_campaigns(search->scenario))
         options.trials = 0;
     else if (search->options->trials && options.trials > left)
@@ -164,7 +164,7 @@ static void look_for_quarry(struct search *search, int64_t trials)
 
 static void count_at(struct search *search, struct batch next, double trial_cost)
 {
-    const struct account *account = &search->ledger->accounts[next.revision];
+    const struct account *account = &search->journal->accounts[next.revision];
     struct campaign_options options = {.python = search->options->campaign.python,
                                        .jobs = search->options->campaign.jobs,
                                        .trials = next.trials,
@@ -184,15 +184,15 @@ static void count_at(struct search *search, struct batch next, double trial_cost
 
 static bool is_sure(const struct search *search)
 {
-    struct suspects suspects = posterior_likeliest(search->ledger->posterior);
+    struct suspects suspects = posterior_likeliest(search->journal->posterior);
     free(suspects.items);
-    return search->ledger->posterior->hits && suspects.probability >= search->options->confidence;
+    return search->journal->posterior->hits && suspects.probability >= search->options->confidence;
 }
 
 static enum ending narrow_down(struct search *search)
 {
-    const struct posterior *posterior = search->ledger->posterior;
-    const struct account *bad = &search->ledger->accounts[search->bad_end];
+    const struct posterior *posterior = search->journal->posterior;
+    const struct account *bad = &search->journal->accounts[search->bad_end];
     while (!search->hunt.finding || !is_sure(search)) {
         bool opening = posterior->hits < OPENING_HITS, spent = search->options->trials && must_stop(search);
         int64_t patience =
@@ -202,7 +202,7 @@ static enum ending narrow_down(struct search *search)
         if (opening && !campaign_interrupted() &&
             (search->options->trials ? spent && !bad->hits : bad->tries >= patience * (bad->hits + 1)))
             return ENDED_NO_FAILURE;
-        struct costs costs = ledger_costs(search->ledger);
+        struct costs costs = journal_costs(search->journal);
         struct batch next = choice_next(posterior, &costs);
         if (must_stop(search) || next.revision == NO_REVISION)
             return ENDED_EARLY;
@@ -224,7 +224,7 @@ static void forgive_failed_builds(json_t *batches)
 static int conclude(struct search *search, enum ending ending)
 {
     json_t *summary = search->run->summary, *sentences = json_array();
-    int status = conclusion_draw(search->ledger, ending, search->bisect, sentences);
+    int status = conclusion_draw(search->journal, ending, search->bisect, sentences);
     json_object_set_new(summary, "notes", sentences);
     json_object_set_new(summary, "complete", json_boolean(ending != ENDED_EARLY));
     if (search->err->message[0] || !run_folder_finish(search->run, search->err))
@@ -253,7 +253,7 @@ int search_run(struct revisions *revisions, const struct search_options *options
     if (summary_is_complete(run->summary))
         forgive_failed_builds(json_list(search.bisect, "batches"));
     json_object_set_new(run->summary, "complete", json_false());
-    search.ledger = ledger_open(revisions, json_list(search.bisect, "batches"));
+    search.journal = journal_open(revisions, json_list(search.bisect, "batches"));
     if (json_is_object(json_object_get(search.bisect, "finding"))) {
         search.hunt.beside =
             json_object_get(json_array_get(json_list(run->summary, "scenarios"), 0), "findings");
@@ -266,7 +266,7 @@ int search_run(struct revisions *revisions, const struct search_options *options
     enum ending ending = narrow_down(&search);
     testing_clear(&search.testing);
     int status = conclude(&search, ending);
-    ledger_free(search.ledger);
+    journal_free(search.journal);
     scenario_free(search.scenario);
     free(folder);
     return status;

@@ -10,7 +10,7 @@ struct testing {
     const char *folder; /* the run's, absolute: builds go in work/ and their output in logs/ */
 };
 
-/* Starts a new record of a batch (see ledger.h) in `batch`, with "untestable" where the revision can't be
+/* Starts a new record of a batch (see journal.h) in `batch`, with "untestable" where the revision can't be
  * built or run. Returns the campaign's result, or NULL where there was none. `options` needs no checkout. */
 json_t *testing_run(const struct testing *testing, size_t revision, const struct scenario *scenario,
                     struct campaign_options options, json_t **batch);

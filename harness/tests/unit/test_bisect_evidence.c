@@ -184,8 +184,8 @@ START_TEST(conclusion_follows_from_what_each_revision_did)
     };
     struct revisions *revisions = numbered_revisions(strlen(cases[_i].letters), cases[_i].finds_fix);
     json_t *batches = batches_for(cases[_i].letters), *bisect = json_object(), *sentences = json_array();
-    struct ledger *ledger = ledger_open(revisions, batches);
-    ck_assert_int_eq(conclusion_draw(ledger, ENDED_SURE, bisect, sentences), cases[_i].status);
+    struct journal *journal = journal_open(revisions, batches);
+    ck_assert_int_eq(conclusion_draw(journal, ENDED_SURE, bisect, sentences), cases[_i].status);
     json_t *fields = parse(cases[_i].fields), *value;
     const char *key;
     json_object_foreach (fields, key, value)
@@ -193,7 +193,7 @@ START_TEST(conclusion_follows_from_what_each_revision_did)
     char *said = json_dumps(sentences, 0);
     ck_assert_msg(strstr(said, cases[_i].words), "%s", said);
     free(said);
-    ledger_free(ledger);
+    journal_free(journal);
     json_decref(fields);
     json_decref(sentences);
     json_decref(bisect);
@@ -206,10 +206,10 @@ START_TEST(another_failure_does_not_inflate_the_rate)
     struct revisions *revisions = numbered_revisions(3, false);
     /* A bug in 20% of trials, and a later crash in 90% of them. */
     json_t *batches = parse("[{'revision': '2', 'tries': 1000, 'hits': 200, 'clean': 80}]");
-    struct ledger *ledger = ledger_open(revisions, batches);
-    ck_assert_int_eq(ledger->posterior->hits, 20);
-    ck_assert_int_eq(ledger->posterior->missed[2], 80);
-    ledger_free(ledger);
+    struct journal *journal = journal_open(revisions, batches);
+    ck_assert_int_eq(journal->posterior->hits, 20);
+    ck_assert_int_eq(journal->posterior->missed[2], 80);
+    journal_free(journal);
     json_decref(batches);
     revisions_free(revisions);
 }
@@ -220,13 +220,13 @@ START_TEST(costs_are_measured_from_the_batches)
     json_t *batches =
         parse("[{'revision': '2', 'tries': 1, 'hits': 1, 'seconds': 2.1, 'build_seconds': 30},"
               "{'revision': '1', 'tries': 100, 'clean': 100, 'seconds': 12, 'build_seconds': 10}]");
-    struct ledger *ledger = ledger_open(revisions, batches);
-    struct costs costs = ledger_costs(ledger);
+    struct journal *journal = journal_open(revisions, batches);
+    struct costs costs = journal_costs(journal);
     ck_assert_double_eq_tol(costs.build, 20, 1e-9);
     ck_assert_double_eq_tol(costs.start, 2, 0.2);
     ck_assert_double_eq_tol(costs.trial, 0.1, 0.01);
-    ck_assert_int_eq(ledger->builds, 2);
-    ledger_free(ledger);
+    ck_assert_int_eq(journal->builds, 2);
+    journal_free(journal);
     json_decref(batches);
     revisions_free(revisions);
 }
@@ -243,14 +243,14 @@ START_TEST(damaged_batches_still_give_a_probability_and_a_choice)
             json_object_set_new(batch, *key, json_integer(counts[random_below(&seed, COUNT_OF(counts))]));
         json_array_append_new(batches, batch);
     }
-    struct ledger *ledger = ledger_open(revisions, batches);
-    struct costs costs = ledger_costs(ledger);
-    size_t next = choice_next(ledger->posterior, &costs).revision;
-    ck_assert(next == NO_REVISION || ledger->posterior->suspect[next]);
-    conclusion_draw(ledger, ENDED_EARLY, bisect, sentences);
+    struct journal *journal = journal_open(revisions, batches);
+    struct costs costs = journal_costs(journal);
+    size_t next = choice_next(journal->posterior, &costs).revision;
+    ck_assert(next == NO_REVISION || journal->posterior->suspect[next]);
+    conclusion_draw(journal, ENDED_EARLY, bisect, sentences);
     ck_assert(json_is_real(json_object_get(bisect, "confidence")) &&
               json_get_number(bisect, "confidence") <= 1);
-    ledger_free(ledger);
+    journal_free(journal);
     json_decref(sentences);
     json_decref(bisect);
     json_decref(batches);

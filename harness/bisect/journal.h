@@ -1,7 +1,7 @@
-/* ledger.h: all that a search has seen. It is the list "batches" in the summary, and all else here follows
+/* journal.h: all that a search has seen. It is the list "batches" in the summary, and all else here follows
  * from that list, so a search goes on from its summary alone. docs/bisect.md describes a batch. Pure. */
-#ifndef GILROY_BISECT_LEDGER_H
-#define GILROY_BISECT_LEDGER_H
+#ifndef GILROY_BISECT_JOURNAL_H
+#define GILROY_BISECT_JOURNAL_H
 
 #include "bisect/choice.h"
 #include "bisect/revisions.h"
@@ -16,7 +16,7 @@ struct account {
     json_t *others;         /* its other findings, as {"id", "kind", "title"}; NULL for none */
 };
 
-struct ledger {
+struct journal {
     const struct revisions *revisions;
     json_t *batches; /* borrowed */
     struct posterior *posterior;
@@ -25,12 +25,12 @@ struct ledger {
 };
 
 /* Takes in the batches that are already there. */
-struct ledger *ledger_open(const struct revisions *revisions, json_t *batches);
+struct journal *journal_open(const struct revisions *revisions, json_t *batches);
 /* Takes `batch`. */
-void ledger_add(struct ledger *ledger, json_t *batch);
-void ledger_free(struct ledger *ledger);
+void journal_add(struct journal *journal, json_t *batch);
+void journal_free(struct journal *journal);
 
 /* In seconds, as measured so far. */
-struct costs ledger_costs(const struct ledger *ledger);
+struct costs journal_costs(const struct journal *journal);
 
 #endif

@@ -1,4 +1,4 @@
-#include "bisect/ledger.h"
+#include "bisect/journal.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -15,10 +15,10 @@ static int64_t count_in(const json_t *batch, const char *key)
     return count < 0 ? 0 : count > INT32_MAX ? INT32_MAX : count;
 }
 
-static void give_up_on(struct ledger *ledger, size_t revision, const char *reason)
+static void give_up_on(struct journal *journal, size_t revision, const char *reason)
 {
-    ledger->accounts[revision].untestable = reason;
-    posterior_mark_untestable(ledger->posterior, revision);
+    journal->accounts[revision].untestable = reason;
+    posterior_mark_untestable(journal->posterior, revision);
 }
 
 static bool is_masked(const struct account *account)
@@ -27,14 +27,14 @@ static bool is_masked(const struct account *account)
     return account->hits + account->clean == 0 && (account->tries >= MASKING_TRIES || slow);
 }
 
-static void take_in(struct ledger *ledger, const json_t *batch)
+static void take_in(struct journal *journal, const json_t *batch)
 {
-    ledger->trials += count_in(batch, "trials");
-    ledger->builds += json_is_number(json_object_get(batch, "build_seconds"));
-    size_t revision = revisions_find(ledger->revisions, json_get_text(batch, "revision"));
+    journal->trials += count_in(batch, "trials");
+    journal->builds += json_is_number(json_object_get(batch, "build_seconds"));
+    size_t revision = revisions_find(journal->revisions, json_get_text(batch, "revision"));
     if (revision == NO_REVISION)
         return;
-    struct account *account = &ledger->accounts[revision];
+    struct account *account = &journal->accounts[revision];
     int64_t tries = count_in(batch, "tries"), hits = count_in(batch, "hits"),
             clean = count_in(batch, "clean");
     account->tries += tries;
@@ -51,48 +51,48 @@ static void take_in(struct ledger *ledger, const json_t *batch)
      */
     if (hits && tries > hits + clean)
         hits = 1 + (hits - 1) * clean / (tries - hits);
-    if (ledger->posterior->suspect[revision])
-        posterior_record(ledger->posterior, revision, hits, clean);
+    if (journal->posterior->suspect[revision])
+        posterior_record(journal->posterior, revision, hits, clean);
     account->masked = is_masked(account);
     if (json_get_text(batch, "untestable")[0])
-        give_up_on(ledger, revision, json_get_text(batch, "untestable"));
+        give_up_on(journal, revision, json_get_text(batch, "untestable"));
     else if (account->masked)
-        give_up_on(ledger, revision, "every trial ends in another failure");
+        give_up_on(journal, revision, "every trial ends in another failure");
 }
 
-struct ledger *ledger_open(const struct revisions *revisions, json_t *batches)
+struct journal *journal_open(const struct revisions *revisions, json_t *batches)
 {
-    struct ledger *ledger = xcalloc(1, sizeof *ledger);
-    *ledger = (struct ledger){.revisions = revisions,
-                              .batches = batches,
-                              .posterior = posterior_new(&revisions->graph),
-                              .accounts = xcalloc(revisions->graph.count, sizeof(struct account))};
+    struct journal *journal = xcalloc(1, sizeof *journal);
+    *journal = (struct journal){.revisions = revisions,
+                                .batches = batches,
+                                .posterior = posterior_new(&revisions->graph),
+                                .accounts = xcalloc(revisions->graph.count, sizeof(struct account))};
     for (size_t i = 0; i < json_array_size(batches); i++)
-        take_in(ledger, json_array_get(batches, i));
-    return ledger;
+        take_in(journal, json_array_get(batches, i));
+    return journal;
 }
 
-void ledger_add(struct ledger *ledger, json_t *batch)
+void journal_add(struct journal *journal, json_t *batch)
 {
-    json_array_append_new(ledger->batches, batch);
-    take_in(ledger, batch);
+    json_array_append_new(journal->batches, batch);
+    take_in(journal, batch);
 }
 
-void ledger_free(struct ledger *ledger)
+void journal_free(struct journal *journal)
 {
-    for (size_t i = 0; i < ledger->revisions->graph.count; i++)
-        json_decref(ledger->accounts[i].others);
-    free(ledger->accounts);
-    posterior_free(ledger->posterior);
-    free(ledger);
+    for (size_t i = 0; i < journal->revisions->graph.count; i++)
+        json_decref(journal->accounts[i].others);
+    free(journal->accounts);
+    posterior_free(journal->posterior);
+    free(journal);
 }
 
 /* The quickest batch is taken to be nearly all start-up. Builds get quicker as the commits get closer. */
-struct costs ledger_costs(const struct ledger *ledger)
+struct costs journal_costs(const struct journal *journal)
 {
     double building = 0, builds = 0, running = 0, runs = 0, tries = 0, quickest = INFINITY;
-    for (size_t i = json_array_size(ledger->batches); i-- > 0;) {
-        const json_t *batch = json_array_get(ledger->batches, i);
+    for (size_t i = json_array_size(journal->batches); i-- > 0;) {
+        const json_t *batch = json_array_get(journal->batches, i);
         if (builds < RECENT_BUILDS && json_object_get(batch, "build_seconds")) {
             building += fmax(json_get_number(batch, "build_seconds"), 0);
             builds++;
@@ -109,5 +109,5 @@ struct costs ledger_costs(const struct ledger *ledger)
     return (struct costs){.build = building / fmax(builds, 1),
                           .start = start,
                           .trial = fmax((running - runs * start) / fmax(tries, 1), SHORTEST_TRIAL),
-                          .ready = ledger->revisions->ready};
+                          .ready = journal->revisions->ready};
 }
