@@ -185,7 +185,7 @@ static enum exit_status blame_good_end(const struct draft *draft)
     return EXIT_USAGE;
 }
 
-static enum exit_status blame_bad_end(const struct draft *draft, enum ending ending)
+static enum exit_status blame_bad_end(const struct draft *draft, enum search_ending ending)
 {
     size_t end = draft->journal->revisions->graph.count - 1;
     const struct account *account = &draft->journal->accounts[end];
@@ -255,7 +255,7 @@ static json_t *list_tested(const struct journal *journal)
     return list;
 }
 
-enum exit_status conclusion_draw(const struct journal *journal, enum ending ending, json_t *bisect,
+enum exit_status conclusion_draw(const struct journal *journal, enum search_ending ending, json_t *bisect,
                                  json_t *sentences)
 {
     static const char *const answers[] = {"first_bad", "fixed_in", "last_bad", "turned_into", "turned_from"};

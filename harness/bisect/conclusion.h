@@ -6,7 +6,7 @@
 #include "results/verdict.h"
 
 /* Why a search stopped. */
-enum ending {
+enum search_ending {
     ENDED_SURE,
     ENDED_EARLY,          /* interrupted, or out of its budget */
     ENDED_NO_FAILURE,     /* the bad end fails too seldom, or never */
@@ -15,7 +15,7 @@ enum ending {
 
 /* Sets the answer's fields in `bisect` (see docs/bisect.md), appends its sentences to `sentences`, and
  * returns the exit status. */
-enum exit_status conclusion_draw(const struct journal *journal, enum ending ending, json_t *bisect,
+enum exit_status conclusion_draw(const struct journal *journal, enum search_ending ending, json_t *bisect,
                                  json_t *sentences);
 
 #endif

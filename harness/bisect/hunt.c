@@ -54,6 +54,14 @@ static bool same_place(const json_t *left, const json_t *right)
            (native ? same_module(ours, theirs) : same_text(left, right, "title"));
 }
 
+/* A loop is sampled in a different function each time. */
+static bool same_loop(const json_t *left, const json_t *right)
+{
+    return strcmp(json_get_text(left, "kind"), "hang") == 0 &&
+           same_module(json_object_get(left, "culprit"), json_object_get(right, "culprit")) &&
+           same_text(json_object_get(left, "python"), json_object_get(right, "python"), "function");
+}
+
 bool hunt_matches(const struct hunt *hunt, const json_t *finding)
 {
     if (finding_is_same(hunt->finding, finding))
@@ -64,6 +72,7 @@ bool hunt_matches(const struct hunt *hunt, const json_t *finding)
     if (hunt->likeness == LIKE_BY_ID || !same_text(hunt->finding, finding, "kind"))
         return false;
     return same_function(json_object_get(hunt->finding, "culprit"), json_object_get(finding, "culprit")) ||
+           same_loop(hunt->finding, finding) ||
            (hunt->likeness == LIKE_BY_PLACE && same_place(hunt->finding, finding));
 }
 

@@ -33,7 +33,7 @@ json_t *quarry_candidates(const struct wish *wish, const json_t *result)
     return candidates;
 }
 
-json_t *quarry_choose(const json_t *candidates, const json_t *good_result, enum likeness likeness)
+json_t *quarry_first_new(const json_t *candidates, const json_t *good_result, enum likeness likeness)
 {
     const json_t *old = json_object_get(good_result, "findings");
     for (size_t i = 0; i < json_array_size(candidates); i++) {
@@ -44,7 +44,7 @@ json_t *quarry_choose(const json_t *candidates, const json_t *good_result, enum 
         if (!is_old)
             return json_array_get(candidates, i);
     }
-    return json_array_get(candidates, 0);
+    return NULL;
 }
 
 void quarry_adapt_scenario(struct scenario *scenario, const json_t *finding)
@@ -56,11 +56,18 @@ void quarry_adapt_scenario(struct scenario *scenario, const json_t *finding)
     /* Allocations are numbered and placed differently in each build, so one failure becomes a sweep. */
     if (scenario->oom.mode == FAULT_NTH) {
         scenario->oom.mode = FAULT_SWEEP;
-        scenario->oom.every |= scenario->oom.nth > 1 && scenario->oom.site;
         scenario->oom.nth = scenario->oom.site = 0;
     }
     if (quarry_needs_whole_campaigns(scenario))
         scenario->trials = 0;
+}
+
+int64_t quarry_round_up(const struct scenario *scenario, int64_t trials)
+{
+    int threads = scenario->inference_threads + scenario->churn_threads + scenario->oom_threads;
+    bool in_turn = scenario->schedule == SCHEDULE_MIXED && (threads > 1 || scenario->program.count);
+    int64_t round = in_turn ? SCHEDULE_COUNT - 1 : 1;
+    return (trials + round - 1) / round * round;
 }
 
 bool quarry_needs_whole_campaigns(const struct scenario *scenario)

@@ -8,6 +8,7 @@
 #include "bisect/narration.h"
 #include "bisect/quarry.h"
 #include "bisect/testing.h"
+#include "campaign/store.h"
 #include "results/summary.h"
 #include "util/clock.h"
 #include "util/files.h"
@@ -15,6 +16,8 @@
 
 /* The bad end is given up on after so many tries for each hit. 300 rule out a rate of 1% at 95%. */
 enum { PATIENT_TRIALS = 300, PATIENT_CAMPAIGNS = 5, SEED_LIMIT = 1000000000 };
+/* Most bugs show early in the built-in plan, so it first runs for this many seconds and only then in full. */
+static const double QUICK_PLAN = 4;
 
 struct search {
     const struct search_options *options;
@@ -25,6 +28,7 @@ struct search {
     size_t bad_end;
     struct scenario *scenario; /* the one that batches run */
     struct hunt hunt;          /* its finding is NULL until it is settled */
+    int plan_runs;
     double deadline;
     struct error *err; /* a message here ends the search */
     bool bad_input;
@@ -88,56 +92,74 @@ static void tally(const struct search *search, const json_t *result, json_t *bat
         json_object_set_new(batch, "clean", json_integer(0));
 }
 
-/* Makes the finding in the summary the hunted one. The plan gives way to the one scenario that showed it. */
-static void take_up_hunt(struct search *search)
+/* The plan gives way to the one scenario that showed the finding. That was stored with the bad end's
+ * surroundings and a copy of the workload, so those stay as they were given. */
+static void leave_plan(struct search *search)
 {
-    const json_t *finding = search->hunt.finding = json_object_get(search->bisect, "finding");
-    if (search->scenario->plan) {
-        char *folder = summary_finding_folder(search->run->path, finding);
-        char *path = folder ? path_join(folder, "scenario.yaml") : NULL;
-        struct scenario *narrow = path ? scenario_load(path, search->err) : NULL;
-        if (!path)
-            error_set(search->err, "%s lacks the folder of the finding that it hunts", search->run->path);
-        if (narrow) {
-            /* The stored one describes the bad end's surroundings, with a copy of the workload. */
-            struct scenario *given = search->scenario, stored = *narrow;
-            narrow->workload = given->workload, given->workload = stored.workload;
-            narrow->directory = given->directory, given->directory = stored.directory;
-            narrow->python = given->python, given->python = stored.python;
-            narrow->path = given->path, given->path = stored.path;
-            narrow->env = given->env, given->env = stored.env;
-            scenario_free(given);
-            search->scenario = narrow;
-        }
-        free(path);
-        free(folder);
+    char *folder = summary_finding_folder(search->run->path, search->hunt.finding);
+    struct stored_finding stored = {0};
+    if (!folder) {
+        error_set(search->err, "%s lacks the folder of the finding that it hunts", search->run->path);
+    } else if (store_open(&stored, folder, search->err)) {
+        struct scenario *given = search->scenario, *narrow = stored.scenario, unwanted = *narrow;
+        narrow->workload = given->workload;
+        narrow->python = given->python;
+        narrow->env = given->env;
+        given->workload = unwanted.workload;
+        given->python = unwanted.python;
+        given->env = unwanted.env;
+        search->scenario = narrow;
+        stored.scenario = given;
     }
-    quarry_adapt_scenario(search->scenario, finding);
+    store_close(&stored);
+    free(folder);
 }
 
-/* Runs the scenario as it was given at the bad end, with all the reruns that explain a finding. Where several
- * findings fit, the good end is asked which of them are new. */
+/* Makes the finding in the summary the hunted one. */
+static void take_up_hunt(struct search *search)
+{
+    search->hunt.finding = json_object_get(search->bisect, "finding");
+    if (search->scenario->plan)
+        leave_plan(search);
+    quarry_adapt_scenario(search->scenario, search->hunt.finding);
+}
+
+/* A quick plan may have missed the regression, so it settles only on a finding that is asked for or new.
+ * Failed allocations don't count as new: most code has many such findings, and a few seconds sample them at
+ * random. */
+static json_t *choose(const struct wish *wish, const json_t *candidates, const json_t *good_result,
+                      bool quick)
+{
+    json_t *fresh = quarry_first_new(candidates, good_result, wish->likeness);
+    if (quick && !wish->id && !wish->expect)
+        return strcmp(json_get_text(fresh, "kind"), "oom") == 0 ? NULL : fresh;
+    return fresh ? fresh : json_array_get(candidates, 0);
+}
+
+/* Runs the scenario as it was given at the bad end, with all the reruns that explain a finding. Where there
+ * is a choice, the good end is asked which findings are new. */
 static void look_for_quarry(struct search *search, int64_t trials)
 {
     const struct search_options *given = search->options;
+    bool plan = search->scenario->plan, quick = plan && search->plan_runs++ == 0;
     struct campaign_options options = given->campaign;
     char *stale = path_join(search->run->path, "findings");
     folder_remove(stale);
     free(stale);
     options.trials = trials;
+    options.duration = quick ? QUICK_PLAN : 0;
     options.run_folder = search->run->path;
     json_t *batch, *good_batch = NULL, *good_result = NULL;
     json_t *result = run_campaign(search, search->bad_end, options, 0, &batch);
     struct wish wish = {given->finding_id, given->finding, search->scenario->expect, search->hunt.likeness};
     json_t *candidates = quarry_candidates(&wish, result);
-    if (json_array_size(candidates) > 1 && !campaign_interrupted()) {
+    if (json_array_size(candidates) > (quick && !wish.id ? 0 : 1) && !campaign_interrupted()) {
         options.run_folder = NULL;
         options.count_only = true;
         good_result = run_campaign(search, GOOD_END, options, 1, &good_batch);
     }
-    json_t *chosen = campaign_interrupted() ? NULL : quarry_choose(candidates, good_result, wish.likeness);
-    if (result)
-        json_object_set_new(search->run->summary, "scenarios", json_pack("[O]", result));
+    json_t *chosen = campaign_interrupted() ? NULL : choose(&wish, candidates, good_result, quick);
+    json_object_set_new(search->run->summary, "scenarios", json_pack("[O*]", result));
     if (chosen) {
         json_object_set(search->bisect, "finding", chosen);
         search->hunt.finding = chosen;
@@ -146,12 +168,11 @@ static void look_for_quarry(struct search *search, int64_t trials)
     }
     tally(search, result, batch);
     tally(search, good_result, good_batch);
-    /* The plan's rate is not that of the scenario that takes its place. */
-    if (chosen && search->scenario->plan)
-        for (const char *const *key = WORDS("tries", "hits", "clean"); *key; key++) {
-            json_object_del(batch, *key);
-            json_object_del(good_batch, *key);
-        }
+    /* What the plan shows says nothing of the rate in the scenario that takes its place. */
+    for (const char *const *key = WORDS("hits", "clean", "tries"); plan && *key; key++) {
+        json_object_del(good_batch, *key);
+        json_object_del(batch, *key);
+    }
     record(search, batch);
     if (good_batch)
         record(search, good_batch);
@@ -170,12 +191,13 @@ static void count_at(struct search *search, struct batch next, double trial_cost
                                        .trials = next.trials,
                                        .count_only = true};
     /* Where other findings show, they would end each batch early, and they use up a share of its trials. */
-    options.fail_fast = !account->others;
+    options.fail_fast = !account->others && !quarry_needs_whole_campaigns(search->scenario);
     int64_t useful = account->hits + account->clean;
     if (account->tries)
         options.trials = useful ? next.trials * account->tries / useful : 4 * account->tries;
     options.trials =
         (int64_t)fmin((double)options.trials, 1 + fmax(search->deadline - clock_seconds(), 0) / trial_cost);
+    options.trials = quarry_round_up(search->scenario, options.trials);
     json_t *batch, *result = run_campaign(search, next.revision, options, 0, &batch);
     tally(search, result, batch);
     json_decref(result);
@@ -189,18 +211,26 @@ static bool is_sure(const struct search *search)
     return search->journal->posterior->hits && suspects.probability >= search->options->confidence;
 }
 
-static enum ending narrow_down(struct search *search)
+static bool is_out_of_patience(const struct search *search)
+{
+    const struct account *bad = &search->journal->accounts[search->bad_end];
+    if (search->options->trials)
+        return !search->hunt.finding && search->journal->trials >= search->options->trials;
+    if (search->scenario->plan)
+        return search->plan_runs >= PATIENT_CAMPAIGNS;
+    int64_t patience = quarry_needs_whole_campaigns(search->scenario) ? PATIENT_CAMPAIGNS : PATIENT_TRIALS;
+    return bad->tries >= patience * (bad->hits + 1);
+}
+
+static enum search_ending narrow_down(struct search *search)
 {
     const struct posterior *posterior = search->journal->posterior;
     const struct account *bad = &search->journal->accounts[search->bad_end];
     while (!search->hunt.finding || !is_sure(search)) {
-        bool opening = posterior->hits < OPENING_HITS, spent = search->options->trials && must_stop(search);
-        int64_t patience =
-            quarry_needs_whole_campaigns(search->scenario) ? PATIENT_CAMPAIGNS : PATIENT_TRIALS;
+        bool opening = posterior->hits < OPENING_HITS;
         if (opening && bad->untestable)
             return ENDED_BAD_UNTESTABLE;
-        if (opening && !campaign_interrupted() &&
-            (search->options->trials ? spent && !bad->hits : bad->tries >= patience * (bad->hits + 1)))
+        if (opening && is_out_of_patience(search))
             return ENDED_NO_FAILURE;
         struct costs costs = journal_costs(search->journal);
         struct batch next = choice_next(posterior, &costs);
@@ -221,7 +251,7 @@ static void forgive_failed_builds(json_t *batches)
         json_object_del(json_array_get(batches, i), "untestable");
 }
 
-static int conclude(struct search *search, enum ending ending)
+static int conclude(struct search *search, enum search_ending ending)
 {
     json_t *summary = search->run->summary, *sentences = json_array();
     int status = conclusion_draw(search->journal, ending, search->bisect, sentences);
@@ -263,7 +293,7 @@ int search_run(struct revisions *revisions, const struct search_options *options
     /* A build that was cut short may have left half-written files. */
     testing_clear(&search.testing);
     save(&search);
-    enum ending ending = narrow_down(&search);
+    enum search_ending ending = narrow_down(&search);
     testing_clear(&search.testing);
     int status = conclude(&search, ending);
     journal_free(search.journal);

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "results/summary.h"
 #include "util/clock.h"
 #include "util/files.h"
 
@@ -45,29 +44,25 @@ static void redirect_module_path(struct scenario *scenario, const struct testbed
 {
     static const char variable[] = "PYTHONPATH=";
     const char *inherited = getenv("PYTHONPATH");
-    struct strings env = {0}, path = {0};
-    for (size_t i = 0; i < scenario->env.count; i++) {
+    struct strings path = {0};
+    for (size_t i = 0; i < scenario->env.count; i++)
         if (text_starts_with(scenario->env.items[i], variable))
             inherited = scenario->env.items[i] + strlen(variable);
-        else
-            strings_add(&env, scenario->env.items[i]);
-    }
     char *folders = xstrdup(inherited), *value = xstrdup(testbed->checkout);
     for (char *rest = folders, *folder; (folder = strsep(&rest, ":"));)
         if (folder[0])
             add_counterpart(&path, folder, testbed);
     for (size_t i = 0; i < scenario->path.count; i++)
         add_counterpart(&path, scenario->path.items[i], testbed);
-    if (inherited && inherited[0])
+    if (path.count && inherited && inherited[0])
         strings_add(&path, inherited);
     for (size_t i = 0; i < path.count; i++) {
         char *longer = text_format("%s:%s", value, path.items[i]);
         free(value);
         value = longer;
     }
-    strings_take(&env, text_format("%s%s", variable, value));
-    strings_free(&scenario->env);
-    scenario->env = env;
+    if (path.count)
+        strings_take(&scenario->env, text_format("%s%s", variable, value)); /* the last setting wins */
     strings_free(&path);
     free(value);
     free(folders);
@@ -104,7 +99,8 @@ json_t *testing_run(const struct testing *testing, size_t revision, const struct
     json_object_set_new(*batch, "seconds", json_real(clock_seconds() - started));
     json_object_set_new(*batch, "trials", json_integer(json_get_integer(result, "trials")));
     bool empty = !json_get_integer(result, "trials") && !json_array_size(json_object_get(result, "findings"));
-    if (scenario_is(result, "broken") || scenario_is(result, "skipped") || empty)
+    /* The reason, not the verdict: a finding turns "broken" into "fail". */
+    if (json_object_get(result, "reason") || empty)
         json_object_set_new(*batch, "untestable", last_line(json_get_text(result, "reason")));
     return result;
 }

@@ -6,13 +6,15 @@
 #include "bisect/git.h"
 #include "bisect/package.h"
 #include "bisect/search.h"
+#include "campaign/parts.h"
+#include "campaign/store.h"
 #include "cli/command.h"
 #include "report/printer.h"
 #include "report/wording.h"
 #include "util/files.h"
 #include "util/seeds.h"
 
-enum { FINDING_FORMAT = 1, MOST_JOBS = 1024, LARGEST_TARGET = 1 << 26 };
+enum { SIGNAL_BASE = 128, MOST_JOBS = 1024, LARGEST_TARGET = 1 << 26 };
 
 struct bisect_options {
     const char *good, *bad, *build, *repo, *package, *with, *finding, *confidence, *python, *out, *only,
@@ -53,7 +55,7 @@ struct job {
     struct bisect_options given;
     struct strings with;
     struct scenario *scenario;
-    json_t *stored; /* finding.json, where the target is a finding's folder */
+    struct stored_finding stored; /* where the target is a finding's folder */
     double confidence;
     struct revisions *revisions;
     struct run_folder *run;
@@ -91,6 +93,8 @@ static bool check_options(struct job *job, const struct operands *operands, stru
                          given->confidence);
     if (given->jobs > MOST_JOBS)
         return error_set(err, "--jobs: the limit is %d", MOST_JOBS);
+    if (!parts_check_names(given->only, err) || !parts_check_names(given->skip, err))
+        return false;
     return !given->resume || given->out || error_set(err, "--resume needs the search's folder in --out");
 }
 
@@ -98,21 +102,15 @@ static bool load_target(struct job *job, const struct strings *targets, struct e
 {
     char *record = path_join(targets->items[0], "finding.json");
     if (path_exists(record)) {
-        char *path = path_join(targets->items[0], "scenario.yaml");
-        job->stored = json_read_versioned(record, FINDING_FORMAT, err);
-        if (job->stored && !json_get_text(json_object_get(job->stored, "finding"), "id")[0])
-            error_set(err, "%s: it holds no finding", record);
-        else if (job->stored)
-            job->scenario = scenario_load(path, err);
-        free(path);
+        if (store_open(&job->stored, targets->items[0], err))
+            job->scenario = scenario_copy(job->stored.scenario);
     } else {
         struct scenario **scenarios = targets_load(targets, err);
         if (scenarios && (!scenarios[0] || scenarios[1]))
             error_set(err, "%s: bisect needs exactly one scenario", targets->items[0]);
         else if (scenarios)
             job->scenario = scenario_copy(scenarios[0]);
-        if (scenarios)
-            targets_free(scenarios);
+        targets_free(scenarios);
     }
     free(record);
     return job->scenario != NULL;
@@ -219,7 +217,7 @@ static int search(const struct job *job, struct error *err)
     const struct bisect_options *given = &job->given;
     struct printer printer = printer_for(stdout);
     struct search_options chosen = {.scenario = job->scenario,
-                                    .finding = json_object_get(job->stored, "finding"),
+                                    .finding = json_object_get(job->stored.document, "finding"),
                                     .finding_id = given->finding,
                                     .exact = given->exact,
                                     .confidence = job->confidence,
@@ -239,7 +237,7 @@ static int search(const struct job *job, struct error *err)
         print_end(&printer);
         free(folder);
     }
-    return status;
+    return campaign_interrupted() ? SIGNAL_BASE + campaign_interrupted() : status;
 }
 
 static int run_bisect(int argc, char **argv)
@@ -262,7 +260,7 @@ static int run_bisect(int argc, char **argv)
     revisions_free(job.revisions);
     run_folder_close(job.run);
     json_decref(request);
-    json_decref(job.stored);
+    store_close(&job.stored);
     scenario_free(job.scenario);
     strings_free(&job.with);
     operands_free(&operands);

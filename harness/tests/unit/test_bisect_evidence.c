@@ -85,7 +85,7 @@ START_TEST(trial_that_ends_in_another_failure_is_neither_hit_nor_clean)
 static const char *chosen_id(const struct wish *wish, const json_t *result, const json_t *good_result)
 {
     json_t *candidates = quarry_candidates(wish, result);
-    const char *id = json_get_text(quarry_choose(candidates, good_result, LIKE_BY_ID), "id");
+    const char *id = json_get_text(quarry_first_new(candidates, good_result, LIKE_BY_ID), "id");
     json_decref(candidates);
     return id;
 }
@@ -98,11 +98,11 @@ START_TEST(quarry_is_what_was_asked_for_or_else_what_is_new)
     json_t *stored = parse("{'id': 'old', 'aliases': ['b']}");
     ck_assert_str_eq(chosen_id(&(struct wish){0}, result, NULL), "a");
     ck_assert_str_eq(chosen_id(&(struct wish){0}, result, old), "b");
-    ck_assert_str_eq(chosen_id(&(struct wish){0}, result, result), "a");
+    ck_assert_str_eq(chosen_id(&(struct wish){0}, result, result), "");
     ck_assert_str_eq(chosen_id(&(struct wish){.expect = expect}, result, NULL), "c");
     ck_assert_str_eq(chosen_id(&(struct wish){.finding = stored, .expect = expect}, result, NULL), "b");
     ck_assert_str_eq(chosen_id(&(struct wish){.id = "old", .finding = stored}, result, NULL), "b");
-    ck_assert_str_eq(chosen_id(&(struct wish){.id = "a", .finding = stored}, result, old), "a");
+    ck_assert_str_eq(chosen_id(&(struct wish){.id = "a", .finding = stored}, result, NULL), "a");
     ck_assert_str_eq(chosen_id(&(struct wish){.id = "z"}, result, NULL), "");
     json_decref(stored);
     json_decref(expect);
@@ -120,6 +120,29 @@ START_TEST(one_failed_allocation_is_hunted_with_a_sweep)
     ck_assert(!scenario->oom.nth && !scenario->oom.site && !scenario->trials);
     ck_assert_uint_eq(scenario->oom.min_size, 64);
     scenario_free(scenario);
+}
+
+START_TEST(batch_holds_every_schedule_that_a_scenario_mixes)
+{
+    struct scenario *scenario = scenario_new("race");
+    ck_assert_int_eq(quarry_round_up(scenario, 1), 1);
+    scenario->churn_threads = 1;
+    ck_assert_int_eq(quarry_round_up(scenario, 1), 3);
+    ck_assert_int_eq(quarry_round_up(scenario, 6), 6);
+    scenario->schedule = SCHEDULE_DELAYS;
+    ck_assert_int_eq(quarry_round_up(scenario, 4), 4);
+    scenario_free(scenario);
+}
+
+START_TEST(hang_is_the_same_wherever_its_loop_is_sampled)
+{
+    json_t *hunted = parse("{'id': 'a', 'kind': 'hang', 'culprit': {'module': 'm.so', 'function': 'f'}}");
+    json_t *finding = parse("{'id': 'b', 'kind': 'hang', 'culprit': {'module': 'm.so', 'function': 'g'}}");
+    ck_assert(hunt_matches(&(struct hunt){hunted, NULL, LIKE_BY_FUNCTION}, finding));
+    json_object_set_new(finding, "python", parse("{'function': 'elsewhere'}"));
+    ck_assert(!hunt_matches(&(struct hunt){hunted, NULL, LIKE_BY_FUNCTION}, finding));
+    json_decref(finding);
+    json_decref(hunted);
 }
 
 START_TEST(versions_match_as_people_type_them)
@@ -263,6 +286,8 @@ void unit_add_tests(TCase *tests)
     tcase_add_loop_test(tests, trial_that_ends_in_another_failure_is_neither_hit_nor_clean, 0, 10);
     tcase_add_test(tests, quarry_is_what_was_asked_for_or_else_what_is_new);
     tcase_add_test(tests, one_failed_allocation_is_hunted_with_a_sweep);
+    tcase_add_test(tests, batch_holds_every_schedule_that_a_scenario_mixes);
+    tcase_add_test(tests, hang_is_the_same_wherever_its_loop_is_sampled);
     tcase_add_test(tests, versions_match_as_people_type_them);
     tcase_add_loop_test(tests, conclusion_follows_from_what_each_revision_did, 0, 11);
     tcase_add_test(tests, another_failure_does_not_inflate_the_rate);
