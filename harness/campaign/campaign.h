@@ -11,7 +11,7 @@ struct campaign_options {
     int64_t trials;  /* overrides the scenario's */
     double duration; /* in seconds, after start-up */
     int jobs;
-    int shard, shard_count; /* the shard counts from 1 */
+    int shard, shard_count;  /* the shard counts from 1 */
     const char *only, *skip; /* parts of the built-in plan, with commas between */
     bool fail_fast;
     const char *checkout; /* trials run in this folder, with it first on PYTHONPATH */

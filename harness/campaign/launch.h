@@ -1,0 +1,26 @@
+/* launch.h: one Python process under its keeper: a fresh trial, or a template that trials are forked from. */
+#ifndef GILROY_CAMPAIGN_LAUNCH_H
+#define GILROY_CAMPAIGN_LAUNCH_H
+
+#include "util/text.h"
+
+struct launch {
+    char *folder; /* the order and the evidence */
+    char *caches; /* its own, or NULL */
+    int keeper, pid;
+    int keeper_socket, control_socket, output; /* the last two may be -1 */
+};
+
+struct launch_request {
+    const struct strings *argv, *variables;
+    const char *directory; /* or NULL */
+    bool is_template, keeps_input, is_debugger;
+};
+
+/* Makes the folders. Whether or not these succeed, the launch is the caller's to end. */
+bool launch_prepare(struct launch *launch, bool own_caches, struct error *err);
+bool launch_start(struct launch *launch, const struct launch_request *request, struct error *err);
+/* Ends every process of it, and removes its folders. A zeroed launch is fine, and is what this leaves. */
+void launch_end(struct launch *launch);
+
+#endif

@@ -1,0 +1,154 @@
+/* golden.c: `gilroy golden update` and `gilroy golden approve`. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "campaign/references.h"
+#include "campaign/store.h"
+#include "cli/command.h"
+#include "util/files.h"
+
+struct arguments {
+    const char *python, *variant, *golden;
+};
+
+#define AT(member) offsetof(struct arguments, member)
+
+static const struct option_row options[] = {
+    {"python", OPTION_TEXT, AT(python), "PATH", "update: the interpreter or environment (default: python3)"},
+    {"variant", OPTION_TEXT, AT(variant), "NAME", "the variant to write, such as a GPU's name"},
+    {"golden", OPTION_TEXT, AT(golden), "DIR",
+     "approve: the goldens' folder, where the finding came from another machine"},
+    {0},
+};
+
+/* Goldens are committed, so this holds no path and no time. */
+static json_t *provenance(const json_t *environment, const char *scenario)
+{
+    json_t *made = json_pack("{ssso}", "gilroy", GILROY_VERSION, "scenario", json_text(scenario));
+    static const char *const kept[][2] = {
+        {"version", "python"}, {"machine", "machine"}, {"libc", "libc"}, {"packages", "packages"}};
+    for (size_t i = 0; i < COUNT_OF(kept); i++)
+        json_object_set(made, kept[i][1], json_object_get(environment, kept[i][0]));
+    return made;
+}
+
+/* Nothing is written until every case has run. */
+static int record(struct subject *subject, const char *variant)
+{
+    const struct scenario *scenario = subject->scenario;
+    for (size_t number = 0; number < subject_case_count(subject); number++) {
+        const struct case_outputs *outputs = references_get(subject, number);
+        if (references_failure(subject) || campaign_interrupted())
+            return command_fail(
+                EXIT_UNTESTED, "%s: no golden was written, since a fresh process did not run cleanly:\n%s",
+                scenario->name, references_failure(subject) ? references_failure(subject) : "interrupted");
+        if (!outputs->count && !json_object_size(outputs->attributes))
+            return command_fail(
+                EXIT_USAGE,
+                "%s: the step calls neither ctx.output nor ctx.attrs, so there is nothing to record",
+                scenario->name);
+    }
+    json_t *made = provenance(subject->interpreter.environment, scenario->name);
+    struct error err;
+    bool ok = true;
+    for (size_t number = 0; ok && number < subject_case_count(subject); number++)
+        ok = golden_update(scenario->golden, variant, references_get(subject, number), made, stdout, &err);
+    json_decref(made);
+    return ok ? EXIT_AS_EXPECTED : command_fail(EXIT_UNTESTED, "%s", err.message);
+}
+
+static int update_scenario(const struct scenario *scenario, const struct arguments *given)
+{
+    struct campaign_options campaign = {.python = given->python};
+    struct subject subject;
+    struct error err;
+    const char *verdict;
+    int status = EXIT_AS_EXPECTED;
+    if (subject_open(&subject, scenario, &campaign, &verdict, &err))
+        status = record(&subject, given->variant);
+    else if (strcmp(verdict, "skipped") == 0)
+        printf("%s: skipped: %s\n", scenario->name, err.message);
+    else
+        status = command_fail(EXIT_UNTESTED, "%s: %s", scenario->name, err.message);
+    subject_close(&subject);
+    return status;
+}
+
+static int update(const struct strings *targets, const struct arguments *given)
+{
+    struct error err;
+    struct scenario **scenarios = targets_load(targets, &err);
+    if (!scenarios)
+        return command_fail(EXIT_USAGE, "%s", err.message);
+    int status = EXIT_AS_EXPECTED;
+    bool any = false;
+    campaign_catch_interrupts();
+    for (size_t i = 0; scenarios[i] && !campaign_interrupted(); i++) {
+        if (!scenarios[i]->golden || !scenarios[i]->workload)
+            continue;
+        any = true;
+        /* What a scenario with a known bug gives is no golden, where others share its folder. */
+        bool shares = false;
+        for (size_t k = 0; scenarios[i]->expect && scenarios[k]; k++)
+            shares |= !scenarios[k]->expect && scenarios[k]->golden &&
+                      strcmp(scenarios[k]->golden, scenarios[i]->golden) == 0;
+        int result = shares ? EXIT_AS_EXPECTED : update_scenario(scenarios[i], given);
+        status = status ? status : result;
+    }
+    targets_free(scenarios);
+    return any ? status
+               : command_fail(
+                     EXIT_USAGE,
+                     "no scenario here says where its goldens go; add a key such as `golden: golden/NAME`");
+}
+
+static int approve(const char *folder, const struct arguments *given)
+{
+    struct stored_finding stored;
+    struct case_outputs outputs = {0};
+    struct error err;
+    char *saved = path_join(folder, "outputs");
+    bool ok = store_open(&stored, folder, &err);
+    const json_t *finding = json_object_get(stored.document, "finding");
+    const char *golden = given->golden ? given->golden : json_get_text(stored.document, "golden");
+    if (ok && (!draft_is(finding, "mismatch") ||
+               strcmp(json_get_text(json_object_get(finding, "mismatch"), "reference"), "golden") != 0))
+        ok = error_set(&err, "%s is not a mismatch with a golden, so there is nothing to approve", folder);
+    if (ok && !path_is_folder(golden))
+        ok = error_set(&err,
+                       "the finding's goldens were in %s, which is not here; name their folder with --golden",
+                       golden);
+    json_t *made =
+        ok ? provenance(json_object_get(stored.document, "environment"), stored.scenario->name) : NULL;
+    ok = ok && case_outputs_load(saved, &outputs, &err) &&
+         golden_approve(golden, given->variant, &outputs, made, stdout, &err);
+    json_decref(made);
+    case_outputs_clear(&outputs);
+    store_close(&stored);
+    free(saved);
+    return ok ? EXIT_AS_EXPECTED : command_fail(EXIT_USAGE, "%s", err.message);
+}
+
+static int golden(int argc, char **argv)
+{
+    struct arguments given = {0};
+    struct operands operands = command_parse(&golden_command, argc, argv, &given);
+    const struct strings *words = &operands.words;
+    int status;
+    if (words->count > 1 && strcmp(words->items[0], "update") == 0)
+        status = update(&(struct strings){words->items + 1, words->count - 1}, &given);
+    else if (words->count == 2 && strcmp(words->items[0], "approve") == 0)
+        status = approve(words->items[1], &given);
+    else
+        status = command_fail(EXIT_USAGE, "usage:\n%s", golden_command.usage);
+    operands_free(&operands);
+    return status;
+}
+
+const struct command golden_command = {
+    .name = "golden",
+    .summary = "Record golden outputs, or approve a mismatch as another variant.",
+    .usage = "gilroy golden update TARGET...\ngilroy golden approve RUN/findings/ID",
+    .options = options,
+    .run = golden,
+};

@@ -1,0 +1,50 @@
+/* main.c: picks the command. */
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/command.h"
+
+static const struct command *const commands[] = {
+    &run_command,    &replay_command,  &bisect_command, &golden_command, &merge_command,
+    &report_command, &history_command, &slurm_command,  &demo_command,   &keeper_command,
+};
+
+static int print_usage(FILE *out, int status)
+{
+    fputs("gilroy stresses native code under Python with threads and failed allocations, and names what "
+          "breaks.\n\n"
+          "usage: gilroy COMMAND [OPTIONS] ...\n\n",
+          out);
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        if (commands[i]->summary)
+            fprintf(out, "  %-8s %.*s\n", commands[i]->name, (int)strcspn(commands[i]->summary, "\n"),
+                    commands[i]->summary);
+    fputs("\n`gilroy COMMAND --help` lists a command's options.\n", out);
+    return status;
+}
+
+int main(int argc, char **argv)
+{
+    /* A closed standard descriptor would be taken by the next file that is opened. */
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
+            return EXIT_UNTESTED;
+    /* A reader that goes away must not cost the results. */
+    signal(SIGPIPE, SIG_IGN);
+    /* libdw would otherwise ask a server for debug files. */
+    unsetenv("DEBUGINFOD_URLS");
+    if (argc < 2)
+        return print_usage(stderr, EXIT_USAGE);
+    if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0 || strcmp(argv[1], "help") == 0)
+        return print_usage(stdout, EXIT_AS_EXPECTED);
+    if (strcmp(argv[1], "--version") == 0)
+        return puts("gilroy " GILROY_VERSION) < 0;
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        if (strcmp(argv[1], commands[i]->name) == 0)
+            return commands[i]->run(argc - 1, argv + 1);
+    return command_fail(EXIT_USAGE, "unknown command \"%s\"; see gilroy --help", argv[1]);
+}

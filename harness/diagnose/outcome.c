@@ -1,0 +1,45 @@
+#include "diagnose/outcome.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { KEPT_OUTPUT = 6000 };
+
+void outcome_free(struct outcome *outcome)
+{
+    log_free(&outcome->root);
+    for (size_t i = 0; i < outcome->child_count; i++)
+        log_free(&outcome->children[i]);
+    free(outcome->children);
+    free(outcome->stall.snapshot.threads);
+    json_decref(outcome->stall.traced);
+    free(outcome->output);
+    free(outcome->folder);
+    *outcome = (struct outcome){0};
+}
+
+/* Where faulthandler is on, its dump follows the words that matter, and the finding has the stacks anyway. */
+static void cut_faulthandler_dump(char *text)
+{
+    static const char *const openings[] = {"Fatal Python error: Segmentation fault",
+                                           "Fatal Python error: Aborted", "Fatal Python error: Bus error",
+                                           "Python runtime state: "};
+    for (size_t i = 0; i < COUNT_OF(openings); i++)
+        if (strstr(text, openings[i]))
+            *strstr(text, openings[i]) = '\0';
+}
+
+char *outcome_last_output(const struct outcome *outcome, const struct process_log *log)
+{
+    char *text = xstrdup(outcome->output ? outcome->output : "");
+    cut_faulthandler_dump(text);
+    log_foreach (log, event, RECORD_CAPTURED) {
+        char *longer = text_format("%s%s%s", text, !*text || text_ends_with(text, "\n") ? "" : "\n",
+                                   event_text(event, 0));
+        free(text);
+        text = longer;
+        cut_faulthandler_dump(text);
+    }
+    size_t length = strlen(text);
+    return length > KEPT_OUTPUT ? memmove(text, text + length - KEPT_OUTPUT, KEPT_OUTPUT + 1) : text;
+}

@@ -1,0 +1,8 @@
+/* heap.h: the probe's malloc. */
+#ifndef GILROY_PROBE_HEAP_H
+#define GILROY_PROBE_HEAP_H
+
+/* Leaves the fast path if the order asks for faults or memory checks. */
+void heap_watch(void);
+
+#endif

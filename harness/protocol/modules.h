@@ -1,0 +1,20 @@
+/* modules.h: the libraries beneath all others, which are never a culprit. Safe in hooks. */
+#ifndef GILROY_PROTOCOL_MODULES_H
+#define GILROY_PROTOCOL_MODULES_H
+
+#include <stdbool.h>
+#include <string.h>
+
+static inline bool module_name_is_system(const char *name)
+{
+    static const char *const prefixes[] = {
+        "libc.so", "libc-2.",  "libpthread", "libdl.",  "libdl-",   "librt.",      "libm.so",    "libstdc++",
+        "libc++",  "libgcc_s", "libasan",    "libtsan", "libubsan", "libclang_rt", "linux-vdso",
+    };
+    for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++)
+        if (strncmp(name, prefixes[i], strlen(prefixes[i])) == 0)
+            return true;
+    return false;
+}
+
+#endif

@@ -1,0 +1,51 @@
+/* order.h: what the supervisor tells a trial, as files in the folder that GILROY_TRIAL names. */
+#ifndef GILROY_PROTOCOL_ORDER_H
+#define GILROY_PROTOCOL_ORDER_H
+
+#include <stdbool.h>
+
+#include "protocol/settings.h"
+
+#define TRIAL_VARIABLE "GILROY_TRIAL"
+#define ORDER_FILE "order"
+#define PARAMS_FILE "params.json"
+/* The first Python process to create this file is the trial; later ones are its children. */
+#define CLAIM_FILE "claimed"
+
+/* Changes with any layout in this folder, so that a probe from another build is refused. */
+enum { PROTOCOL_MAGIC = 0x67696c01, MAX_ORDER_LENGTH = 2 * MAX_CASES };
+
+struct trial_order {
+    uint32_t magic;
+    bool program;     /* watch an unchanged program, in place of running a workload */
+    bool serve_forks; /* load the workload, then fork a trial for each request */
+    bool guard, memory_checks, measure_memory;
+    bool finalize;       /* shut the interpreter down, as a real process would */
+    bool trap;           /* stop for the debugger at the bad act */
+    bool census;         /* list the allocations' call sites, and fail none */
+    bool checkout_first; /* the first folder of PYTHONPATH comes before the workload's own */
+    bool churn_python, churn_malloc;
+    int32_t inference_threads, churn_threads, oom_threads;
+    enum host host;
+    enum schedule schedule;
+    double switch_interval;
+    uint64_t seed;
+    int64_t steps;  /* for each thread; 0 for `passes` times through the cases */
+    int32_t passes; /* also the least that is done when `seconds` runs out */
+    double seconds; /* after which threads take no further step; 0 for no limit */
+    struct fault_settings faults;
+    uint32_t order_length; /* 0: the cases in turn */
+    uint16_t case_order[MAX_ORDER_LENGTH];
+    char workload[4096];
+};
+
+/* A template finds a socket to the supervisor at this descriptor, and reports on it. */
+enum { CONTROL_DESCRIPTOR = 3 };
+enum control_type { CONTROL_READY = 1, CONTROL_UNSAFE, CONTROL_STARTED, CONTROL_ENDED };
+
+struct control_message {
+    int32_t type;
+    int32_t value; /* threads that a fork would lose, a process id, or a wait status */
+};
+
+#endif

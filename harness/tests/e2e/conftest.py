@@ -1,0 +1,93 @@
+"""Fixtures that run the built gilroy as a user would, in a folder of the test's own."""
+
+import json
+import os
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[3]
+NATIVE = Path(__file__).with_name("native")
+
+
+class Run:
+    """A finished `gilroy run`, with its summary."""
+
+    def __init__(self, process, folder):
+        self.status = process.returncode
+        self.text = process.stdout + process.stderr
+        self.folder = folder
+        assert (folder / "summary.json").exists(), self.text
+        self.summary = json.loads((folder / "summary.json").read_text())
+        self.scenario = self.summary["scenarios"][0] if self.summary["scenarios"] else {}
+        self.findings = [f for s in self.summary["scenarios"] for f in s["findings"]]
+
+    def only(self, kind):
+        assert [f["kind"] for f in self.findings] == [kind], self.text
+        return self.findings[0]
+
+    def assert_clean(self):
+        assert (self.status, self.findings) == (0, []), self.text
+
+
+class Gilroy:
+    def __init__(self, folder):
+        self.path = Path(os.environ.get("GILROY", ROOT / "build" / "gilroy"))
+        self.folder = folder
+        self.runs = 0
+
+    def __call__(self, *arguments, **options):
+        options = {"cwd": self.folder, "timeout": 300, "stdin": subprocess.DEVNULL, **options}
+        if "input" in options:
+            del options["stdin"]
+        command = [str(self.path), *map(str, arguments)]
+        return subprocess.run(command, capture_output=True, text=True, errors="replace", check=False, **options)
+
+    def write(self, name, text):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(textwrap.dedent(text))
+        return path
+
+    def results_of(self, command, *arguments, **options):
+        self.runs += 1
+        out = self.folder / f"run-{self.runs}"
+        return Run(self(command, "--out", out, *arguments, **options), out)
+
+    def run(self, *arguments, python=sys.executable, seed=1, **options):
+        return self.results_of("run", "--python", python, "--seed", seed, *arguments, **options)
+
+    def scenario(self, workload, *arguments, python=sys.executable, seed=1, **keys):
+        """Runs the workload's text under a scenario of these keys."""
+        self.write("work.py", workload)
+        self.write("case.yaml", json.dumps({"workload": "work.py", "trials": 1, "steps": 3, **keys}))
+        return self.run(*arguments, "case.yaml", python=python, seed=seed)
+
+
+@pytest.fixture
+def gilroy(tmp_path):
+    return Gilroy(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def compile_native(tmp_path_factory):
+    """Builds a file of native/ as a library for an interpreter, and returns its folder."""
+    built = {}
+
+    def build(source, *flags, python=sys.executable, name=None):
+        key = (source, flags, python, name)
+        if key not in built:
+            folder = tmp_path_factory.mktemp("native")
+            query = "import sysconfig; print(sysconfig.get_paths()['include'])"
+            include = subprocess.check_output([python, "-c", query], text=True).strip()
+            compiler = "c++" if source.endswith(".cpp") else "cc"
+            target = folder / (name or Path(source).stem + ".so")
+            command = [compiler, "-shared", "-fPIC", "-O2", "-g", "-pthread", f"-I{include}", NATIVE / source]
+            subprocess.run([*command, *flags, "-o", target], check=True)
+            built[key] = folder
+        return built[key]
+
+    return build
