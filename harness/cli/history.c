@@ -89,7 +89,7 @@ static int run_history(int argc, char **argv)
 
 const struct command history_command = {
     .name = "history",
-    .summary = "List findings over time, or prune old runs",
+    .summary = "List findings over time, or prune old runs.",
     .usage = "gilroy history [--history FILE]\ngilroy history [--history FILE] --last-clean ID\n"
              "gilroy history [--history FILE] --prune [--keep N]",
     .options = options,

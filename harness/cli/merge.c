@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "campaign/store.h"
 #include "cli/command.h"
 #include "report/report.h"
 #include "results/merge.h"
@@ -63,21 +64,29 @@ static const char *path_as_typed(const struct strings *paths, const json_t *stor
     return typed;
 }
 
+/* findings/ID, or findings/ID-2 and so on. Only an id's hex digits go into a path. */
+static char *unused_folder(const struct run_folder *run, const char *id)
+{
+    int length = (int)strspn(id, "0123456789abcdef");
+    for (int number = 1;; number++) {
+        char *name = number == 1 && length ? text_format("findings/%.*s", length, id)
+                                           : text_format("findings/%.*s-%d", length, id, number);
+        char *path = path_join(run->path, name);
+        bool taken = path_exists(path);
+        free(path);
+        if (!taken)
+            return name;
+        free(name);
+    }
+}
+
 static bool copy_folder(struct run_folder *run, json_t *finding, const struct strings *paths,
                         struct error *err)
 {
     char *from = summary_finding_folder(path_as_typed(paths, json_object_get(finding, "from")), finding);
-    const char *name = json_get_text(finding, "folder");
-    char *stem = text_format("%.*s", (int)strcspn(name, "-"), name), *unused = xstrdup(stem);
-    char *to = path_join(run->path, unused);
-    for (int number = 2; from && path_exists(to); number++) {
-        free(to);
-        free(unused);
-        unused = text_format("%s-%d", stem, number);
-        to = path_join(run->path, unused);
-    }
+    char *unused = unused_folder(run, json_get_text(finding, "id")), *to = path_join(run->path, unused);
     bool ok = !from || summary_copy_finding(from, to, err);
-    if (!from && name[0])
+    if (!from && json_get_text(finding, "folder")[0])
         json_array_append_new(json_list(finding, "notes"),
                               json_textf("Its folder is missing from %s, so it can't be replayed.",
                                          json_get_text(finding, "from")));
@@ -88,7 +97,6 @@ static bool copy_folder(struct run_folder *run, json_t *finding, const struct st
     json_object_del(finding, "from");
     free(to);
     free(unused);
-    free(stem);
     free(from);
     return ok;
 }
@@ -105,6 +113,21 @@ static bool copy_folders(struct run_folder *run, const struct strings *paths, st
     return ok;
 }
 
+/* A folder that is copied out of the run should carry the whole campaign's counts. One without a readable
+ * record stays as it came. */
+static void update_records(const struct run_folder *run)
+{
+    struct error ignored;
+    const json_t *scenarios = json_object_get(run->summary, "scenarios");
+    for (size_t i = 0; i < json_array_size(scenarios); i++) {
+        const json_t *scenario = json_array_get(scenarios, i),
+                     *findings = json_object_get(scenario, "findings");
+        for (size_t j = 0; j < json_array_size(findings); j++)
+            store_update(run->path, json_array_get(findings, j), json_get_integer(scenario, "trials"),
+                         &ignored);
+    }
+}
+
 static int merge_into(struct run_folder *run, const struct inputs *inputs, const struct strings *paths,
                       const struct known *known, const char *history)
 {
@@ -113,6 +136,7 @@ static int merge_into(struct run_folder *run, const struct inputs *inputs, const
     bool bad_input = !merge_runs(run->summary, inputs->runs, known) || inputs->damaged;
     run->clock_at_start -= json_get_number(run->summary, "seconds");
     bool stored = copy_folders(run, paths, &err);
+    update_records(run);
     if (json_array_size(inputs->notes) || !stored)
         json_object_set_new(run->summary, "complete", json_false());
     verdict_note_stale_known(run->summary, known);
@@ -165,7 +189,7 @@ static int run_merge(int argc, char **argv)
 
 const struct command merge_command = {
     .name = "merge",
-    .summary = "Join the shards of a campaign into one run",
+    .summary = "Join the shards of a campaign into one run.",
     .usage = "gilroy merge --out DIR [--known FILE] [--history FILE] RUN...",
     .options = options,
     .run = run_merge,

@@ -3,12 +3,11 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "campaign/store.h"
 #include "cli/command.h"
 #include "report/report.h"
 #include "results/run_folder.h"
 #include "util/files.h"
-
-enum { FINDING_FORMAT = 1 };
 
 static const struct option_row options[] = {
     {"markdown", OPTION_FLAG, 0, NULL, "print bug reports to paste, which also serve as a job summary"},
@@ -57,7 +56,8 @@ static json_t *scenario_of(const char *folder, const json_t *record)
     free(real);
     free(run);
     return found ? found
-                 : json_pack("{s:s, s:O*, s:[O]}", "name", json_get_text(record, "scenario"), "environment",
+                 : json_pack("{s:s, s:O*, s:O*, s:[O]}", "name", json_get_text(record, "scenario"), "trials",
+                             json_object_get(record, "trials"), "environment",
                              json_object_get(record, "environment"), "findings",
                              json_object_get(record, "finding"));
 }
@@ -104,7 +104,7 @@ static int run_report(int argc, char **argv)
 
 const struct command report_command = {
     .name = "report",
-    .summary = "Show a stored run again and rewrite its reports, or write bug reports",
+    .summary = "Show a stored run again and rewrite its reports, or write bug reports.",
     .usage = "gilroy report [--markdown] RUN\ngilroy report [--markdown] RUN/findings/ID",
     .options = options,
     .run = run_report,

@@ -104,6 +104,10 @@ static void print_reproducer(FILE *out, const char *folder)
     }
     for (size_t i = 0; i < files.count; i++)
         print_file(out, folder, files.items[i], i < MAX_FILES);
+    char *golden = files.count ? summary_path_inside(folder, "golden") : NULL;
+    if (golden)
+        fputs("It also needs **golden/**; attach that from the finding's folder.\n\n", out);
+    free(golden);
     strings_free(&files);
 }
 

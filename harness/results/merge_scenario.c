@@ -78,21 +78,30 @@ static void add_places(json_t *finding, const json_t *other)
     }
 }
 
-/* One run would have described the bug by the first trial that showed it, and called it minor only if every
- * sighting was. Returns the one of the two that now stands for both. */
+/* More than 0 where `ours` is the worse sighting. */
+static int compare_sightings(const json_t *ours, const json_t *theirs)
+{
+    if (json_get_flag(ours, "minor") != json_get_flag(theirs, "minor"))
+        return json_get_flag(ours, "minor") ? -1 : 1;
+    return outcome_weight(json_object_get(ours, "fault")) - outcome_weight(json_object_get(theirs, "fault"));
+}
+
+/* As in one run, the first sighting names the bug, and describes it unless a later one is worse. Returns the
+ * one of the two that now stands for both. */
 static json_t *join_findings(json_t *ours, json_t *theirs)
 {
-    bool minor = json_get_flag(ours, "minor"),
-         earlier = json_get_integer(ours, "first_trial") <= json_get_integer(theirs, "first_trial");
-    bool keep_ours = minor == json_get_flag(theirs, "minor") ? earlier : !minor;
+    bool earlier = json_get_integer(ours, "first_trial") <= json_get_integer(theirs, "first_trial");
+    int worse = compare_sightings(ours, theirs);
+    bool keep_ours = worse ? worse > 0 : earlier;
     json_t *kept = keep_ours ? ours : theirs, *other = keep_ours ? theirs : ours;
+    json_t *ids = json_pack("[s, s]", json_get_text(kept, "id"), json_get_text(other, "id"));
+    static const char *const of_the_first[] = {"id", "first_trial", "first_after"};
+    for (size_t i = 0; keep_ours != earlier && i < COUNT_OF(of_the_first); i++)
+        json_object_set(kept, of_the_first[i], json_object_get(other, of_the_first[i]));
     json_add_integer(kept, "hits", json_get_integer(other, "hits"));
-    if (keep_ours != earlier)
-        json_object_set_new(kept, "first_trial", json_integer(json_get_integer(other, "first_trial")));
     if (json_get_flag(other, "confirmed"))
         json_object_set_new(kept, "confirmed", json_true());
     add_places(kept, other);
-    json_t *ids = json_pack("[s]", json_get_text(other, "id"));
     json_array_extend(ids, json_object_get(other, "aliases"));
     for (size_t i = 0; i < json_array_size(ids); i++) {
         const char *id = json_string_value(json_array_get(ids, i));
@@ -136,7 +145,7 @@ static void add_verdict(json_t *whole, const json_t *part)
 void merge_scenario(json_t *whole, const json_t *part, const char *path)
 {
     static const char *const copied[] = {"name", "file", "expect", "environment", "bad_input"};
-    static const char *const summed[] = {"trials", "steps", "clean_trials", "planned_trials"};
+    static const char *const summed[] = {"trials", "steps", "clean_trials"};
     for (size_t i = 0; i < COUNT_OF(copied); i++)
         if (!json_object_get(whole, copied[i]) && json_object_get(part, copied[i]))
             json_object_set_new(whole, copied[i], json_deep_copy(json_object_get(part, copied[i])));
@@ -146,6 +155,7 @@ void merge_scenario(json_t *whole, const json_t *part, const char *path)
             json_add_integer(whole, summed[i], json_get_integer(part, summed[i]));
     json_object_set_new(whole, "seconds",
                         json_real(json_get_number(whole, "seconds") + json_get_number(part, "seconds")));
+    keep_larger(whole, part, "planned_trials");
     keep_larger(whole, part, "next_trial");
     unite(whole, part, "notes");
     const char *name;

@@ -37,6 +37,8 @@ def test_merge_copies_the_folder_of_the_earliest_sighting(gilroy, tmp_path):
     assert "10 of 40 trials" in result.stdout
     folders = [one["findings"][0]["folder"] for one in summary_of(tmp_path / "all")["scenarios"]]
     assert folders == ["findings/aaaaaaaa", "findings/aaaaaaaa-2"]
+    record = json.loads((tmp_path / "all/findings/aaaaaaaa/finding.json").read_text())
+    assert (record["finding"]["hits"], record["trials"]) == (10, 40)
     assert "of s2" in (tmp_path / "all/findings/aaaaaaaa/workload/work.py").read_text()
 
 
@@ -105,3 +107,44 @@ def test_shards_merged_twice_count_once_in_the_history(gilroy, tmp_path):
         gilroy("merge", "--out", out, "--history", "nights.sqlite", "s1", "s2")
         assert summary_of(tmp_path / out)["scenarios"][0]["findings"][0]["history"]["status"] == "new"
     assert "5 of 40 trials" in gilroy("history", "--history", "nights.sqlite").stdout
+
+
+def essence(run):
+    """All that must not depend on how the work was split."""
+    return [
+        {
+            **{key: one[key] for key in ("name", "verdict", "trials", "steps", "clean_trials")},
+            "findings": [
+                [found[key] for key in ("id", "title", "hits", "first_trial")] for found in one["findings"]
+            ],
+        }
+        for one in run.summary["scenarios"]
+    ]
+
+
+def test_three_shards_merged_equal_one_run(gilroy):
+    gilroy.write(
+        "work.py",
+        """
+        import os
+
+        def refuse():
+            raise ValueError("unlucky")
+
+        def step(ctx):
+            if ctx.seed % 5 == 0:
+                os.abort()
+            if ctx.seed % 5 == 1:
+                refuse()
+        """,
+    )
+    gilroy.write("calm.py", "def step(ctx): pass")
+    gilroy.write("cases/faulty.yaml", "{workload: ../work.py, trials: 25, steps: 2}")
+    gilroy.write("cases/few.yaml", "{workload: ../calm.py, trials: 2, steps: 2}")
+    whole = gilroy.run("cases")
+    shards = [gilroy.run("--shard", f"{index}/3", "cases").folder for index in (1, 2, 3)]
+    merged = gilroy.results_of("merge", *shards)
+    assert sorted(found["kind"] for found in whole.findings) == ["crash", "exception"]
+    assert essence(merged) == essence(whole)
+    assert merged.status == whole.status == 1
+    assert gilroy("replay", merged.folder / merged.findings[0]["folder"]).returncode == 1

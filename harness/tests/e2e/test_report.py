@@ -69,6 +69,7 @@ def test_markup_and_invalid_bytes_stay_text_in_junit_and_on_the_terminal(gilroy,
 def test_markdown_of_a_finding_is_a_whole_bug_report(gilroy, run):
     (run / "findings/aaaaaaaa/shrunk.yaml").write_text("workload: workload/work.py\nsteps: 1\n")
     (run / "findings/aaaaaaaa/workload/data.bin").write_bytes(b"\0\1")
+    (run / "findings/aaaaaaaa/golden").mkdir()
     text = gilroy("report", "--markdown", "run/findings/aaaaaaaa/").stdout
     assert text.startswith("## dlpack_delete crashes\n")
     for part in (
@@ -77,6 +78,7 @@ def test_markdown_of_a_finding_is_a_whole_bug_report(gilroy, run):
         "```yaml\nworkload: workload/work.py\nsteps: 1\n```",
         "```python\ndef step(ctx):",
         "**workload/data.bin** does not fit here",
+        "It also needs **golden/**",
         "#0  dlpack_delete  (libtensor.so)",
         "free(): invalid pointer",
         "| Python | 3.11.2 |\n| numpy | 1.23.4 |",

@@ -70,6 +70,19 @@ START_TEST(serious_sighting_is_not_hidden_by_an_earlier_minor_one)
     assert_member(summary, "scenarios.0.verdict", "'fail'");
 }
 
+START_TEST(worse_outcome_describes_the_bug_under_its_first_id)
+{
+    json_t *summary = MERGED(
+        shard(1, "'findings': [{'id': 'a', 'first_trial': 0, 'fault': {'outcome': 'crash'}}]"),
+        shard(2, "'findings': [{'id': 'b', 'aliases': ['c'], 'first_trial': 4, 'fault': {'outcome': "
+                 "'wrong-answer'}}]"),
+        shard(3,
+              "'findings': [{'id': 'c', 'aliases': ['a'], 'first_trial': 5, 'fault': {'outcome': 'hang'}}]"));
+    assert_member(summary, "scenarios.0.findings.0.id", "'a'");
+    assert_member(summary, "scenarios.0.findings.0.first_trial", "0");
+    assert_member(summary, "scenarios.0.findings.0.fault.outcome", "'wrong-answer'");
+}
+
 START_TEST(expectations_are_judged_over_the_whole)
 {
 #define EXPECT "'expect': [{'kind': ['crash']}]"
@@ -173,6 +186,7 @@ void unit_add_tests(TCase *tests)
     tcase_add_test(tests, work_adds_up_and_the_earliest_sighting_stands);
     tcase_add_test(tests, alias_ties_together_findings_that_were_apart);
     tcase_add_test(tests, serious_sighting_is_not_hidden_by_an_earlier_minor_one);
+    tcase_add_test(tests, worse_outcome_describes_the_bug_under_its_first_id);
     tcase_add_test(tests, expectations_are_judged_over_the_whole);
     tcase_add_test(tests, sweeps_join_by_call_site);
     tcase_add_loop_test(tests, order_and_repeats_of_shards_do_not_matter, 0, 10);
