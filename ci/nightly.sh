@@ -135,10 +135,11 @@ bisect_finding() {
 # Prints the leg's part of the summary.
 report_leg() {
     local leg=$1 merged=$night/$1/merged shards=("$night/$1"/shard-*/)
-    printf '\n# %s\n\n' "$leg"
+    echo
     "$BUILD/gilroy" merge --out "$merged" --known "$KNOWN" --history "$HISTORY/$leg.sqlite" "${shards[@]}" >&2 ||
         status=1
-    "$BUILD/gilroy" report --markdown "$merged" || echo "The shards could not be merged."
+    "$BUILD/gilroy" report --markdown "$merged" | sed "1s/^# gilroy/# $leg/" ||
+        echo "# $leg: the shards could not be merged"
     [ -e "$merged/summary.json" ] || return
     while read -r -u 3 id folder; do
         echo
