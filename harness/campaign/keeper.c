@@ -96,6 +96,41 @@ static void report(enum control_type type, int value)
          MSG_NOSIGNAL);
 }
 
+/* A trial may stop or kill its parent, so that is a process of its own, which the keeper can do without. */
+static _Noreturn void become_parent(char **argv, bool debugger)
+{
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    int gate[2], status, child = pipe2(gate, O_CLOEXEC) == 0 ? fork() : -1;
+    if (child < 0)
+        _exit(1);
+    if (child == 0) {
+        /* The trial does nothing until the supervisor has been told of it. */
+        close(gate[1]);
+        if (read(gate[0], &status, 1) != 0)
+            _exit(1);
+        become_trial(argv, debugger);
+    }
+    close(CONTROL_DESCRIPTOR);
+    report(CONTROL_STARTED, child);
+    close(gate[1]);
+    if (waitpid(child, &status, 0) != child)
+        _exit(1);
+    report(CONTROL_ENDED, status);
+    _exit(0);
+}
+
+/* Returns false once the parent has gone without a report. */
+static bool tend_children(int parent)
+{
+    for (int status, pid; (pid = waitpid(-1, &status, WNOHANG | WUNTRACED)) > 0;) {
+        if (pid == parent && WIFSTOPPED(status))
+            kill(parent, SIGCONT);
+        else if (pid == parent && status != 0)
+            return false;
+    }
+    return true;
+}
+
 static int keep(char **argv, bool debugger)
 {
     sigset_t all, child_ended;
@@ -107,22 +142,16 @@ static int keep(char **argv, bool debugger)
     if (!debugger)
         setsid();
     prctl(PR_SET_CHILD_SUBREAPER, 1);
-    int child = fork();
-    if (child == 0)
-        become_trial(argv, debugger);
+    int parent = fork();
+    if (parent == 0)
+        become_parent(argv, debugger);
     close(CONTROL_DESCRIPTOR);
     int endings = signalfd(-1, &child_ended, SFD_CLOEXEC);
-    if (child < 0 || endings < 0)
-        return 1;
-    report(CONTROL_STARTED, child);
     struct pollfd waits[] = {{KEEPER_DESCRIPTOR, POLLIN, 0}, {endings, POLLIN, 0}};
-    while (poll(waits, COUNT_OF(waits), -1) < 0 || !waits[0].revents) {
+    while (parent > 0 && endings >= 0 && (poll(waits, COUNT_OF(waits), -1) < 0 || !waits[0].revents)) {
         struct signalfd_siginfo info;
-        if (!waits[1].revents || read(endings, &info, sizeof info) < 0)
-            continue;
-        for (int status, pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;)
-            if (pid == child)
-                report(CONTROL_ENDED, status);
+        if (waits[1].revents && read(endings, &info, sizeof info) > 0 && !tend_children(parent))
+            break;
     }
     end_descendants();
     return 0;

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "campaign/keeper.h"
+#include "campaign/proc.h"
 #include "campaign/scratch.h"
 #include "protocol/order.h"
 #include "util/files.h"
@@ -97,6 +98,24 @@ bool launch_start(struct launch *launch, const struct launch_request *request, s
     }
     errno = problem ? problem : EAGAIN;
     return error_errno(err, "cannot start a trial");
+}
+
+void launch_end_strays(struct launch *launch)
+{
+    int children[256];
+    size_t count = proc_children(launch->keeper, children, COUNT_OF(children));
+    if (!launch->resident_count) {
+        for (size_t i = 0; i < count && i < COUNT_OF(launch->residents); i++)
+            launch->residents[launch->resident_count++] = children[i];
+        return;
+    }
+    for (size_t i = 0; i < count; i++) {
+        bool resident = false;
+        for (size_t k = 0; k < launch->resident_count; k++)
+            resident |= launch->residents[k] == children[i];
+        if (!resident)
+            kill(children[i], SIGKILL);
+    }
 }
 
 void launch_end(struct launch *launch)

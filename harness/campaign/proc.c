@@ -156,6 +156,18 @@ uint64_t proc_resident_bytes(int pid)
                    strtoull(after(status.text, "\nRssShmem:"), NULL, 10));
 }
 
+uint64_t proc_largest_in_tree(int pid)
+{
+    int tree[MAX_SLOTS] = {pid};
+    uint64_t largest = 0;
+    for (size_t at = 0, count = 1; at < count; at++) {
+        uint64_t bytes = proc_resident_bytes(tree[at]);
+        largest = bytes > largest ? bytes : largest;
+        count += proc_children(tree[at], tree + count, MAX_SLOTS - count);
+    }
+    return largest;
+}
+
 double proc_cpu_seconds(int pid)
 {
     return (double)(stat_field(pid, 14) + stat_field(pid, 15)) / (double)sysconf(_SC_CLK_TCK);

@@ -17,6 +17,8 @@ bool proc_is_alive(int pid);
 uint64_t proc_caught_signals(int pid);
 bool proc_has_timers(int pid);
 uint64_t proc_resident_bytes(int pid);
+/* The most of that in the process or any one of its descendants. */
+uint64_t proc_largest_in_tree(int pid);
 double proc_cpu_seconds(int pid);
 /* The longest that any of its threads has waited for a processor, in all. */
 double proc_queued_seconds(int pid);

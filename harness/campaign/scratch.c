@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <spawn.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <sys/wait.h>
@@ -71,10 +72,26 @@ static bool start_janitor(struct error *err)
     return started;
 }
 
+bool scratch_has_room(struct error *err)
+{
+    struct statvfs room;
+    struct rlimit file_size;
+    if (getrlimit(RLIMIT_FSIZE, &file_size) == 0 && file_size.rlim_cur < sizeof(struct process_state))
+        return error_set(err, "the limit on file size (ulimit -f) is %s, and a trial needs %s",
+                         text_bytes(file_size.rlim_cur).text, text_bytes(sizeof(struct process_state)).text);
+    /* A file system with no limit may give its size as 0. */
+    if (statvfs(roots[SCRATCH_EVIDENCE], &room) == 0 && room.f_blocks &&
+        room.f_bavail * room.f_frsize < sizeof(struct process_state))
+        return error_set(err, "too little space is left for trials in %s: %s. Free some, or set TMPDIR",
+                         roots[SCRATCH_EVIDENCE], text_bytes(room.f_bavail * room.f_frsize).text);
+    return true;
+}
+
 char *scratch_make(enum scratch_use use, struct error *err)
 {
     pthread_mutex_lock(&lock);
-    char *folder = lifeline >= 0 || start_janitor(err) ? text_format("%s/%d", roots[use], ++made) : NULL;
+    bool ready = (lifeline >= 0 || start_janitor(err)) && scratch_has_room(err);
+    char *folder = ready ? text_format("%s/%d", roots[use], ++made) : NULL;
     pthread_mutex_unlock(&lock);
     if (folder && mkdir(folder, 0700) != 0) {
         error_errno(err, "cannot make the temporary folder %s", folder);

@@ -14,4 +14,7 @@ char *scratch_make(enum scratch_use use, struct error *err);
 /* The folders stay for as long as any process holds this descriptor. Valid after scratch_make. */
 int scratch_descriptor(void);
 
+/* A trial that runs out of room for its evidence dies of SIGBUS, which is no fault of its own. */
+bool scratch_has_room(struct error *err);
+
 #endif
