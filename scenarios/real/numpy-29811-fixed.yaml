@@ -2,4 +2,5 @@
 # https://github.com/numpy/numpy/pull/29811
 workload: numpy-29811.py
 python: ../../.envs/numpy-2.5
-oom: {allocator: malloc, mode: sweep, min_size: 4KiB}
+# The upper size leaves out the buffers of OpenBLAS, which crashes without them.
+oom: {allocator: malloc, mode: sweep, min_size: 4KiB, max_size: 128KiB}

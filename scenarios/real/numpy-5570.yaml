@@ -3,4 +3,6 @@
 workload: numpy-5570.py
 python: ../../.envs/numpy-1.19
 oom: {allocator: python, mode: sweep, min_size: 1}
-expect: {kind: oom, culprit: gentype_alloc}
+expect:
+  - {kind: oom, culprit: gentype_alloc}
+  - {kind: oom, culprit: _dealloc_cached_buffer_info} # a second unchecked allocation in this release
