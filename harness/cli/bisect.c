@@ -6,6 +6,7 @@
 #include "bisect/git.h"
 #include "bisect/package.h"
 #include "bisect/search.h"
+#include "campaign/interpreter.h"
 #include "campaign/parts.h"
 #include "campaign/store.h"
 #include "cli/command.h"
@@ -57,6 +58,7 @@ struct job {
     struct scenario *scenario;
     struct stored_finding stored; /* where the target is a finding's folder */
     double confidence;
+    struct interpreter interpreter;
     struct revisions *revisions;
     struct run_folder *run;
 };
@@ -160,12 +162,37 @@ static bool reopen(struct job *job, json_t *request, struct error *err)
            error_set(err, "%s was searched with another --seed; give the same, or none", job->given.out);
 }
 
+/* A throw-away environment on top of conda's needs what activating that would set, but has a PATH of its own.
+ */
+static void inherit_activation(struct scenario *scenario, const struct strings *variables)
+{
+    struct strings env = {0};
+    for (size_t i = 0; i < variables->count; i++)
+        if (!text_starts_with(variables->items[i], "PATH=") &&
+            !text_starts_with(variables->items[i], "VIRTUAL_ENV="))
+            strings_add(&env, variables->items[i]);
+    for (size_t i = 0; i < scenario->env.count; i++)
+        strings_add(&env, scenario->env.items[i]);
+    strings_free(&scenario->env);
+    scenario->env = env;
+}
+
+/* Settled once, here: trials and builds start in other folders, where the same name may mean another Python.
+ */
+static bool find_python(struct job *job, struct error *err)
+{
+    const char *named = job->given.python ? job->given.python : job->scenario->python;
+    if (interpreter_open(&job->interpreter, named ? named : "python3", err) != INTERPRETER_USABLE)
+        return false;
+    if (job->given.package)
+        inherit_activation(job->scenario, &job->interpreter.variables);
+    return true;
+}
+
 static bool list_revisions(struct job *job, struct error *err)
 {
     const struct bisect_options *given = &job->given;
-    const char *python = given->python           ? given->python
-                         : job->scenario->python ? job->scenario->python
-                                                 : "python3";
+    const char *python = job->interpreter.executable;
     /* A branch may have moved since the search began. */
     const json_t *before = job->run ? json_object_get(job->run->summary, "bisect") : NULL;
     const char *good = before ? json_get_text(before, "good") : given->good;
@@ -223,7 +250,7 @@ static int search(const struct job *job, struct error *err)
                                     .confidence = job->confidence,
                                     .trials = given->trials,
                                     .duration = given->duration,
-                                    .campaign = {.python = given->python,
+                                    .campaign = {.python = job->interpreter.executable,
                                                  .jobs = (int)given->jobs,
                                                  .only = given->only,
                                                  .skip = given->skip},
@@ -248,12 +275,8 @@ static int run_bisect(int argc, char **argv)
     job.with = gather_with(argc, argv);
     bool ok = check_options(&job, &operands, &err) && load_target(&job, &operands.words, &err);
     json_t *request = ok ? describe_request(&job) : NULL;
-    /* Trials and builds start in other folders. */
-    char *python =
-        ok && job.given.python && strchr(job.given.python, '/') ? path_absolute(job.given.python) : NULL;
-    job.given.python = python ? python : job.given.python;
-    ok = ok && (!job.given.resume || reopen(&job, request, &err)) && list_revisions(&job, &err) &&
-         (job.run || open_new(&job, request, &err));
+    ok = ok && find_python(&job, &err) && (!job.given.resume || reopen(&job, request, &err)) &&
+         list_revisions(&job, &err) && (job.run || open_new(&job, request, &err));
     int status = ok ? search(&job, &err) : EXIT_USAGE;
     if (err.message[0])
         command_fail(status, "%s", err.message);
@@ -264,7 +287,7 @@ static int run_bisect(int argc, char **argv)
     scenario_free(job.scenario);
     strings_free(&job.with);
     operands_free(&operands);
-    free(python);
+    interpreter_close(&job.interpreter);
     return status;
 }
 
