@@ -1,4 +1,5 @@
 /* report.c: gilroy report, which shows a stored run or one of its findings. */
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -83,6 +84,20 @@ static int report_finding(const char *folder, const char *file, bool markdown)
     return EXIT_AS_EXPECTED;
 }
 
+/* results/latest will move on, and the commands in a report should not. */
+static char *follow_link(const char *typed)
+{
+    char target[PATH_MAX] = {0}, *path = xstrdup(typed);
+    for (size_t length = strlen(path); length > 1 && path[length - 1] == '/';)
+        path[--length] = '\0';
+    if (readlink(path, target, sizeof target - 1) < 0)
+        return path;
+    char *parent = path_folder(path), *followed = path_join(parent, target);
+    free(parent);
+    free(path);
+    return followed;
+}
+
 static int run_report(int argc, char **argv)
 {
     bool markdown = false;
@@ -91,10 +106,10 @@ static int run_report(int argc, char **argv)
     if (operands.words.count != 1 || operands.after_dashes.count) {
         status = command_fail(EXIT_USAGE, "name one run's folder, such as results/latest, or one finding's");
     } else {
-        const char *folder = operands.words.items[0];
-        char *file = path_join(folder, "finding.json");
+        char *folder = follow_link(operands.words.items[0]), *file = path_join(folder, "finding.json");
         status = path_exists(file) ? report_finding(folder, file, markdown) : report_run(folder, markdown);
         free(file);
+        free(folder);
     }
     operands_free(&operands);
     if (fflush(stdout) != 0 || ferror(stdout))

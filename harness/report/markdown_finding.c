@@ -1,4 +1,5 @@
 /* markdown_finding.c: one finding as a bug report, for the tracker of the library at fault. */
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -11,7 +12,13 @@
 #include "util/files.h"
 
 /* GitHub takes 64 KiB in an issue. */
-enum { MAX_FILE_BYTES = 24 << 10, MAX_FILES = 6, MAX_DEPTH = 6, MAX_OUTPUT_LINES = 40 };
+enum {
+    MAX_FILE_BYTES = 24 << 10,
+    MAX_FILES = 6,
+    MAX_DEPTH = 6,
+    MAX_OUTPUT_LINES = 40,
+    MAX_VERSION_ROWS = 12
+};
 
 static void print_summary(FILE *out, const json_t *finding, const json_t *scenario)
 {
@@ -144,28 +151,61 @@ static void print_output(FILE *out, const json_t *finding)
     strings_free(&lines);
 }
 
-static void print_versions(FILE *out, const json_t *scenario)
+static bool mentions(const char *text, const char *name)
 {
-    json_t *rows = wording_versions(scenario);
+    for (const char *at = text; name[0] && (at = strcasestr(at, name)); at++) {
+        bool starts = at == text || !isalpha((unsigned char)at[-1]) ||
+                      (at - text >= 3 && text_starts_with(at - 3, "lib"));
+        if (starts && !isalpha((unsigned char)at[strlen(name)]))
+            return true;
+    }
+    return false;
+}
+
+/* In a large environment, the packages that the rest of the report does not mention are folded away. */
+static void print_versions(FILE *out, const json_t *scenario, const char *report)
+{
+    json_t *rows = wording_versions(scenario), *others = json_array();
     if (json_array_size(rows))
         fputs("### Versions\n\n| Part | Version |\n|---|---|\n", out);
     for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i);
+        const char *name = json_get_text(row, "label"), *version = json_get_text(row, "text");
+        if (json_array_size(rows) > MAX_VERSION_ROWS && json_get_flag(row, "package") &&
+            !mentions(report, name)) {
+            json_array_append_new(others, json_textf("%s %s", name, version));
+            continue;
+        }
         fputs("| ", out);
-        markup_markdown(out, json_get_text(json_array_get(rows, i), "label"));
+        markup_markdown(out, name);
         fputs(" | ", out);
-        markup_markdown(out, json_get_text(json_array_get(rows, i), "text"));
-        fputs(i + 1 < json_array_size(rows) ? " |\n" : " |\n\n", out);
+        markup_markdown(out, version);
+        fputs(" |\n", out);
     }
+    char *list = wording_join(others, ", ");
+    if (list[0]) {
+        fputs("\n<details><summary>Other packages</summary>\n\n", out);
+        markup_markdown(out, list);
+        fputs("\n\n</details>\n", out);
+    }
+    fputc('\n', out);
+    free(list);
+    json_decref(others);
     json_decref(rows);
 }
 
 void markdown_print_finding(FILE *out, const json_t *finding, const json_t *scenario,
                             const char *finding_folder)
 {
-    print_summary(out, finding, scenario);
+    struct printer memory;
+    printer_to_memory(&memory);
+    print_summary(memory.out, finding, scenario);
     if (finding_folder)
-        print_reproducer(out, finding_folder);
-    print_stacks(out, finding);
-    print_output(out, finding);
-    print_versions(out, scenario);
+        print_reproducer(memory.out, finding_folder);
+    print_stacks(memory.out, finding);
+    print_output(memory.out, finding);
+    char *report = printer_take(&memory);
+    fputs(report, out);
+    print_versions(out, scenario, report);
+    free(report);
 }

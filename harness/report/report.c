@@ -1,6 +1,7 @@
 #include "report/report.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "report/printer.h"
 #include "util/files.h"
@@ -12,6 +13,14 @@ static const struct {
     {"junit.xml", junit_print},
     {"report.html", html_print},
 };
+
+bool report_is_file(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        if (strcmp(formats[i].file, name) == 0)
+            return true;
+    return false;
+}
 
 bool report_write_files(const json_t *summary, const char *folder, struct error *err)
 {

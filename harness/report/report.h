@@ -28,6 +28,8 @@ void markdown_print_finding(FILE *out, const json_t *finding, const json_t *scen
 
 /* Writes junit.xml and report.html into `folder`. */
 bool report_write_files(const json_t *summary, const char *folder, struct error *err);
+/* Whether `name` is one of those. */
+bool report_is_file(const char *name);
 /* Their contents. */
 void junit_print(FILE *out, const json_t *summary, const char *folder);
 void html_print(FILE *out, const json_t *summary, const char *folder);

@@ -11,7 +11,7 @@
 
 enum {
     TAG_WIDTH = 6,
-    NAME_WIDTH = 24,
+    NAME_WIDTH = 26,
     KIND_WIDTH = 13,
     MAX_IN_FULL = 5,
     MAX_ONE_LINERS = 8,
@@ -157,6 +157,8 @@ static void print_remarks(const struct printer *printer, const json_t *scenario,
             wording_add_row(rows, "note", xstrdup(json_string_value(json_array_get(notes, i))));
     json_array_extend(rows, coverage);
     diagnosis_print_rows(printer, rows, ROW_INDENT);
+    if (json_array_size(rows) && scenario_is(scenario, "fail"))
+        print_end(printer);
     json_decref(coverage);
     json_decref(rows);
 }
@@ -200,7 +202,11 @@ void terminal_totals(FILE *out, const json_t *summary, const char *folder)
 {
     struct printer printer = printer_for(out);
     clear_progress(&printer);
-    print_end(&printer);
+    /* A failing finding ends with a blank line of its own. */
+    const json_t *scenarios = json_object_get(summary, "scenarios");
+    const json_t *last = json_array_get(scenarios, json_array_size(scenarios) - 1);
+    if (!scenario_is(last, "fail") || json_object_get(last, "missing"))
+        print_end(&printer);
     json_t *notes = wording_run_notes(summary);
     for (size_t i = 0; i < json_array_size(notes); i++)
         if (json_is_string(json_array_get(notes, i)))

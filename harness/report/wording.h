@@ -12,8 +12,6 @@ char *wording_join(const json_t *list, const char *separator);
 
 /* A native frame's function, or "libx.so+0x1234" where it has none. */
 char *wording_frame(const json_t *frame);
-/* "workload.py:10 in step" */
-char *wording_python(const json_t *frame);
 /* The native and Python stacks of a finding, or of a member of its "stacks", a frame a line. */
 char *wording_stacks(const json_t *owner);
 /* "20 of 20 trials, first after 3 ms" */
@@ -33,7 +31,7 @@ char *wording_work(const json_t *scenario);
 char *wording_missing(const json_t *expectation);
 /* "malloc, warm: 271 allocations, 72 of 72 call sites: 60 exception, 12 crash" */
 char *wording_sweep(const json_t *sweep);
-/* The interpreter, machine and packages, as rows like a finding's facts. */
+/* The interpreter, machine and packages, as rows like a finding's facts. Packages have "package": true. */
 json_t *wording_versions(const json_t *scenario);
 /* What was tried and what a clean result is worth, as rows like a finding's facts. */
 json_t *wording_coverage(const json_t *scenario);

@@ -47,13 +47,25 @@ static char *source_line(const char *file, const json_t *frame)
     return line > 0 ? text_format("%s:%lld", file, (long long)line) : xstrdup(file);
 }
 
-char *wording_python(const json_t *frame)
+static char *python_place(const char *file, const json_t *frame)
 {
     const char *function = json_get_text(frame, "function");
-    char *place = source_line(json_get_text(frame, "file"), frame);
-    char *text = text_format("%s%s%s", place, place[0] && function[0] ? " in " : "", function);
-    free(place);
+    char *line = source_line(file, frame);
+    char *text = text_format("%s%s%s", line, line[0] && function[0] ? " in " : "", function);
+    free(line);
     return text;
+}
+
+/* A library's file from its package on, and any other by name. The stacks keep whole paths. */
+static const char *short_path(const char *file)
+{
+    const char *packages = strstr(file, "-packages/"), *name = path_name(file);
+    if (packages)
+        return packages + strlen("-packages/");
+    if (name > file && text_starts_with(name, "__"))
+        for (name--; name > file && name[-1] != '/';)
+            name--;
+    return name;
 }
 
 /* The module, unless the frame's name already has it, and the source line. */
@@ -81,7 +93,8 @@ char *wording_stacks(const json_t *owner)
         free(name);
     }
     for (size_t i = 0; i < json_array_size(python); i++) {
-        char *place = wording_python(json_array_get(python, i));
+        const json_t *frame = json_array_get(python, i);
+        char *place = python_place(json_get_text(frame, "file"), frame);
         print_text(&text, STYLE_PLAIN, "py  %s", place);
         print_end(&text);
         free(place);
@@ -142,8 +155,13 @@ json_t *wording_facts(const json_t *finding)
     json_t *rows = json_array();
     add_frame(rows, "culprit", json_object_get(finding, "culprit"));
     add_frame(rows, "called by", json_object_get(finding, "caller"));
-    wording_add_row(rows, "python", wording_python(json_object_get(finding, "python")));
+    const json_t *python = json_object_get(finding, "python"),
+                 *mismatch = json_object_get(finding, "mismatch");
+    wording_add_row(rows, "python", python_place(short_path(json_get_text(python, "file")), python));
     wording_add_row(rows, "test", xstrdup(json_get_text(finding, "test")));
+    wording_add_row(rows, "difference", xstrdup(json_get_text(mismatch, "summary")));
+    if (json_array_size(json_object_get(mismatch, "order")) > 1)
+        wording_add_row(rows, "order", wording_join(json_object_get(mismatch, "order"), ", then "));
     const json_t *details = json_object_get(finding, "details");
     for (size_t i = 0; i < json_array_size(details); i++) {
         const json_t *detail = json_array_get(details, i);

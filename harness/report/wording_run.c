@@ -5,6 +5,7 @@
 
 #include "report/printer.h"
 #include "report/wording.h"
+#include "results/finding.h"
 #include "results/rate.h"
 #include "results/summary.h"
 
@@ -53,22 +54,37 @@ char *wording_missing(const json_t *expectation)
     return printer_take(&text);
 }
 
+static const char *worst_outcome(json_t *counts)
+{
+    const char *worst = json_object_iter_key(json_object_iter(counts)), *outcome;
+    json_t *count;
+    json_object_foreach (counts, outcome, count) {
+        int lead = outcome_harm(outcome) - outcome_harm(worst);
+        if (lead > 0 || (lead == 0 && strcmp(outcome, worst) < 0))
+            worst = outcome;
+    }
+    return worst;
+}
+
 char *wording_sweep(const json_t *sweep)
 {
     const json_t *results = json_object_get(sweep, "results");
-    json_t *counts = json_object(), *count;
+    json_t *counts = json_object();
     for (size_t i = 0; i < json_array_size(results); i++)
         json_add_integer(counts, json_get_text(json_array_get(results, i), "outcome"), 1);
     struct printer text;
     printer_to_memory(&text);
-    const char *phase = json_get_text(sweep, "phase"), *outcome, *separator = ": ";
+    const char *phase = json_get_text(sweep, "phase"), *separator = ": ";
     long long allocations = json_get_integer(sweep, "allocations"), sites = json_get_integer(sweep, "sites");
     print_text(&text, STYLE_PLAIN, "%s%s%s: %lld allocation%s, %lld of %lld call site%s",
                json_get_text(sweep, "allocator"), phase[0] ? ", " : "", phase, allocations,
                wording_plural(allocations), (long long)json_get_integer(sweep, "covered"), sites,
                wording_plural(sites));
-    json_object_foreach (counts, outcome, count) {
-        print_text(&text, STYLE_PLAIN, "%s%lld %s", separator, (long long)json_integer_value(count), outcome);
+    while (json_object_size(counts)) {
+        const char *outcome = worst_outcome(counts);
+        print_text(&text, STYLE_PLAIN, "%s%lld %s", separator, (long long)json_get_integer(counts, outcome),
+                   outcome);
+        json_object_del(counts, outcome);
         separator = ", ";
     }
     json_decref(counts);
@@ -121,11 +137,13 @@ json_t *wording_versions(const json_t *scenario)
     json_t *rows = json_array(), *environment = json_object_get(scenario, "environment"), *version;
     const char *name;
     wording_add_row(rows, "Python", xstrdup(json_get_text(environment, "version")));
-    json_object_foreach (json_object_get(environment, "packages"), name, version)
-        wording_add_row(rows, name,
-                        xstrdup(json_is_string(version) ? json_string_value(version) : "unknown"));
     wording_add_row(rows, "machine", xstrdup(json_get_text(environment, "machine")));
     wording_add_row(rows, "libc", xstrdup(json_get_text(environment, "libc")));
+    json_object_foreach (json_object_get(environment, "packages"), name, version)
+        json_array_append_new(rows,
+                              json_pack("{s:s, s:s, s:b}", "label", name, "text",
+                                        json_is_string(version) ? json_string_value(version) : "unknown",
+                                        "package", true));
     return rows;
 }
 
@@ -168,6 +186,41 @@ static void add_replay(json_t *notes, const json_t *replay)
     json_array_extend(notes, json_object_get(replay, "differences"));
 }
 
+static void count_news(json_t *counts, const json_t *scenario)
+{
+    const json_t *findings = json_object_get(scenario, "findings");
+    for (size_t i = 0; i < json_array_size(findings); i++) {
+        const json_t *finding = json_array_get(findings, i), *history = json_object_get(finding, "history");
+        /* In a scenario's first run all is new, which is no news. */
+        if (finding_fails(finding) && json_array_size(json_object_get(history, "runs")) > 1)
+            json_add_integer(counts, json_get_text(history, "status"), 1);
+    }
+    json_add_integer(counts, "gone",
+                     (int64_t)json_array_size(json_object_get(json_object_get(scenario, "history"), "gone")));
+}
+
+/* A run is recorded when it ends, after its scenarios were printed, so only the closing lines can say this.
+ */
+static void add_news(json_t *notes, const json_t *scenarios)
+{
+    static const char *const statuses[] = {"new", "back", "gone"};
+    json_t *counts = json_object(), *phrases = json_array();
+    for (size_t i = 0; i < json_array_size(scenarios); i++)
+        count_news(counts, json_array_get(scenarios, i));
+    for (size_t i = 0; i < COUNT_OF(statuses); i++)
+        if (json_get_integer(counts, statuses[i]))
+            json_array_append_new(
+                phrases,
+                json_textf("%lld %s", (long long)json_get_integer(counts, statuses[i]), statuses[i]));
+    char *news = wording_join(phrases, ", ");
+    if (news[0])
+        json_array_append_new(
+            notes, json_textf("Findings since earlier runs: %s. gilroy history lists them.", news));
+    free(news);
+    json_decref(phrases);
+    json_decref(counts);
+}
+
 json_t *wording_run_notes(const json_t *summary)
 {
     json_t *notes = json_array();
@@ -188,5 +241,6 @@ json_t *wording_run_notes(const json_t *summary)
     if (!summary_is_complete(summary))
         json_array_append_new(notes, json_string("The run is incomplete; these are its results so far."));
     json_array_extend(notes, json_object_get(summary, "notes"));
+    add_news(notes, json_object_get(summary, "scenarios"));
     return notes;
 }

@@ -58,10 +58,11 @@ static bool check_unused(const char *folder, struct error *err)
     struct strings names = folder_list(folder);
     json_t *summary = summary_load(folder, &ignored);
     size_t used = 0;
-    for (size_t i = 0; i < names.count; i++)
-        used += !is_draft(names.items[i]);
-    if (summary && summary_is_blank(summary))
-        used--;
+    bool blank = summary && summary_is_blank(summary);
+    for (size_t i = 0; i < names.count; i++) {
+        const char *name = names.items[i];
+        used += !is_draft(name) && !(blank && (strcmp(name, "summary.json") == 0 || report_is_file(name)));
+    }
     bool resumable = !summary_is_complete(summary) && strcmp(json_get_text(summary, "command"), "run") == 0;
     if (used && summary)
         error_set(err, "%s already holds %s; %sname a new folder with --out", folder,

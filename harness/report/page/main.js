@@ -1,7 +1,7 @@
 // main.js: lays out the run. What failed comes first and starts open; the rest starts folded.
 
 const STANDINGS = ["failed", "broken", "unfinished", "passed", "skipped"];
-const OPEN_FINDINGS = 3;
+const OPEN_FINDINGS = 3, OPEN_PACKAGES = 6;
 const notes = (sentences) => list(sentences).map((sentence) => element("p.note", text(sentence)));
 
 function frameLine(frame, index, culprit) {
@@ -93,15 +93,30 @@ function goneFold(finding) {
         element(".body", runs.length > 0 && historyPlot(runs)));
 }
 
+function scenarioFooter(scenario) {
+    const {coverage, versions} = scenario.view, packages = versions.filter((row) => row.package);
+    const words = (row) => (row.package || row.label === "Python" ? `${row.label} ${row.text}` : row.text);
+    const folded = packages.length > OPEN_PACKAGES;
+    const rows = [
+        ...coverage,
+        {label: "file", text: text(scenario.file)},
+        {label: "versions", text: versions.filter((row) => !(folded && row.package)).map(words).join(", ")},
+    ].filter((row) => row.text);
+    return (rows.length > 0 || folded || list(scenario.notes).length > 0) && element(".part.stack-up",
+        notes(scenario.notes), facts(rows),
+        folded && fold("fold", false, `${packages.length} packages`, element("p", packages.map(words).join(", "))));
+}
+
 function scenarioFold(scenario, index, open) {
-    const {view} = scenario, findings = list(scenario.findings), file = text(scenario.file);
+    const {view} = scenario, findings = list(scenario.findings);
     const opens = (finding, i) => (finding.view.standing === "failed" ? i < OPEN_FINDINGS : findings.length === 1);
     const gist = view.standing === "skipped" ? text(scenario.reason)
-        : [...new Set(findings.map((finding) => `${finding.view.standing} ${text(finding.kind)}`))].join(", ");
+        : [...new Set(findings.map((finding) =>
+            `${finding.view.standing} ${text(finding.kind)}`.replace(/^failed /, "")))].join(", ");
     const node = fold(`scenario.${view.standing}`, open, [
         chip(view.standing, view.standing),
         element("h2", text(scenario.name)),
-        view.standing !== "failed" && element("span.soft", gist),
+        element("span.soft.gist", gist),
         view.standing !== "skipped" && element("span.end", view.work),
     ],
         view.missing.map((sentence) => element("p.part.missing", sentence)),
@@ -109,11 +124,7 @@ function scenarioFold(scenario, index, open) {
         findings.map((finding, i) => findingFold(finding, opens(finding, i))),
         list(scenario.history?.gone).map(goneFold),
         list(scenario.sweeps).map((sweep, i) => sweepFigure(sweep, view.sweeps[i])),
-        element(".part.stack-up", notes(scenario.notes), facts([
-            ...view.coverage,
-            ...(file ? [{label: "file", text: file}] : []),
-            {label: "versions", text: view.versions.map((row) => `${row.label} ${row.text}`).join(", ") || "unknown"},
-        ])));
+        scenarioFooter(scenario));
     node.id = `scenario-${index}`;
     return node;
 }

@@ -21,7 +21,9 @@ CRASH = finding("aaaaaaaa", "crash", "it crashes")
 def test_history_follows_a_finding_from_new_to_gone(gilroy, night):
     night("c1")
     assert gilroy("history").stdout == "No run in the history has had a finding.\n"
-    assert "history    new\n" in night("c2", CRASH).stdout
+    text = night("c2", CRASH).stdout
+    assert "history    new\n" in text
+    assert "Findings since earlier runs: 1 new." in text
     assert gilroy("history").stdout == (
         "new    aaaaaaaa  crash          it crashes\n"
         "    scenario    one, on Python 3.11\n"

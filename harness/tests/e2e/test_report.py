@@ -6,7 +6,7 @@ import shutil
 from xml.etree import ElementTree
 
 import pytest
-from stored_runs import every_kind, finding, scenario, store
+from stored_runs import every_kind, finding, frame, scenario, store
 
 
 @pytest.fixture
@@ -25,6 +25,12 @@ def test_report_prints_the_run_and_rewrites_both_files(gilroy, run):
     assert (run / "report.html").exists()
     assert (run / "junit.xml").exists()
     assert (run / "summary.json").read_bytes() == before
+
+
+def test_commands_name_the_run_rather_than_a_link_that_will_move(gilroy, tmp_path):
+    store(tmp_path / "results/night", *every_kind())
+    (tmp_path / "results/latest").symlink_to("night")
+    assert "gilroy replay results/night/findings/aaaaaaaa\n" in gilroy("report", "results/latest/").stdout
 
 
 def test_junit_carries_the_diagnosis(gilroy, run):
@@ -81,10 +87,21 @@ def test_markdown_of_a_finding_is_a_whole_bug_report(gilroy, run):
         "It also needs **golden/**",
         "#0  dlpack_delete  (libtensor.so)",
         "free(): invalid pointer",
-        "| Python | 3.11.2 |\n| numpy | 1.23.4 |",
+        "| Python | 3.11.2 |\n| machine | x86_64 |\n| numpy | 1.23.4 |",
     ):
         assert part in text
     assert "steps: 200" not in text
+
+
+def test_markdown_folds_away_the_packages_that_it_does_not_mention(gilroy, tmp_path):
+    packages = {name: "1.0" for name in ("tensor", "ten", *(f"other{i}" for i in range(20)))}
+    crash = finding("aaaaaaaa", "crash", "it crashes", stack=[frame("f", "libtensor_cpu.so")])
+    store(tmp_path / "run", scenario("one", crash, environment={"packages": packages}))
+    text = gilroy("report", "--markdown", "run/findings/aaaaaaaa").stdout
+    assert (
+        "|---|---|\n| tensor | 1.0 |\n\n<details><summary>Other packages</summary>\n\nten 1.0, other0 1.0"
+        in text
+    )
 
 
 def test_finding_copied_out_of_its_run_still_reports(gilroy, run, tmp_path):
@@ -96,7 +113,8 @@ def test_finding_copied_out_of_its_run_still_reports(gilroy, run, tmp_path):
 def test_markdown_of_a_run_is_a_table_and_then_reports(gilroy, run):
     lines = gilroy("report", "--markdown", "run").stdout.splitlines()
     assert lines[0] == "# gilroy: 4 failed, 1 broken, 2 passed, 1 skipped"
-    assert lines[6] == "| deleter | failed | 5 of 20 | crash aaaaaaaa (back): dlpack_delete crashes |"
+    assert lines[4] == "Findings since earlier runs: 1 back, 1 gone. gilroy history lists them."
+    assert lines[8] == "| deleter | failed | 5 of 20 | crash aaaaaaaa (back): dlpack_delete crashes |"
     assert "| control | gone |  | hang eeeeeeee: an old hang |" in lines
     assert [line for line in lines if line.startswith("## ")] == [
         "## dlpack_delete crashes",

@@ -136,7 +136,7 @@ def test_markup_control_characters_and_invalid_utf8_stay_text(browser, gilroy, t
     browser.open(page_of(gilroy, folder), width=360)
     browser.each("details", "node.open = true")
     shown = HOSTILE + "\\x1b\\u202e"
-    for selector in ("h2", "h3", ".note", "pre", "td.wrong", ".frame.culprit :nth-child(2)"):
+    for selector in ("h2", "h3", ".finding .note", "pre", "td.wrong", ".frame.culprit :nth-child(2)"):
         assert set(browser.each(selector)) == {shown}, selector
     assert browser.each(".facts .mono")[0] == shown
     assert "run-\\xff/findings" in browser.each(".command code")[0]

@@ -77,6 +77,7 @@ START_TEST(open_run_is_locked)
 START_TEST(folder_of_a_run_that_recorded_nothing_is_reused)
 {
     run_folder_close(create("out"));
+    unit_write("out/junit.xml", "written just before the kill");
     unit_write("out/.gilroy-12.tmp", "{\"form");
     ck_assert(!run_folder_resume("out", &err) && !err.message[0]);
     ck_assert(!run_folder_resume("absent", &err) && !err.message[0]);

@@ -51,7 +51,7 @@ START_TEST(first_screen_names_the_cause)
                        " 'caller': {'function': null, 'module': 'libx.so', 'offset': 4660},"
                        " 'python': {'file': 'workload.py', 'line': 10, 'function': 'step'},"
                        " 'details': [{'label': 'GIL', 'text': 'released by clear'}], 'notes': ['Why.']")),
-        "FAIL  case                      gil-violation   20 of 20 trials, first after 3 ms\n"
+        "FAIL  case                        gil-violation   20 of 20 trials, first after 3 ms\n"
         "  deleter frees a Python object without the GIL\n"
         "    culprit    deleter   array.so\n"
         "    called by  libx.so+0x1234\n"
@@ -77,6 +77,11 @@ static const char *const findings[][2] = {
     {"'places': [{'function': 'a'}, {'function': 'b'}, {'function': 'c'}, {'function': 'd'}, {'module': "
      "'e'}]",
      "seen in    a, b, c, d and 1 more\n"},
+    {"'mismatch': {'summary': '3 of 9 values differ', 'order': ['64×64', '96×128']}",
+     "difference  3 of 9 values differ\n    order       64×64, then 96×128\n"},
+    {"'python': {'file': '/home/me/work.py', 'line': 3}", "python     work.py:3\n"},
+    {"'python': {'file': '/env/site-packages/lib/core.py', 'line': 3}", "python     lib/core.py:3\n"},
+    {"'python': {'file': '/src/lib/__init__.py', 'line': 3}", "python     lib/__init__.py:3\n"},
     {"'history': {'status': 'back'}", "history    back, after it was gone\n"},
     {"'title': 'a\\u001b[2J\\u009b\\u202eb\\r'", "  a\\x1b[2J\\u009b\\u202eb\n"},
 };
@@ -89,24 +94,25 @@ START_TEST(finding_gives_its_evidence_in_words)
 
 static const char *const scenarios[][2] = {
     {"'verdict': 'pass', 'trials': 1, 'steps': 200, 'seconds': 1.9",
-     "PASS  case                      clean           1 trial, 200 steps in 1.9 s\n"},
+     "PASS  case                        clean           1 trial, 200 steps in 1.9 s\n"},
     {"'verdict': 'pass', 'trials': 20, 'findings': [{" VIOLATION ", 'expected': true, 'notes': ['long']}]",
-     "PASS  case                      gil-violation   20 of 20 trials, first after 3 ms\n"
+     "PASS  case                        gil-violation   20 of 20 trials, first after 3 ms\n"
      "  expected: deleter frees a Python object without the GIL\n"},
     {"'verdict': 'pass', 'trials': 20, 'findings': [{" VIOLATION ", 'known': 'reported'}]",
-     "KNOWN case                      gil-violation   20 of 20 trials, first after 3 ms\n"
+     "KNOWN case                        gil-violation   20 of 20 trials, first after 3 ms\n"
      "  deleter frees a Python object without the GIL (3fa9c2d1: reported)\n"},
     {"'verdict': 'fail', 'missing': [{'kind': ['crash', 'hang'], 'culprit': 'f'}]",
-     "FAIL  case                      not found       0 trials in 0 ms\n  expected crash or hang in f, which "
+     "FAIL  case                        not found       0 trials in 0 ms\n  expected crash or hang in f, "
+     "which "
      "did not occur\n"},
     {"'verdict': 'skipped', 'reason': 'needs torch'",
-     "SKIP  case                      skipped         needs torch\n"},
+     "SKIP  case                        skipped         needs torch\n"},
     {"'verdict': 'broken', 'reason': 'Traceback:\\n  line\\nImportError\\n'",
-     "ERROR case                      broken\n  Traceback:\n    line\n  ImportError\n"},
+     "ERROR case                        broken\n  Traceback:\n    line\n  ImportError\n"},
     {"'verdict': 'pass', 'complete': false",
-     "STOP  case                      unfinished      0 trials in 0 ms\n"},
+     "STOP  case                        unfinished      0 trials in 0 ms\n"},
     {"'verdict': 'pass', 'trials': 412, 'parts': {'calm': 2, 'threads': 410}",
-     "PASS  case                      clean           412 trials in 0 ms\n    tried      calm 2, threads "
+     "PASS  case                        clean           412 trials in 0 ms\n    tried      calm 2, threads "
      "410\n"
      "    found      0 of 412 trials: under 0.8% a trial, at 95% confidence\n"},
 };
@@ -129,7 +135,7 @@ START_TEST(thirty_findings_of_a_sweep_fit_one_screen)
     const char *text = in_log(scenario);
     assert_contains(text,
                     _i ? "and 17 more in the report, 17 of them failing\n" : "and 22 more in the report\n");
-    assert_contains(text, "malloc, warm: 271 allocations, 3 of 4 call sites: 2 exception, 1 crash\n");
+    assert_contains(text, "malloc, warm: 271 allocations, 3 of 4 call sites: 1 crash, 2 exception\n");
     struct strings lines = text_lines(text);
     ck_assert_uint_eq(lines.count, _i ? 25 : 11);
     strings_free(&lines);
