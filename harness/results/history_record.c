@@ -20,7 +20,7 @@ static bool was_tested(const json_t *scenario)
 }
 
 /* Trials under one Python say nothing of a finding under another, so each has its own series. A new patch
- * release stays in the same one: "3.13.1 debug" is set "3.13 debug". */
+ * release stays in the same one: "3.13.1t" gives "3.13t". */
 static void enter_series(struct database *db, json_t *at, const json_t *scenario)
 {
     const char *version = json_get_text(json_object_get(scenario, "environment"), "version");

@@ -94,7 +94,7 @@ def test_markdown_of_a_finding_is_a_whole_bug_report(gilroy, run):
 
 
 def test_markdown_folds_away_the_packages_that_it_does_not_mention(gilroy, tmp_path):
-    packages = {name: "1.0" for name in ("tensor", "ten", *(f"other{i}" for i in range(20)))}
+    packages = dict.fromkeys(("tensor", "ten", *(f"other{i}" for i in range(20))), "1.0")
     crash = finding("aaaaaaaa", "crash", "it crashes", stack=[frame("f", "libtensor_cpu.so")])
     store(tmp_path / "run", scenario("one", crash, environment={"packages": packages}))
     text = gilroy("report", "--markdown", "run/findings/aaaaaaaa").stdout

@@ -92,7 +92,7 @@ START_TEST(trials_under_another_python_do_not_make_it_gone)
 {
     RECORD(.hits = 20, .trials = 20);
     assert_member(RECORD(.trials = 20, .version = "3.12.1"), "history", NULL);
-    assert_member(RECORD(.trials = 20, .version = "3.11.2 debug"), "history", NULL);
+    assert_member(RECORD(.trials = 20, .version = "3.11.2d"), "history", NULL);
     assert_member(RECORD(.trials = 20, .version = "3.11.9"), "history.gone.0.id", "'aaaaaaaa'");
 }
 
