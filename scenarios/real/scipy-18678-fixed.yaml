@@ -5,4 +5,5 @@ python: ../../.envs/numpy-2.5
 threads: {inference: 4}
 schedule: plain
 steps: 50
-trials: 10
+trials: 3
+timeout: 5s

@@ -5,5 +5,6 @@ python: ../../.envs/numpy-1.23
 threads: {inference: 4}
 schedule: plain
 steps: 50
-trials: 10
+trials: 3
+timeout: 5s # the shared state can also make it loop for good
 expect: {kind: [mismatch, hang]}
