@@ -7,6 +7,15 @@
 enum { CONFIRMATIONS = 6, FORK_CONTROLS = 3, LEAK_STRETCH = 16 };
 #define LEAK_SECONDS 3.0
 
+/* A trial that crashed early may have thousands of steps to go, which a rerun that does not crash would take.
+ */
+static struct trial time_limited(struct trial trial, const struct inquiry *inquiry, double slowdown)
+{
+    if (trial.seconds <= 0)
+        trial.seconds = 1 + slowdown * inquiry->seconds;
+    return trial;
+}
+
 static void adopt_sighting(struct inquiry *inquiry, const struct trial *trial, const struct observation *seen,
                            struct sighting *better)
 {
@@ -56,7 +65,7 @@ static void check_without_faults(struct inquiry *inquiry)
 
 static void find_first_bad_act(struct inquiry *inquiry)
 {
-    struct trial checked = inquiry->trial;
+    struct trial checked = time_limited(inquiry->trial, inquiry, 10);
     checked.mix.memory_checks = checked.fresh = true;
     checked.measure_memory = checked.echo = false;
     struct observation seen = observe(inquiry->runner, &checked);
@@ -81,7 +90,7 @@ static void find_first_bad_act(struct inquiry *inquiry)
 /* A race crashes now here and now there. All such crashes of one workload share an id. */
 static void check_wandering(struct inquiry *inquiry)
 {
-    struct trial alone = trial_on_one_thread(&inquiry->trial);
+    struct trial alone = time_limited(trial_on_one_thread(&inquiry->trial), inquiry, 3);
     struct observation seen = observe(inquiry->runner, &alone);
     json_t *finding = inquiry->sighting->finding;
     bool same_place = observation_find(&seen, finding) != NULL,
@@ -167,7 +176,7 @@ bool explain_cause(struct inquiry *inquiry)
     if (draft_is(inquiry->sighting->finding, "mismatch"))
         explain_mismatch(inquiry);
     if (inquiry->forked && is_worth_confirming(inquiry)) {
-        struct trial fresh = inquiry->trial;
+        struct trial fresh = time_limited(inquiry->trial, inquiry, 5);
         fresh.fresh = true;
         bool slow =
             draft_is(inquiry->sighting->finding, "hang") || strcmp(inquiry->sighting->harm, "hang") == 0;

@@ -10,6 +10,7 @@ struct inquiry {
     struct sighting *sighting; /* may be replaced by a better one */
     bool forked;               /* it has shown only in forked trials so far */
     uint64_t steps;            /* that the trial had taken */
+    double seconds;            /* and how long it ran */
 };
 
 /* Settles what the finding is, and so its id. Returns false where it turns out to be none. */

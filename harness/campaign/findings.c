@@ -155,7 +155,8 @@ struct entry finding_table_enter(struct finding_table *table, struct runner *run
     struct entry entry = {.clean = true, .stored = true};
     json_t **findings = xcalloc(seen->sightings.count, sizeof(json_t *));
     for (size_t i = 0; i < seen->sightings.count && !entry.void_trial; i++) {
-        struct inquiry inquiry = {runner, *trial, &seen->sightings.items[i], seen->forked, seen->steps};
+        struct inquiry inquiry = {runner,       *trial,      &seen->sightings.items[i],
+                                  seen->forked, seen->steps, seen->seconds};
         inquiry.trial.echo = false;
         findings[i] = settle(table, &inquiry, seen, &entry, err);
     }
@@ -165,6 +166,9 @@ struct entry finding_table_enter(struct finding_table *table, struct runner *run
             counted |= findings[k] == findings[i];
         if (counted)
             continue;
+        /* What also happens with no failure kept this one from being judged. */
+        if (seen->after_fault == seen->sightings.items[i].harm && !draft_is(findings[i], "oom"))
+            seen->after_fault = "not-reached";
         json_add_integer(findings[i], "hits", 1);
         count_place(findings[i], seen->sightings.items[i].finding);
         if (!seen->forked)

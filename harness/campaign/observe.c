@@ -5,9 +5,12 @@
 
 #include "campaign/outputs.h"
 #include "campaign/pytest.h"
+#include "campaign/scratch.h"
 #include "results/finding.h"
 #include "util/files.h"
 #include "util/subprocess.h"
+
+enum { MAX_SOURCES = 200 };
 
 void sighting_free(struct sighting *sighting)
 {
@@ -47,12 +50,16 @@ struct sighting *observation_find(const struct observation *observation, const j
 
 static void learn_cases(struct subject *subject, const struct process_log *log)
 {
-    if (subject->sources.count || !log->header.case_count)
+    bool known = subject->sources.count > 0;
+    if (!log->header.case_count)
         return;
-    strings_add(&subject->sources, subject->scenario->workload);
+    if (!known)
+        strings_add(&subject->sources, subject->scenario->workload);
     log_foreach (log, event, RECORD_SOURCE)
-        if (!strings_contain(&subject->sources, event_text(event, 0)))
+        if (subject->sources.count < MAX_SOURCES && !strings_contain(&subject->sources, event_text(event, 0)))
             strings_add(&subject->sources, event_text(event, 0));
+    if (known)
+        return;
     if (log_first(log, RECORD_CASE))
         json_array_clear(subject->cases);
     log_foreach (log, event, RECORD_CASE) {
@@ -78,6 +85,7 @@ static void learn(struct subject *subject, const struct trial *trial, const stru
         subject->longest_gap = outcome->longest_gap;
     if (outcome->ending == ENDED_BY_ITSELF && header->warmed && subject->longest_gap <= 0)
         subject->longest_gap = outcome->longest_gap;
+    subject->all_cases_timed |= outcome->ending == ENDED_BY_ITSELF && header->warmed && !trial->order_length;
     subject->has_hung |= outcome->ending == ENDED_IN_HANG;
     if (header->limits & LIMIT_GIL_UNSEEN)
         subject_note(subject,
@@ -143,6 +151,11 @@ struct observation observe_without_outputs(struct runner *runner, const struct t
     diagnose_trial(
         &seen.sightings, outcome,
         &(struct diagnosis_settings){subject->name, trial->mix.guard, trial->mix.program.count > 0});
+    if ((seen.sightings.count || outcome->root.header.limits & LIMIT_OUTPUTS_DROPPED) &&
+        !scratch_has_room(&err)) {
+        observation_free(&seen);
+        seen.broken = xstrdup(err.message);
+    }
     return seen;
 }
 

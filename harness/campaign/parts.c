@@ -73,7 +73,7 @@ static bool shape_hosts(struct trial *trial, int64_t turn, size_t case_count)
 {
     (void)case_count;
     trial->mix.host = turn % 2 ? HOST_PYTHON : HOST_CALLBACK;
-    trial->finalize = turn < 2;
+    trial->finalize = turn == 0;
     if (turn > 0)
         use_threads(trial, some_threads(trial), pick(trial, 12, 2) ? SCHEDULE_DELAYS : SCHEDULE_PLAIN);
     return true;

@@ -48,6 +48,16 @@ static json_t *campaign_name(struct scenario *const *scenarios, const struct cam
     return json_textf("%016llx", (unsigned long long)hash);
 }
 
+static void note_commit(json_t *summary)
+{
+    struct error ignored;
+    char *commit = subprocess_output(
+        &(struct subprocess){.argv = WORDS("git", "rev-parse", "--verify", "--quiet", "HEAD")}, &ignored);
+    if (commit && !json_object_get(summary, "commit"))
+        json_object_set_new(summary, "commit", json_text(commit));
+    free(commit);
+}
+
 static bool open_folder(struct run *run, struct scenario *const *scenarios, const struct run_request *request,
                         struct error *err)
 {
@@ -64,11 +74,15 @@ static bool open_folder(struct run *run, struct scenario *const *scenarios, cons
                         : NULL;
     const json_t *old_name = json_object_get(summary, "campaign"),
                  *old_shard = json_object_get(summary, "shard");
-    bool same =
-        !old_name || (json_equal(old_name, name) && (shard ? json_equal(old_shard, shard) : !old_shard));
+    size_t count = 0;
+    while (scenarios[count])
+        count++;
+    bool same = json_array_size(json_object_get(summary, "scenarios")) <= count;
+    same &= !old_name || (json_equal(old_name, name) && (shard ? json_equal(old_shard, shard) : !old_shard));
     if (same) {
         json_object_set_new(summary, "seed", json_integer((json_int_t)run->options.seed));
         json_object_set(summary, "campaign", name);
+        note_commit(summary);
     }
     if (same && shard)
         json_object_set(summary, "shard", shard);
@@ -149,7 +163,8 @@ bool run_scenarios(struct scenario *const *scenarios, const struct run_request *
         run.options.on_progress = on_progress;
         run.options.context = &run;
         ok = run_each(&run, scenarios, err);
-        json_object_set_new(summary, "complete", json_boolean(ok && !campaign_interrupted()));
+        bool all_ran = !scenarios[json_array_size(json_list(summary, "scenarios"))];
+        json_object_set_new(summary, "complete", json_boolean(ok && all_ran && !campaign_interrupted()));
         verdict_note_stale_known(summary, run.options.known);
         struct error history_error;
         bool recorded = !ok || history_record(run.folder, request->history, &history_error);

@@ -27,7 +27,8 @@ static struct patience patience_for(const struct subject *subject, const struct 
     double slowness = SLOWNESS * (mix->memory_checks || trial->census ? 4 : 1);
     double known = slowness * subject->longest_gap * mix->inference_threads;
     known = known > least ? known : least;
-    bool cold = subject->longest_gap <= 0 || trial->own_caches;
+    bool cold = subject->longest_gap <= 0 || trial->own_caches ||
+                (!subject->all_cases_timed && subject_case_count(subject) > 1);
     return (struct patience){.fixed = mix->timeout,
                              .cold = cold && known < FIRST_PATIENCE ? FIRST_PATIENCE : known,
                              .least = known,
@@ -162,6 +163,7 @@ static bool run_forked(struct subject *subject, struct launch *template, const s
     struct control_message started = {0};
     struct error ignored;
     pthread_mutex_unlock(&subject->lock);
+    launch_end_strays(template);
     remove_evidence(template->folder);
     struct timeval limit = {.tv_sec = (time_t)FIRST_PATIENCE};
     setsockopt(template->control_socket, SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof limit);
@@ -199,8 +201,9 @@ static void start_template(struct runner *runner, struct launch *template, const
 
 static bool may_fork(const struct subject *subject, const struct trial *trial)
 {
-    return !subject->never_fork && !trial->fresh && !trial->own_caches && !trial->debugged &&
-           trial->mix.host != HOST_CALLBACK;
+    /* Shutting down is tested in real processes alone: Python 3.8 itself gets that wrong after a fork. */
+    return !subject->never_fork && !trial->fresh && !trial->finalize && !trial->own_caches &&
+           !trial->debugged && trial->mix.host != HOST_CALLBACK;
 }
 
 bool runner_run(struct runner *runner, const struct trial *trial, struct outcome *outcome, struct error *err)

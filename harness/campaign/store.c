@@ -9,7 +9,7 @@
 #include "results/summary.h"
 #include "util/files.h"
 
-#define MAX_COPIED_BYTES ((size_t)64 << 20)
+#define MAX_COPIED_BYTES ((size_t)16 << 20)
 
 static bool copy_into(const char *folder, const char *relative, const char *from, struct error *err)
 {
@@ -41,18 +41,39 @@ static bool copy_tree(const char *folder, const char *relative, const char *from
     return ok;
 }
 
+/* Where a file goes, so that it lies the same way from the workload's copy; NULL to leave it out. */
+static char *place_of(const char *source, const char *workload)
+{
+    static const char *const ours[] = {"workload/", "golden/", "outputs/"};
+    char *folder = path_folder(workload), *parent = path_folder(folder), *path = path_absolute(source),
+         *place = NULL;
+    if (text_starts_with(path, folder) && path[strlen(folder)] == '/')
+        place = text_format("workload%s", path + strlen(folder));
+    else if (text_starts_with(path, parent) && path[strlen(parent)] == '/' &&
+             strchr(path + strlen(parent) + 1, '/'))
+        place = xstrdup(path + strlen(parent) + 1);
+    /* Hidden files are where credentials are kept. */
+    bool refused = place && strcmp(path, workload) != 0 && (place[0] == '.' || strstr(place, "/."));
+    for (size_t i = 0; place && i < COUNT_OF(ours); i++)
+        refused |= !text_starts_with(path, folder) && text_starts_with(place, ours[i]);
+    if (refused)
+        free(place);
+    free(path);
+    free(parent);
+    free(folder);
+    return refused ? NULL : place;
+}
+
 static bool copy_workload(const struct subject *subject, const char *folder, struct error *err)
 {
     const char *workload = subject->scenario->workload;
-    size_t prefix = (size_t)(path_name(workload) - workload);
-    bool ok = true;
-    for (size_t i = 0; ok && i <= subject->sources.count; i++) {
-        const char *source = i ? subject->sources.items[i - 1] : workload;
-        char *relative = text_format("workload/%s", source + (strlen(source) > prefix ? prefix : 0));
-        if (strncmp(source, workload, prefix) == 0 && !strstr(relative, "/../") &&
-            (i == 0 || strcmp(source, workload) != 0))
-            ok = copy_into(folder, relative, source, err);
-        free(relative);
+    char *own = text_format("workload/%s", path_name(workload));
+    bool ok = copy_into(folder, own, workload, err);
+    free(own);
+    for (size_t i = 1; ok && i < subject->sources.count; i++) {
+        char *place = place_of(subject->sources.items[i], workload);
+        ok = !place || copy_into(folder, place, subject->sources.items[i], err);
+        free(place);
     }
     return ok;
 }

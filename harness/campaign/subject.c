@@ -92,6 +92,9 @@ struct strings subject_variables(const struct subject *subject, const struct tri
     set_variable(&variables, "PYTHONUNBUFFERED", xstrdup("1"));
     if (!mix->program.count)
         move_caches(&variables, caches ? caches : subject->caches);
+    /* Gilroy may itself be running under a test. */
+    if (getenv("PYTEST_CURRENT_TEST"))
+        set_variable(&variables, "PYTEST_CURRENT_TEST", xstrdup(""));
     if (mix->memory_checks)
         set_variable(&variables, "PYTHONMALLOC", xstrdup("debug"));
     set_all(&variables, &mix->env);

@@ -24,10 +24,10 @@ struct subject {
     bool never_fork;
     double cold_start;  /* how long the first fresh trial took */
     double longest_gap; /* between signs of progress, in trials that finished; 0 before the first */
-    bool has_hung;
+    bool all_cases_timed, has_hung;
     double deadline;        /* of the campaign, or 0 */
     json_t *cases;          /* the params of each, once a trial has loaded the workload */
-    struct strings sources; /* the workload and the modules beside it */
+    struct strings sources; /* the workload, and the modules and data near it that it read */
     json_t *notes;
     struct references *references;
 };

@@ -13,25 +13,13 @@ static void set_step(struct trial *trial, enum fault_phase phase)
     trial->fresh = trial->finalize = trial->measure_memory = false;
 }
 
-static void add_sites(struct sweep *sweep, const struct process_log *log, enum fault_phase phase)
+static void add_sites(struct sweep *sweep, enum fault_phase phase)
 {
-    log_foreach (log, event, RECORD_SITE) {
+    log_foreach (&sweep->logs[phase], event, RECORD_SITE) {
         const uint64_t *values = event->record.values;
-        struct trace trace = trace_make(event);
-        int culprit = diagnose_allocation_culprit(&trace, NULL);
-        /* In the interpreter's own code, the first frame past the allocator says most. */
-        for (int at = 0; culprit < 0 && at < trace.count; at++)
-            if (*trace_function(&trace, at) && !strcasestr(trace_function(&trace, at), "alloc"))
-                culprit = at;
         sweep->sites = xrealloc(sweep->sites, sweep->site_count + 1, sizeof *sweep->sites);
-        sweep->sites[sweep->site_count++] =
-            (struct site){values[2],
-                          values[1] & INT64_MAX,
-                          values[3] & UINT32_MAX,
-                          values[4] & UINT32_MAX,
-                          phase,
-                          json_incref(trace_frame(&trace, culprit < 0 ? 0 : culprit))};
-        trace_free(&trace);
+        sweep->sites[sweep->site_count++] = (struct site){
+            values[2], values[1] & INT64_MAX, values[3] & UINT32_MAX, values[4] & UINT32_MAX, phase, event};
     }
 }
 
@@ -57,7 +45,9 @@ void sweep_count(struct sweep *sweep, struct runner *runner, const struct trial 
         census.census = true;
         census.echo = false;
         struct observation seen = observe_without_outputs(runner, &census, &outcome);
-        add_sites(sweep, &outcome.root, phase);
+        sweep->logs[phase] = outcome.root;
+        outcome.root = (struct process_log){0};
+        add_sites(sweep, phase);
         observation_free(&seen);
         outcome_free(&outcome);
     }
@@ -90,8 +80,8 @@ const struct site *sweep_next(struct sweep *sweep, bool repeats, struct trial *t
 
 void sweep_free(struct sweep *sweep)
 {
-    for (size_t i = 0; i < sweep->site_count; i++)
-        json_decref(sweep->sites[i].frame);
+    for (size_t phase = 0; phase < PHASE_COUNT; phase++)
+        log_free(&sweep->logs[phase]);
     free(sweep->sites);
 }
 
@@ -125,6 +115,22 @@ void sweep_describe(const struct sweep *sweep, enum allocator allocator, json_t 
     }
 }
 
+static json_t *new_row(const struct site *site, json_t *name)
+{
+    struct trace trace = trace_make(site->event);
+    int culprit = diagnose_allocation_culprit(&trace, NULL);
+    /* In the interpreter's own code, the first frame past the allocator says most. */
+    for (int at = 0; culprit < 0 && at < trace.count; at++)
+        if (*trace_function(&trace, at) && !strcasestr(trace_function(&trace, at), "alloc"))
+            culprit = at;
+    const json_t *frame = trace_frame(&trace, culprit < 0 ? 0 : culprit);
+    json_t *row =
+        json_pack("{sOsO?sO?sIss}", "site", name, "function", json_object_get(frame, "function"), "module",
+                  json_object_get(frame, "module"), "size", (json_int_t)site->size, "outcome", "not-reached");
+    trace_free(&trace);
+    return row;
+}
+
 void sweep_record(const struct site *site, enum allocator allocator, const char *outcome, json_t *result)
 {
     json_t *entry = entry_for(result, allocator, site->phase), *results = json_list(entry, "results"),
@@ -135,10 +141,7 @@ void sweep_record(const struct site *site, enum allocator allocator, const char 
         if (json_equal(json_object_get(row, "site"), name))
             break;
     if (i == json_array_size(results))
-        json_array_append_new(results, row = json_pack("{sOsO?sO?sIss}", "site", name, "function",
-                                                       json_object_get(site->frame, "function"), "module",
-                                                       json_object_get(site->frame, "module"), "size",
-                                                       (json_int_t)site->size, "outcome", "not-reached"));
+        json_array_append_new(results, row = new_row(site, name));
     json_decref(name);
     bool was_reached = strcmp(json_get_text(row, "outcome"), "not-reached") != 0;
     if (!was_reached && strcmp(outcome, "not-reached") != 0)

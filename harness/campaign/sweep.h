@@ -7,12 +7,13 @@
 struct site {
     uint64_t hash, size, count, largest_occurrence;
     enum fault_phase phase;
-    json_t *frame; /* of the caller, or NULL */
+    const struct event *event;
 };
 
 /* Zeroed to begin with. */
 struct sweep {
     bool counted;
+    struct process_log logs[PHASE_COUNT];
     struct site *sites;
     size_t site_count, at;
     uint64_t round;

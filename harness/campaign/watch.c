@@ -24,6 +24,7 @@ enum {
     MAX_WATCHED_CHILDREN = 128,
     MAX_KEPT_CHILDREN = 16,
     HANG_SAMPLES = 4,
+    JOB_SIGNAL_POLLS = 25,
     SLOW_CHECK_POLLS = 5
 };
 
@@ -98,6 +99,13 @@ static void find_processes(struct watch *watch)
     strings_free(&names);
 }
 
+/* A template that its trial has stopped could not report the trial's end. */
+static void wake_template(const struct watch *watch)
+{
+    if (watch->request->forked)
+        kill(watch->request->launch->pid, SIGCONT);
+}
+
 static void end_trial(struct watch *watch, enum ending ending)
 {
     if (!watch->killed)
@@ -105,9 +113,16 @@ static void end_trial(struct watch *watch, enum ending ending)
     watch->killed = true;
     kill(-watch->request->pid, SIGKILL);
     kill(watch->request->pid, SIGKILL);
-    /* A parent that the trial stopped could not report its end. */
-    kill(watch->request->launch->pid, SIGCONT);
-    kill(watch->request->launch->keeper, SIGCONT);
+    wake_template(watch);
+}
+
+static int first_stepping_thread(const struct watched *process)
+{
+    const struct snapshot *now = &process->snapshots[0];
+    for (size_t i = 0; i < now->count; i++)
+        if (now->threads[i].slot.role == ROLE_INFERENCE)
+            return now->threads[i].slot.tid;
+    return process->pid;
 }
 
 static void end_in_stall(struct watch *watch, struct watched *process, enum ending ending)
@@ -115,7 +130,8 @@ static void end_in_stall(struct watch *watch, struct watched *process, enum endi
     if (watch->request->debugged) {
         struct cycle cycle = watched_cycle(process);
         if (!watch->killed)
-            syscall(SYS_tgkill, process->pid, cycle.length ? cycle.tids[0] : process->pid, SIGTRAP);
+            syscall(SYS_tgkill, process->pid, cycle.length ? cycle.tids[0] : first_stepping_thread(process),
+                    SIGTRAP);
         watch->killed = true;
         return;
     }
@@ -157,15 +173,11 @@ static void check_children(struct watch *watch)
 
 static void check_memory(struct watch *watch)
 {
-    uint64_t used = proc_resident_bytes(watch->request->pid);
     /* Forked children share most of their pages, so each is held to the limit by itself. */
-    for (size_t i = 0; i < watch->child_count; i++) {
-        uint64_t child = proc_resident_bytes(watch->children[i].pid);
-        used = child > used ? child : used;
-    }
-    if (used <= watch->request->memory_limit || watch->killed)
-        return;
-    end_trial(watch, ENDED_OVER_MEMORY_LIMIT);
+    const struct watch_request *request = watch->request;
+    if (!watch->killed && !request->debugged &&
+        proc_largest_in_tree(request->launch->keeper) > request->memory_limit)
+        end_trial(watch, ENDED_OVER_MEMORY_LIMIT);
 }
 
 static bool is_out_of_time(struct watch *watch)
@@ -213,6 +225,7 @@ static void inspect(struct watch *watch)
     if (!watch->root.path || slow_checks)
         find_processes(watch);
     if (slow_checks) {
+        wake_template(watch);
         check_memory(watch);
         check_children(watch);
     }
@@ -264,6 +277,17 @@ static void wait_a_moment(struct watch *watch, double seconds)
             read_report(watch, waits[i].fd);
 }
 
+/* A batch system signals every process of a job, and a trial may die before gilroy gets its own signal. */
+static bool ended_with_the_job(const struct outcome *outcome)
+{
+    if (outcome->ending != ENDED_BY_ITSELF || !WIFSIGNALED(outcome->status) ||
+        (WTERMSIG(outcome->status) != SIGTERM && WTERMSIG(outcome->status) != SIGKILL))
+        return false;
+    for (int i = 0; i < JOB_SIGNAL_POLLS && !campaign_interrupted(); i++)
+        clock_sleep(POLL_INTERVAL);
+    return campaign_interrupted();
+}
+
 static void collect(struct watch *watch, uint64_t oom_kills_before)
 {
     struct outcome *outcome = &watch->outcome;
@@ -282,6 +306,8 @@ static void collect(struct watch *watch, uint64_t oom_kills_before)
     if (!watch->killed && outcome->ending == ENDED_BY_ITSELF && WIFSIGNALED(outcome->status) &&
         WTERMSIG(outcome->status) == SIGKILL && proc_oom_kills() > oom_kills_before)
         outcome->ending = ENDED_BY_OOM_KILLER;
+    if (ended_with_the_job(outcome))
+        outcome->ending = ENDED_BY_INTERRUPT;
     outcome->output = text_valid_utf8(watch->tail, watch->tail_size);
     outcome->folder = xstrdup(watch->request->launch->folder);
     outcome->forked = watch->request->forked;
@@ -305,8 +331,6 @@ struct outcome watch_trial(const struct watch_request *request)
             oom_kills = proc_oom_kills();
         if (campaign_interrupted() && !request->debugged)
             end_trial(watch, ENDED_BY_INTERRUPT);
-        else if (!request->debugged && watch->polls % SLOW_CHECK_POLLS == 1 && !proc_is_alive(request->pid))
-            kill(request->launch->keeper, SIGCONT), kill(request->launch->pid, SIGCONT);
         inspect(watch);
         next_poll = clock_seconds() + POLL_INTERVAL;
     }

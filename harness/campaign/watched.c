@@ -71,10 +71,15 @@ static struct thread_slot *read_slots(const struct watched *process, size_t *cou
 
 static struct thread_slot slot_of(const struct thread_slot *slots, size_t count, int tid)
 {
+    struct thread_slot slot = {.tid = tid};
     for (size_t i = 0; i < count; i++)
         if (slots[i].tid == tid && slots[i].role < ROLE_COUNT && slots[i].wait < WAIT_KIND_COUNT)
-            return slots[i];
-    return (struct thread_slot){.tid = tid};
+            slot = slots[i];
+    /* The joiner can't say: the thread that it waits for may not have started yet. */
+    for (size_t i = 0; slot.wait == WAIT_JOIN && i < count; i++)
+        if (slots[i].tid && slots[i].handle == slot.object)
+            slot.owner = slots[i].tid;
+    return slot;
 }
 
 /* A signal can end any wait, if there is a handler for it and something to send it. */

@@ -35,6 +35,8 @@ int main(int argc, char **argv)
             return EXIT_UNTESTED;
     /* A reader that goes away must not cost the results. */
     signal(SIGPIPE, SIG_IGN);
+    /* A limit on file size is then an error like a full disk's. */
+    signal(SIGXFSZ, SIG_IGN);
     /* libdw would otherwise ask a server for debug files. */
     unsetenv("DEBUGINFOD_URLS");
     if (argc < 2)

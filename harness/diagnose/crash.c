@@ -207,6 +207,9 @@ static void describe_signal(json_t *finding, const struct crash *crash)
     json_object_set_new(finding, "signal", json_text(words_signal((int)record->values[0]).text));
     if (record->values[2] & CRASH_HAS_ADDRESS)
         json_object_set_new(finding, "address", json_textf("0x%llx", (unsigned long long)record->values[1]));
+    draft_detail(finding, "signal", "%s%s%s", json_get_text(finding, "signal"),
+                 json_object_get(finding, "address") ? " at address " : "",
+                 json_get_text(finding, "address"));
     json_object_set_new(finding, "thread", json_text(thread));
     draft_detail(finding, "thread", "%s%s", thread,
                  crash->log->header.stage == STAGE_SHUTDOWN ? ", while the interpreter was shutting down"

@@ -88,6 +88,20 @@ const char *event_text(const struct event *event, size_t index)
     return index < event->text_count ? event->texts[index] : "";
 }
 
+uint32_t event_first_frame(const struct event *event, bool or_interpreter)
+{
+    uint32_t at = 0;
+    while (at < event->record.frame_count && event->frames[at].kind != MODULE_LIBRARY &&
+           !(or_interpreter && event->frames[at].kind == MODULE_INTERPRETER))
+        at++;
+    return at;
+}
+
+bool frame_equals(const struct frame *left, const struct frame *right)
+{
+    return left->offset == right->offset && left->path == right->path;
+}
+
 const struct event *log_first(const struct process_log *log, enum record_type type)
 {
     log_foreach (log, event, type)

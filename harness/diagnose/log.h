@@ -35,6 +35,11 @@ void log_free(struct process_log *log);
 
 /* "" where the event has no such text. */
 const char *event_text(const struct event *event, size_t index);
+/* The innermost frame in a library, or with `or_interpreter` in either; the frame count where there is none.
+ */
+uint32_t event_first_frame(const struct event *event, bool or_interpreter);
+/* For frames of one log. */
+bool frame_equals(const struct frame *left, const struct frame *right);
 const struct event *log_first(const struct process_log *log, enum record_type type);
 /* The same thread's record just before `event`, if it is of that type. */
 const struct event *log_preceding(const struct process_log *log, const struct event *event,

@@ -33,8 +33,9 @@ int diagnose_harm_rank(const char *harm)
 static bool is_allocator_wrapper(const char *function)
 {
     return strcasestr(function, "alloc") || strstr(function, "memalign") ||
-           strstr(function, "operator new") || text_starts_with(function, "std::") ||
-           text_starts_with(function, "__gnu_cxx::");
+           strstr(function, "operator new") || strstr(function, "make_unique") ||
+           strstr(function, "make_shared") || strstr(function, "make_intrusive") ||
+           text_starts_with(function, "std::") || text_starts_with(function, "__gnu_cxx::");
 }
 
 int diagnose_allocation_culprit(const struct trace *allocation, const json_t *crashed_in)

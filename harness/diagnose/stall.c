@@ -15,17 +15,13 @@ static const struct event *last_dump_of(const struct process_log *log, int tid)
     return last;
 }
 
-static bool same_frame(const struct frame *a, const struct frame *b)
-{
-    return a->offset == b->offset && a->path == b->path;
-}
-
 static bool same_place(const struct event *a, const struct event *b)
 {
-    bool same = a->record.frame_count == b->record.frame_count && a->record.role == b->record.role &&
-                strcmp(a->python_stack, b->python_stack) == 0;
-    for (uint32_t i = 0; same && i < a->record.frame_count; i++)
-        same = same_frame(&a->frames[i], &b->frames[i]);
+    uint32_t from_a = event_first_frame(a, true), from_b = event_first_frame(b, true);
+    bool same = a->record.frame_count - from_a == b->record.frame_count - from_b &&
+                a->record.role == b->record.role && strcmp(a->python_stack, b->python_stack) == 0;
+    for (uint32_t i = 0; same && from_a + i < a->record.frame_count; i++)
+        same = frame_equals(&a->frames[from_a + i], &b->frames[from_b + i]);
     return same;
 }
 
@@ -198,6 +194,22 @@ static void add_wait(json_t *finding, const struct waiter *waiter, const struct 
                                     json_text(waiter->place)));
 }
 
+/* Any call into a library may be the one that waits for its lock while holding the GIL. What stays the same
+ * is the code that asks for the GIL while holding that lock. */
+static void identify_inversion(json_t *finding, const struct waiter *holder, const struct waiter *waiter)
+{
+    const char *callback = trace_function(&waiter->trace, trace_culprit(&waiter->trace));
+    if (!*callback || holder->culprit < 0)
+        return;
+    json_t *place = json_copy(finding);
+    char *module = draft_module_stem(json_get_text(trace_frame(&holder->trace, holder->culprit), "module"));
+    draft_identify(finding, module, callback);
+    draft_absorb_ids(finding, place);
+    json_object_set_new(finding, "places", json_array());
+    free(module);
+    json_decref(place);
+}
+
 static void describe_cycle(json_t *finding, const struct scene *scene, const struct waiter *blamed,
                            bool titled)
 {
@@ -212,6 +224,8 @@ static void describe_cycle(json_t *finding, const struct scene *scene, const str
     const struct waiter *previous =
         waiter_of(scene, cycle->tids[(start + cycle->length - 1) % cycle->length]);
     const char *wanted = words_wait(blamed->thread->slot.wait);
+    if (!titled && cycle->length > 1 && previous->thread->slot.wait == WAIT_GIL)
+        identify_inversion(finding, blamed, previous);
     if (titled && cycle->length == 1)
         draft_title(finding, "%s uses a freed thread state, and waits for %s that it already holds",
                     blamed->place, wanted);

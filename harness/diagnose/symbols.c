@@ -1,5 +1,6 @@
 #include "diagnose/symbols.h"
 
+#include <dwarf.h>
 #include <elfutils/libdwfl.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -149,6 +150,29 @@ static const char *function_at(const struct open_file *file, uint64_t offset)
                                    NULL, NULL);
 }
 
+/* Code that was inlined from a header is reported at the line of the named function that called it. */
+static void leave_inlined_code(Dwfl_Module *module, uint64_t offset, const char **source, int *line)
+{
+    Dwarf_Addr bias = 0;
+    Dwarf_Die *unit = dwfl_module_addrdie(module, offset, &bias), *innermost = NULL, *scopes = NULL;
+    Dwarf_Files *sources;
+    int count = unit && dwarf_getsrcfiles(unit, &sources, NULL) == 0 &&
+                        dwarf_getscopes(unit, offset - bias, &innermost) > 0
+                    ? dwarf_getscopes_die(innermost, &scopes)
+                    : 0;
+    for (int i = 0; i < count && dwarf_tag(&scopes[i]) != DW_TAG_subprogram; i++) {
+        Dwarf_Attribute attribute;
+        Dwarf_Word file, number;
+        if (dwarf_formudata(dwarf_attr(&scopes[i], DW_AT_call_file, &attribute), &file) == 0 &&
+            dwarf_formudata(dwarf_attr(&scopes[i], DW_AT_call_line, &attribute), &number) == 0) {
+            *source = dwarf_filesrc(sources, file, NULL, NULL);
+            *line = (int)number;
+        }
+    }
+    free(scopes);
+    free(innermost);
+}
+
 static void add_names(json_t *described, const struct frame *frame, uint64_t identity)
 {
     const struct open_file *file = find_file(frame->path, identity);
@@ -162,6 +186,8 @@ static void add_names(json_t *described, const struct frame *frame, uint64_t ide
                            : NULL;
     int line = 0;
     const char *source = place ? dwfl_lineinfo(place, NULL, &line, NULL, NULL, NULL) : NULL;
+    if (source && !text_ends_with(source, ".c"))
+        leave_inlined_code(file->module, frame->offset, &source, &line);
     if (source && line > 0) {
         json_object_set_new(described, "file", json_text(source));
         json_object_set_new(described, "line", json_integer(line));

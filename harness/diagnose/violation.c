@@ -51,31 +51,29 @@ void diagnose_gil_history(json_t *finding, const struct process_log *log, const 
 
 static uint32_t first_library_frame(const struct event *event)
 {
-    uint32_t at = 0;
-    while (at < event->record.frame_count && event->frames[at].kind != MODULE_LIBRARY)
-        at++;
-    return at;
+    return event_first_frame(event, false);
 }
 
-/* Whether `other` shows who ran in the call that `event` saw only from outside, because of a tail call. */
+/* Whether `other` saw better who ran in the same call, where a tail call hid that from `event`. */
 static bool shows_hidden_callee(const struct event *other, const struct event *event)
 {
-    uint32_t caller = first_library_frame(event), inner = first_library_frame(other) + 1;
-    return caller < event->record.frame_count && inner < other->record.frame_count &&
-           other->frames[inner].offset == event->frames[caller].offset &&
-           other->frames[inner].path == event->frames[caller].path;
+    uint64_t top = event->record.values[2];
+    uint32_t caller = first_library_frame(event) + (top == TOP_FRAME_RESTORED),
+             inner = first_library_frame(other) + 1;
+    return other->record.values[2] < top && caller < event->record.frame_count &&
+           inner < other->record.frame_count && frame_equals(&other->frames[inner], &event->frames[caller]);
 }
 
 static bool is_superseded(const struct process_log *log, const struct event *event)
 {
     uint32_t at = first_library_frame(event);
     log_foreach (log, other, RECORD_VIOLATION) {
-        if (event->record.values[2] && shows_hidden_callee(other, event))
+        if (shows_hidden_callee(other, event))
             return true;
         /* The first violation is recorded again, with more of the stack that released the GIL. */
         if (other > event && at < event->record.frame_count && first_library_frame(other) == at &&
-            at < other->record.frame_count && other->frames[at].offset == event->frames[at].offset &&
-            other->frames[at].path == event->frames[at].path && event == log_first(log, RECORD_VIOLATION))
+            at < other->record.frame_count && frame_equals(&other->frames[at], &event->frames[at]) &&
+            event == log_first(log, RECORD_VIOLATION))
             return true;
     }
     return false;
@@ -103,7 +101,7 @@ static void add_violation(struct sightings *list, const struct process_log *log,
     draft_title(finding, "%s %s without the GIL", name, describe_act(event));
     diagnose_gil_history(finding, log, event, (enum gil_history)event->record.values[1], trace);
     draft_detail(finding, "call", "%s, on %s", event_text(event, 0), thread);
-    if (event->record.values[2])
+    if (event->record.values[2] == TOP_FRAME_UNSURE)
         draft_note(finding,
                    "%s made this call through a pointer. If that was not to Python's own function, the "
                    "culprit is its callee, which left no frame; a second step would name it.",

@@ -15,14 +15,25 @@
     X(PyLong_FromLong)                                                                                       \
     X(PyLong_FromUnsignedLong)                                                                               \
     X(PyLong_FromLongLong)                                                                                   \
-    X(PyLong_FromUnsignedLongLong) X(PyLong_FromSsize_t) X(PyLong_FromSize_t) X(PyLong_FromVoidPtr)          \
-        X(PyTuple_New) X(PyList_New) X(PyDict_New) X(PySet_New) X(PySlice_New) X(PyUnicode_FromString)       \
-            X(PyUnicode_FromStringAndSize) X(PyBytes_FromString) X(PyBytes_FromStringAndSize)                \
-                X(PyByteArray_FromStringAndSize) X(PyCapsule_New) X(_PyObject_New) X(_PyObject_NewVar)       \
-                    X(_PyObject_GC_New) X(_PyObject_GC_NewVar)
+    X(PyLong_FromUnsignedLongLong)                                                                           \
+    X(PyLong_FromSsize_t)                                                                                    \
+    X(PyLong_FromSize_t)                                                                                     \
+    X(PyLong_FromVoidPtr)                                                                                    \
+    X(PyTuple_New) X(PyList_New) X(PyDict_New) X(PySet_New) X(PySlice_New) X(PyUnicode_FromString)           \
+        X(PyUnicode_FromStringAndSize) X(PyBytes_FromString) X(PyBytes_FromStringAndSize)                    \
+            X(PyByteArray_FromStringAndSize) X(PyCapsule_New) X(_PyObject_New) X(_PyObject_NewVar)           \
+                X(_PyObject_GC_New) X(_PyObject_GC_NewVar)
 #define RAISERS(X) X(PyErr_SetString) X(PyErr_SetObject) X(PyErr_NoMemory)
 
 typedef object *any_function(void *a, void *b, void *c, double x, double y);
+
+/* The collector must not meet an object whose count is 0. Nothing else refers to it, so no lock is needed.
+ * The count is an object's first word, except on a free-threaded build. */
+static void keep_alive(object *value, const char *function)
+{
+    if (!py.free_threaded && *(ssize_t *)value == 0 && __builtin_strcmp(function, "_Py_Dealloc") == 0)
+        *(ssize_t *)value = 1;
+}
 
 #define DEFINE_DROPPER(name)                                                                                 \
     static void (*real_##name)(object *);                                                                    \
@@ -30,6 +41,8 @@ typedef object *any_function(void *a, void *b, void *c, double x, double y);
     {                                                                                                        \
         if (LIKELY(self.holds_gil) || !value || guard_allows(ACT_DROP, #name))                               \
             real_##name(value);                                                                              \
+        else                                                                                                 \
+            keep_alive(value, #name);                                                                        \
     }
 
 #define DEFINE_BORROWER(name, act)                                                                           \

@@ -82,6 +82,20 @@ void cpu_set_breakpoint(uintptr_t opcode)
     *(volatile unsigned char *)opcode = 0xcc;
 }
 
+bool cpu_is_stub(uintptr_t address)
+{
+    const unsigned char *code = (const unsigned char *)address;
+    code += *code == 0xf2;
+    return (code[0] == 0xff && code[1] == 0x25) || memcmp(code, "\xf3\x0f\x1e\xfa", 4) == 0;
+}
+
+void cpu_single_step(ucontext_t *context, bool on)
+{
+    enum { TRAP_FLAG = 0x100 };
+    greg_t *flags = &context->uc_mcontext.gregs[REG_EFL];
+    *flags = on ? *flags | TRAP_FLAG : *flags & ~(greg_t)TRAP_FLAG;
+}
+
 static uintptr_t call_target(const greg_t *registers, const unsigned char *code, const unsigned char *end,
                              bool extended)
 {
@@ -152,6 +166,17 @@ uintptr_t cpu_indirect_call(uintptr_t return_address)
 void cpu_set_breakpoint(uintptr_t opcode)
 {
     (void)opcode;
+}
+
+bool cpu_is_stub(uintptr_t address)
+{
+    (void)address;
+    return false;
+}
+
+void cpu_single_step(ucontext_t *context, bool on)
+{
+    (void)context, (void)on;
 }
 
 uintptr_t cpu_finish_call(ucontext_t *context, uintptr_t opcode, uintptr_t return_address,

@@ -35,6 +35,11 @@ void cpu_set_breakpoint(uintptr_t opcode);
 uintptr_t cpu_finish_call(ucontext_t *context, uintptr_t opcode, uintptr_t return_address,
                           bool (*is_code)(uintptr_t address));
 
+/* Whether the code there is a PLT entry's. */
+bool cpu_is_stub(uintptr_t address);
+/* While on, each instruction of the interrupted thread raises SIGTRAP. */
+void cpu_single_step(ucontext_t *context, bool on);
+
 /* Defined by the probe: the function that a call of dlsym goes on to. */
 void *dlsym_choose(void *handle, const char *name);
 

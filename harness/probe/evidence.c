@@ -101,7 +101,7 @@ enum { LONGEST_TEST_NAME = 500 };
 static void append_test_name(void *text)
 {
     const char *test = getenv("PYTEST_CURRENT_TEST");
-    if (test)
+    if (test && *test)
         strncat(stpcpy((char *)text + strlen(text), TEST_LINE), test, LONGEST_TEST_NAME);
 }
 

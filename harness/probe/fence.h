@@ -23,7 +23,7 @@ static inline bool fence_owns(const void *block)
 /* Whether an ordinary allocation should come from here. */
 static inline bool fence_wanted(void)
 {
-    return fence_checking && !self.busy && !self.immune;
+    return fence_checking && !self.busy && !self.immune && !self.beneath_python;
 }
 
 /* NULL where the block is too large or too many are live: the caller then uses the real allocator. */

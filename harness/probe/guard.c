@@ -34,10 +34,10 @@ static void record_violation(enum act act, const char *function)
     if (ADD(violations, 1) > 1 && !seen_first_time(&seen, hash_mix(stack_hash(&stack), act)))
         return;
     stack_capture(&stack, MAX_FRAMES);
-    bool uncertain = !tail_calls_restore(&stack);
+    enum top_frame top = tail_calls_restore(&stack);
     enum gil_history history = gil_record_history();
     evidence_write((struct evidence){.type = RECORD_VIOLATION,
-                                     .values = {act, history, uncertain},
+                                     .values = {act, history, top},
                                      .stack = &stack,
                                      .with_python = true,
                                      .texts = TEXTS(function)});
@@ -65,7 +65,18 @@ int guard_borrow_gil(void)
 static void *allocate_really(const struct domain *domain, size_t size, bool zeroed)
 {
     const struct python_allocator *real = &domain->real;
-    return zeroed ? real->calloc(real->context, 1, size) : real->malloc(real->context, size);
+    self.beneath_python = true;
+    void *block = zeroed ? real->calloc(real->context, 1, size) : real->malloc(real->context, size);
+    self.beneath_python = false;
+    return block;
+}
+
+static void *resize_really(const struct domain *domain, void *old, size_t size)
+{
+    self.beneath_python = true;
+    void *block = domain->real.realloc(domain->real.context, old, size);
+    self.beneath_python = false;
+    return block;
 }
 
 /* The free-threaded collector finds objects by walking the allocator's own heaps. */
@@ -120,7 +131,7 @@ __attribute__((noinline)) static void *resize_slowly(const struct domain *domain
     bool allowed = guard_allows(ACT_RESIZE, domain->realloc_name);
     if (allowed && !fence_owns(old)) {
         bool struck = watching && fault_strikes(ALLOCATOR_PYTHON, size, domain->realloc_name);
-        return struck ? NULL : domain->real.realloc(domain->real.context, old, size);
+        return struck ? NULL : resize_really(domain, old, size);
     }
     void *block = allowed ? allocate_slowly(domain, size, false) : allocate_unlocked(domain, size, false);
     if (block && fence_owns(old))

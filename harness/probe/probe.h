@@ -29,9 +29,10 @@ struct probe {
 };
 
 struct probe_thread {
-    bool holds_gil; /* the main interpreter's; see gil_is_held */
-    bool immune;    /* runs gilroy's code, not a step: its allocations never fail */
-    int busy;       /* inside a hook, which must not be entered again */
+    bool holds_gil;      /* the main interpreter's; see gil_is_held */
+    bool immune;         /* runs gilroy's code, not a step: its allocations never fail */
+    int busy;            /* inside a hook, which must not be entered again */
+    bool beneath_python; /* inside Python's allocator, whose blocks from malloc must stay ordinary ones */
     int tid;
     uint16_t role, index;
     int64_t step;

@@ -186,8 +186,9 @@ void *dlsym_choose(void *handle, const char *name)
     if (!started || self.busy)
         return libc_dlsym_address();
     patch_new_libraries();
-    /* Only these two handles depend on the caller. */
-    if (handle != RTLD_DEFAULT && handle != RTLD_NEXT && device_is_hooked(name))
+    /* These two handles depend on the caller, unless the driver is there for all to see. */
+    if (handle != RTLD_NEXT && device_is_hooked(name) &&
+        (handle != RTLD_DEFAULT || libc_lookup(RTLD_DEFAULT, name)))
         return look_up_in_driver;
     return libc_dlsym_address();
 }

@@ -12,6 +12,7 @@
 #include "probe/libc.h"
 #include "probe/python.h"
 #include "probe/schedule.h"
+#include "probe/sources.h"
 #include "probe/stack.h"
 #include "probe/threads.h"
 #include "probe/trial.h"
@@ -88,8 +89,10 @@ static void follow_fork(void)
 /* The interpreter is whole, and about to run what its command line asked for. */
 static int on_audit_event(const char *event, object *arguments, void *data)
 {
-    (void)arguments, (void)data;
+    (void)data;
     static bool started;
+    if (started && probe.root && !probe.order.program && strcmp(event, "open") == 0)
+        sources_note_open(arguments);
     if (LIKELY(started) || strncmp(event, "cpython.run_", strlen("cpython.run_")) != 0)
         return 0;
     started = true;

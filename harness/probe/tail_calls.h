@@ -7,9 +7,9 @@
 
 #include "probe/stack.h"
 
-/* Puts back the missing frame, if any. Returns false where that is not known yet: a call through a pointer
- * gets a breakpoint, which shows its target the next time. */
-bool tail_calls_restore(struct stack *stack);
+/* Puts back the missing frame, if any. A call through a pointer gets a breakpoint, and is followed an
+ * instruction at a time when it is next made; until then the answer is unsure. */
+enum top_frame tail_calls_restore(struct stack *stack);
 
 /* For the SIGTRAP handler. Returns whether the trap was one of those breakpoints, now dealt with. */
 bool tail_calls_handle_trap(ucontext_t *context);

@@ -93,14 +93,6 @@ void threads_take_role(enum thread_role role, int index)
     self.immune = true;
 }
 
-int threads_id_of(uint64_t handle)
-{
-    for (uint32_t i = 0; i < LOAD(probe.state->header.slot_count) && i < MAX_SLOTS; i++)
-        if (probe.state->slots[i].handle == handle && probe.state->slots[i].tid)
-            return probe.state->slots[i].tid;
-    return 0;
-}
-
 void threads_own_name(char name[16])
 {
     if (prctl(PR_GET_NAME, name) != 0)

@@ -12,8 +12,6 @@ void threads_take_role(enum thread_role role, int index);
 int threads_own_id(void);
 /* Never NULL: threads beyond the table share a slot that nothing reads. */
 struct thread_slot *threads_own_slot(void);
-/* 0 where no live thread has that pthread_t. */
-int threads_id_of(uint64_t handle);
 void threads_own_name(char name[16]);
 
 void threads_begin_wait(enum wait_kind kind, const void *object, int owner);

@@ -91,7 +91,7 @@ INTERPOSER int pthread_join(pthread_t thread, void **value)
 {
     if (!probe.state)
         return libc()->pthread_join(thread, value);
-    threads_begin_wait(WAIT_JOIN, (void *)thread, threads_id_of((uint64_t)thread));
+    threads_begin_wait(WAIT_JOIN, (void *)thread, 0);
     int result = libc()->pthread_join(thread, value);
     threads_end_wait();
     return result;

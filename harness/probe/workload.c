@@ -9,6 +9,7 @@
 #include "probe/libc.h"
 #include "probe/output.h"
 #include "probe/schedule.h"
+#include "probe/sources.h"
 
 static object *module, *cases, *contexts[MAX_ROLE_THREADS];
 static struct step steps[MAX_ROLE_THREADS];
@@ -102,30 +103,13 @@ static void load_cases(void)
     probe.state->header.case_count = count ? (uint32_t)count : 1;
 }
 
-/* So that a finding's folder can hold all of the workload. */
-static void record_neighbours(object *folder)
-{
-    char *prefix = python_text(python_call(folder, "__add__", "(s)", "/"));
-    object *modules = required(py.PyMapping_Items(py.PySys_GetObject("modules")));
-    for (ssize_t i = 0; i < py.PySequence_Size(modules); i++) {
-        /* Not as an attribute, which would wake a lazy module. */
-        char *file =
-            python_text(py.PyModule_GetFilenameObject(py.PyTuple_GetItem(py.PyList_GetItem(modules, i), 1)));
-        if (strncmp(file, prefix, strlen(prefix)) == 0 && !strstr(file + strlen(prefix), "site-packages/"))
-            evidence_write((struct evidence){.type = RECORD_SOURCE, .texts = TEXTS(file)});
-        free(file);
-    }
-    py.Py_DecRef(modules);
-    free(prefix);
-}
-
 void workload_load(void)
 {
     object *path = required(py.PyUnicode_DecodeFSDefault(probe.order.workload));
     object *folder = required(python_call_in("os.path", "dirname", "(O)", path));
     import_workload(path, folder);
     load_cases();
-    record_neighbours(folder);
+    sources_note_modules();
 }
 
 int64_t workload_pass_length(void)

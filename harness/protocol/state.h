@@ -90,9 +90,9 @@ enum record_type {
     RECORD_UNFINISHED,
     RECORD_MODULE,      /* index, module_kind; path */
     RECORD_CASE,        /* number; JSON */
-    RECORD_SOURCE,      /* ; the path of an imported module that lies beside the workload */
+    RECORD_SOURCE,      /* ; the path of a module or data file near the workload */
     RECORD_BROKEN,      /* ; why the workload can't run */
-    RECORD_VIOLATION,   /* act, gil_history, whether a tail call may hide the culprit; API name */
+    RECORD_VIOLATION,   /* act, gil_history, top_frame; API name */
     RECORD_RELEASE,     /* the stack that released the GIL, before its thread's next violation or crash */
     RECORD_FREED_STATE, /* the step after which the state was freed; API name */
     RECORD_CRASH,       /* signal, address, crash_flags, gil_history; thread name */
@@ -112,6 +112,8 @@ enum record_type {
 
 enum module_kind { MODULE_LIBRARY, MODULE_INTERPRETER, MODULE_SYSTEM, MODULE_LOADER, MODULE_PROBE };
 enum act { ACT_ALLOCATE, ACT_FREE, ACT_RESIZE, ACT_DROP, ACT_CREATE, ACT_RAISE, ACT_COUNT };
+/* A function that ends by jumping into the C API leaves no frame. */
+enum top_frame { TOP_FRAME_SEEN, TOP_FRAME_RESTORED, TOP_FRAME_UNSURE };
 enum gil_history { GIL_HELD, GIL_NEVER_HELD, GIL_RELEASED };
 enum crash_flags { CRASH_STACK_OVERFLOW = 1, CRASH_IN_ALLOCATOR = 2, CRASH_HAS_ADDRESS = 4, CRASH_SENT = 8 };
 enum memory_error {

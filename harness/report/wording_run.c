@@ -227,7 +227,8 @@ json_t *wording_run_notes(const json_t *summary)
     const json_t *bisect = json_object_get(summary, "bisect"), *shard = json_object_get(summary, "shard");
     if (json_is_object(json_object_get(summary, "replay")))
         add_replay(notes, json_object_get(summary, "replay"));
-    if (json_get_text(bisect, "first_bad")[0])
+    /* A bisection's own note says it better, and knows whether it looked for a fix. */
+    if (json_get_text(bisect, "first_bad")[0] && !json_array_size(json_object_get(summary, "notes")))
         json_array_append_new(
             notes, json_textf("First bad: %s, at %.0f%% confidence, after %lld trials and %lld builds.",
                               json_get_text(bisect, "first_bad"),

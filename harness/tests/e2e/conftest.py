@@ -63,7 +63,8 @@ class Gilroy:
     def scenario(self, workload, *arguments, python=sys.executable, seed=1, **keys):
         """Runs the workload's text under a scenario of these keys."""
         self.write("work.py", workload)
-        self.write("case.yaml", json.dumps({"workload": "work.py", "trials": 1, "steps": 3, **keys}))
+        keys = {"workload": "work.py", "trials": 1, "steps": 3, **keys}
+        self.write("case.yaml", json.dumps({key: value for key, value in keys.items() if value is not None}))
         return self.run(*arguments, "case.yaml", python=python, seed=seed)
 
 
@@ -91,3 +92,26 @@ def compile_native(tmp_path_factory):
         return built[key]
 
     return build
+
+
+def interpreters():
+    """The one that runs the tests, Debian's stripped and debug builds, and any in GILROY_TEST_PYTHONS."""
+    others = [path for path in ["/usr/bin/python3", "/usr/bin/python3-dbg"] if Path(path).exists()]
+    return [sys.executable, *others, *filter(None, os.environ.get("GILROY_TEST_PYTHONS", "").split(":"))]
+
+
+@pytest.fixture(params=interpreters())
+def any_python(request):
+    return request.param
+
+
+@pytest.fixture
+def planted(gilroy, compile_native):
+    """Runs a step that calls these functions of native/bugs.c, the first on line 3."""
+
+    def run(*functions, python=sys.executable, flags=(), prelude="", **keys):
+        calls = "".join(f"    bugs.{function}()\n" for function in functions)
+        path = [str(compile_native("bugs.c", *flags, python=python))]
+        return gilroy.scenario(f"import bugs; {prelude}\ndef step(ctx):\n{calls}", python=python, path=path, **keys)
+
+    return run

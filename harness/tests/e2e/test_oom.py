@@ -1,0 +1,103 @@
+"""Failed allocations: what follows is judged, and the allocation is named."""
+
+import pytest
+
+SWEEP = {"trials": None, "oom": {"mode": "sweep"}}
+
+
+@pytest.mark.parametrize(
+    ("function", "allocator", "culprit", "outcome"),
+    [
+        ("trusts_malloc", "malloc", "trusts_malloc", "crash"),
+        ("trusts_mmap", "malloc", "trusts_mmap", "crash"),
+        ("trusts_pymem", "python", "trusts_pymem", "crash"),
+        ("trusts_malloc_on_worker", "malloc", "worker_trusts_malloc", "crash"),
+        ("forgets_exception", "malloc", "forgets_exception", "system-error"),
+        ("hangs_on_failure", "malloc", "hangs_on_failure", "hang"),
+    ],
+)
+def test_sweep_names_the_allocation_and_what_followed(planted, function, allocator, culprit, outcome):
+    run = planted(function, trials=None, oom={"allocator": allocator, "mode": "sweep", "min_size": "64KiB"})
+    finding = run.only("oom")
+    assert (run.status, finding["culprit"]["function"]) == (1, culprit)
+    fault = finding["fault"]
+    assert (fault["allocator"], fault["size"], fault["outcome"]) == (allocator, 100000, outcome)
+
+
+def test_clean_exception_and_recovery_pass(planted):
+    run = planted("checks_malloc", **SWEEP)
+    run.assert_clean()
+    for sweep in run.scenario["sweeps"]:
+        assert sweep["covered"] == sweep["sites"]
+        assert {"function": "checks_malloc", "outcome": "exception"}.items() <= sweep["results"][0].items()
+
+
+def test_cpp_new_is_failed_too(gilroy, compile_native):
+    library = compile_native("throws.cpp") / "throws.so"
+    workload = f"import ctypes\nfill = ctypes.CDLL({str(library)!r}).fill_vector\ndef step(ctx):\n    fill(100000)\n"
+    run = gilroy.scenario(workload, trials=None, oom={"mode": "sweep", "min_size": "64KiB"})
+    assert run.only("oom")["culprit"]["function"] == "fill_vector"
+    assert "std::bad_alloc" in run.text
+
+
+def test_small_failure_is_minor_unless_a_size_is_set(planted):
+    run = planted("trusts_small_malloc", **SWEEP)
+    assert (run.status, run.only("oom")["minor"]) == (0, True)
+    run = planted("trusts_small_malloc", trials=None, oom={"mode": "sweep", "min_size": 1})
+    assert (run.status, run.only("oom")["minor"]) == (1, False)
+
+
+@pytest.mark.parametrize(("function", "outcome"), [("ignores_failure", "wrong-answer"), ("stays_broken", "lasting-damage")])
+def test_wrong_answers_and_damage_are_never_minor(gilroy, compile_native, function, outcome):
+    workload = f"import bugs\ndef step(ctx):\n    ctx.output('answer', bugs.{function}())\n"
+    run = gilroy.scenario(workload, path=[str(compile_native("bugs.c"))], **SWEEP)
+    finding = run.only("oom")
+    assert (run.status, finding["culprit"]["function"], finding["fault"]["outcome"]) == (1, function, outcome)
+
+
+@pytest.mark.parametrize(("burst", "kinds"), [(1, []), (2, ["oom"]), ("forever", ["oom"])])
+def test_burst_defeats_a_single_retry(planted, burst, kinds):
+    run = planted("retries_once", oom={"mode": "nth", "nth": 1, "burst": burst, "min_size": "64KiB"})
+    assert [f["kind"] for f in run.findings] == kinds
+
+
+@pytest.mark.parametrize(("nth", "kinds"), [(1, []), (2, ["oom"]), (3, [])])
+def test_nth_counts_the_allocations_that_pass_the_filters(planted, nth, kinds):
+    run = planted("checks_malloc", "trusts_malloc", oom={"mode": "nth", "nth": nth, "library": "bugs"})
+    assert [f["kind"] for f in run.findings] == kinds
+
+
+@pytest.mark.parametrize(("budget", "kinds"), [("64KiB", ["oom"]), ("4MiB", [])])
+def test_budget_counts_only_what_is_in_use(planted, budget, kinds):
+    run = planted("trusts_malloc", "trusts_mmap", steps=100, oom={"mode": "budget", "budget": budget})
+    assert [f["kind"] for f in run.findings] == kinds
+
+
+def test_random_failures_follow_the_seed(planted):
+    keys = {"trials": 12, "oom": {"mode": "random", "probability": 0.2, "min_size": "64KiB"}}
+    first, second = (planted("trusts_malloc", **keys).only("oom")["hits"] for _ in range(2))
+    assert 0 < first == second < 12
+
+
+def test_oom_threads_make_memory_scarce(planted):
+    run = planted("trusts_malloc", threads={"oom": 1}, schedule="serial", steps=300, trials=3)
+    assert run.only("oom")["culprit"]["function"] == "trusts_malloc"
+
+
+def test_crash_that_needs_no_failure_keeps_its_kind(planted):
+    assert planted("retries_once", "writes_to_null", **SWEEP).only("crash")["culprit"]["function"] == "writes_to_null"
+
+
+def test_real_failure_is_recognised(planted):
+    assert planted("trusts_huge_malloc").only("oom")["fault"]["injected"] is False
+
+
+def test_growth_with_every_step_is_a_minor_leak(planted):
+    run = planted("leaks", steps=128)
+    assert (run.status, run.only("leak")["minor"]) == (0, True)
+    assert "about 1008 bytes" in run.text
+
+
+def test_cache_that_fills_is_no_leak(gilroy):
+    workload = "def step(ctx):\n    ctx.state[ctx.iteration % 300] = bytearray(1000)\n"
+    gilroy.scenario(workload, steps=128).assert_clean()

@@ -1,0 +1,109 @@
+"""Deadlocks come with their evidence, and slow but correct code is left alone."""
+
+import os
+
+import pytest
+
+
+def waits(finding):
+    return sorted(edge["waits_for"] for edge in finding["cycle"])
+
+
+@pytest.mark.parametrize(
+    ("function", "expected"),
+    [
+        ("inverts_mutexes", ["a mutex", "a mutex"]),
+        ("inverts_gil", ["a mutex", "the GIL"]),
+        ("joins_with_gil", ["a join", "the GIL"]),
+        ("inverts_rwlock", ["a mutex", "a write lock"]),
+    ],
+)
+def test_cycle_is_given_edge_by_edge(planted, function, expected):
+    finding = planted(function, threads={"churn": 2}).only("deadlock")
+    assert waits(finding) == expected
+    assert finding["culprit"]["function"] == function
+    assert {edge["thread"] for edge in finding["cycle"]} == {edge["held_by"] for edge in finding["cycle"]}
+
+
+def test_cycle_is_found_while_other_threads_still_run(planted):
+    ticker = "import threading; threading.Thread(target=threading.Event().wait, args=[999], daemon=True).start()"
+    assert waits(planted("inverts_mutexes", prelude=ticker).only("deadlock")) == ["a mutex", "a mutex"]
+
+
+def test_lock_with_no_owner_deadlocks_when_nothing_can_run(planted, any_python):
+    run = planted("starts_pool", "waits_for_ever", python=any_python, threads={"churn": 1})
+    assert run.only("deadlock")["culprit"]["function"] == "waits_for_ever"
+    assert "3 other threads are waiting for work" in run.text
+
+
+@pytest.mark.parametrize("schedule", ["plain", "delays", "serial"])
+@pytest.mark.parametrize("host", ["native", "callback", "python"])
+def test_python_locks_in_opposite_orders_deadlock(gilroy, host, schedule):
+    workload = """
+        import threading
+        LOCKS, BOTH = [threading.Lock(), threading.Lock()], threading.Barrier(2)
+        def step(ctx):
+            with LOCKS[ctx.thread]:
+                BOTH.wait()
+                with LOCKS[1 - ctx.thread]:
+                    pass
+    """
+    run = gilroy.scenario(workload, threads={"inference": 2, "churn": 1}, host=host, schedule=schedule)
+    finding = run.only("deadlock")
+    assert (finding["python"]["line"], len(finding["cycle"])) == (7, 2)
+
+
+def test_thread_that_blocks_signals_is_unwound_from_outside(planted):
+    run = planted("inverts_unseen")
+    functions = {frame["function"] for stack in run.only("deadlock")["stacks"] for frame in stack["stack"]}
+    assert "locks_with_signals_blocked" in functions or "ptrace is denied" in run.text
+
+
+@pytest.mark.parametrize("function", ["inverts_unseen", "waits_for_ever"])
+def test_without_ptrace_the_kind_stays_and_the_gap_is_named(planted, compile_native, monkeypatch, function):
+    monkeypatch.setenv("LD_PRELOAD", str(compile_native("deny_ptrace.c") / "deny_ptrace.so"))
+    monkeypatch.setenv("ASAN_OPTIONS", os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0")
+    run = planted(function)
+    run.only("deadlock")
+    assert "--cap-add=SYS_PTRACE" in run.text
+
+
+@pytest.mark.parametrize(
+    "wait",
+    [
+        "bugs.holds_gil_for_long()",
+        "bugs.holds_mutex_for_long()",
+        "time.sleep(0.3)",
+        "threading.Event().wait(0.3)",
+        "done = threading.Event(); threading.Timer(0.3, done.set).start(); done.wait()",
+        "subprocess.run(['sleep', '0.3'])",
+        "os.popen('sleep 0.3; echo').read()",
+        "done = multiprocessing.Semaphore(0); os.fork() or (time.sleep(0.3), done.release(), os._exit(0)); done.acquire()",
+    ],
+)
+def test_long_wait_that_will_end_is_no_deadlock(gilroy, compile_native, wait):
+    workload = f"import bugs, multiprocessing.synchronize, os, subprocess, threading, time\ndef step(ctx):\n    {wait}\n"
+    threads = {"inference": 1 if "fork" in wait else 2}
+    gilroy.scenario(workload, path=[str(compile_native("bugs.c"))], steps=1, threads=threads).assert_clean()
+
+
+def test_program_that_waits_for_an_alarm_is_no_deadlock(gilroy):
+    script = """
+        import signal, threading
+        lock = threading.Lock()
+        lock.acquire()
+        signal.signal(signal.SIGALRM, lambda *_: lock.release())
+        signal.setitimer(signal.ITIMER_REAL, 0.3)
+        lock.acquire()
+    """
+    gilroy.run("--", gilroy.write("alarm.py", script)).assert_clean()
+
+
+def test_spinning_is_a_hang_that_says_so(planted):
+    finding = planted("spins", timeout="0.5s").only("hang")
+    assert finding["title"] == "spins spins and makes no progress"
+
+
+def test_waiting_on_a_pipe_for_ever_is_a_hang_that_waits(gilroy):
+    run = gilroy.scenario("import os\ndef step(ctx):\n    os.read(os.pipe()[0], 1)\n", timeout="0.5s")
+    assert run.only("hang")["title"] == "step waits and makes no progress"
