@@ -6,7 +6,6 @@
 
 #include "campaign/findings.h"
 #include "campaign/plan.h"
-#include "campaign/references.h"
 #include "campaign/store.h"
 #include "results/verdict.h"
 #include "util/clock.h"
@@ -181,10 +180,6 @@ static void run_trials(struct campaign *campaign)
     pthread_t reporter, *workers = xcalloc((size_t)jobs, sizeof *workers);
     bool reporting = pthread_create(&reporter, NULL, report_progress, campaign) == 0;
     struct runner runner = {.subject = subject};
-    /* Threads may hang in their very first step, and only a calm step shows how long to wait for one. */
-    if (subject->scenario->workload && subject->scenario->inference_threads > 1 &&
-        subject->scenario->timeout <= 0)
-        references_get(subject, 0);
     /* The first trial runs alone: it shows whether the workload loads, and how long its steps take. */
     bool more = run_next(campaign, &runner);
     while (more && started < jobs - 1 && pthread_create(&workers[started], NULL, work, campaign) == 0)

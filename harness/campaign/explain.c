@@ -1,5 +1,6 @@
 #include "campaign/explain.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "util/clock.h"
@@ -100,15 +101,29 @@ static void check_wandering(struct inquiry *inquiry)
     if (!seen.interrupted && !seen.broken &&
         (needs_threads || (elsewhere && !inquiry->sighting->first_bad_act) ||
          inquiry->sighting->in_allocator)) {
-        json_t *place = json_copy(finding);
-        draft_identify(finding, inquiry->runner->subject->name, "wanders");
-        draft_absorb_ids(finding, place);
+        draft_regroup(finding, inquiry->runner->subject->name, "wanders");
         json_object_set_new(finding, "wanders", json_true());
-        json_object_set_new(finding, "places", json_array());
-        json_decref(place);
     }
     if (needs_threads && !seen.interrupted)
         draft_note(finding, "One thread alone did not crash, so this is probably a race.");
+    observation_free(&seen);
+}
+
+/* A race raises one exception or another, as the threads happen to meet. Those of one line are one finding.
+ */
+static void check_raised_by_race(struct inquiry *inquiry)
+{
+    json_t *finding = inquiry->sighting->finding;
+    struct trial alone = time_limited(trial_on_one_thread(&inquiry->trial), inquiry, 3);
+    struct observation seen = observe(inquiry->runner, &alone);
+    if (!observation_find(&seen, finding) && !seen.interrupted && !seen.broken) {
+        const json_t *python = json_object_get(finding, "python");
+        char *line = text_format("%s:%lld", json_get_text(python, "function"),
+                                 (long long)json_get_integer(python, "line"));
+        draft_regroup(finding, inquiry->runner->subject->name, line);
+        draft_note(finding, "One thread alone did not raise it, so this is probably a race.");
+        free(line);
+    }
     observation_free(&seen);
 }
 
@@ -137,6 +152,8 @@ bool explain_identify(struct inquiry *inquiry)
         return leak_lasts(inquiry);
     if (sighting->symptom && trial_has_faults(&inquiry->trial))
         check_without_faults(inquiry);
+    if (draft_is(sighting->finding, "exception") && inquiry->trial.mix.inference_threads > 1 && !is_program)
+        check_raised_by_race(inquiry);
     if (!draft_is(sighting->finding, "crash") ||
         !json_array_size(json_object_get(sighting->finding, "stack")))
         return true;

@@ -5,6 +5,7 @@
 
 #include "campaign/outputs.h"
 #include "campaign/pytest.h"
+#include "campaign/references.h"
 #include "campaign/scratch.h"
 #include "results/finding.h"
 #include "util/files.h"
@@ -168,7 +169,7 @@ static bool is_injected(const struct event *fault)
  */
 static bool only_python_code_gave_up(const struct event *fault, const struct sighting *sighting)
 {
-    if (fault->record.values[1] >= 4096 || draft_is(sighting->finding, "crash") ||
+    if (!diagnose_request_is_small(fault) || draft_is(sighting->finding, "crash") ||
         draft_is(sighting->finding, "gil-violation") || strcmp(sighting->harm, "system-error") == 0)
         return false;
     struct trace trace = trace_make(fault);
@@ -216,12 +217,32 @@ static void judge_faults(const struct trial *trial, const struct process_log *lo
     list->count = kept;
 }
 
+/* Threads may hang in their very first step, which could also be compiling. Rather than wait for minutes,
+ * this gives up early, times one calm step, and then knows how long to wait. */
+static struct observation observe_at_unknown_pace(struct runner *runner, const struct trial *trial,
+                                                  struct outcome *outcome)
+{
+    struct trial hurried = *trial;
+    hurried.impatient = true;
+    struct observation seen = observe_without_outputs(runner, &hurried, outcome);
+    if (outcome->ending != ENDED_IN_HANG)
+        return seen;
+    observation_free(&seen);
+    outcome_free(outcome);
+    runner->subject->has_hung = false;
+    references_get(runner->subject, 0);
+    return observe_without_outputs(runner, trial, outcome);
+}
+
 struct observation observe(struct runner *runner, const struct trial *trial)
 {
     if (pytest_is_program(&trial->mix) && !runner->extra_arguments)
         return pytest_observe(runner, trial);
     struct outcome outcome;
-    struct observation seen = observe_without_outputs(runner, trial, &outcome);
+    bool unknown_pace = trial->mix.inference_threads > 1 && trial->mix.timeout <= 0 &&
+                        runner->subject->longest_gap <= 0 && !runner->subject->has_hung;
+    struct observation seen =
+        (unknown_pace ? observe_at_unknown_pace : observe_without_outputs)(runner, trial, &outcome);
     if (!seen.broken && !seen.interrupted) {
         outputs_check(runner->subject, trial, &outcome, &seen);
         judge_faults(trial, &outcome.root, &seen);

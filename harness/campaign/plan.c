@@ -74,7 +74,8 @@ static bool next_of_sweep(struct plan *plan, struct runner *runner, struct plann
     if (next->trial.number > 0)
         return false;
     /* With nothing to fail, one calm trial still shows whether the workload runs at all. */
-    subject_note(plan->subject, "The step makes no allocation that passes the sweep's filters.");
+    if (plan->subject->sources.count || scenario->program.count)
+        subject_note(plan->subject, "The step makes no allocation that passes the sweep's filters.");
     next->trial = trial_without_faults(&next->trial);
     return true;
 }

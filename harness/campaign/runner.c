@@ -30,7 +30,8 @@ static struct patience patience_for(const struct subject *subject, const struct 
     bool cold = subject->longest_gap <= 0 || trial->own_caches ||
                 (!subject->all_cases_timed && subject_case_count(subject) > 1);
     return (struct patience){.fixed = mix->timeout,
-                             .cold = cold && known < FIRST_PATIENCE ? FIRST_PATIENCE : known,
+                             .cold =
+                                 cold && !trial->impatient && known < FIRST_PATIENCE ? FIRST_PATIENCE : known,
                              .least = known,
                              .slowness = slowness};
 }

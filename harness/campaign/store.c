@@ -9,6 +9,7 @@
 #include "results/summary.h"
 #include "util/files.h"
 
+enum { LEAST_RACE_STEPS = 16 };
 #define MAX_COPIED_BYTES ((size_t)16 << 20)
 
 static bool copy_into(const char *folder, const char *relative, const char *from, struct error *err)
@@ -83,6 +84,9 @@ static void fix_steps(struct trial *trial, uint64_t taken, size_t cases)
 {
     int64_t enough =
         (int64_t)taken + (int64_t)(trial->order_length ? trial->order_length : cases) * trial->passes;
+    /* A race that showed at once by luck needs more chances than that under other seeds. */
+    if (trial_is_concurrent(trial))
+        enough = 4 * enough + LEAST_RACE_STEPS;
     if (trial->seconds > 0 && trial->mix.steps > enough)
         trial->mix.steps = enough;
 }

@@ -12,7 +12,8 @@ struct trial {
     int passes;
     double seconds; /* caps the steps after `passes`; 0 for no cap */
     bool fresh, own_caches, finalize, census, measure_memory, debugged, echo;
-    bool lenient; /* only native code is held to surviving a small failed allocation */
+    bool impatient; /* its first step gets no more time than any other */
+    bool lenient;   /* only native code is held to surviving a small failed allocation */
     size_t order_length;
     uint16_t order[MAX_ORDER_LENGTH];
 };

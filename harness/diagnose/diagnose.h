@@ -61,6 +61,8 @@ const struct event *diagnose_fault_before(const struct process_log *log, const s
 void diagnose_as_oom(struct sighting *sighting, const struct event *fault, bool small_is_minor);
 /* Does so where memory really ran out. */
 void diagnose_real_oom(struct sighting *sighting, const struct process_log *log);
+/* Under 4 KiB; or a mapping of the interpreter's own, which it makes to serve such requests. */
+bool diagnose_request_is_small(const struct event *fault);
 /* Higher is worse. */
 int diagnose_harm_rank(const char *harm);
 /* The frame that a failed allocation would be blamed on. */

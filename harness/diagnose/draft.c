@@ -32,6 +32,15 @@ void draft_identify(json_t *finding, const char *first, const char *second)
     json_object_set_new(finding, "aliases", json_array());
 }
 
+void draft_regroup(json_t *finding, const char *first, const char *second)
+{
+    json_t *place = json_copy(finding);
+    draft_identify(finding, first, second);
+    draft_absorb_ids(finding, place);
+    json_object_set_new(finding, "places", json_array());
+    json_decref(place);
+}
+
 static const char *nearest_name(const struct trace *trace, int at)
 {
     while (at >= 0 && !*trace_function(trace, at))

@@ -17,6 +17,8 @@ bool draft_is(const json_t *finding, const char *kind);
 
 /* Replaces the id by a hash of the kind and these two names. */
 void draft_identify(json_t *finding, const char *first, const char *second);
+/* The same, for a cause that shows in several places: the old id stays as an alias, and "places" starts. */
+void draft_regroup(json_t *finding, const char *first, const char *second);
 /* Makes `other`'s id and aliases aliases of this finding. */
 void draft_absorb_ids(json_t *finding, const json_t *other);
 

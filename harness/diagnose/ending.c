@@ -6,6 +6,8 @@
 #include "diagnose/diagnose.h"
 #include "diagnose/words.h"
 
+enum { LONGEST_MESSAGE_LINES = 8 };
+
 static json_t *draft_placeless(const char *kind, const char *subject, const char *cause)
 {
     struct trace nowhere = trace_make(NULL);
@@ -50,7 +52,11 @@ static json_t *draft_failed_program(const char *output, int status, const char *
         traceback = at;
     for (const char *line = traceback; line && !last_line && (line = strchr(line, '\n')) && *++line;)
         last_line = *line == ' ' ? NULL : line;
-    if (!last_line) {
+    /* A traceback that much else follows was printed and survived. */
+    int lines_after = 0;
+    for (const char *at = last_line; at && (at = strchr(at, '\n')); at++)
+        lines_after++;
+    if (!last_line || lines_after > LONGEST_MESSAGE_LINES) {
         json_t *finding = draft_placeless("exception", subject, "exit status");
         draft_title(finding, "the program exits with status %d", status);
         return finding;

@@ -5,7 +5,7 @@
 #include "diagnose/diagnose.h"
 #include "scenario/scenario.h"
 
-enum { MINOR_BELOW = 4096 };
+enum { MINOR_BELOW = 4096, LARGEST_ARENA = 1 << 20 };
 /* A real failure from longer ago was probably a harmless try at a large block. */
 #define REAL_FAILURE_REACH 2.0
 
@@ -28,6 +28,13 @@ int diagnose_harm_rank(const char *harm)
         if (strcmp(harms[i].name, harm) == 0)
             return (int)i;
     return 0;
+}
+
+bool diagnose_request_is_small(const struct event *fault)
+{
+    return fault->record.values[1] < MINOR_BELOW ||
+           (strcmp(event_text(fault, 0), "mmap") == 0 && fault->record.values[1] <= LARGEST_ARENA &&
+            fault->record.frame_count && fault->frames[0].kind == MODULE_INTERPRETER);
 }
 
 static bool is_allocator_wrapper(const char *function)
@@ -93,13 +100,10 @@ static void group_under_wrapper(json_t *finding, const struct trace *trace, int 
     int wrapper = trace_culprit(trace);
     if (culprit < 0 || wrapper == culprit || strstr(trace_function(trace, wrapper), "std::"))
         return;
-    json_t *alone = json_copy(finding);
     char *module = draft_module_stem(json_get_text(trace_frame(trace, wrapper), "module"));
-    draft_identify(finding, module, trace_function(trace, wrapper));
-    draft_absorb_ids(finding, alone);
+    draft_regroup(finding, module, trace_function(trace, wrapper));
     draft_title(finding, "callers of %s crash when a small allocation fails", trace_function(trace, wrapper));
-    json_object_set_new(finding, "places", json_array());
-    json_decref(alone);
+
     free(module);
 }
 
@@ -112,14 +116,14 @@ void diagnose_as_oom(struct sighting *sighting, const struct event *fault, bool 
     int culprit = diagnose_allocation_culprit(&trace, json_object_get(symptom, "culprit"));
     char *name = trace_label(&trace, culprit);
     char *thread = thread_label(fault->record.role, fault->record.index, event_text(fault, 1));
-    bool minor = small_is_minor && values[1] < MINOR_BELOW && !harm->never_minor;
+    bool minor = small_is_minor && diagnose_request_is_small(fault) && !harm->never_minor;
     json_t *finding = sighting->finding = draft_new("oom", &trace, culprit);
     /* The interpreter's own failures are told apart by its own function, whichever Python line was running.
      */
     if (culprit < 0)
         draft_identify(finding, "interpreter", harm->name);
     draft_title(finding, "a failed allocation of %s in %s leads to %s", text_bytes(values[1]).text, name,
-                harm->phrase);
+                draft_is(symptom, "deadlock") ? "a deadlock" : harm->phrase);
     draft_detail(finding, "allocation", "%s of %s on %s, %s", event_text(fault, 0),
                  text_bytes(values[1]).text, thread, values[4] ? "failed on purpose" : "which really failed");
     json_object_set_new(finding, "minor", json_boolean(minor));

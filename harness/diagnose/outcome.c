@@ -4,6 +4,7 @@
 #include <string.h>
 
 enum { KEPT_OUTPUT = 6000 };
+#define STALE_SECONDS 2.0
 
 void outcome_free(struct outcome *outcome)
 {
@@ -31,7 +32,11 @@ static void cut_faulthandler_dump(char *text)
 
 char *outcome_last_output(const struct outcome *outcome, const struct process_log *log)
 {
-    char *text = xstrdup(outcome->output ? outcome->output : "");
+    /* What the trial printed long after a child's death is not that child's last words. */
+    const struct event *crash = log == &outcome->root ? NULL : log_first(log, RECORD_CRASH);
+    char *text = xstrdup(!outcome->output || (crash && outcome->ended_at - crash->record.time > STALE_SECONDS)
+                             ? ""
+                             : outcome->output);
     cut_faulthandler_dump(text);
     log_foreach (log, event, RECORD_CAPTURED) {
         char *longer = text_format("%s%s%s", text, !*text || text_ends_with(text, "\n") ? "" : "\n",

@@ -14,7 +14,10 @@ json_t *diagnose_exception(const char *type, const char *message, const struct t
                               json_get_text(innermost, "function"));
     int length = (int)strcspn(message, "\n");
     draft_identify(finding, type, place);
-    draft_title(finding, "%s%s%.*s", type, length ? ": " : "", length < 200 ? length : 200, message);
+    if (length)
+        draft_title(finding, "%s: %.*s", type, length < 200 ? length : 200, message);
+    else
+        draft_title(finding, "%s in %s", type, json_get_text(innermost, "function"));
     if (*traceback)
         json_object_set_new(finding, "output", json_text(traceback));
     free(place);

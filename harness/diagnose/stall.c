@@ -201,13 +201,9 @@ static void identify_inversion(json_t *finding, const struct waiter *holder, con
     const char *callback = trace_function(&waiter->trace, trace_culprit(&waiter->trace));
     if (!*callback || holder->culprit < 0)
         return;
-    json_t *place = json_copy(finding);
     char *module = draft_module_stem(json_get_text(trace_frame(&holder->trace, holder->culprit), "module"));
-    draft_identify(finding, module, callback);
-    draft_absorb_ids(finding, place);
-    json_object_set_new(finding, "places", json_array());
+    draft_regroup(finding, module, callback);
     free(module);
-    json_decref(place);
 }
 
 static void describe_cycle(json_t *finding, const struct scene *scene, const struct waiter *blamed,

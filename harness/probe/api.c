@@ -1,5 +1,6 @@
 /* api.c: guards the C API calls that the allocator's hooks can't see, because free lists serve them, and
  * those that would crash before reaching it. Only extensions' calls come here. */
+#include "probe/gil.h"
 #include "probe/guard.h"
 #include "probe/redirect.h"
 
@@ -19,10 +20,11 @@
     X(PyLong_FromSsize_t)                                                                                    \
     X(PyLong_FromSize_t)                                                                                     \
     X(PyLong_FromVoidPtr)                                                                                    \
-    X(PyTuple_New) X(PyList_New) X(PyDict_New) X(PySet_New) X(PySlice_New) X(PyUnicode_FromString)           \
-        X(PyUnicode_FromStringAndSize) X(PyBytes_FromString) X(PyBytes_FromStringAndSize)                    \
-            X(PyByteArray_FromStringAndSize) X(PyCapsule_New) X(_PyObject_New) X(_PyObject_NewVar)           \
-                X(_PyObject_GC_New) X(_PyObject_GC_NewVar)
+    X(PyTuple_New)                                                                                           \
+    X(PyList_New)                                                                                            \
+    X(PyDict_New) X(PySet_New) X(PySlice_New) X(PyUnicode_FromString) X(PyUnicode_FromStringAndSize)         \
+        X(PyBytes_FromString) X(PyBytes_FromStringAndSize) X(PyByteArray_FromStringAndSize) X(PyCapsule_New) \
+            X(_PyObject_New) X(_PyObject_NewVar) X(_PyObject_GC_New) X(_PyObject_GC_NewVar)
 #define RAISERS(X) X(PyErr_SetString) X(PyErr_SetObject) X(PyErr_NoMemory)
 
 typedef object *any_function(void *a, void *b, void *c, double x, double y);
@@ -39,7 +41,7 @@ static void keep_alive(object *value, const char *function)
     static void (*real_##name)(object *);                                                                    \
     static void hook_##name(object *value)                                                                   \
     {                                                                                                        \
-        if (LIKELY(self.holds_gil) || !value || guard_allows(ACT_DROP, #name))                               \
+        if (LIKELY(gil_is_surely_held()) || !value || guard_allows(ACT_DROP, #name))                         \
             real_##name(value);                                                                              \
         else                                                                                                 \
             keep_alive(value, #name);                                                                        \
@@ -49,7 +51,7 @@ static void keep_alive(object *value, const char *function)
     static any_function *real_##name;                                                                        \
     static object *hook_##name(void *a, void *b, void *c, double x, double y)                                \
     {                                                                                                        \
-        if (LIKELY(self.holds_gil))                                                                          \
+        if (LIKELY(gil_is_surely_held()))                                                                    \
             return real_##name(a, b, c, x, y);                                                               \
         return call_slowly(a, b, c, x, y, real_##name, act, #name);                                          \
     }
@@ -79,7 +81,7 @@ static builder *real_Py_VaBuildValue, *real__Py_VaBuildValue_SizeT;
     {                                                                                                        \
         va_list values;                                                                                      \
         va_start(values, format);                                                                            \
-        bool allowed = self.holds_gil || guard_allows(ACT_CREATE, "Py_BuildValue");                          \
+        bool allowed = gil_is_surely_held() || guard_allows(ACT_CREATE, "Py_BuildValue");                    \
         int state = allowed ? 0 : guard_borrow_gil();                                                        \
         object *result = real(format, values);                                                               \
         if (!allowed)                                                                                        \

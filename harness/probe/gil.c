@@ -2,6 +2,7 @@
  * follows it on every version, with no knowledge of the interpreter's structs. */
 #include "probe/gil.h"
 
+#include <link.h>
 #include <string.h>
 
 #include "probe/evidence.h"
@@ -33,8 +34,35 @@ static void note_taken(void)
     threads_end_wait();
 }
 
+ptrdiff_t gil_state_distance;
+
+/* Finds the word of the interpreter's thread-local data that holds the state only while it is attached.
+ * The interpreter is loaded at start-up, so that word is as far from `self` in every thread. */
+static int find_state_word(struct dl_phdr_info *info, size_t size, void *unused)
+{
+    (void)size, (void)unused;
+    const ElfW(Phdr) *locals = NULL;
+    bool is_interpreter = false;
+    for (const ElfW(Phdr) *part = info->dlpi_phdr; part < info->dlpi_phdr + info->dlpi_phnum; part++) {
+        locals = part->p_type == PT_TLS ? part : locals;
+        is_interpreter |= (uintptr_t)py.current_state - info->dlpi_addr - part->p_vaddr < part->p_memsz;
+    }
+    thread_state *volatile *words = is_interpreter && locals ? info->dlpi_tls_data : NULL;
+    for (size_t i = 0; words && i < locals->p_memsz / sizeof(void *); i++) {
+        if (words[i] != py.current_state())
+            continue;
+        thread_state *state = py.PyEval_SaveThread();
+        if (!words[i])
+            gil_state_distance = (ptrdiff_t)((uintptr_t)&words[i] - (uintptr_t)&self);
+        py.PyEval_RestoreThread(state);
+    }
+    return is_interpreter;
+}
+
 void gil_calibrate(void)
 {
+    if (py.free_threaded)
+        dl_iterate_phdr(find_state_word, NULL);
     own.calibrating = own.ever_held = true;
     thread_state *state = py.PyEval_SaveThread();
     pthread_cond_t *dropped = own.signalled;

@@ -3,11 +3,22 @@
 #define GILROY_PROBE_GIL_H
 
 #include <pthread.h>
+#include <stddef.h>
 
 #include "probe/python.h"
 
 /* Needs the GIL, once, before other threads start. */
 void gil_calibrate(void);
+
+/* From `self` to the interpreter's thread-local pointer to the attached state. 0 where it is not needed. */
+extern __attribute__((visibility("hidden"))) ptrdiff_t gil_state_distance;
+
+/* The common case of gil_is_held, with no call. */
+static inline bool gil_is_surely_held(void)
+{
+    return LIKELY(self.holds_gil) ||
+           (gil_state_distance && *(void **)((uintptr_t)&self + gil_state_distance));
+}
 
 /* On a free-threaded build: whether the thread is attached. True while the interpreter starts or ends. */
 bool gil_is_held(void);

@@ -157,25 +157,25 @@ __attribute__((noinline)) static void free_slowly(const struct domain *domain, v
 #define DEFINE_HOOKS(domain)                                                                                 \
     static void *domain##_malloc(void *context, size_t size)                                                 \
     {                                                                                                        \
-        if (LIKELY(self.holds_gil && !watching))                                                             \
+        if (LIKELY(gil_is_surely_held() && !watching))                                                       \
             return (domain).real.malloc(context, size);                                                      \
         return allocate_slowly(&(domain), size, false);                                                      \
     }                                                                                                        \
     static void *domain##_calloc(void *context, size_t count, size_t size)                                   \
     {                                                                                                        \
-        if (LIKELY(self.holds_gil && !watching))                                                             \
+        if (LIKELY(gil_is_surely_held() && !watching))                                                       \
             return (domain).real.calloc(context, count, size);                                               \
         return allocate_slowly(&(domain), count * size, true);                                               \
     }                                                                                                        \
     static void *domain##_realloc(void *context, void *block, size_t size)                                   \
     {                                                                                                        \
-        if (LIKELY(self.holds_gil && !watching && !fence_owns(block)))                                       \
+        if (LIKELY(gil_is_surely_held() && !watching && !fence_owns(block)))                                 \
             return (domain).real.realloc(context, block, size);                                              \
         return resize_slowly(&(domain), block, size);                                                        \
     }                                                                                                        \
     static void domain##_free(void *context, void *block)                                                    \
     {                                                                                                        \
-        if (LIKELY(self.holds_gil && !fence_owns(block)))                                                    \
+        if (LIKELY(gil_is_surely_held() && !fence_owns(block)))                                              \
             (domain).real.free(context, block);                                                              \
         else                                                                                                 \
             free_slowly(&(domain), block);                                                                   \

@@ -111,7 +111,7 @@ struct short_text text_bytes(uint64_t bytes)
     size_t unit = 0;
     for (; amount >= 1024; unit++)
         amount /= 1024;
-    int decimals = amount == (double)(long)amount ? 0 : 1;
+    int decimals = (long)(amount * 10 + 0.5) % 10 != 0;
     snprintf(result.text, sizeof result.text, "%.*f %s", decimals, amount, bytes == 1 ? "byte" : units[unit]);
     return result;
 }

@@ -131,3 +131,13 @@ def test_crash_that_only_forking_causes_is_dropped(gilroy):
     run.assert_clean()
     assert run.scenario["trials"] == 4
     assert "forking alone caused" in run.text
+
+
+def test_exceptions_of_one_race_are_one_finding(gilroy):
+    workload = """
+        def step(ctx):
+            [lambda: None, lambda: {}[0], lambda: 1 / 0][ctx.thread]()
+    """
+    run = gilroy.scenario(workload, threads={"inference": 3})
+    assert len(run.only("exception")["aliases"]) == 2
+    assert "probably a race" in run.text

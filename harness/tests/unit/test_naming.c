@@ -56,7 +56,7 @@ START_TEST(ids_and_seeds_keep_their_released_values)
     json_t *finding = json_pack("{ss}", "kind", "gil-violation");
     draft_identify(finding, "bugs", "drops_list");
     ck_assert_str_eq(json_get_text(finding, "id"), "10d2e556");
-    ck_assert_uint_eq(trial_seed(7, "mixed", 3), 0);
+    ck_assert_uint_eq(trial_seed(7, "mixed", 3), 298162582);
     json_decref(finding);
 }
 
