@@ -99,7 +99,14 @@ static void describe_order(struct inquiry *inquiry, const struct order *order)
 static bool is_wrong_by_itself(struct inquiry *inquiry)
 {
     struct order alone = {{(uint16_t)inquiry->sighting->wrong->case_number}, 1};
-    return strcmp(inquiry->sighting->wrong->reference, "fresh") != 0 && shows(inquiry, &alone);
+    /* The very first step of a campaign was such a process. */
+    bool was_alone = inquiry->trial.number == 0 && inquiry->sighting->when.step == 0 && !inquiry->forked &&
+                     !trial_is_concurrent(&inquiry->trial) && !inquiry->trial.mix.memory_checks;
+    if (strcmp(inquiry->sighting->wrong->reference, "fresh") == 0)
+        return false;
+    if (was_alone)
+        inquiry->trial = trial_of_cases(&inquiry->trial, alone.cases, 1);
+    return was_alone || shows(inquiry, &alone);
 }
 
 void explain_mismatch(struct inquiry *inquiry)

@@ -158,6 +158,8 @@ struct entry finding_table_enter(struct finding_table *table, struct runner *run
         struct inquiry inquiry = {runner,       *trial,      &seen->sightings.items[i],
                                   seen->forked, seen->steps, seen->seconds};
         inquiry.trial.echo = false;
+        /* Shutting down needs a new process each time, so reruns do it only where it may matter. */
+        inquiry.trial.finalize &= seen->reached_shutdown && inquiry.sighting->when.role != ROLE_INFERENCE;
         findings[i] = settle(table, &inquiry, seen, &entry, err);
     }
     for (size_t i = 0; i < seen->sightings.count && !entry.void_trial; i++) {

@@ -106,8 +106,10 @@ static void activate(struct strings *variables, const char *prefix)
 
 static bool is_supported(const struct strings *lines, const char *given, struct error *err)
 {
-    if (lines->count < LINE_FIRST_PATH)
-        return error_set(err, "%s is not a Python interpreter", given);
+    if (lines->count < LINE_FIRST_PATH) {
+        error_set(err, "%s is not a Python interpreter", given);
+        return false;
+    }
     const char *version = lines->items[LINE_VERSION];
     long minor = text_starts_with(version, "3.") ? strtol(version + 2, NULL, 10) : 0;
     if (strcmp(lines->items[LINE_NAME], "cpython") != 0 || minor < OLDEST_MINOR || minor > NEWEST_MINOR)

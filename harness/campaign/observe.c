@@ -111,7 +111,7 @@ static bool add_sanitizer(struct runner *runner, const struct outcome *outcome)
           (broken && strstr(event_text(broken, 0), "undefined symbol: __asan"))))
         return false;
     struct error ignored;
-    const char *compiler = getenv("CC") && !strchr(getenv("CC"), ' ') ? getenv("CC") : "cc";
+    const char *chosen = getenv("CC"), *compiler = chosen && !strchr(chosen, ' ') ? chosen : "cc";
     runner->subject->sanitizer = subprocess_output(
         &(struct subprocess){.argv = WORDS(compiler, "-print-file-name=libasan.so")}, &ignored);
     runner_stop(runner);
@@ -125,8 +125,9 @@ static char *why_broken(const struct outcome *outcome)
         return xstrdup(event_text(log_first(log, RECORD_BROKEN), 0));
     if (log->header.stage != STAGE_STARTING || log_first(log, RECORD_CRASH))
         return NULL;
-    return text_format("Python did not start with gilroy's probe inside.%s%s",
-                       *outcome->output ? " It said:\n" : "", outcome->output);
+    const char *said = outcome->output ? outcome->output : "";
+    return text_format("Python did not start with gilroy's probe inside.%s%s", *said ? " It said:\n" : "",
+                       said);
 }
 
 struct observation observe_without_outputs(struct runner *runner, const struct trial *trial,
@@ -145,6 +146,7 @@ struct observation observe_without_outputs(struct runner *runner, const struct t
         return seen;
     learn(subject, trial, outcome);
     seen.forked = outcome->forked;
+    seen.reached_shutdown = outcome->root.header.stage == STAGE_SHUTDOWN;
     seen.steps = outcome->root.header.steps;
     seen.steps_began = outcome->root.header.steps_began > 0 ? outcome->root.header.steps_began
                                                             : outcome->ended_at - outcome->seconds;

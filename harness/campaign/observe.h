@@ -8,7 +8,7 @@
 struct observation {
     struct sightings sightings;
     char *broken; /* why nothing could be tested, or NULL */
-    bool bad_input, interrupted, forked;
+    bool bad_input, interrupted, forked, reached_shutdown;
     const char *after_fault; /* an outcome, as in docs/results.md */
     uint64_t steps;
     double steps_began, seconds;

@@ -37,7 +37,8 @@ static void lack_golden(const struct check *check, enum golden_status status, co
 static struct sighting *find_related(const struct check *check, const struct event *event,
                                      const char *reference)
 {
-    for (size_t i = 0; i < check->seen->sightings.count; i++) {
+    /* But each `expect=` is a claim of its own. */
+    for (size_t i = 0; strcmp(reference, "expect") != 0 && i < check->seen->sightings.count; i++) {
         struct sighting *other = &check->seen->sightings.items[i];
         if (other->wrong && other->wrong->case_number == event->record.values[0] &&
             strcmp(other->wrong->reference, reference) == 0 &&

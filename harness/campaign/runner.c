@@ -32,6 +32,7 @@ static struct patience patience_for(const struct subject *subject, const struct 
     return (struct patience){.fixed = mix->timeout,
                              .cold =
                                  cold && !trial->impatient && known < FIRST_PATIENCE ? FIRST_PATIENCE : known,
+                             .outside_steps = FIRST_PATIENCE,
                              .least = known,
                              .slowness = slowness};
 }

@@ -124,10 +124,22 @@ static bool find_probe(struct subject *subject, struct error *err)
     return ok;
 }
 
+/* Many a file is called workload.py. Its first line tells it apart, and outlasts both moves and most edits.
+ */
+static char *name_of_workload(const char *path)
+{
+    char start[256], *stem = path_stem(path);
+    file_peek(path, start, sizeof start);
+    const char *line = start + strspn(start, " \t\r\n");
+    char *name = text_format("%s:%.*s", stem, (int)strcspn(line, "\r\n"), line);
+    free(stem);
+    return name;
+}
+
 static char *name_of(const struct scenario *scenario)
 {
     if (scenario->workload)
-        return path_stem(scenario->workload);
+        return name_of_workload(scenario->workload);
     bool is_module = scenario->program.count > 1 && strcmp(scenario->program.items[0], "-m") == 0;
     return path_stem(scenario->program.items[is_module]);
 }

@@ -23,7 +23,7 @@ struct subject {
 
     bool never_fork;
     double cold_start;  /* how long the first fresh trial took */
-    double longest_gap; /* between signs of progress, in trials that finished; 0 before the first */
+    double longest_gap; /* between two steps, in trials that finished; 0 before the first */
     bool all_cases_timed, has_hung;
     double deadline;        /* of the campaign, or 0 */
     json_t *cases;          /* the params of each, once a trial has loaded the workload */

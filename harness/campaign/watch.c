@@ -36,6 +36,7 @@ struct watch {
     char tail[TAIL_BYTES];
     size_t tail_size;
     uint64_t progress, polls;
+    uint32_t stage; /* at the last progress */
     double progress_at, queued_then, child_stuck_since;
     bool ended, killed, unseen_end;
 };
@@ -185,7 +186,9 @@ static bool is_out_of_time(struct watch *watch)
     const struct patience *patience = &watch->request->patience;
     const struct process_header *header = &watch->root.header;
     double stalled = clock_seconds() - watch->progress_at, limit = patience->cold;
-    if (header->warmed == 1) {
+    if (header->stage != STAGE_STEPS && limit > 0) {
+        limit = limit > patience->outside_steps ? limit : patience->outside_steps;
+    } else if (header->warmed == 1) {
         limit = patience->slowness * watch->outcome.longest_gap;
         limit = limit > patience->least ? limit : patience->least;
     }
@@ -210,9 +213,10 @@ static bool note_progress(struct watch *watch)
     if (progress == watch->progress)
         return false;
     double now = clock_seconds();
-    if (now - watch->progress_at > watch->outcome.longest_gap)
+    if (watch->stage == STAGE_STEPS && now - watch->progress_at > watch->outcome.longest_gap)
         watch->outcome.longest_gap = now - watch->progress_at;
     watch->progress = progress;
+    watch->stage = watch->root.header.stage;
     watch->progress_at = now;
     watch->queued_then = -1;
     watched_forget(&watch->root);
@@ -321,6 +325,8 @@ struct outcome watch_trial(const struct watch_request *request)
     double began = clock_seconds(), next_poll = began + POLL_INTERVAL;
     uint64_t oom_kills = UINT64_MAX;
     watch->request = request;
+    /* Steps that all end between two polls are quicker than this. */
+    watch->outcome.longest_gap = POLL_INTERVAL;
     watch->progress_at = watch->child_stuck_since = began;
     watch->queued_then = -1;
     while (!watch->ended) {

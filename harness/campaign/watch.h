@@ -7,10 +7,11 @@
 
 /* How long a trial may go without progress. */
 struct patience {
-    double fixed;    /* the scenario's `timeout`, or 0 to adapt */
-    double cold;     /* until a thread has been through every case; 0 for no limit at all */
-    double least;    /* after that */
-    double slowness; /* times the longest gap so far, if that is more */
+    double fixed;         /* the scenario's `timeout`, or 0 to adapt */
+    double cold;          /* until a thread has been through every case; 0 for no limit at all */
+    double outside_steps; /* for the import, setup and shutdown */
+    double least;         /* once a thread has been through every case */
+    double slowness;      /* times the longest gap so far, if that is more */
 };
 
 struct watch_request {

@@ -37,7 +37,8 @@ struct operands {
     struct strings after_dashes;
 };
 
-/* Fills `values`. Prints the help and exits for --help; prints the cause and exits with 2 for a bad option. */
+/* Fills `values`. Prints the help and exits for --help; prints the cause and exits with 2 for a bad option.
+ */
 struct operands command_parse(const struct command *command, int argc, char **argv, void *values);
 void operands_free(struct operands *operands);
 /* Prints "gilroy: MESSAGE" on standard error and returns `status`. */

@@ -139,15 +139,19 @@ static bool title_from_output(json_t *finding, const struct crash *crash)
         {"SUMMARY: AddressSanitizer: ", "fails AddressSanitizer's check:"},
         {"terminate called after throwing an instance of ", "throws a C++ exception that nothing catches:"},
         {"terminate called ", "calls std::terminate"},
+        {"Fatal Python error: _PyMem_DebugRawFree: ",
+         "frees a block that earlier code damaged; PYTHONMALLOC=debug finds a"},
         {"Fatal Python error: ", "ends in a fatal Python error:"},
         {": Assertion ", "fails the assertion"},
     };
     for (size_t i = 0; i < COUNT_OF(reasons); i++) {
         char *line = line_after(crash->output, reasons[i].marker),
              *what = line_after(crash->output, "  what():  ");
+        /* Once the stack has been unwound, the thrower is no longer on it. */
+        const char *who =
+            crash->culprit < 0 && strstr(reasons[i].marker, "terminate") ? "native code" : crash->name;
         if (line)
-            draft_title(finding, "%s %s %.*s", crash->name, reasons[i].lead,
-                        i ? 200 : (int)strcspn(line, " "), line);
+            draft_title(finding, "%s %s %.*s", who, reasons[i].lead, i ? 200 : (int)strcspn(line, " "), line);
         if (line && what)
             draft_detail(finding, "what()", "%.300s", what);
         bool found = line != NULL;

@@ -30,6 +30,19 @@ static void cut_faulthandler_dump(char *text)
             *strstr(text, openings[i]) = '\0';
 }
 
+static void drop_colours(char *text)
+{
+    char *to = text;
+    for (const char *from = text; *from;) {
+        size_t length = text_starts_with(from, "\033[") ? 2 + strspn(from + 2, "0123456789;") : 0;
+        if (length && from[length] == 'm')
+            from += length + 1;
+        else
+            *to++ = *from++;
+    }
+    *to = '\0';
+}
+
 char *outcome_last_output(const struct outcome *outcome, const struct process_log *log)
 {
     /* What the trial printed long after a child's death is not that child's last words. */
@@ -45,6 +58,7 @@ char *outcome_last_output(const struct outcome *outcome, const struct process_lo
         text = longer;
         cut_faulthandler_dump(text);
     }
+    drop_colours(text);
     size_t length = strlen(text);
     return length > KEPT_OUTPUT ? memmove(text, text + length - KEPT_OUTPUT, KEPT_OUTPUT + 1) : text;
 }

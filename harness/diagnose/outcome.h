@@ -38,7 +38,7 @@ struct outcome {
     char *folder; /* holds the outputs' values, until the runner's next trial */
     bool forked;
     double ended_at, seconds;
-    double longest_gap; /* between two signs of progress */
+    double longest_gap; /* between the ends of two steps */
 };
 
 void outcome_free(struct outcome *outcome);

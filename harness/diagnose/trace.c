@@ -64,8 +64,10 @@ void trace_parse_python(struct trace *trace, const char *text)
      */
     json_t *frames = json_array();
     trace->python_frames = json_array();
-    for (const char *line = text, *end = NULL; !end || *end; line = end + 1) {
-        end = strchrnul(line, '\n');
+    bool more = true;
+    for (const char *line = text, *end; more; line = end + 1) {
+        end = line + strcspn(line, "\n");
+        more = *end != '\0';
         json_t *frame = parse_python_frame(line, end);
         if (frame)
             json_array_append_new(frames, frame);
@@ -120,7 +122,8 @@ const char *trace_function(const struct trace *trace, int at)
     return json_get_text(trace_frame(trace, at), "function");
 }
 
-/* An unoptimised build leaves what headers define as functions of the library's own. */
+/* What headers define in an unoptimised build, and a C++ runtime that is linked in, are not the library's
+ * own. */
 static bool is_from_a_header(const char *function)
 {
     static const char *const prefixes[] = {
@@ -139,6 +142,14 @@ static bool is_from_a_header(const char *function)
         "std::recursive_mutex::",
         "std::__glibcxx_",
         "__clang_call_terminate",
+        "__cxa_",
+        "__cxxabiv1::",
+        "__gnu_cxx::__verbose_terminate",
+        "__gxx_personality",
+        "_Unwind_",
+        "std::terminate",
+        "std::__throw_",
+        "execute_native_thread_routine",
     };
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
         if (text_starts_with(function, prefixes[i]))
@@ -184,8 +195,9 @@ char *trace_label(const struct trace *trace, int at)
         return xstrdup("the interpreter");
     if (*trace_function(trace, at))
         return xstrdup(trace_function(trace, at));
-    return text_format("%s+0x%llx", json_get_text(frame, "module"),
-                       (unsigned long long)json_get_integer(frame, "offset"));
+    const char *module = json_get_text(frame, "module"), *tag = strstr(module, ".cpython-");
+    return text_format("%.*s%s+0x%llx", tag ? (int)(tag - module) : (int)strlen(module), module,
+                       tag ? ".so" : "", (unsigned long long)json_get_integer(frame, "offset"));
 }
 
 json_t *trace_titled(const struct trace *trace, const char *title)

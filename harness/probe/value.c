@@ -18,7 +18,7 @@ static bool refuse(const char *problem)
 static char *gather(char *to, const char *from, const struct value *value, const int64_t *strides, int axis,
                     int dense_axis, size_t run)
 {
-    if (axis == dense_axis)
+    if (axis == dense_axis || !strides)
         return mempcpy(to, from, run);
     for (int64_t i = 0; i < value->shape[axis]; i++)
         to = gather(to, from + i * strides[axis], value, strides, axis + 1, dense_axis, run);
@@ -286,5 +286,6 @@ void value_clear(struct value *value)
 {
     free(value->format);
     free(value->data);
-    *value = (struct value){0};
+    value->format = value->data = NULL;
+    value->dimensions = 0;
 }

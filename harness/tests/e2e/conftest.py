@@ -44,7 +44,9 @@ class Gilroy:
         if "input" in options:
             del options["stdin"]
         command = [str(self.path), *map(str, arguments)]
-        return subprocess.run(command, capture_output=True, text=True, errors="replace", check=False, **options)
+        return subprocess.run(
+            command, capture_output=True, text=True, errors="replace", check=False, **options
+        )
 
     def write(self, name, text):
         path = self.folder / name
@@ -112,6 +114,8 @@ def planted(gilroy, compile_native):
     def run(*functions, python=sys.executable, flags=(), prelude="", **keys):
         calls = "".join(f"    bugs.{function}()\n" for function in functions)
         path = [str(compile_native("bugs.c", *flags, python=python))]
-        return gilroy.scenario(f"import bugs; {prelude}\ndef step(ctx):\n{calls}", python=python, path=path, **keys)
+        return gilroy.scenario(
+            f"import bugs; {prelude}\ndef step(ctx):\n{calls}", python=python, path=path, **keys
+        )
 
     return run

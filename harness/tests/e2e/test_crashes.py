@@ -110,11 +110,17 @@ def test_race_that_crashes_in_several_places_is_one_finding(gilroy, compile_nati
     run = gilroy.scenario(workload, path=[str(compile_native("bugs.c"))], trials=12, threads={"inference": 2})
     finding = run.only("crash")
     assert finding["hits"] == 12
-    assert {place["function"] for place in finding["places"]} == {"writes_to_null", "writes_elsewhere", "calls_null"}
+    assert {place["function"] for place in finding["places"]} == {
+        "writes_to_null",
+        "writes_elsewhere",
+        "calls_null",
+    }
 
 
 def test_two_separate_crashes_stay_two_findings(gilroy, compile_native):
-    workload = "import bugs\ndef step(ctx):\n    [bugs.writes_to_null, bugs.writes_elsewhere][ctx.seed % 2]()\n"
+    workload = (
+        "import bugs\ndef step(ctx):\n    [bugs.writes_to_null, bugs.writes_elsewhere][ctx.seed % 2]()\n"
+    )
     run = gilroy.scenario(workload, path=[str(compile_native("bugs.c"))], trials=12, threads={"inference": 2})
     assert sorted(f["culprit"]["function"] for f in run.findings) == ["writes_elsewhere", "writes_to_null"]
 
@@ -141,3 +147,10 @@ def test_exceptions_of_one_race_are_one_finding(gilroy):
     run = gilroy.scenario(workload, threads={"inference": 3})
     assert len(run.only("exception")["aliases"]) == 2
     assert "probably a race" in run.text
+
+
+def test_colour_codes_are_left_out_of_the_last_output(gilroy):
+    run = gilroy.scenario(
+        "import os\ndef step(ctx):\n    print('\\033[1;31mfatal\\033[0m')\n    os.abort()\n"
+    )
+    assert run.only("crash")["output"] == "fatal\n"

@@ -87,7 +87,10 @@ def test_stripped_library_gives_an_offset_for_addr2line(gilroy, compile_native):
 
 def test_separate_debug_file_gives_the_name_back(gilroy, compile_native):
     full = compile_native("bugs.c") / "bugs.so"
-    for options in [["--only-keep-debug", full, "bugs.debug"], ["-S", "--add-gnu-debuglink=bugs.debug", full, "bugs.so"]]:
+    for options in [
+        ["--only-keep-debug", full, "bugs.debug"],
+        ["-S", "--add-gnu-debuglink=bugs.debug", full, "bugs.so"],
+    ]:
         subprocess.run(["objcopy", *options], cwd=gilroy.folder, check=True)
     run = gilroy.scenario("import bugs\ndef step(ctx):\n    bugs.frees_memory()\n")
     culprit = run.only("gil-violation")["culprit"]
@@ -108,7 +111,9 @@ def test_subinterpreters_neither_alarm_nor_blind_the_guard(gilroy, compile_nativ
             interpreters.destroy(other)
             bugs.frees_memory()
     """
-    run = gilroy.scenario(workload, python=any_python, path=[str(compile_native("bugs.c", python=any_python))])
+    run = gilroy.scenario(
+        workload, python=any_python, path=[str(compile_native("bugs.c", python=any_python))]
+    )
     assert run.only("gil-violation")["culprit"]["function"] == "frees_memory"
 
 

@@ -34,7 +34,9 @@ def test_clean_exception_and_recovery_pass(planted):
 
 def test_cpp_new_is_failed_too(gilroy, compile_native):
     library = compile_native("throws.cpp") / "throws.so"
-    workload = f"import ctypes\nfill = ctypes.CDLL({str(library)!r}).fill_vector\ndef step(ctx):\n    fill(100000)\n"
+    workload = (
+        f"import ctypes\nfill = ctypes.CDLL({str(library)!r}).fill_vector\ndef step(ctx):\n    fill(100000)\n"
+    )
     run = gilroy.scenario(workload, trials=None, oom={"mode": "sweep", "min_size": "64KiB"})
     assert run.only("oom")["culprit"]["function"] == "fill_vector"
     assert "std::bad_alloc" in run.text
@@ -47,7 +49,9 @@ def test_small_failure_is_minor_unless_a_size_is_set(planted):
     assert (run.status, run.only("oom")["minor"]) == (1, False)
 
 
-@pytest.mark.parametrize(("function", "outcome"), [("ignores_failure", "wrong-answer"), ("stays_broken", "lasting-damage")])
+@pytest.mark.parametrize(
+    ("function", "outcome"), [("ignores_failure", "wrong-answer"), ("stays_broken", "lasting-damage")]
+)
 def test_wrong_answers_and_damage_are_never_minor(gilroy, compile_native, function, outcome):
     workload = f"import bugs\ndef step(ctx):\n    ctx.output('answer', bugs.{function}())\n"
     run = gilroy.scenario(workload, path=[str(compile_native("bugs.c"))], **SWEEP)
@@ -85,7 +89,10 @@ def test_oom_threads_make_memory_scarce(planted):
 
 
 def test_crash_that_needs_no_failure_keeps_its_kind(planted):
-    assert planted("retries_once", "writes_to_null", **SWEEP).only("crash")["culprit"]["function"] == "writes_to_null"
+    assert (
+        planted("retries_once", "writes_to_null", **SWEEP).only("crash")["culprit"]["function"]
+        == "writes_to_null"
+    )
 
 
 def test_real_failure_is_recognised(planted):

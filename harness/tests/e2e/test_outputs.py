@@ -75,15 +75,27 @@ def test_unrepeatable_output_is_mentioned_once_and_not_compared(gilroy, value):
 @pytest.mark.parametrize(
     ("value", "same", "other"),
     [
-        ("np.arange(12.0).reshape(3, 4).T[::-1]", "np.arange(12.0).reshape(3, 4).T[::-1].copy()", "np.zeros((4, 3))"),
+        (
+            "np.arange(12.0).reshape(3, 4).T[::-1]",
+            "np.arange(12.0).reshape(3, 4).T[::-1].copy()",
+            "np.zeros((4, 3))",
+        ),
         ("np.float32(0.1)", "0.1", "0.2"),
         ("[[1.0, 2.0], [3.0, 4.0]]", "np.array([[1.0, 2.0], [3.0, 4.0 + 1e-14]])", "[[1.0, 2.0]]"),
         ("np.array(['a', None])", "['a', None]", "['b', None]"),
-        ("np.array(['2020-01-01'], 'M8[D]')", "np.array(['2020-01-01'], 'M8[D]')", "np.array(['2020-01-02'], 'M8[D]')"),
+        (
+            "np.array(['2020-01-01'], 'M8[D]')",
+            "np.array(['2020-01-01'], 'M8[D]')",
+            "np.array(['2020-01-02'], 'M8[D]')",
+        ),
         ("np.empty((0, 3))", "np.empty((0, 3))", "np.empty((3, 0))"),
         ("10**30", "10**30", "10**30 + 1"),
         ("1 + 2j", "np.complex64(1 + 2j)", "1 - 2j"),
-        ("OnlyDlpack(np.arange(6, dtype='f2')[::2])", "np.array([0, 2, 4], 'f2')", "np.array([0, 1, 2], 'f2')"),
+        (
+            "OnlyDlpack(np.arange(6, dtype='f2')[::2])",
+            "np.array([0, 2, 4], 'f2')",
+            "np.array([0, 1, 2], 'f2')",
+        ),
         ("OnlyArray()", "np.ones(2)", "np.zeros(2)"),
     ],
 )
@@ -139,3 +151,8 @@ def test_golden_is_not_recorded_from_a_step_that_raises(gilroy):
     result = gilroy("golden", "update", "case.yaml")
     assert (result.returncode, (gilroy.folder / "golden").exists()) == (125, False)
     assert "KeyError" in result.stderr
+
+
+def test_outputs_with_references_of_their_own_are_findings_of_their_own(gilroy):
+    run = gilroy.scenario("def step(ctx):\n    for name in 'ab':\n        ctx.output(name, 1, expect=2)\n")
+    assert sorted(f["mismatch"]["output"] for f in run.findings) == ["a", "b"]

@@ -9,7 +9,9 @@ def _bugs_on_path(compile_native, monkeypatch):
 
 
 def test_program_keeps_its_arguments_folder_and_input(gilroy):
-    gilroy.write("sub/show.py", "import os, sys\nprint(sys.argv, os.getcwd(), sys.path[0], __name__, input())\n")
+    gilroy.write(
+        "sub/show.py", "import os, sys\nprint(sys.argv, os.getcwd(), sys.path[0], __name__, input())\n"
+    )
     run = gilroy.run("--", "sub/show.py", "--seed", "a b", input="typed\n")
     run.assert_clean()
     assert f"['sub/show.py', '--seed', 'a b'] {gilroy.folder} {gilroy.folder}/sub __main__ typed" in run.text
@@ -24,7 +26,10 @@ def test_module_is_guarded(gilroy):
 
 @pytest.mark.parametrize(
     ("script", "title"),
-    [("def f():\n    raise KeyError('k')\nf()\n", "KeyError: 'k'"), ("raise SystemExit(4)\n", "the program exits with status 4")],
+    [
+        ("def f():\n    raise KeyError('k')\nf()\n", "KeyError: 'k'"),
+        ("raise SystemExit(4)\n", "the program exits with status 4"),
+    ],
 )
 def test_failing_program_is_an_exception(gilroy, script, title):
     assert gilroy.run("--", gilroy.write("fails.py", script)).only("exception")["title"] == title
@@ -32,10 +37,17 @@ def test_failing_program_is_an_exception(gilroy, script, title):
 
 @pytest.mark.parametrize(
     ("function", "kind"),
-    [("drops_list", "gil-violation"), ("writes_to_null", "crash"), ("inverts_gil", "deadlock"), ("waits_for_ever", "deadlock")],
+    [
+        ("drops_list", "gil-violation"),
+        ("writes_to_null", "crash"),
+        ("inverts_gil", "deadlock"),
+        ("waits_for_ever", "deadlock"),
+    ],
 )
 def test_python_child_is_watched(gilroy, function, kind):
-    script = f"import subprocess, sys\nsubprocess.run([sys.executable, '-c', 'import bugs; bugs.{function}()'])\n"
+    script = (
+        f"import subprocess, sys\nsubprocess.run([sys.executable, '-c', 'import bugs; bugs.{function}()'])\n"
+    )
     run = gilroy.run("--", gilroy.write("parent.py", script))
     assert run.only(kind)["culprit"]["function"] == function
     assert "a child of the program" in run.text
@@ -43,7 +55,10 @@ def test_python_child_is_watched(gilroy, function, kind):
 
 def test_forked_child_is_watched(gilroy):
     script = "import bugs, os\nos.fork() or bugs.writes_to_null()\nos.wait()\n"
-    assert gilroy.run("--", gilroy.write("forks.py", script)).only("crash")["culprit"]["function"] == "writes_to_null"
+    assert (
+        gilroy.run("--", gilroy.write("forks.py", script)).only("crash")["culprit"]["function"]
+        == "writes_to_null"
+    )
 
 
 def test_failures_are_injected_on_request(gilroy):

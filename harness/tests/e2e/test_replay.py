@@ -17,7 +17,9 @@ RACE = """
 def race(gilroy, compile_native):
     def find(**keys):
         gilroy.write("neighbour.py", "def work():\n    return sum(map(abs, [1, 2]))\n")
-        run = gilroy.scenario(RACE, path=[str(compile_native("bugs.c"))], **{"trials": 6, "steps": 40, **keys})
+        run = gilroy.scenario(
+            RACE, path=[str(compile_native("bugs.c"))], **{"trials": 6, "steps": 40, **keys}
+        )
         return run.folder / run.only("crash")["folder"]
 
     return find
@@ -76,7 +78,12 @@ def test_findings_scenario_is_a_regression_test(gilroy, planted):
 @pytest.mark.skipif(not shutil.which("gdb"), reason="needs gdb")
 @pytest.mark.parametrize(
     ("function", "keys"),
-    [("frees_memory", {}), ("writes_to_null", {}), ("trusts_malloc", {"trials": None, "oom": {"mode": "sweep"}}), ("waits_for_ever", {})],
+    [
+        ("frees_memory", {}),
+        ("writes_to_null", {}),
+        ("trusts_malloc", {"trials": None, "oom": {"mode": "sweep"}}),
+        ("waits_for_ever", {}),
+    ],
 )
 def test_gdb_stops_at_the_bad_act(gilroy, planted, function, keys):
     run = planted(function, **keys)

@@ -134,7 +134,9 @@ def test_bad_usage_is_one_line_and_status_2(gilroy, arguments, words):
 
 
 def test_plan_runs_every_part_however_short_the_budget(gilroy):
-    gilroy.write("work.py", "PARAMS = [1, 2]\ndef step(ctx):\n    ctx.output('n', bytes(1000 * ctx.params))\n")
+    gilroy.write(
+        "work.py", "PARAMS = [1, 2]\ndef step(ctx):\n    ctx.output('n', bytes(1000 * ctx.params))\n"
+    )
     run = gilroy.run("--duration", "1ms", "--skip", "oom-device", "work.py")
     run.assert_clean()
     names = {"calm", "memory", "threads", "schedules", "churn", "hosts", "orders", "oom-malloc", "oom-python"}
@@ -153,4 +155,9 @@ def test_plan_finds_bugs_of_different_kinds_side_by_side(gilroy, compile_native,
             ctx.output("thread", ctx.thread)
     """
     run = gilroy.run("--trials", 14, gilroy.write("work.py", workload))
-    assert sorted(f["kind"] for f in run.findings if not f["minor"]) == ["crash", "gil-violation", "mismatch", "oom"], run.text
+    assert sorted(f["kind"] for f in run.findings if not f["minor"]) == [
+        "crash",
+        "gil-violation",
+        "mismatch",
+        "oom",
+    ], run.text

@@ -26,7 +26,9 @@ def test_cycle_is_given_edge_by_edge(planted, function, expected):
 
 
 def test_cycle_is_found_while_other_threads_still_run(planted):
-    ticker = "import threading; threading.Thread(target=threading.Event().wait, args=[999], daemon=True).start()"
+    ticker = (
+        "import threading; threading.Thread(target=threading.Event().wait, args=[999], daemon=True).start()"
+    )
     assert waits(planted("inverts_mutexes", prelude=ticker).only("deadlock")) == ["a mutex", "a mutex"]
 
 
@@ -78,11 +80,11 @@ def test_without_ptrace_the_kind_stays_and_the_gap_is_named(planted, compile_nat
         "done = threading.Event(); threading.Timer(0.3, done.set).start(); done.wait()",
         "subprocess.run(['sleep', '0.3'])",
         "os.popen('sleep 0.3; echo').read()",
-        "done = multiprocessing.Semaphore(0); os.fork() or (time.sleep(0.3), done.release(), os._exit(0)); done.acquire()",
+        "s = mp.Semaphore(0); os.fork() or (time.sleep(0.3), s.release(), os._exit(0)); s.acquire()",
     ],
 )
 def test_long_wait_that_will_end_is_no_deadlock(gilroy, compile_native, wait):
-    workload = f"import bugs, multiprocessing.synchronize, os, subprocess, threading, time\ndef step(ctx):\n    {wait}\n"
+    workload = f"import bugs, multiprocessing as mp, os, subprocess, threading, time\ndef step(ctx): {wait}"
     threads = {"inference": 1 if "fork" in wait else 2}
     gilroy.scenario(workload, path=[str(compile_native("bugs.c"))], steps=1, threads=threads).assert_clean()
 

@@ -42,7 +42,8 @@ START_TEST(python_line_is_the_innermost_of_the_users_code)
                                "  File \"/usr/lib/python3.11/threading.py\", line 9 in wait\n\n"
                                "Thread 0x2 (most recent call first):\n"
                                "  File \"/env/site-packages/lib.py\", line 5 in call\n"
-                               "  File \"/caf\\xe9/\\u20ac.py\", line 12 in step\n" TEST_LINE "t.py::f[a (b)] (call)");
+                               "  File \"/caf\\xe9/\\u20ac.py\", line 12 in step\n" TEST_LINE
+                               "t.py::f[a (b)] (call)");
     ck_assert_str_eq(json_get_text(trace.python, "file"), "/café/€.py");
     ck_assert_int_eq(json_get_integer(trace.python, "line"), 12);
     ck_assert_uint_eq(json_array_size(trace.python_frames), 2);

@@ -77,7 +77,8 @@ START_TEST(gil_that_changed_hands_is_no_cycle)
 
 START_TEST(thread_that_can_still_wake_is_not_a_deadlock)
 {
-    static const enum activity alive[] = {ACTIVITY_RUNNING, ACTIVITY_TIMED, ACTIVITY_OUTSIDE, ACTIVITY_HIDDEN};
+    static const enum activity alive[] = {ACTIVITY_RUNNING, ACTIVITY_TIMED, ACTIVITY_OUTSIDE,
+                                          ACTIVITY_HIDDEN};
     start(2);
     time_passes();
     ck_assert(wait_graph_all_blocked(&before, &now, false));
@@ -111,7 +112,8 @@ START_TEST(random_graphs_have_a_cycle_exactly_when_following_owners_returns)
         start(THREADS);
         bool expected = false;
         for (int tid = 1; tid <= THREADS; tid++)
-            waits(tid, random_below(&random, 2) ? WAIT_MUTEX : WAIT_NONE, 1 + (int)random_below(&random, THREADS));
+            waits(tid, random_below(&random, 2) ? WAIT_MUTEX : WAIT_NONE,
+                  1 + (int)random_below(&random, THREADS));
         for (int tid = 1; tid <= THREADS; tid++)
             expected |= comes_back_to_itself(tid);
         time_passes();

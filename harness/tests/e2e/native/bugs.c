@@ -1,5 +1,6 @@
 /* bugs.c: an extension of planted mistakes, and of correct code that resembles them.
  * Each is a function of no arguments, or of one object. */
+/* NOLINTBEGIN(misc-unused-parameters,clang-analyzer-*): the mistakes are the point. */
 #include <Python.h>
 
 #include <pthread.h>
@@ -23,15 +24,15 @@ static void on_worker(void *(*routine)(void *), void *argument)
     PyEval_RestoreThread(state);
 }
 
-#define UNLOCKED(name, before, act, after) \
-    FUNCTION(name) \
-    { \
-        void *value = before; \
-        PyThreadState *state = PyEval_SaveThread(); \
-        act; \
-        PyEval_RestoreThread(state); \
-        after; \
-        Py_RETURN_NONE; \
+#define UNLOCKED(name, before, act, after)                                                                   \
+    FUNCTION(name)                                                                                           \
+    {                                                                                                        \
+        void *value = before;                                                                                \
+        PyThreadState *state = PyEval_SaveThread();                                                          \
+        act;                                                                                                 \
+        PyEval_RestoreThread(state);                                                                         \
+        after;                                                                                               \
+        Py_RETURN_NONE;                                                                                      \
     }
 
 UNLOCKED(drops_list, PyList_New(0), Py_DECREF(value), )
@@ -43,7 +44,8 @@ UNLOCKED(allocates_memory, NULL, value = PyMem_Malloc(40), PyMem_Free(PyMem_Real
 UNLOCKED(makes_float, NULL, value = PyFloat_FromDouble(0.5), Py_DECREF(value))
 UNLOCKED(builds_value, NULL, value = Py_BuildValue("(id)", 1, 2.0), Py_DECREF(value))
 UNLOCKED(resizes_memory, strcpy(PyMem_Malloc(8), "kept"), value = PyMem_Realloc(value, 9000),
-         if (strcmp(value, "kept") != 0) abort(); PyMem_Free(value))
+         if (strcmp(value, "kept") != 0) abort();
+         PyMem_Free(value))
 UNLOCKED(asks_for_error, NULL, sink = PyThreadState_Get(), sink = value)
 UNLOCKED(uses_raw_memory, PyMem_RawMalloc(8), PyMem_RawFree(value), )
 
@@ -77,11 +79,11 @@ static void (*volatile through_thunk)(PyObject *) = thunk;
 UNLOCKED(deletes_directly, PyList_New(0), tail_deleter(value), )
 UNLOCKED(deletes_through_pointers, PyList_New(0), through_thunk(value), )
 
-#define PLAIN(name, body) \
-    FUNCTION(name) \
-    { \
-        body; \
-        Py_RETURN_NONE; \
+#define PLAIN(name, body)                                                                                    \
+    FUNCTION(name)                                                                                           \
+    {                                                                                                        \
+        body;                                                                                                \
+        Py_RETURN_NONE;                                                                                      \
     }
 
 VISIBLE static int recurse(int depth)
@@ -171,17 +173,20 @@ static pthread_t start(void *(*routine)(void *), int waits)
     return thread;
 }
 
-PLAIN(starts_pool, for (int i = 0; i < 3; i++) start(idles, 1); pthread_mutex_lock(&first); pthread_mutex_unlock(&first))
-PLAIN(inverts_mutexes, PyEval_SaveThread(); pthread_mutex_lock(&first); start(locks_backwards, 1); pthread_mutex_lock(&second))
-PLAIN(inverts_unseen, PyEval_SaveThread(); pthread_mutex_lock(&first); start(locks_with_signals_blocked, 1); pthread_mutex_lock(&second))
+PLAIN(starts_pool, for (int i = 0; i < 3; i++) start(idles, 1); pthread_mutex_lock(&first);
+      pthread_mutex_unlock(&first))
+PLAIN(inverts_mutexes, PyEval_SaveThread(); pthread_mutex_lock(&first); start(locks_backwards, 1);
+      pthread_mutex_lock(&second))
+PLAIN(inverts_unseen, PyEval_SaveThread(); pthread_mutex_lock(&first); start(locks_with_signals_blocked, 1);
+      pthread_mutex_lock(&second))
 PLAIN(inverts_gil, start(wants_gil_under_lock, 1); pthread_mutex_lock(&second))
 PLAIN(joins_with_gil, pthread_join(start(wants_gil, 0), NULL))
 PLAIN(inverts_rwlock, pthread_mutex_lock(&first); start(reads_then_locks, 1); pthread_rwlock_wrlock(&shared))
 PLAIN(waits_for_ever, sem_wait(&never))
 PLAIN(spins, while (!nowhere) continue)
 PLAIN(holds_gil_for_long, usleep(300000))
-PLAIN(holds_mutex_for_long, PyThreadState *state = PyEval_SaveThread(); pthread_mutex_lock(&first); usleep(200000);
-      pthread_mutex_unlock(&first); PyEval_RestoreThread(state))
+PLAIN(holds_mutex_for_long, PyThreadState *state = PyEval_SaveThread(); pthread_mutex_lock(&first);
+      usleep(200000); pthread_mutex_unlock(&first); PyEval_RestoreThread(state))
 
 /* What the next functions do with 100,000 bytes that they fail to get. */
 enum { LARGE = 100000 };
@@ -194,9 +199,11 @@ VISIBLE static void *checked_malloc(size_t size)
 PLAIN(trusts_malloc, memset(checked_malloc(LARGE), 1, 8); free(sink))
 PLAIN(trusts_small_malloc, sink = malloc(64); memset(sink, 1, 8); free(sink))
 PLAIN(trusts_pymem, sink = PyMem_Malloc(LARGE); memset(sink, 1, 8); PyMem_Free(sink))
-PLAIN(trusts_mmap, sink = mmap(NULL, LARGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0); memset(sink, 1, 8); munmap(sink, LARGE))
+PLAIN(trusts_mmap, sink = mmap(NULL, LARGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+      memset(sink, 1, 8); munmap(sink, LARGE))
 PLAIN(trusts_huge_malloc, sink = malloc((size_t)1 << 60); memset(sink, 1, 8))
-PLAIN(checks_malloc, void *block; if (posix_memalign(&block, 64, LARGE)) return PyErr_NoMemory(); free(sink = block))
+PLAIN(checks_malloc, void *block; if (posix_memalign(&block, 64, LARGE)) return PyErr_NoMemory();
+      free(sink = block))
 PLAIN(forgets_exception, if (!(sink = calloc(1, LARGE))) return NULL; free(sink))
 PLAIN(hangs_on_failure, if (!(sink = malloc(LARGE))) sem_wait(&never); free(sink))
 PLAIN(retries_once, sink = malloc(LARGE); sink = sink ? sink : malloc(LARGE); memset(sink, 1, 8); free(sink))
@@ -268,3 +275,4 @@ PyMODINIT_FUNC PyInit_bugs(void)
 #endif
     return module;
 }
+/* NOLINTEND(misc-unused-parameters,clang-analyzer-*) */

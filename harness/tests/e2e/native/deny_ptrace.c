@@ -1,5 +1,4 @@
 /* deny_ptrace.c: preloaded into the supervisor, it refuses what a container without SYS_PTRACE refuses. */
-#define _GNU_SOURCE
 #include <errno.h>
 #include <fcntl.h>
 #include <stdarg.h>
