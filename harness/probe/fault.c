@@ -12,6 +12,7 @@ enum {
     /* Naming a call site unwinds the stack, which a first step that compiles can't afford for long. */
     MAX_TRACED_ALLOCATIONS = 200000,
     MAX_SITES = 2048,
+    REGISTRATION_CODE_SIZE = 128,
     SITE_FRAMES = 12,
     SITE_LIBRARY_FRAMES = 3,
     SITE_LEADING_FRAMES = 6,
@@ -82,8 +83,17 @@ static uint64_t site_of(const struct stack *stack)
     return hash | 1;
 }
 
+/* The C library ends the process when it can't register a thread-local destructor, whoever asked. */
+static bool is_fatal_in_libc(uintptr_t caller)
+{
+    int __cxa_thread_atexit_impl(void (*destructor)(void *), void *value, void *library);
+    return caller - (uintptr_t)__cxa_thread_atexit_impl < REGISTRATION_CODE_SIZE;
+}
+
 static bool passes_filters(const struct stack *stack)
 {
+    if (stack->count && is_fatal_in_libc(stack->frames[0]))
+        return false;
     const char *library = probe.order.faults.library;
     bool in_library = !library[0];
     for (size_t i = 0; i < stack->count; i++) {

@@ -108,3 +108,9 @@ def test_growth_with_every_step_is_a_minor_leak(planted):
 def test_cache_that_fills_is_no_leak(gilroy):
     workload = "def step(ctx):\n    ctx.state[ctx.iteration % 300] = bytearray(1000)\n"
     gilroy.scenario(workload, steps=128).assert_clean()
+
+
+def test_failure_that_the_c_library_makes_fatal_is_not_injected(gilroy, compile_native):
+    library = str(compile_native("throws.cpp") / "throws.so")
+    workload = f"import ctypes\ntouch = ctypes.CDLL({library!r}).touch_thread_local\ndef step(ctx): touch()\n"
+    gilroy.scenario(workload, **SWEEP).assert_clean()

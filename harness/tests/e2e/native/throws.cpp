@@ -21,6 +21,12 @@ extern "C" int launch(int size)
     return 0;
 }
 
+extern "C" int touch_thread_local()
+{
+    thread_local std::vector<char> own;
+    return own.empty();
+}
+
 extern "C" int fill_vector(int size)
 {
     std::vector<char> values(static_cast<size_t>(size));
