@@ -5,7 +5,8 @@
 
 #include "util/clock.h"
 
-enum { CONFIRMATIONS = 6, FORK_CONTROLS = 3, LEAK_STRETCH = 16 };
+enum { CONFIRMATIONS = 6, SLOW_CONFIRMATIONS = 2, FORK_CONTROLS = 3, LEAK_STRETCH = 16 };
+#define SLOW_START 0.5
 #define LEAK_SECONDS 3.0
 
 /* A trial that crashed early may have thousands of steps to go, which a rerun that does not crash would take.
@@ -180,11 +181,16 @@ static bool forking_caused_it(struct inquiry *inquiry)
     return !explain_recurs(inquiry, &fresh, 2, false) && !campaign_interrupted();
 }
 
-/* Small failed allocations come by the dozen, and each new process may cost seconds. */
+/* A sweep's crashes come by the dozen. Where a new process costs seconds, the first few speak for the rest.
+ */
 static bool is_worth_confirming(const struct inquiry *inquiry)
 {
-    const struct subject *subject = inquiry->runner->subject;
-    return !json_get_flag(inquiry->sighting->finding, "minor") || subject->cold_start < 0.5;
+    struct subject *subject = inquiry->runner->subject;
+    if (subject->cold_start < SLOW_START || !inquiry->trial.mix.oom.site ||
+        diagnose_harm_rank(inquiry->sighting->harm) > diagnose_harm_rank("crash"))
+        return true;
+    return !json_get_flag(inquiry->sighting->finding, "minor") &&
+           subject->slow_confirmations++ < SLOW_CONFIRMATIONS;
 }
 
 bool explain_cause(struct inquiry *inquiry)

@@ -54,6 +54,12 @@ static bool find_shortest_order(struct inquiry *inquiry, struct order *order)
     uint16_t wrong = (uint16_t)inquiry->sighting->wrong->case_number;
     int runs = subject_tries(subject, MAX_ORDER_RUNS);
     struct order whole = order_so_far(inquiry), pair = {{wrong, wrong}, 2};
+    /* Where each rerun would compile again, the trial itself is proof enough of a pair. */
+    if (runs <= 2 && whole.count == 2 && trial_starts_pristine(&inquiry->trial)) {
+        *order = whole;
+        inquiry->trial = trial_of_cases(&inquiry->trial, whole.cases, whole.count);
+        return true;
+    }
     bool tried[MAX_CASES] = {0};
     tried[wrong] = true;
     bool found = (runs > 2 || subject_case_count(subject) == 1) && shows(inquiry, &pair);
@@ -99,9 +105,7 @@ static void describe_order(struct inquiry *inquiry, const struct order *order)
 static bool is_wrong_by_itself(struct inquiry *inquiry)
 {
     struct order alone = {{(uint16_t)inquiry->sighting->wrong->case_number}, 1};
-    /* The very first step of a campaign was such a process. */
-    bool was_alone = inquiry->trial.number == 0 && inquiry->sighting->when.step == 0 && !inquiry->forked &&
-                     !trial_is_concurrent(&inquiry->trial) && !inquiry->trial.mix.memory_checks;
+    bool was_alone = trial_starts_pristine(&inquiry->trial) && inquiry->sighting->when.step == 0;
     if (strcmp(inquiry->sighting->wrong->reference, "fresh") == 0)
         return false;
     if (was_alone)

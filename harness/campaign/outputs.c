@@ -229,6 +229,8 @@ void outputs_check(struct subject *subject, const struct trial *trial, const str
 {
     const struct check check = {subject, outcome, seen};
     const struct process_log *log = &outcome->root;
+    if (trial_starts_pristine(trial))
+        references_adopt(subject, outcome);
     log_foreach (log, event, RECORD_OUTPUT)
         if (event->record.values[4] != OUTPUT_EXPECTED &&
             event->record.values[0] < subject_case_count(subject))

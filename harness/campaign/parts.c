@@ -27,6 +27,13 @@ static int some_threads(const struct trial *trial)
     return counts[pick(trial, 11, COUNT_OF(counts))];
 }
 
+/* Whatever is set up on first use can race only at a trial's start, and a short forked trial costs little. */
+static void often_keep_short(struct trial *trial, int64_t turn)
+{
+    if (turn >= 2 && pick(trial, 13, 4) != 0)
+        trial->mix.steps = 0;
+}
+
 static bool shape_calm(struct trial *trial, int64_t turn, size_t case_count)
 {
     (void)case_count;
@@ -50,6 +57,7 @@ static bool shape_threads(struct trial *trial, int64_t turn, size_t case_count)
 {
     (void)case_count;
     use_threads(trial, turn == 0 ? 4 : some_threads(trial), SCHEDULE_PLAIN);
+    often_keep_short(trial, turn);
     return true;
 }
 
@@ -57,6 +65,7 @@ static bool shape_schedules(struct trial *trial, int64_t turn, size_t case_count
 {
     (void)case_count;
     use_threads(trial, turn < 2 ? 2 : some_threads(trial), turn % 2 ? SCHEDULE_SERIAL : SCHEDULE_DELAYS);
+    often_keep_short(trial, turn);
     return true;
 }
 

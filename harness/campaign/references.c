@@ -108,7 +108,8 @@ static void absorb(struct subject *subject, struct case_outputs *outputs, const 
         const struct tensor *first = case_outputs_find(outputs, name);
         struct tolerance tolerance = scenario_tolerance(subject->scenario, name);
         struct tensor tensor;
-        if (event->record.values[4] == OUTPUT_EXPECTED || !output_read_tensor(outcome, event, &tensor))
+        if (event->record.step != 0 || event->record.values[4] == OUTPUT_EXPECTED ||
+            !output_read_tensor(outcome, event, &tensor))
             continue;
         if (first && !compare_tensors(first, &tensor, tolerance).equal)
             give_up_on(subject, name);
@@ -118,6 +119,8 @@ static void absorb(struct subject *subject, struct case_outputs *outputs, const 
             case_outputs_add(outputs, name, tensor, tolerance);
     }
     log_foreach (&outcome->root, event, RECORD_ATTRIBUTES) {
+        if (event->record.step != 0)
+            continue;
         const char *name = event_text(event, 0);
         json_t *attributes = output_read_attributes(event), *differences = json_array();
         const json_t *first = json_object_get(outputs->attributes, name);
@@ -178,6 +181,20 @@ const struct case_outputs *references_get(struct subject *subject, size_t case_n
     }
     end_turn(subject);
     return &reference->outputs;
+}
+
+void references_adopt(struct subject *subject, const struct outcome *outcome)
+{
+    const struct event *first = log_first(&outcome->root, RECORD_OUTPUT);
+    struct reference *reference =
+        first ? &subject->references->cases[first->record.values[0] % MAX_CASES] : NULL;
+    if (!first || first->record.step != 0 || !outcome->root.header.steps || subject->references->made)
+        return;
+    subject->references->made++;
+    reference->made = true;
+    reference->outputs.attributes = json_object();
+    reference->outputs.params = json_incref(subject_case(subject, first->record.values[0]));
+    absorb(subject, &reference->outputs, outcome);
 }
 
 bool references_are_repeatable(struct subject *subject, size_t case_number, const char *name)

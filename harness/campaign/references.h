@@ -11,6 +11,8 @@ void references_free(struct references *references);
 
 /* Borrowed. Empty where the fresh process gave nothing, or there was no time left for it. */
 const struct case_outputs *references_get(struct subject *subject, size_t case_number);
+/* Saves a process: takes the first step of a trial that started pristine as its case's reference. */
+void references_adopt(struct subject *subject, const struct outcome *outcome);
 /* Whether more fresh processes agree with the first about this output or operator. If not, it says so once.
  */
 bool references_are_repeatable(struct subject *subject, size_t case_number, const char *name);

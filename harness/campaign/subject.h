@@ -22,6 +22,7 @@ struct subject {
     pthread_cond_t changed;
 
     bool never_fork;
+    int slow_confirmations;
     double cold_start;  /* how long the first fresh trial took */
     double longest_gap; /* between two steps, in trials that finished; 0 before the first */
     bool all_cases_timed, has_hung;

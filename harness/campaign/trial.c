@@ -73,6 +73,12 @@ bool trial_is_concurrent(const struct trial *trial)
            trial->mix.program.count;
 }
 
+bool trial_starts_pristine(const struct trial *trial)
+{
+    return trial->number == 0 && trial->fresh && !trial_is_concurrent(trial) && !trial_has_faults(trial) &&
+           !trial->mix.memory_checks;
+}
+
 bool trial_has_faults(const struct trial *trial)
 {
     return trial->mix.oom.mode != FAULT_NONE;

@@ -25,6 +25,8 @@ uint64_t trial_seed(uint64_t run_seed, const char *scenario_name, int64_t number
 struct trial trial_of_scenario(const struct scenario *scenario, uint64_t run_seed, int64_t number);
 
 bool trial_is_concurrent(const struct trial *trial);
+/* Whether its first step is all that a fresh reference is: alone, in a new process, with empty caches. */
+bool trial_starts_pristine(const struct trial *trial);
 bool trial_has_faults(const struct trial *trial);
 /* The same, but for what the name says. */
 struct trial trial_on_one_thread(const struct trial *trial);

@@ -176,9 +176,12 @@ static void check_memory(struct watch *watch)
 {
     /* Forked children share most of their pages, so each is held to the limit by itself. */
     const struct watch_request *request = watch->request;
-    if (!watch->killed && !request->debugged &&
-        proc_largest_in_tree(request->launch->keeper) > request->memory_limit)
-        end_trial(watch, ENDED_OVER_MEMORY_LIMIT);
+    if (watch->killed || request->debugged ||
+        proc_largest_in_tree(request->launch->keeper) <= request->memory_limit)
+        return;
+    if (watch->root.path && proc_resident_bytes(watch->root.pid) > request->memory_limit)
+        watch->outcome.stall = watched_dump(&watch->root, 1);
+    end_trial(watch, ENDED_OVER_MEMORY_LIMIT);
 }
 
 static bool is_out_of_time(struct watch *watch)

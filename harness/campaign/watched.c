@@ -85,12 +85,14 @@ static struct thread_slot slot_of(const struct thread_slot *slots, size_t count,
 /* A signal can end any wait, if there is a handler for it and something to send it. */
 static bool signal_may_come(const struct watched *process)
 {
-    static const int ordinary[] = {SIGINT, SIGSEGV, SIGBUS, SIGABRT, SIGILL, SIGFPE, SIGTRAP, SIGSYS, 32, 33};
+    /* The last two are the C library's own. */
+    static const int ordinary[] = {SIGINT,  SIGSEGV, SIGBUS,   SIGABRT, SIGILL, SIGFPE,
+                                   SIGTRAP, SIGSYS,  SIGWINCH, 32,      33};
     uint64_t caught = proc_caught_signals(process->pid) & ~(1ULL << (DUMP_SIGNAL - 1));
     for (size_t i = 0; i < COUNT_OF(ordinary); i++)
         caught &= ~(1ULL << (ordinary[i] - 1));
     int child;
-    return process->header.timer_set || proc_has_timers(process->pid) ||
+    return process->header.alarm_until > clock_seconds() || proc_has_timers(process->pid) ||
            (caught && proc_children(process->pid, &child, 1));
 }
 

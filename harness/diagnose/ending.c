@@ -83,6 +83,12 @@ static json_t *draft_kill(const struct outcome *outcome, const char *subject)
     draft_title(finding, "the trial outgrew its memory limit of %s", text_bytes(outcome->memory_limit).text);
     draft_note(finding, "If it needs that much, raise `memory_limit` in the scenario.");
     diagnose_other_threads(finding, &outcome->root, NULL, 0);
+    log_foreach (&outcome->root, thread, RECORD_THREAD) {
+        struct trace trace = trace_make(thread);
+        if (trace.python)
+            json_object_set(finding, "python", trace.python);
+        trace_free(&trace);
+    }
     return finding;
 }
 

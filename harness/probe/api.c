@@ -26,9 +26,10 @@
     X(PySet_New)                                                                                             \
     X(PySlice_New)                                                                                           \
     X(PyUnicode_FromString)                                                                                  \
-    X(PyUnicode_FromStringAndSize) X(PyBytes_FromString) X(PyBytes_FromStringAndSize)                        \
-        X(PyByteArray_FromStringAndSize) X(PyCapsule_New) X(_PyObject_New) X(_PyObject_NewVar)               \
-            X(_PyObject_GC_New) X(_PyObject_GC_NewVar)
+    X(PyUnicode_FromStringAndSize)                                                                           \
+    X(PyBytes_FromString)                                                                                    \
+    X(PyBytes_FromStringAndSize) X(PyByteArray_FromStringAndSize) X(PyCapsule_New) X(_PyObject_New)          \
+        X(_PyObject_NewVar) X(_PyObject_GC_New) X(_PyObject_GC_NewVar)
 #define RAISERS(X) X(PyErr_SetString) X(PyErr_SetObject) X(PyErr_NoMemory)
 
 typedef object *any_function(void *a, void *b, void *c, double x, double y);

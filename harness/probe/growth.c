@@ -7,6 +7,9 @@
 #include "probe/libc.h"
 #include "probe/python.h"
 
+enum { ENOUGH_PASSES = 32 };
+#define LONGEST_WAIT 4.0
+
 /* mallinfo2 came with glibc 2.33, so it is looked up, and its result described here. */
 struct heap_figures {
     size_t arena, free_chunks, fast_chunks, mappings, mapped, unused, fast_bytes, in_use, free_bytes, top;
@@ -38,6 +41,12 @@ static uint64_t mapped_bytes(void)
     if (file)
         fclose(file);
     return pages * (uint64_t)getpagesize();
+}
+
+bool growth_needs_more(int64_t steps, int64_t pass_length, double seconds)
+{
+    int64_t enough = ENOUGH_PASSES * pass_length;
+    return steps < enough && seconds / (double)steps * (double)enough < LONGEST_WAIT;
 }
 
 void growth_sample(int64_t steps, int64_t pass_length)

@@ -72,9 +72,11 @@ static void take_main_steps(struct runner *runner)
 {
     const struct trial_order *order = &probe.order;
     int64_t least = order->passes * workload_pass_length(), steps = order->steps ? order->steps : least;
-    double deadline = clock_seconds() + order->seconds;
+    double began = clock_seconds();
     for (int64_t taken = 0; taken < steps; taken++) {
-        if (order->seconds > 0 && taken >= least && clock_seconds() > deadline)
+        double spent = clock_seconds() - began;
+        if (order->seconds > 0 && taken >= least && spent > order->seconds &&
+            !(order->measure_memory && growth_needs_more(taken, workload_pass_length(), spent)))
             break;
         take_step(runner, order->faults.mode != FAULT_NONE, false);
         if (order->measure_memory)

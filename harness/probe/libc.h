@@ -28,9 +28,10 @@
     X(alarm)                                                                                                 \
     X(setitimer)                                                                                             \
     X(pthread_create)                                                                                        \
-    X(pthread_join) X(pthread_mutex_lock) X(pthread_rwlock_rdlock) X(pthread_rwlock_wrlock)                  \
-        X(pthread_rwlock_unlock) X(pthread_cond_wait) X(pthread_cond_timedwait) X(pthread_cond_signal)       \
-            X(sem_wait)
+    X(pthread_join)                                                                                          \
+    X(pthread_mutex_lock)                                                                                    \
+    X(pthread_rwlock_rdlock) X(pthread_rwlock_wrlock) X(pthread_rwlock_unlock) X(pthread_cond_wait)          \
+        X(pthread_cond_timedwait) X(pthread_cond_signal) X(sem_wait)
 
 struct libc {
     bool ready;

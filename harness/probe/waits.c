@@ -5,6 +5,7 @@
 #include "probe/libc.h"
 #include "probe/schedule.h"
 #include "probe/threads.h"
+#include "util/clock.h"
 
 /* A lock changes hands while its waiters sleep, so they wake this often to name its owner again. */
 enum { OWNER_REFRESH_NS = 4000000 };
@@ -123,17 +124,24 @@ INTERPOSER int pthread_cond_wait(pthread_cond_t *condition, pthread_mutex_t *mut
     return result;
 }
 
+static void note_alarm(bool set, double seconds)
+{
+    double until = clock_seconds() + seconds + 2;
+    probe.state->header.alarm_until = !set ? 0 : until < UINT32_MAX ? (uint32_t)until : UINT32_MAX;
+}
+
 INTERPOSER unsigned alarm(unsigned seconds)
 {
     if (probe.state)
-        probe.state->header.timer_set = seconds > 0;
+        note_alarm(seconds > 0, seconds);
     return libc()->alarm(seconds);
 }
 
 INTERPOSER int setitimer(__itimer_which_t which, const struct itimerval *value, struct itimerval *old)
 {
     int result = libc()->setitimer(which, value, old);
-    if (probe.state && result == 0 && which == ITIMER_REAL)
-        probe.state->header.timer_set = value && timerisset(&value->it_value);
+    if (probe.state && result == 0 && which == ITIMER_REAL && value)
+        note_alarm(timerisset(&value->it_value),
+                   timerisset(&value->it_interval) ? UINT32_MAX : (double)value->it_value.tv_sec + 1);
     return result;
 }

@@ -72,8 +72,8 @@ struct process_header {
     uint32_t gil_handoffs;
     uint32_t slot_count; /* the highest in use, plus one */
     uint32_t log_used;
-    uint32_t timer_set; /* an alarm is pending, and may end any wait */
-    uint32_t warmed;    /* a thread has been through every case */
+    uint32_t alarm_until; /* the second of the monotonic clock until which an alarm may end any wait */
+    uint32_t warmed;      /* a thread has been through every case */
     uint64_t steps;
     uint64_t schedule_hash;
     double steps_began;

@@ -101,6 +101,16 @@ def test_program_that_waits_for_an_alarm_is_no_deadlock(gilroy):
     gilroy.run("--", gilroy.write("alarm.py", script)).assert_clean()
 
 
+def test_alarm_that_has_gone_off_no_longer_excuses_a_deadlock(gilroy):
+    script = """
+        import signal, threading
+        signal.signal(signal.SIGALRM, lambda *_: None)
+        signal.setitimer(signal.ITIMER_REAL, 0.001)
+        threading.Event().wait()
+    """
+    assert gilroy.run("--", gilroy.write("stuck.py", script)).only("deadlock")["python"]["line"] == 5
+
+
 def test_spinning_is_a_hang_that_says_so(planted):
     finding = planted("spins", timeout="0.5s").only("hang")
     assert finding["title"] == "spins spins and makes no progress"
