@@ -5,6 +5,8 @@
 #include "diagnose/draft.h"
 #include "diagnose/outcome.h"
 
+enum { MAX_LISTED_THREADS = 48 };
+
 /* A finding as one trial showed it. */
 struct sighting {
     json_t *finding;

@@ -119,3 +119,11 @@ const struct event *log_preceding(const struct process_log *log, const struct ev
     }
     return NULL;
 }
+
+const struct event *log_last_dump(const struct process_log *log, int tid)
+{
+    const struct event *last = NULL;
+    log_foreach (log, event, RECORD_THREAD)
+        last = event->record.tid == tid ? event : last;
+    return last;
+}

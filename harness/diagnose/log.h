@@ -41,6 +41,8 @@ uint32_t event_first_frame(const struct event *event, bool or_interpreter);
 /* For frames of one log. */
 bool frame_equals(const struct frame *left, const struct frame *right);
 const struct event *log_first(const struct process_log *log, enum record_type type);
+/* The newest record of that thread's stacks, or NULL. */
+const struct event *log_last_dump(const struct process_log *log, int tid);
 /* The same thread's record just before `event`, if it is of that type. */
 const struct event *log_preceding(const struct process_log *log, const struct event *event,
                                   enum record_type type);

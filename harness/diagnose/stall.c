@@ -1,65 +1,9 @@
-/* stall.c: findings for deadlocks and hangs, and the other threads' stacks of any finding. */
+/* stall.c: findings for deadlocks and hangs. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "diagnose/diagnose.h"
 #include "diagnose/words.h"
-
-enum { MAX_LISTED_THREADS = 48 };
-
-static const struct event *last_dump_of(const struct process_log *log, int tid)
-{
-    const struct event *last = NULL;
-    log_foreach (log, event, RECORD_THREAD)
-        last = event->record.tid == tid ? event : last;
-    return last;
-}
-
-static bool same_place(const struct event *a, const struct event *b)
-{
-    uint32_t from_a = event_first_frame(a, true), from_b = event_first_frame(b, true);
-    bool same = a->record.frame_count - from_a == b->record.frame_count - from_b &&
-                a->record.role == b->record.role && strcmp(a->python_stack, b->python_stack) == 0;
-    for (uint32_t i = 0; same && from_a + i < a->record.frame_count; i++)
-        same = frame_equals(&a->frames[from_a + i], &b->frames[from_b + i]);
-    return same;
-}
-
-static bool is_shown(const struct process_log *log, const struct event *event, const int *skip,
-                     size_t skip_count)
-{
-    for (size_t i = 0; i < skip_count; i++)
-        if (skip[i] == event->record.tid)
-            return false;
-    return last_dump_of(log, event->record.tid) == event;
-}
-
-void diagnose_other_threads(json_t *finding, const struct process_log *log, const int *skip,
-                            size_t skip_count)
-{
-    size_t listed = 0;
-    log_foreach (log, event, RECORD_THREAD) {
-        if (listed == MAX_LISTED_THREADS || !is_shown(log, event, skip, skip_count))
-            continue;
-        size_t alike = 0, earlier = 0;
-        log_foreach (log, other, RECORD_THREAD) {
-            bool same = same_place(event, other) && is_shown(log, other, skip, skip_count);
-            alike += same;
-            earlier += same && other < event;
-        }
-        if (earlier)
-            continue;
-        struct trace trace = trace_make(event);
-        char *label = thread_label(event->record.role, event->record.index, event_text(event, 0));
-        char *title =
-            alike > 1 ? text_format("%s, and %zu more at the same place", label, alike - 1) : xstrdup(label);
-        draft_add_stack(finding, &trace, title);
-        listed++;
-        free(title);
-        free(label);
-        trace_free(&trace);
-    }
-}
 
 /* One stalled thread. */
 struct waiter {
@@ -89,11 +33,12 @@ static int culprit_of_wait(const struct trace *trace)
 
 static struct trace trace_of(const struct scene *scene, int tid)
 {
-    struct trace trace = trace_make(last_dump_of(scene->log, tid));
+    struct trace trace = trace_make(log_last_dump(scene->log, tid));
     char key[16];
     snprintf(key, sizeof key, "%d", tid);
     const json_t *traced = json_object_get(scene->stall->traced, key);
-    for (size_t i = 0; !last_dump_of(scene->log, tid) && i < json_array_size(traced) && i < MAX_FRAMES; i++) {
+    for (size_t i = 0; !log_last_dump(scene->log, tid) && i < json_array_size(traced) && i < MAX_FRAMES;
+         i++) {
         const json_t *entry = json_array_get(traced, i);
         trace.kinds[trace.count++] = (enum module_kind)json_get_integer(entry, "kind");
         json_array_append(trace.frames, json_object_get(entry, "frame"));
