@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import os
+import signal
 import sys
 import tempfile
 from pathlib import Path
@@ -45,7 +46,9 @@ def parse_arguments() -> argparse.Namespace:
 def main() -> int:
     """Exits with 1 where a target is missed or a measurement fails."""
     arguments = parse_arguments()
-    print(f"Medians of {arguments.rounds} interleaved rounds, with [least, most].", flush=True)
+    # As an exception, which ends whatever is being measured.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    print(f"Rounds: {arguments.rounds}, interleaved. Figures are medians, with [least, most].", flush=True)
     status = 0
     for row in arguments.rows or ROWS:
         name, _, part = row.partition(":")

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import os
-import statistics
 import sys
 import time
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Callable, Iterator, NamedTuple
 
 from measure import LIBRARIES, WORKLOADS, Bench, Failed, Missing, Times, duration, environment, plain, spread
 
 SHORT_TRIALS = 300
 JOBS_TRIALS = 200
-GROWTH_MARKS = (10_000, 100_000)
-GROWTH_WINDOW = 5_000
+FEW_TRIALS, MANY_TRIALS = 10_000, 100_000
 MIB = 1 << 20
 
 
@@ -97,37 +97,48 @@ def read_supervisor(pid: int, count: int) -> Reading:
     return Reading(count, Times(time.monotonic(), cpu), resident, peak, len(os.listdir(folder / "fd")))
 
 
-def read_long_run(bench: Bench) -> list[Reading]:
-    """Takes a reading each time that the run saves its summary."""
-    scenario = bench.scenario("nothing.py", trials=10 * GROWTH_MARKS[-1], steps=1)
-    readings: list[Reading] = []
-    with bench.started(bench.gilroy(Path(sys.executable), scenario), quiet=True) as process:
-        while not readings or readings[-1].trials < GROWTH_MARKS[-1]:
-            if process.poll() is not None:
-                raise Failed(f"the run ended early, with status {process.returncode}")
-            count = bench.results()["trials"]
-            if not readings or count > readings[-1].trials:
-                readings.append(read_supervisor(process.pid, count))
-            time.sleep(0.02)
-    return readings
+@contextmanager
+def endless_run(bench: Bench, name: str) -> Iterator[Callable[[int], Reading]]:
+    """Gives a function that waits for the next saved summary with at least so many trials."""
+    own = replace(bench, folder=bench.folder / name)
+    own.folder.mkdir()
+    scenario = own.scenario("nothing.py", trials=10**9, steps=1)
+    with own.started(own.gilroy(Path(sys.executable), scenario), quiet=True) as process:
+
+        def reach(count: int) -> Reading:
+            count = max(count, own.results()["trials"] + 1)
+            while (done := own.results()["trials"]) < count:
+                if process.poll() is not None:
+                    raise Failed(f"the run ended early, with status {process.returncode}")
+                time.sleep(0.02)
+            return read_supervisor(process.pid, done)
+
+        yield reach
 
 
 def growth(bench: Bench) -> None:
-    readings, figures = read_long_run(bench), []
-    for mark in GROWTH_MARKS:
-        end = next(at for at, reading in enumerate(readings) if reading.trials >= mark)
-        start = max(at for at, reading in enumerate(readings) if reading.trials <= mark - GROWTH_WINDOW)
-        first, last = readings[start], readings[end]
-        wall, cpu = ((b - a) / (last.trials - first.trials) for a, b in zip(first.times, last.times))
-        files = statistics.median_low(reading.files for reading in readings[start : end + 1])
-        figures.append((last.resident, files, cpu))
+    """A second run goes through its first trials beside the first one's last, so both meet the same load."""
+    with endless_run(bench, "old") as old:
+        old(MANY_TRIALS - FEW_TRIALS)
+        with endless_run(bench, "young") as young:
+            starts = young(FEW_TRIALS // 2), old(0)
+            ends = young(FEW_TRIALS), old(MANY_TRIALS)
+    each = [
+        Times(*((b - a) / (end.trials - start.trials) for a, b in zip(start.times, end.times)))
+        for start, end in zip(starts, ends)
+    ]
+    for end, times in zip(ends, each):
         bench.show(
-            f"at {mark:,} trials",
-            f"{last.resident / MIB:.1f} MiB, {files} files, {duration(wall)} a trial, "
-            f"{duration(cpu)} of it the supervisor's",
+            f"at {end.trials:,} trials",
+            f"{end.resident / MIB:.1f} MiB, {end.files} files, {duration(times.wall)} a trial, "
+            f"{duration(times.cpu)} of it the supervisor's",
         )
-    (memory, files, cpu), (later_memory, later_files, later_cpu) = figures
-    steady = later_memory <= memory + MIB and later_files <= files + 1 and later_cpu <= 1.25 * cpu
-    bench.show("growth", f"{(later_memory - memory) // 1024} KiB", bench.judge(steady, "none, within noise"))
-    peak = readings[-1].peak
-    bench.show("peak memory", f"{peak / MIB:.1f} MiB", bench.judge(peak < 64 * MIB, "under 64 MiB"))
+    few, many = ends
+    # A reading may catch a trial's files open.
+    steady = many.resident <= few.resident + MIB and many.files <= few.files + 3
+    slowdown = each[1].cpu / each[0].cpu
+    bench.show(
+        "memory gained", f"{(many.resident - few.resident) // 1024} KiB", bench.judge(steady, "no growth")
+    )
+    bench.show("times the time a trial", f"{slowdown:.2f}", bench.judge(slowdown <= 1.1, "no growth"))
+    bench.show("peak memory", f"{many.peak / MIB:.1f} MiB", bench.judge(many.peak < 64 * MIB, "under 64 MiB"))
