@@ -4,33 +4,21 @@
 #include "probe/guard.h"
 #include "probe/redirect.h"
 
+/* clang-format off */
 /* An object that is dropped without the GIL leaks. */
-#define DROPPERS(X)                                                                                          \
-    X(_Py_Dealloc) X(_Py_DecRef) X(Py_DecRef) X(_Py_DecRefShared) X(_Py_MergeZeroLocalRefcount)
+#define DROPPERS(X) X(_Py_Dealloc) X(_Py_DecRef) X(Py_DecRef) X(_Py_DecRefShared) X(_Py_MergeZeroLocalRefcount)
 
 /* These take integers, pointers and doubles in registers, so one signature passes any of them on.
  * None is used as a type's slot, whose address the interpreter compares. */
-#define CREATORS(X)                                                                                          \
-    X(PyFloat_FromDouble)                                                                                    \
-    X(PyComplex_FromDoubles)                                                                                 \
-    X(PyLong_FromLong)                                                                                       \
-    X(PyLong_FromUnsignedLong)                                                                               \
-    X(PyLong_FromLongLong)                                                                                   \
-    X(PyLong_FromUnsignedLongLong)                                                                           \
-    X(PyLong_FromSsize_t)                                                                                    \
-    X(PyLong_FromSize_t)                                                                                     \
-    X(PyLong_FromVoidPtr)                                                                                    \
-    X(PyTuple_New)                                                                                           \
-    X(PyList_New)                                                                                            \
-    X(PyDict_New)                                                                                            \
-    X(PySet_New)                                                                                             \
-    X(PySlice_New)                                                                                           \
-    X(PyUnicode_FromString)                                                                                  \
-    X(PyUnicode_FromStringAndSize)                                                                           \
-    X(PyBytes_FromString)                                                                                    \
-    X(PyBytes_FromStringAndSize) X(PyByteArray_FromStringAndSize) X(PyCapsule_New) X(_PyObject_New)          \
-        X(_PyObject_NewVar) X(_PyObject_GC_New) X(_PyObject_GC_NewVar)
+#define CREATORS(X) \
+    X(PyFloat_FromDouble) X(PyComplex_FromDoubles) X(PyLong_FromLong) X(PyLong_FromUnsignedLong) \
+    X(PyLong_FromLongLong) X(PyLong_FromUnsignedLongLong) X(PyLong_FromSsize_t) X(PyLong_FromSize_t) \
+    X(PyLong_FromVoidPtr) X(PyTuple_New) X(PyList_New) X(PyDict_New) X(PySet_New) X(PySlice_New) \
+    X(PyUnicode_FromString) X(PyUnicode_FromStringAndSize) X(PyBytes_FromString) \
+    X(PyBytes_FromStringAndSize) X(PyByteArray_FromStringAndSize) X(PyCapsule_New) X(_PyObject_New) \
+    X(_PyObject_NewVar) X(_PyObject_GC_New) X(_PyObject_GC_NewVar)
 #define RAISERS(X) X(PyErr_SetString) X(PyErr_SetObject) X(PyErr_NoMemory)
+/* clang-format on */
 
 typedef object *any_function(void *a, void *b, void *c, double x, double y);
 
