@@ -9,4 +9,8 @@ env:
   # Every fresh process compiles from an empty cache, where these two save most of the time.
   TORCHINDUCTOR_VEC_ISA_OK: 1
   TORCHINDUCTOR_CPP_CACHE_PRECOMPILE_HEADERS: 0
-expect: {kind: mismatch}
+expect:
+  - {kind: mismatch, title: nearest}
+  - {kind: mismatch, title: bilinear}
+  - {kind: mismatch, title: floor_divide}
+  - {kind: mismatch, title: remainder}

@@ -1,4 +1,4 @@
-# The spline wrappers make their work space outside their try blocks, so std::bad_alloc aborts the process.
+# The spline wrappers do not catch std::bad_alloc for their work space, so it aborts the process.
 workload: scipy-spline.py
 python: ../../.envs/field-3.14
 oom: {allocator: malloc, mode: sweep, phase: warm, library: _dierckx}
