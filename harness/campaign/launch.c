@@ -122,14 +122,15 @@ void launch_end(struct launch *launch)
 {
     if (!launch->folder)
         return;
+    /* A trial may have stopped the keeper. This comes first, since it would upset a leak checker at its exit.
+     */
+    if (launch->keeper > 0)
+        kill(launch->keeper, SIGCONT);
     close_if_open(launch->keeper_socket);
     close_if_open(launch->control_socket);
     close_if_open(launch->output);
-    if (launch->keeper > 0) {
-        /* A trial may have stopped its parent. */
-        kill(launch->keeper, SIGCONT);
+    if (launch->keeper > 0)
         TEMP_FAILURE_RETRY(waitpid(launch->keeper, NULL, 0));
-    }
     folder_remove(launch->folder);
     if (launch->caches)
         folder_remove(launch->caches);
