@@ -198,7 +198,10 @@ bool explain_cause(struct inquiry *inquiry)
     struct subject *subject = inquiry->runner->subject;
     if (draft_is(inquiry->sighting->finding, "mismatch"))
         explain_mismatch(inquiry);
-    if (inquiry->forked && is_worth_confirming(inquiry)) {
+    if (inquiry->forked && !is_worth_confirming(inquiry)) {
+        draft_detail(inquiry->sighting->finding, "fresh process",
+                     "not tried, to save time; a replay starts one");
+    } else if (inquiry->forked) {
         struct trial fresh = time_limited(inquiry->trial, inquiry, 5);
         fresh.fresh = true;
         bool slow =

@@ -171,6 +171,10 @@ struct entry finding_table_enter(struct finding_table *table, struct runner *run
         /* What also happens with no failure kept this one from being judged. */
         if (seen->after_fault == seen->sightings.items[i].harm && !draft_is(findings[i], "oom"))
             seen->after_fault = "not-reached";
+        const json_t *fault = json_object_get(seen->sightings.items[i].finding, "fault");
+        if (fault && json_object_get(findings[i], "fault") &&
+            !same_member(findings[i], seen->sightings.items[i].finding, "fault", "outcome"))
+            draft_detail(findings[i], "in other trials", "%s", json_get_text(fault, "outcome"));
         json_add_integer(findings[i], "hits", 1);
         count_place(findings[i], seen->sightings.items[i].finding);
         if (!seen->forked)

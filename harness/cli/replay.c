@@ -61,11 +61,13 @@ static bool shrink(struct replay *replay, const struct run_folder *run, json_t *
 {
     json_t *sentences = replay_shrink(replay);
     char *comment = text_format("%s", json_get_text(replay->finding, "title"));
-    json_object_set_new(outcome, "matters", sentences);
+    /* The scenario so far is sound, since only a recurrence changes it. What was cut short proves nothing. */
     if (campaign_interrupted()) {
-        free(comment);
-        return true;
+        json_array_clear(sentences);
+        json_array_append_new(sentences,
+                              json_string("shrinking was interrupted, so there may be a smaller scenario"));
     }
+    json_object_set_new(outcome, "matters", sentences);
     puts("\nWhat matters:");
     for (size_t i = 0; i < json_array_size(sentences); i++) {
         const char *sentence = json_string_value(json_array_get(sentences, i));
