@@ -1,5 +1,5 @@
 /* driver_client.c: reaches the CUDA driver in each of the ways that runtimes do. */
-#define _GNU_SOURCE
+#define _GNU_SOURCE 1
 #include <dlfcn.h>
 #include <stdint.h>
 #include <stdlib.h>

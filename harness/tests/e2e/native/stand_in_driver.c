@@ -1,6 +1,6 @@
 /* stand_in_driver.c: built as libcuda.so.1. It hands out addresses that nobody uses, and keeps count.
  * With -DINNER_ENTRIES, cuGetProcAddress gives other addresses than dlsym, as a driver is free to. */
-#define _GNU_SOURCE
+#define _GNU_SOURCE 1
 #include <dlfcn.h>
 #include <stdint.h>
 #include <string.h>
