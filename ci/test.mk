@@ -22,8 +22,10 @@ test-runtime test-runtime-sanitizers test-gpu: | $(TEST_NEEDS)
 
 test: test-unit test-runtime test-e2e ## Run the unit, runtime and end-to-end tests
 
+# These tests often wait, so there is one more worker than there are cores.
+E2E_JOBS ?= $(shell echo $$(($$(nproc) < 8 ? $$(nproc) + 1 : 8)))
 test-e2e: all | $(TEST_NEEDS) ## Run the end-to-end tests; PYTEST_ARGS chooses among them
-	$(QUIET)GILROY="$(abspath $(BUILD)/gilroy)" $(TEST_PYTHON) -m pytest -q harness/tests/e2e $(PYTEST_ARGS)
+	$(QUIET)GILROY="$(abspath $(BUILD)/gilroy)" $(TEST_PYTHON) -m pytest -q -n $(E2E_JOBS) harness/tests/e2e $(PYTEST_ARGS)
 
 # PyTorch is too large for the tests' own environment, where these tests skip themselves.
 PARITY := $(abspath $(VENV))/parity/bin/python
