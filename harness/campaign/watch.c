@@ -307,6 +307,9 @@ static void collect(struct watch *watch, uint64_t oom_kills_before)
             note_progress(watch);
         outcome->root = watched_read_log(&watch->root);
     }
+    /* A quick trial can remove the folder before its evidence has been opened. */
+    if (!watch->root.path && !path_exists(watch->request->launch->folder))
+        outcome->root = log_decode(watch->request->pid, (struct process_header){0}, NULL, 0);
     watched_close(&watch->root);
     while (watch->child_count)
         retire_child(watch, watch->child_count - 1);

@@ -57,6 +57,9 @@ void growth_sample(int64_t steps, int64_t pass_length)
     /* What the imports left need not be searched for cycles each time. */
     if (passes == 4)
         python_discard(python_call_in("gc", "freeze", "()"));
+    /* The method cache keeps thousands of attribute names alive, the probe's own among them. */
+    python_discard(
+        python_call_in("sys", py.minor_version >= 13 ? "_clear_internal_caches" : "_clear_type_cache", "()"));
     python_discard(python_call_in("gc", "collect", "()"));
     evidence_write((struct evidence){
         .type = RECORD_MEMORY, .values = {(uint64_t)steps, malloc_bytes(), python_blocks(), mapped_bytes()}});

@@ -228,7 +228,9 @@ json_t *wording_run_notes(const json_t *summary)
     if (json_is_object(json_object_get(summary, "replay")))
         add_replay(notes, json_object_get(summary, "replay"));
     /* A bisection's own note says it better, and knows whether it looked for a fix. */
-    if (json_get_text(bisect, "first_bad")[0] && !json_array_size(json_object_get(summary, "notes")))
+    bool has_own_note = strcmp(json_get_text(summary, "command"), "bisect") == 0 &&
+                        json_array_size(json_object_get(summary, "notes"));
+    if (json_get_text(bisect, "first_bad")[0] && !has_own_note)
         json_array_append_new(
             notes, json_textf("First bad: %s, at %.0f%% confidence, after %lld trials and %lld builds.",
                               json_get_text(bisect, "first_bad"),
