@@ -1,6 +1,6 @@
 /* bugs.c: an extension of planted mistakes, and of correct code that resembles them.
  * Each is a function of no arguments, or of one object. */
-/* NOLINTBEGIN(misc-unused-parameters,clang-analyzer-*): the mistakes are the point. */
+/* NOLINTBEGIN(clang-analyzer-*): the mistakes are the point. */
 #include <Python.h>
 
 #include <pthread.h>
@@ -10,7 +10,8 @@
 #include <unistd.h>
 
 #define VISIBLE __attribute__((noinline, used))
-#define FUNCTION(name) VISIBLE static PyObject *name(PyObject *module, PyObject *argument)
+#define UNUSED __attribute__((unused))
+#define FUNCTION(name) VISIBLE static PyObject *name(PyObject *module UNUSED, PyObject *argument UNUSED)
 
 static void *volatile sink;
 static volatile int *volatile nowhere;
@@ -263,7 +264,8 @@ static PyMethodDef functions[] = {
 };
 /* clang-format on */
 
-static struct PyModuleDef definition = {PyModuleDef_HEAD_INIT, "bugs", NULL, -1, functions};
+static struct PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "bugs", .m_size = -1,
+                                        .m_methods = functions};
 
 PyMODINIT_FUNC PyInit_bugs(void)
 {
@@ -275,4 +277,4 @@ PyMODINIT_FUNC PyInit_bugs(void)
 #endif
     return module;
 }
-/* NOLINTEND(misc-unused-parameters,clang-analyzer-*) */
+/* NOLINTEND(clang-analyzer-*) */
