@@ -5,6 +5,7 @@
 
 #include "probe/libc.h"
 #include "probe/python.h"
+#include "util/clock.h"
 #include "util/seeds.h"
 
 /* faulthandler is told to write here. No such descriptor exists: `write` below collects the text, so it
@@ -12,7 +13,10 @@
 enum { PYTHON_STACK_DESCRIPTOR = 0x7ffffff0 };
 #define ALL_THREADS_SIGNAL (DUMP_SIGNAL - 1)
 
+#define TURN_PATIENCE 0.2
+
 static void (*faulthandler_dump)(int);
+static bool dumping;
 static _Thread_local struct {
     char *text;
     size_t used, capacity;
@@ -132,8 +136,18 @@ static void dump_python(void *signal_number)
     faulthandler_dump(*(int *)signal_number);
 }
 
+/* faulthandler writes nothing for a thread that calls while another is inside it. The wait has a limit,
+ * since that other may have been stopped there, or left behind by a fork. */
+static void take_turn(void)
+{
+    double deadline = clock_seconds() + TURN_PATIENCE;
+    while (EXCHANGE(dumping, true) && clock_seconds() < deadline)
+        clock_sleep(50e-6);
+}
+
 static void collect(int signal_number, char *text, size_t capacity)
 {
+    take_turn();
     collected.text = text;
     collected.used = 0;
     collected.capacity = capacity;
@@ -141,6 +155,7 @@ static void collect(int signal_number, char *text, size_t capacity)
         stack_protect(dump_python, &signal_number);
     text[collected.used] = '\0';
     collected.text = NULL;
+    STORE(dumping, false);
 }
 
 void stack_python(char *text, size_t capacity, bool borrow)

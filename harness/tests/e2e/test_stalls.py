@@ -55,6 +55,19 @@ def test_python_locks_in_opposite_orders_deadlock(gilroy, host, schedule):
     assert (finding["python"]["line"], len(finding["cycle"])) == (7, 2)
 
 
+def test_every_thread_of_a_crowd_gets_its_python_stack(gilroy):
+    workload = """
+        import threading
+        def sink(depth):
+            sink(depth - 1) if depth else threading.Event().wait()
+        def step(ctx):
+            sink(30 + ctx.thread)
+    """
+    finding = gilroy.scenario(workload, threads={"inference": 24}).only("deadlock")
+    stacks = [finding, *(stack for stack in finding["stacks"] if stack["title"].startswith("inference"))]
+    assert sorted(len(stack["python_stack"]) for stack in stacks) == list(range(34, 58))
+
+
 def test_thread_that_blocks_signals_is_unwound_from_outside(planted):
     run = planted("inverts_unseen")
     functions = {frame["function"] for stack in run.only("deadlock")["stacks"] for frame in stack["stack"]}
