@@ -188,6 +188,9 @@ static size_t ask_for_stacks(struct watched *process, const struct snapshot *ask
     size_t count;
     double began = clock_seconds();
     while ((count = list_silent(process, asked, round, silent)) && handled) {
+        /* A process that stopped itself may do so again before it has answered. */
+        if (asked->threads[0].activity == ACTIVITY_STOPPED)
+            kill(process->pid, SIGCONT);
         double waited = clock_seconds() - began;
         if (waited > BUSY_ANSWER_PATIENCE ||
             (waited > ANSWER_PATIENCE && !any_is_running(process->pid, silent, count)))
@@ -206,8 +209,6 @@ struct stall watched_dump(struct watched *process, int samples)
     for (size_t i = 0; i < stall.cycle.length; i++)
         if (!snapshot_thread(&stall.snapshot, stall.cycle.tids[i]))
             stall.cycle.length = 0;
-    if (stall.snapshot.count && stall.snapshot.threads[0].activity == ACTIVITY_STOPPED)
-        kill(process->pid, SIGCONT);
     int silent[MAX_SLOTS];
     size_t silent_count = 0;
     double began = clock_seconds(), cpu_before = proc_cpu_seconds(process->pid);

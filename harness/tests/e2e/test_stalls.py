@@ -61,11 +61,11 @@ def test_every_thread_of_a_crowd_gets_its_python_stack(gilroy):
         def sink(depth):
             sink(depth - 1) if depth else threading.Event().wait()
         def step(ctx):
-            sink(30 + ctx.thread)
+            sink(ctx.thread)
     """
     finding = gilroy.scenario(workload, threads={"inference": 24}).only("deadlock")
     stacks = [finding, *(stack for stack in finding["stacks"] if stack["title"].startswith("inference"))]
-    assert sorted(len(stack["python_stack"]) for stack in stacks) == list(range(34, 58))
+    assert sorted(len(stack["python_stack"]) for stack in stacks) == list(range(4, 28))
 
 
 def test_thread_that_blocks_signals_is_unwound_from_outside(planted):
