@@ -1,10 +1,13 @@
 # Builds the supervisor, the probe and their unit tests.
 
-HARNESS_PACKAGES := yaml-0.1 jansson sqlite3 libpng libdw libelf
-HARNESS_FLAGS = -std=c11 -D_GNU_SOURCE -Iharness -DGILROY_VERSION='"$(VERSION)"' $(WARNINGS)
+HARNESS_PACKAGES := glib-2.0 yaml-0.1 jansson sqlite3 libpng libdw libelf
+PROBE_FLAGS = -std=c11 -D_GNU_SOURCE -Iharness -DGILROY_VERSION='"$(VERSION)"' $(WARNINGS)
+# GLib warns of any call that is newer than the oldest release we build with.
+GLIB_FLAGS = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags glib-2.0)) \
+	-DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_56 -DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_56
+HARNESS_FLAGS = $(PROBE_FLAGS) $(GLIB_FLAGS)
 HARNESS_LIBS = $(shell pkg-config --libs $(HARNESS_PACKAGES)) -liberty -lm -pthread
-HARNESS_PARTS ?= util scenario compare diagnose campaign bisect results report cli
-HARNESS_SOURCES := $(filter-out harness/cli/main.c,$(wildcard $(HARNESS_PARTS:%=harness/%/*.c)))
+HARNESS_SOURCES := $(filter-out harness/cli/main.c harness/probe/% harness/bench/%,$(wildcard harness/*/*.c))
 HARNESS_OBJECTS := $(HARNESS_SOURCES:%.c=$(BUILD)/%.o)
 PROBE_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard harness/probe/*.c))
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard harness/tests/unit/test_*.c))
@@ -25,7 +28,7 @@ $(BUILD)/gilroy: $(BUILD)/harness/cli/main.o $(BUILD)/libharness.a
 $(BUILD)/harness/probe/%.o: harness/probe/%.c | packages
 	@mkdir -p $(@D)
 	$(SAY) CC $<
-	$(QUIET)$(CC) $(HARNESS_FLAGS) $(filter-out -fsanitize% -fno-sanitize%,$(CFLAGS)) -U_FORTIFY_SOURCE -fPIC \
+	$(QUIET)$(CC) $(PROBE_FLAGS) $(filter-out -fsanitize% -fno-sanitize%,$(CFLAGS)) -U_FORTIFY_SOURCE -fPIC \
 		-fvisibility=hidden -ftls-model=initial-exec -fasynchronous-unwind-tables -fno-plt -MMD -MP -c -o $@ $<
 
 $(BUILD)/libgilroy-probe.so: $(PROBE_OBJECTS)

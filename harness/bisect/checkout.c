@@ -62,7 +62,7 @@ static char *find_local_copy(const char *source, const char *name, const char *p
         return copy;
     free(copy);
     char *store = ask(source, GIT("rev-parse", "--absolute-git-dir"));
-    copy = store ? text_format("%s/modules/%s", store, name) : NULL;
+    copy = store ? g_strdup_printf("%s/modules/%s", store, name) : NULL;
     free(store);
     if (copy && path_is_folder(copy))
         return copy;
@@ -77,7 +77,7 @@ static bool switch_submodule(const char *source, const char *folder, const char 
     /* .gitmodules is not trusted: only a path that the commit itself records as a submodule is touched. */
     char *entry = ask(folder, GIT("--literal-pathspecs", "ls-tree", "-z", "HEAD", "--", path));
     char *tab = entry ? strchr(entry, '\t') : NULL;
-    if (!tab || !text_starts_with(entry, link_prefix) || strcmp(tab + 1, path) != 0) {
+    if (!tab || !g_str_has_prefix(entry, link_prefix) || strcmp(tab + 1, path) != 0) {
         free(entry);
         return true;
     }

@@ -22,7 +22,7 @@ static void say(const struct draft *draft, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
-    char *sentence = text_vformat(format, args);
+    char *sentence = g_strdup_vprintf(format, args);
     va_end(args);
     json_append_once(draft->sentences, json_text(sentence));
     free(sentence);

@@ -76,7 +76,7 @@ bool base_python_list_releases(const struct base_python *base, const char *packa
     add_words(&argv, WORDS(json_get_text(base->facts, "executable"), "-m", "pip", "index", "versions",
                            package, "--no-input", "--disable-pip-version-check", "--ignore-requires-python",
                            prereleases ? "--pre" : NULL));
-    char *path = text_ends_with(pip, ".whl") ? text_format("PYTHONPATH=%s", pip) : NULL;
+    char *path = g_str_has_suffix(pip, ".whl") ? g_strdup_printf("PYTHONPATH=%s", pip) : NULL;
     struct subprocess command = {.argv = (const char *const *)argv.items, .env = WORDS("PIP_QUIET=0", path)};
     struct error cause = {"pip printed no list"};
     char *text = subprocess_output(&command, &cause), *rest = text ? strstr(text, heading) : NULL;
@@ -102,7 +102,7 @@ static bool show_base_packages(const struct base_python *base, const char *pytho
         return false;
     char *path = path_join(last_line(site), "gilroy-base.pth");
     char *line =
-        text_format("import site; list(map(site.addsitedir, %s))\n", json_get_text(base->facts, "sites"));
+        g_strdup_printf("import site; list(map(site.addsitedir, %s))\n", json_get_text(base->facts, "sites"));
     bool ok = file_write(path, line, strlen(line), err);
     free(line);
     free(path);
@@ -128,13 +128,13 @@ static bool install(const struct base_python *base, const char *folder, const ch
     const char *pip = json_get_text(base->facts, "pip");
     char *lent = path_join(folder, "lent"),
          *settings = path_join(json_get_text(base->facts, "prefix"), "pip.conf");
-    char *path = text_format("PYTHONPATH=%s", text_ends_with(pip, ".whl") ? pip : lent);
+    char *path = g_strdup_printf("PYTHONPATH=%s", g_str_has_suffix(pip, ".whl") ? pip : lent);
     struct strings argv = {0};
     add_words(&argv,
               WORDS(python, "-m", "pip", "install", "--only-binary=:all:", "--no-user", "--no-input",
                     "--disable-pip-version-check", "--no-warn-script-location", "--no-warn-conflicts", "--"));
-    char *release = text_format("%s==%s", recipe->package, recipe->version);
-    strings_take(&argv, release);
+    char *release = g_strdup_printf("%s==%s", recipe->package, recipe->version);
+    list_add(&argv, release);
     for (size_t i = 0; i < recipe->others->count; i++)
         strings_add(&argv, recipe->others->items[i]);
     struct subprocess command = {.argv = (const char *const *)argv.items,
@@ -144,8 +144,8 @@ static bool install(const struct base_python *base, const char *folder, const ch
     struct error cause;
     bool ok = link_into(lent, pip, err) && (!path_exists(settings) || link_into(folder, settings, err));
     if (ok && !subprocess_run(&command, NULL, &cause)) {
-        const char *said = cause.message + (text_starts_with(cause.message, python) ? strlen(python) : 0);
-        bool absent = strstr(said, "No matching distribution") && text_ends_with(said, release);
+        const char *said = cause.message + (g_str_has_prefix(cause.message, python) ? strlen(python) : 0);
+        bool absent = strstr(said, "No matching distribution") && g_str_has_suffix(said, release);
         ok = absent ? error_set(err, "pip finds no wheel for this Python") : error_set(err, "pip%s", said);
     }
     strings_free(&argv);

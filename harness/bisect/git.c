@@ -22,7 +22,7 @@ static bool build(const struct repository *repository, const struct workshop *wo
     struct strings env = {0};
     for (const char *const *change = checkout_environment; *change; change++)
         strings_add(&env, *change);
-    strings_take(&env, text_format("GILROY_PYTHON=%s", repository->range.python));
+    list_add(&env, g_strdup_printf("GILROY_PYTHON=%s", repository->range.python));
     struct subprocess command = {.argv = WORDS("/bin/sh", "-c", repository->range.build),
                                  .directory = repository->checkout,
                                  .env = (const char *const *)env.items,
@@ -34,7 +34,7 @@ static bool build(const struct repository *repository, const struct workshop *wo
     bool ok = subprocess_run(&command, &result, &cause);
     if (!ok && result.stopped)
         error_set(err, "the build did not finish in %s", text_seconds(command.timeout).text);
-    else if (!ok && text_starts_with(cause.message, command.argv[0]))
+    else if (!ok && g_str_has_prefix(cause.message, command.argv[0]))
         error_set(err, "the build%s", cause.message + strlen(command.argv[0]));
     else if (!ok)
         *err = cause;
@@ -91,7 +91,7 @@ static char *resolve(const char *folder, const char *option, const char *name, s
 {
     /* In two steps, since ":/text" would take the suffix for part of its text. */
     char *object = name[0] == '-' ? NULL : ask(folder, WORDS("git", "rev-parse", "--verify", name), err);
-    char *peeled = object ? text_format("%s^{commit}", object) : NULL;
+    char *peeled = object ? g_strdup_printf("%s^{commit}", object) : NULL;
     char *commit = peeled ? ask(folder, WORDS("git", "rev-parse", "--verify", peeled), err) : NULL;
     if (!commit)
         error_set(err, "--%s: \"%s\" is not a commit of this repository", option, name);
@@ -105,7 +105,8 @@ static void add_commit(struct revisions *revisions, char *line)
 {
     const char *name = strsep(&line, "\t"), *label = strsep(&line, "\t");
     char *parents = strsep(&line, "\t");
-    size_t index = revisions_add(revisions, (struct revision){xstrdup(name), xstrdup(label), xstrdup(line)});
+    size_t index =
+        revisions_add(revisions, (struct revision){g_strdup(name), g_strdup(label), g_strdup(line)});
     for (const char *parent; index != GOOD_END && (parent = strsep(&parents, " "));) {
         /* The good end answers for everything outside the range. */
         size_t found = revisions_find(revisions, parent);
@@ -138,7 +139,7 @@ static bool add_range(struct revisions *revisions, const char *good, const char 
         return error_set(err, "%s and %s have no history in common; is this a shallow clone?", range->good,
                          range->bad);
     revisions->good_is_merge_base = strcmp(base, good) != 0;
-    char *outside = text_format("^%s", good);
+    char *outside = g_strdup_printf("^%s", good);
     bool ok =
         strcmp(base, bad) != 0
             ? add_commits(revisions, base, "--max-count=1", err) && add_commits(revisions, bad, outside, err)

@@ -9,7 +9,7 @@ size_t graph_add(struct graph *graph)
 {
     bool full = (graph->count & (graph->count + 1)) == 0;
     if (full)
-        graph->parents = xrealloc(graph->parents, 2 * graph->count + 1, sizeof *graph->parents);
+        graph->parents = g_realloc_n(graph->parents, 2 * graph->count + 1, sizeof *graph->parents);
     graph->parents[graph->count] = (struct parents){0};
     return graph->count++;
 }
@@ -17,7 +17,7 @@ size_t graph_add(struct graph *graph)
 void graph_link(struct graph *graph, size_t child, size_t parent)
 {
     struct parents *parents = &graph->parents[child];
-    parents->items = xrealloc(parents->items, parents->count + 1, sizeof *parents->items);
+    parents->items = g_realloc_n(parents->items, parents->count + 1, sizeof *parents->items);
     parents->items[parents->count++] = parent;
 }
 

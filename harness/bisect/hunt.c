@@ -64,10 +64,10 @@ static bool same_loop(const json_t *left, const json_t *right)
 
 bool hunt_matches(const struct hunt *hunt, const json_t *finding)
 {
-    if (finding_is_same(hunt->finding, finding))
+    if (json_finding_is_same(hunt->finding, finding))
         return true;
     for (size_t i = 0; i < json_array_size(hunt->beside); i++)
-        if (finding_is_same(json_array_get(hunt->beside, i), finding))
+        if (json_finding_is_same(json_array_get(hunt->beside, i), finding))
             return false;
     if (hunt->likeness == LIKE_BY_ID || !same_text(hunt->finding, finding, "kind"))
         return false;
@@ -105,7 +105,7 @@ void hunt_tally(const struct hunt *hunt, const json_t *result, bool as_one, json
         const json_t *finding = json_array_get(findings, i);
         if (hunt_matches(hunt, finding)) {
             hits += clamp(json_get_integer(finding, "hits"), 1, INT32_MAX);
-            if (!finding_is_same(hunt->finding, finding))
+            if (!json_finding_is_same(hunt->finding, finding))
                 list_finding(batch, "renamed", finding);
         } else {
             ended += ends_its_trial(finding) ? json_get_integer(finding, "hits") : 0;

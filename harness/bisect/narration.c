@@ -22,7 +22,7 @@ void narration_hunt(const struct printer *printer, const struct hunt *hunt)
     end_line(printer);
     for (size_t i = 0; i < json_array_size(hunt->beside); i++) {
         const json_t *other = json_array_get(hunt->beside, i);
-        if (finding_is_same(other, hunt->finding) || json_get_flag(other, "minor"))
+        if (json_finding_is_same(other, hunt->finding) || json_get_flag(other, "minor"))
             continue;
         print_text(printer, STYLE_DIM, "Ignoring %s %s: %s (--finding %s hunts it)",
                    json_get_text(other, "kind"), json_get_text(other, "id"), json_get_text(other, "title"),
@@ -39,21 +39,21 @@ static char *describe(const struct journal *journal, const json_t *batch)
     long long hits = json_get_integer(batch, "hits"), lost = tries - hits - json_get_integer(batch, "clean");
     const json_t *other = json_array_get(json_object_get(batch, "others"), 0);
     if (why && journal->accounts[revision].masked && other)
-        return text_format("untestable: %s: %s", why, json_get_text(other, "title"));
+        return g_strdup_printf("untestable: %s: %s", why, json_get_text(other, "title"));
     if (why)
-        return text_format("untestable: %s", why);
+        return g_strdup_printf("untestable: %s", why);
     if (!tries)
-        return text_format("%lld trial%s of the built-in plan", trials, wording_plural(trials));
+        return g_strdup_printf("%lld trial%s of the built-in plan", trials, wording_plural(trials));
     if (tries != trials)
-        return text_format("%s in a sweep of %lld trials",
-                           hits   ? "fails"
-                           : lost ? "no answer"
-                                  : "passes",
-                           trials);
+        return g_strdup_printf("%s in a sweep of %lld trials",
+                               hits   ? "fails"
+                               : lost ? "no answer"
+                                      : "passes",
+                               trials);
     if (lost)
-        return text_format("%lld of %lld failed; %lld more ended in another failure", hits, tries - lost,
-                           lost);
-    return text_format("%lld of %lld failed", hits, tries);
+        return g_strdup_printf("%lld of %lld failed; %lld more ended in another failure", hits, tries - lost,
+                               lost);
+    return g_strdup_printf("%lld of %lld failed", hits, tries);
 }
 
 void narration_batch(const struct printer *printer, const struct journal *journal, const json_t *batch)

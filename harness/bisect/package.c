@@ -40,7 +40,7 @@ static bool prepare(struct revisions *revisions, size_t index, const struct work
         folder_remove(slot->folder);
         clear_slot(slot);
     }
-    char *folder = text_format("%s/environment-%zu", workshop->folder, index);
+    char *folder = g_strdup_printf("%s/environment-%zu", workshop->folder, index);
     struct environment_recipe recipe = {package->range.name, revisions->items[index].name,
                                         package->range.others, package->range.isolated};
     if (!environment_make(package->base, folder, &recipe, workshop, err)) {
@@ -108,7 +108,8 @@ static bool add_range(struct revisions *revisions, const struct strings *version
         const char *version = versions->items[i];
         if (i != good && i != bad && version_is_prerelease(version))
             continue;
-        size_t index = revisions_add(revisions, (struct revision){xstrdup(version), xstrdup(version), NULL});
+        size_t index =
+            revisions_add(revisions, (struct revision){g_strdup(version), g_strdup(version), NULL});
         if (index != GOOD_END)
             graph_link(&revisions->graph, index, index - 1);
         if (i == bad)

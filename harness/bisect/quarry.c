@@ -6,12 +6,12 @@
 
 static bool fits(const struct wish *wish, const json_t *finding)
 {
-    if (wish->id && !finding_has_id(wish->finding, wish->id))
-        return finding_has_id(finding, wish->id);
+    if (wish->id && !json_finding_has_id(wish->finding, wish->id))
+        return json_finding_has_id(finding, wish->id);
     if (wish->finding)
         return hunt_matches(&(struct hunt){wish->finding, NULL, wish->likeness}, finding);
     for (size_t i = 0; i < json_array_size(wish->expect); i++)
-        if (finding_meets(finding, json_array_get(wish->expect, i)))
+        if (json_finding_meets(finding, json_array_get(wish->expect, i)))
             return true;
     return !json_array_size(wish->expect) && !json_get_flag(finding, "minor");
 }
@@ -22,7 +22,7 @@ json_t *quarry_candidates(const struct wish *wish, const json_t *result)
     json_t *candidates = json_array();
     for (size_t i = 0; i < json_array_size(findings); i++) {
         json_t *finding = json_array_get(findings, i);
-        if (wish->finding && !wish->id && finding_is_same(wish->finding, finding)) {
+        if (wish->finding && !wish->id && json_finding_is_same(wish->finding, finding)) {
             json_array_clear(candidates);
             json_array_append(candidates, finding);
             break;

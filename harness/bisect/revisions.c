@@ -14,8 +14,8 @@ size_t revisions_add(struct revisions *revisions, struct revision revision)
 {
     size_t index = graph_add(&revisions->graph);
     if ((index & (index + 1)) == 0) {
-        revisions->items = xrealloc(revisions->items, 2 * index + 1, sizeof *revisions->items);
-        revisions->ready = xrealloc(revisions->ready, 2 * index + 1, sizeof *revisions->ready);
+        revisions->items = g_realloc_n(revisions->items, 2 * index + 1, sizeof *revisions->items);
+        revisions->ready = g_realloc_n(revisions->ready, 2 * index + 1, sizeof *revisions->ready);
     }
     revisions->items[index] = revision;
     revisions->ready[index] = false;

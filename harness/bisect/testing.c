@@ -10,7 +10,7 @@ static bool prepare(const struct testing *testing, size_t revision, json_t *batc
 {
     struct revisions *revisions = testing->revisions;
     char *work = path_join(testing->folder, "work"), *logs = path_join(testing->folder, "logs");
-    char *log = text_format("%s/%s.log", logs, revisions->items[revision].label);
+    char *log = g_strdup_printf("%s/%s.log", logs, revisions->items[revision].label);
     struct workshop workshop = {work, log, campaign_interrupted};
     struct error err;
     double started = clock_seconds();
@@ -32,8 +32,8 @@ static void add_counterpart(struct strings *path, const char *folder, const stru
     char *absolute = path_absolute(folder), *real = realpath(absolute, NULL);
     const char *known = real ? real : absolute;
     size_t length = strlen(testbed->original);
-    if (text_starts_with(known, testbed->original) && known[length] == '/')
-        strings_take(path, text_format("%s%s", testbed->checkout, known + length));
+    if (g_str_has_prefix(known, testbed->original) && known[length] == '/')
+        list_add(path, g_strdup_printf("%s%s", testbed->checkout, known + length));
     free(real);
     free(absolute);
 }
@@ -46,9 +46,9 @@ static void redirect_module_path(struct scenario *scenario, const struct testbed
     const char *inherited = getenv("PYTHONPATH");
     struct strings path = {0};
     for (size_t i = 0; i < scenario->env.count; i++)
-        if (text_starts_with(scenario->env.items[i], variable))
+        if (g_str_has_prefix(scenario->env.items[i], variable))
             inherited = scenario->env.items[i] + strlen(variable);
-    char *folders = xstrdup(inherited), *value = xstrdup(testbed->checkout);
+    char *folders = g_strdup(inherited), *value = g_strdup(testbed->checkout);
     for (char *rest = folders, *folder; (folder = strsep(&rest, ":"));)
         if (folder[0])
             add_counterpart(&path, folder, testbed);
@@ -57,12 +57,12 @@ static void redirect_module_path(struct scenario *scenario, const struct testbed
     if (path.count && inherited && inherited[0])
         strings_add(&path, inherited);
     for (size_t i = 0; i < path.count; i++) {
-        char *longer = text_format("%s:%s", value, path.items[i]);
+        char *longer = g_strdup_printf("%s:%s", value, path.items[i]);
         free(value);
         value = longer;
     }
     if (path.count)
-        strings_take(&scenario->env, text_format("%s%s", variable, value)); /* the last setting wins */
+        list_add(&scenario->env, g_strdup_printf("%s%s", variable, value)); /* the last setting wins */
     strings_free(&path);
     free(value);
     free(folders);

@@ -14,7 +14,7 @@ static char *plain_form(const char *version)
     size_t kept = numbers;
     while (kept > 2 && strncmp(version + kept - 2, ".0", 2) == 0)
         kept -= 2;
-    return text_format("%.*s%s", (int)kept, version, version + numbers);
+    return g_strdup_printf("%.*s%s", (int)kept, version, version + numbers);
 }
 
 bool version_matches(const char *version, const char *wanted)

@@ -119,8 +119,8 @@ static void check_raised_by_race(struct inquiry *inquiry)
     struct observation seen = observe(inquiry->runner, &alone);
     if (!observation_find(&seen, finding) && !seen.interrupted && !seen.broken) {
         const json_t *python = json_object_get(finding, "python");
-        char *line = text_format("%s:%lld", json_get_text(python, "function"),
-                                 (long long)json_get_integer(python, "line"));
+        char *line = g_strdup_printf("%s:%lld", json_get_text(python, "function"),
+                                     (long long)json_get_integer(python, "line"));
         draft_regroup(finding, inquiry->runner->subject->name, line);
         draft_note(finding, "One thread alone did not raise it, so this is probably a race.");
         free(line);

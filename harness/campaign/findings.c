@@ -5,8 +5,6 @@
 #include "campaign/store.h"
 #include "results/finding.h"
 
-enum { MAX_FINDINGS = 300, MAX_PLACES = 40 };
-
 static bool same_member(const json_t *left, const json_t *right, const char *object, const char *key)
 {
     return strcmp(json_get_text(json_object_get(left, object), key),
@@ -18,9 +16,9 @@ static json_t *find(const struct finding_table *table, const json_t *wanted)
     for (size_t i = 0; wanted && i < json_array_size(table->findings); i++) {
         json_t *finding = json_array_get(table->findings, i);
         /* A loop is sampled in a different function each time. */
-        if (finding_is_same(finding, wanted) || (draft_is(finding, "hang") && draft_is(wanted, "hang") &&
-                                                 same_member(finding, wanted, "culprit", "module") &&
-                                                 same_member(finding, wanted, "python", "function")))
+        if (json_finding_is_same(finding, wanted) || (draft_is(finding, "hang") && draft_is(wanted, "hang") &&
+                                                      same_member(finding, wanted, "culprit", "module") &&
+                                                      same_member(finding, wanted, "python", "function")))
             return finding;
     }
     return NULL;

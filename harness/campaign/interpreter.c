@@ -24,7 +24,7 @@ static struct strings split_lines(const char *text)
     struct strings lines = {0};
     for (const char *end; *text; text = end + (*end != '\0')) {
         end = strchrnul(text, '\n');
-        strings_take(&lines, text_format("%.*s", (int)(end - text), text));
+        list_add(&lines, g_strdup_printf("%.*s", (int)(end - text), text));
     }
     return lines;
 }
@@ -32,7 +32,7 @@ static struct strings split_lines(const char *text)
 static char *executable_in(const char *given)
 {
     if (!path_is_folder(given))
-        return xstrdup(given);
+        return g_strdup(given);
     char *path = path_join(given, "bin/python3");
     if (path_exists(path))
         return path;
@@ -45,7 +45,7 @@ static void add_packages(json_t *packages, const char *folder)
     struct strings names = folder_list(folder);
     for (size_t i = 0; i < names.count; i++) {
         char *name = names.items[i], *dash;
-        if (!text_ends_with(name, ".dist-info") && !text_ends_with(name, ".egg-info"))
+        if (!g_str_has_suffix(name, ".dist-info") && !g_str_has_suffix(name, ".egg-info"))
             continue;
         *strrchr(name, '.') = '\0';
         if (!(dash = strchr(name, '-')))
@@ -93,10 +93,10 @@ static void activate(struct strings *variables, const char *prefix)
 {
     char *conda = path_join(prefix, "conda-meta"), *venv = path_join(prefix, "pyvenv.cfg");
     if (path_exists(conda) || path_exists(venv)) {
-        strings_take(variables, text_format("PATH=%s/bin:%s", prefix,
+        list_add(variables, g_strdup_printf("PATH=%s/bin:%s", prefix,
                                             getenv("PATH") ? getenv("PATH") : "/usr/bin:/bin"));
-        strings_take(variables,
-                     text_format("%s=%s", path_exists(venv) ? "VIRTUAL_ENV" : "CONDA_PREFIX", prefix));
+        list_add(variables,
+                 g_strdup_printf("%s=%s", path_exists(venv) ? "VIRTUAL_ENV" : "CONDA_PREFIX", prefix));
     }
     if (path_exists(conda))
         run_activation_scripts(variables, prefix);
@@ -111,7 +111,7 @@ static bool is_supported(const struct strings *lines, const char *given, struct 
         return false;
     }
     const char *version = lines->items[LINE_VERSION];
-    long minor = text_starts_with(version, "3.") ? strtol(version + 2, NULL, 10) : 0;
+    long minor = g_str_has_prefix(version, "3.") ? strtol(version + 2, NULL, 10) : 0;
     if (strcmp(lines->items[LINE_NAME], "cpython") != 0 || minor < OLDEST_MINOR || minor > NEWEST_MINOR)
         return error_set(err, "%s is %s %s; gilroy works with CPython 3.%d to 3.%d", given,
                          lines->items[LINE_NAME], version, OLDEST_MINOR, NEWEST_MINOR);
@@ -133,7 +133,7 @@ enum interpreter_status interpreter_open(struct interpreter *interpreter, const 
         error_set(err, "there is no Python at %s", given);
         status = INTERPRETER_ABSENT;
     } else if ((result.status == 0 || answer) && is_supported(&lines, given, err)) {
-        interpreter->executable = xstrdup(lines.items[LINE_EXECUTABLE]);
+        interpreter->executable = g_strdup(lines.items[LINE_EXECUTABLE]);
         interpreter->environment = describe(&lines);
         activate(&interpreter->variables, lines.items[LINE_PREFIX]);
         status = INTERPRETER_USABLE;

@@ -22,7 +22,7 @@ static void apply_variables(void)
 {
     struct strings settings = {0};
     for (char **entry = environ; *entry; entry++)
-        if (text_starts_with(*entry, KEEPER_PREFIX) && strchr(*entry, '='))
+        if (g_str_has_prefix(*entry, KEEPER_PREFIX) && strchr(*entry, '='))
             strings_add(&settings, *entry);
     for (size_t i = 0; i < settings.count; i++) {
         char *name = settings.items[i], *value = strchr(name, '=');

@@ -59,7 +59,7 @@ static int spawn_keeper(struct launch *launch, const struct launch_request *requ
     for (char **entry = environ; *entry; entry++)
         strings_add(&variables, *entry);
     for (size_t i = 0; i < request->variables->count; i++)
-        strings_take(&variables, text_format("%s%s", KEEPER_PREFIX, request->variables->items[i]));
+        list_add(&variables, g_strdup_printf("%s%s", KEEPER_PREFIX, request->variables->items[i]));
     int problem = posix_spawn(&launch->keeper, "/proc/self/exe", actions, NULL, argv.items, variables.items);
     strings_free(&argv);
     strings_free(&variables);

@@ -11,8 +11,6 @@
 #include "util/files.h"
 #include "util/subprocess.h"
 
-enum { MAX_SOURCES = 200 };
-
 void sighting_free(struct sighting *sighting)
 {
     json_decref(sighting->finding);
@@ -41,7 +39,7 @@ struct sighting *observation_find_kind(const struct observation *observation, co
 struct sighting *observation_find(const struct observation *observation, const json_t *finding)
 {
     for (size_t i = 0; i < observation->sightings.count; i++)
-        if (finding_is_same(observation->sightings.items[i].finding, finding))
+        if (json_finding_is_same(observation->sightings.items[i].finding, finding))
             return &observation->sightings.items[i];
     /* Neither a race that crashes nor a hang keeps to one place. */
     if (json_get_flag(finding, "wanders") || draft_is(finding, "hang"))
@@ -88,17 +86,17 @@ static void learn(struct subject *subject, const struct trial *trial, const stru
         subject->longest_gap = outcome->longest_gap;
     subject->all_cases_timed |= outcome->ending == ENDED_BY_ITSELF && header->warmed && !trial->order_length;
     subject->has_hung |= outcome->ending == ENDED_IN_HANG;
-    if (header->limits & LIMIT_GIL_UNSEEN)
+    if (header->limits & LIMIT_BIT(LIMIT_GIL_UNSEEN))
         subject_note(subject,
                      "A sanitizer hides who waits for the GIL, so a deadlock through it shows as a hang.");
-    if (header->limits & LIMIT_MALLOC_UNSEEN)
+    if (header->limits & LIMIT_BIT(LIMIT_MALLOC_UNSEEN))
         subject_note(
             subject,
             "A sanitizer has replaced malloc, so gilroy can neither fail nor check malloc's blocks.");
-    if (header->limits & LIMIT_OUTPUTS_DROPPED)
+    if (header->limits & LIMIT_BIT(LIMIT_OUTPUTS_DROPPED))
         subject_note(subject,
                      "A trial gave more distinct outputs than gilroy keeps, and the rest were not compared.");
-    if (header->limits & LIMIT_LOG_FULL)
+    if (header->limits & LIMIT_BIT(LIMIT_LOG_FULL))
         subject_note(subject, "A trial recorded more than gilroy keeps, so there may be further findings.");
 }
 
@@ -122,12 +120,12 @@ static char *why_broken(const struct outcome *outcome)
 {
     const struct process_log *log = &outcome->root;
     if (log_first(log, RECORD_BROKEN))
-        return xstrdup(event_text(log_first(log, RECORD_BROKEN), 0));
+        return g_strdup(event_text(log_first(log, RECORD_BROKEN), 0));
     if (log->header.stage != STAGE_STARTING || log_first(log, RECORD_CRASH))
         return NULL;
     const char *said = outcome->output ? outcome->output : "";
-    return text_format("Python did not start with gilroy's probe inside.%s%s", *said ? " It said:\n" : "",
-                       said);
+    return g_strdup_printf("Python did not start with gilroy's probe inside.%s%s", *said ? " It said:\n" : "",
+                           said);
 }
 
 struct observation observe_without_outputs(struct runner *runner, const struct trial *trial,
@@ -142,7 +140,7 @@ struct observation observe_without_outputs(struct runner *runner, const struct t
         ran = runner_run(runner, trial, outcome, &err);
     }
     seen.interrupted = ran && outcome->ending == ENDED_BY_INTERRUPT;
-    if (seen.interrupted || (seen.broken = ran ? why_broken(outcome) : xstrdup(err.message)))
+    if (seen.interrupted || (seen.broken = ran ? why_broken(outcome) : g_strdup(err.message)))
         return seen;
     learn(subject, trial, outcome);
     seen.forked = outcome->forked;
@@ -154,10 +152,10 @@ struct observation observe_without_outputs(struct runner *runner, const struct t
     diagnose_trial(
         &seen.sightings, outcome,
         &(struct diagnosis_settings){subject->name, trial->mix.guard, trial->mix.program.count > 0});
-    if ((seen.sightings.count || outcome->root.header.limits & LIMIT_OUTPUTS_DROPPED) &&
+    if ((seen.sightings.count || outcome->root.header.limits & LIMIT_BIT(LIMIT_OUTPUTS_DROPPED)) &&
         !scratch_has_room(&err)) {
         observation_free(&seen);
-        seen.broken = xstrdup(err.message);
+        seen.broken = g_strdup(err.message);
     }
     return seen;
 }

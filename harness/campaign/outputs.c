@@ -26,9 +26,10 @@ static void lack_golden(const struct check *check, enum golden_status status, co
     if (check->seen->broken)
         return;
     char *target = text_shell_quote(scenario->file ? scenario->file : scenario->workload);
-    check->seen->broken = status == GOLDEN_MISSING
-                              ? text_format("%s\nTo record it: gilroy golden update %s", err->message, target)
-                              : xstrdup(err->message);
+    check->seen->broken =
+        status == GOLDEN_MISSING
+            ? g_strdup_printf("%s\nTo record it: gilroy golden update %s", err->message, target)
+            : g_strdup(err->message);
     check->seen->bad_input = true;
     free(target);
 }
@@ -64,7 +65,7 @@ static struct sighting *add_mismatch(const struct check *check, const struct eve
     const json_t *params = subject_case(check->subject, event->record.values[0]);
     struct trace trace = trace_make(event);
     json_t *finding = draft_new("mismatch", &trace, -1);
-    char *key = text_format("%s:%s", is_attributes ? "" : name, reference[0] == 'e' ? "expect" : ""),
+    char *key = g_strdup_printf("%s:%s", is_attributes ? "" : name, reference[0] == 'e' ? "expect" : ""),
          *label = case_label(params);
     draft_identify(finding, check->subject->name, key);
     struct sighting *sighting = find_related(check, event, reference);

@@ -169,7 +169,7 @@ bool plan_excuse(struct plan *plan, const struct planned *planned, const char *r
         !json_get_integer(plan->result, "trials"))
         return false;
     /* Some workloads can be set up on the main thread alone, such as those that handle signals. */
-    const char *end = reason + strlen(reason) - text_ends_with(reason, "\n"), *last = end;
+    const char *end = reason + strlen(reason) - g_str_has_suffix(reason, "\n"), *last = end;
     while (last > reason && last[-1] != '\n')
         last--;
     subject_note(plan->subject,

@@ -34,7 +34,7 @@ static struct journal read_journal(const char *path)
         const char *event = json_get_text(entry, "event");
         if (*event) {
             free(journal.running);
-            journal.running = strcmp(event, "start") == 0 ? xstrdup(json_get_text(entry, "test")) : NULL;
+            journal.running = strcmp(event, "start") == 0 ? g_strdup(json_get_text(entry, "test")) : NULL;
             journal.started += journal.running != NULL;
             journal.finished = strcmp(event, "finished") == 0;
         }
@@ -61,9 +61,9 @@ static void add_failure(struct observation *seen, const json_t *failure)
     struct trace trace = {.frames = json_array(),
                           .python_frames = json_pack("[o]", frame),
                           .python = frame,
-                          .test = xstrdup(json_get_text(failure, "test"))};
+                          .test = g_strdup(json_get_text(failure, "test"))};
     const char *type = json_get_text(failure, "exception"), *message = json_get_text(failure, "message");
-    if (text_starts_with(message, type) && text_starts_with(message + strlen(type), ": "))
+    if (g_str_has_prefix(message, type) && g_str_has_prefix(message + strlen(type), ": "))
         message += strlen(type) + 2;
     sightings_add(&seen->sightings, diagnose_exception(type, message, &trace, json_get_text(failure, "text")),
                   &(struct record){.time = clock_seconds()}, "exception");
@@ -91,7 +91,7 @@ static bool merge_part(struct observation *seen, struct observation *part, const
             *sighting = (struct sighting){0};
         }
     }
-    seen->broken = xstrdup(part->broken);
+    seen->broken = g_strdup(part->broken);
     seen->interrupted = part->interrupted;
     seen->after_fault = part->after_fault;
     seen->seconds += part->seconds;
@@ -105,9 +105,9 @@ static struct strings plugin_arguments(const struct trial *trial, const char *jo
     struct strings arguments = {0};
     strings_add(&arguments, "-p");
     strings_add(&arguments, "gilroy.pytest_plugin");
-    strings_take(&arguments, text_format("--gilroy-journal=%s", journal));
+    list_add(&arguments, g_strdup_printf("--gilroy-journal=%s", journal));
     if (trial->mix.test_threads)
-        strings_take(&arguments, text_format("--gilroy-threads=%d", trial->mix.test_threads));
+        list_add(&arguments, g_strdup_printf("--gilroy-threads=%d", trial->mix.test_threads));
     return arguments;
 }
 
@@ -116,12 +116,12 @@ struct observation pytest_observe(struct runner *runner, const struct trial *tri
     struct error err;
     char *folder = scratch_make(SCRATCH_CACHES, &err);
     if (!folder)
-        return (struct observation){.broken = xstrdup(err.message)};
+        return (struct observation){.broken = g_strdup(err.message)};
     char *path = path_join(folder, "journal");
     struct strings arguments = plugin_arguments(trial, path), module_path = {0};
     for (size_t i = 0; i < trial->mix.path.count; i++)
         strings_add(&module_path, trial->mix.path.items[i]);
-    strings_take(&module_path, path_of_part("python"));
+    list_add(&module_path, path_of_part("python"));
     struct trial with_plugin = *trial;
     with_plugin.mix.path = module_path;
     runner->extra_arguments = &arguments;

@@ -39,7 +39,7 @@ void references_free(struct references *references)
 
 bool output_read_tensor(const struct outcome *outcome, const struct event *event, struct tensor *tensor)
 {
-    *tensor = (struct tensor){.format = xstrdup(event_text(event, 1)), .item_size = event->record.values[2]};
+    *tensor = (struct tensor){.format = g_strdup(event_text(event, 1)), .item_size = event->record.values[2]};
     char *end;
     for (const char *at = event_text(event, 2); tensor->dimensions < TENSOR_MAX_DIMENSIONS; at = end) {
         long long extent = strtoll(at, &end, 10);
@@ -47,8 +47,8 @@ bool output_read_tensor(const struct outcome *outcome, const struct event *event
             break;
         tensor->shape[tensor->dimensions++] = extent;
     }
-    char *path = text_format("%s/%s%d-%llu", outcome->folder, DATA_PREFIX, outcome->root.pid,
-                             (unsigned long long)event->record.values[3]);
+    char *path = g_strdup_printf("%s/%s%d-%llu", outcome->folder, DATA_PREFIX, outcome->root.pid,
+                                 (unsigned long long)event->record.values[3]);
     struct error ignored;
     tensor->data = file_read(path, MAX_OUTPUT_BYTES, &tensor->size, &ignored);
     free(path);
@@ -79,9 +79,9 @@ const struct tensor *case_outputs_find(const struct case_outputs *outputs, const
 void case_outputs_add(struct case_outputs *outputs, const char *name, struct tensor tensor,
                       struct tolerance tolerance)
 {
-    outputs->outputs = xrealloc(outputs->outputs, outputs->count + 1, sizeof *outputs->outputs);
+    outputs->outputs = g_realloc_n(outputs->outputs, outputs->count + 1, sizeof *outputs->outputs);
     outputs->outputs[outputs->count++] =
-        (struct named_tensor){xstrdup(name), tensor, golden_needs_exact(tolerance)};
+        (struct named_tensor){g_strdup(name), tensor, golden_needs_exact(tolerance)};
 }
 
 bool references_known_unrepeatable(const struct subject *subject, const char *name)
@@ -143,9 +143,9 @@ static void run_fresh(struct subject *subject, size_t case_number, int repeat)
     struct observation seen = observe_without_outputs(&runner, &trial, &outcome);
     absorb(subject, &references->cases[case_number].outputs, &outcome);
     free(references->failure);
-    references->failure = xstrdup(seen.broken);
+    references->failure = g_strdup(seen.broken);
     for (size_t i = 0; i < seen.sightings.count && !references->failure; i++)
-        references->failure = xstrdup(json_get_text(seen.sightings.items[i].finding, "title"));
+        references->failure = g_strdup(json_get_text(seen.sightings.items[i].finding, "title"));
     observation_free(&seen);
     outcome_free(&outcome);
     runner_stop(&runner);

@@ -47,7 +47,7 @@ struct recurrence replay_measure(struct replay *replay, int tries)
         trial.fresh = result.tries % 4 == 0;
         struct observation seen = observe(&replay->runner, &trial);
         const struct sighting *sighting = observation_find(&seen, replay->finding);
-        result.broken = xstrdup(seen.broken);
+        result.broken = g_strdup(seen.broken);
         result.tries += !seen.interrupted && !seen.broken;
         result.steps += seen.steps;
         if (sighting && !result.hits++)

@@ -73,7 +73,7 @@ static void add_debugger(struct strings *argv)
     char *self = path_of_self(), *quoted = text_shell_quote(self);
     strings_add(argv, "gdb");
     strings_add(argv, "-q");
-    strings_take(argv, text_format("--eval-command=set exec-wrapper %s keeper exec", quoted));
+    list_add(argv, g_strdup_printf("--eval-command=set exec-wrapper %s keeper exec", quoted));
     strings_add(argv, "--eval-command=set print thread-events off");
     strings_add(argv, "--eval-command=run");
     strings_add(argv, "--eval-command=backtrace 16");

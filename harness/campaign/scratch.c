@@ -35,7 +35,7 @@ static char *name_root(enum scratch_use use)
         base = "/dev/shm";
     uint64_t random = hash_mix(hash_mix((uint64_t)(clock_seconds() * 1e9), (uint64_t)getpid()), use);
     char *absolute = path_absolute(base),
-         *root = text_format("%s/gilroy-%012llx", absolute, (unsigned long long)random >> 16);
+         *root = g_strdup_printf("%s/gilroy-%012llx", absolute, (unsigned long long)random >> 16);
     free(absolute);
     return root;
 }
@@ -91,7 +91,7 @@ char *scratch_make(enum scratch_use use, struct error *err)
 {
     pthread_mutex_lock(&lock);
     bool ready = (lifeline >= 0 || start_janitor(err)) && scratch_has_room(err);
-    char *folder = ready ? text_format("%s/%d", roots[use], ++made) : NULL;
+    char *folder = ready ? g_strdup_printf("%s/%d", roots[use], ++made) : NULL;
     pthread_mutex_unlock(&lock);
     if (folder && mkdir(folder, 0700) != 0) {
         error_errno(err, "cannot make the temporary folder %s", folder);

@@ -97,7 +97,7 @@ static void shrink_settings(struct shrinker *shrinker)
         control(shrinker, &candidate, "memory checks", "without them");
     candidate = *shrinker->best;
     candidate.mix.host = HOST_NATIVE;
-    char *what = text_format("`host: %s`", host_names[shrinker->best->mix.host]);
+    char *what = g_strdup_printf("`host: %s`", host_names[shrinker->best->mix.host]);
     if (shrinker->best->mix.host != HOST_NATIVE)
         control(shrinker, &candidate, what, "with `host: native`");
     free(what);
@@ -109,8 +109,8 @@ static void shrink_schedule(struct shrinker *shrinker)
     candidate.mix.schedule = SCHEDULE_PLAIN;
     candidate.mix.switch_interval = 0;
     char *what = shrinker->best->mix.schedule == SCHEDULE_PLAIN
-                     ? xstrdup("a short switch interval")
-                     : text_format("`schedule: %s`", schedule_names[shrinker->best->mix.schedule]);
+                     ? g_strdup("a short switch interval")
+                     : g_strdup_printf("`schedule: %s`", schedule_names[shrinker->best->mix.schedule]);
     if (!trial_is_concurrent(&candidate))
         *shrinker->best = candidate;
     else if (shrinker->best->mix.schedule != SCHEDULE_PLAIN || shrinker->best->mix.switch_interval > 0)

@@ -10,11 +10,10 @@
 #include "util/files.h"
 
 enum { LEAST_RACE_STEPS = 16 };
-#define MAX_COPIED_BYTES ((size_t)16 << 20)
 
 static bool copy_into(const char *folder, const char *relative, const char *from, struct error *err)
 {
-    char *to = text_format("%s/%s", folder, relative), *parent = path_folder(to);
+    char *to = g_strdup_printf("%s/%s", folder, relative), *parent = path_folder(to);
     size_t size;
     struct error too_large;
     char *data = file_read(from, MAX_COPIED_BYTES, &size, &too_large);
@@ -48,15 +47,15 @@ static char *place_of(const char *source, const char *workload)
     static const char *const ours[] = {"workload/", "golden/", "outputs/"};
     char *folder = path_folder(workload), *parent = path_folder(folder), *path = path_absolute(source),
          *place = NULL;
-    if (text_starts_with(path, folder) && path[strlen(folder)] == '/')
-        place = text_format("workload%s", path + strlen(folder));
-    else if (text_starts_with(path, parent) && path[strlen(parent)] == '/' &&
+    if (g_str_has_prefix(path, folder) && path[strlen(folder)] == '/')
+        place = g_strdup_printf("workload%s", path + strlen(folder));
+    else if (g_str_has_prefix(path, parent) && path[strlen(parent)] == '/' &&
              strchr(path + strlen(parent) + 1, '/'))
-        place = xstrdup(path + strlen(parent) + 1);
+        place = g_strdup(path + strlen(parent) + 1);
     /* Hidden files are where credentials are kept. */
     bool refused = place && strcmp(path, workload) != 0 && (place[0] == '.' || strstr(place, "/."));
     for (size_t i = 0; place && i < COUNT_OF(ours); i++)
-        refused |= !text_starts_with(path, folder) && text_starts_with(place, ours[i]);
+        refused |= !g_str_has_prefix(path, folder) && g_str_has_prefix(place, ours[i]);
     if (refused)
         free(place);
     free(path);
@@ -68,7 +67,7 @@ static char *place_of(const char *source, const char *workload)
 static bool copy_workload(const struct subject *subject, const char *folder, struct error *err)
 {
     const char *workload = subject->scenario->workload;
-    char *own = text_format("workload/%s", path_name(workload));
+    char *own = g_strdup_printf("workload/%s", path_name(workload));
     bool ok = copy_into(folder, own, workload, err);
     free(own);
     for (size_t i = 1; ok && i < subject->sources.count; i++) {
@@ -97,12 +96,12 @@ static bool save_scenario(const struct inquiry *inquiry, const char *folder, str
     const json_t *finding = inquiry->sighting->finding;
     struct trial trial = inquiry->trial;
     char *workload =
-        trial.mix.workload ? text_format("%s/workload/%s", folder, path_name(trial.mix.workload)) : NULL;
+        trial.mix.workload ? g_strdup_printf("%s/workload/%s", folder, path_name(trial.mix.workload)) : NULL;
     char *golden = trial.mix.golden && inquiry->sighting->wrong ? path_join(folder, "golden") : NULL;
-    char *directory = trial.mix.directory ? xstrdup(trial.mix.directory) : workload ? NULL : getcwd(NULL, 0);
+    char *directory = trial.mix.directory ? g_strdup(trial.mix.directory) : workload ? NULL : getcwd(NULL, 0);
     char *path = path_join(folder, "scenario.yaml");
-    char *comment = text_format("%s: %s\nThis scenario fails for as long as the bug is there.",
-                                json_get_text(finding, "kind"), json_get_text(finding, "title"));
+    char *comment = g_strdup_printf("%s: %s\nThis scenario fails for as long as the bug is there.",
+                                    json_get_text(finding, "kind"), json_get_text(finding, "title"));
     bool ok = (!workload || copy_workload(subject, folder, err)) &&
               (!golden || copy_tree(folder, "golden", trial.mix.golden, 4, err));
     trial.mix.workload = workload;
@@ -152,7 +151,8 @@ static bool save_document(const struct inquiry *inquiry, const char *folder, str
 static char *free_name(const char *run_folder, const char *id)
 {
     for (int number = 1;; number++) {
-        char *name = number == 1 ? text_format("findings/%s", id) : text_format("findings/%s-%d", id, number);
+        char *name =
+            number == 1 ? g_strdup_printf("findings/%s", id) : g_strdup_printf("findings/%s-%d", id, number);
         char *path = path_join(run_folder, name);
         bool taken = path_exists(path);
         free(path);
@@ -190,7 +190,7 @@ bool store_update(const char *run_folder, json_t *finding, int64_t trials, struc
 {
     if (!*json_get_text(finding, "folder"))
         return true;
-    char *path = text_format("%s/%s/finding.json", run_folder, json_get_text(finding, "folder"));
+    char *path = g_strdup_printf("%s/%s/finding.json", run_folder, json_get_text(finding, "folder"));
     json_t *document = json_read_versioned(path, FINDING_FORMAT, err);
     bool ok = document && json_object_set(document, "finding", finding) == 0 &&
               json_object_set_new(document, "trials", json_integer(trials)) == 0 &&
@@ -225,7 +225,7 @@ bool store_open(struct stored_finding *stored, const char *folder, struct error 
         stored->scenario = scenario_load(scenario, err);
     if (stored->scenario && *json_get_text(stored->document, "scenario")) {
         free(stored->scenario->name);
-        stored->scenario->name = xstrdup(json_get_text(stored->document, "scenario"));
+        stored->scenario->name = g_strdup(json_get_text(stored->document, "scenario"));
     }
     free(scenario);
     free(document);

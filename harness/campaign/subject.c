@@ -14,7 +14,7 @@
 static const char *variable(const struct strings *variables, const char *name)
 {
     for (size_t i = variables->count; i-- > 0;)
-        if (text_starts_with(variables->items[i], name) && variables->items[i][strlen(name)] == '=')
+        if (g_str_has_prefix(variables->items[i], name) && variables->items[i][strlen(name)] == '=')
             return variables->items[i] + strlen(name) + 1;
     return getenv(name) ? getenv(name) : "";
 }
@@ -22,7 +22,7 @@ static const char *variable(const struct strings *variables, const char *name)
 /* Takes `value`. */
 static void set_variable(struct strings *variables, const char *name, char *value)
 {
-    char *entry = text_format("%s=%s", name, value);
+    char *entry = g_strdup_printf("%s=%s", name, value);
     free(value);
     for (size_t i = 0; i < variables->count; i++) {
         if (strncmp(variables->items[i], entry, strlen(name) + 1) == 0) {
@@ -31,14 +31,14 @@ static void set_variable(struct strings *variables, const char *name, char *valu
             return;
         }
     }
-    strings_take(variables, entry);
+    list_add(variables, entry);
 }
 
 static void set_all(struct strings *variables, const struct strings *entries)
 {
     for (size_t i = 0; i < entries->count; i++) {
-        char *name = text_format("%.*s", (int)strcspn(entries->items[i], "="), entries->items[i]);
-        set_variable(variables, name, xstrdup(entries->items[i] + strlen(name) + 1));
+        char *name = g_strdup_printf("%.*s", (int)strcspn(entries->items[i], "="), entries->items[i]);
+        set_variable(variables, name, g_strdup(entries->items[i] + strlen(name) + 1));
         free(name);
     }
 }
@@ -47,7 +47,7 @@ static void extend_list(struct strings *variables, const char *name, const char 
 {
     const char *old = variable(variables, name);
     set_variable(variables, name,
-                 text_format("%s%s%s", in_front ? entry : old, *old ? ":" : "", in_front ? old : entry));
+                 g_strdup_printf("%s%s%s", in_front ? entry : old, *old ? ":" : "", in_front ? old : entry));
 }
 
 /* Compilers keep their results under these. Downloaded models are no such cache, and stay where they were. */
@@ -61,10 +61,10 @@ static void move_caches(struct strings *variables, const char *caches)
     for (size_t i = 0; i < COUNT_OF(models); i++)
         if (!*variable(variables, models[i][0]))
             set_variable(variables, models[i][0],
-                         text_format("%s%s/%s", variable(variables, has_home ? "XDG_CACHE_HOME" : "HOME"),
-                                     has_home ? "" : "/.cache", models[i][1]));
+                         g_strdup_printf("%s%s/%s", variable(variables, has_home ? "XDG_CACHE_HOME" : "HOME"),
+                                         has_home ? "" : "/.cache", models[i][1]));
     for (size_t i = 0; i < COUNT_OF(always); i++)
-        set_variable(variables, always[i], i < 2 ? xstrdup(caches) : text_format("%s/%zu", caches, i));
+        set_variable(variables, always[i], i < 2 ? g_strdup(caches) : g_strdup_printf("%s/%zu", caches, i));
 }
 
 static void preload(const struct subject *subject, struct strings *variables)
@@ -88,22 +88,22 @@ struct strings subject_variables(const struct subject *subject, const struct tri
     set_all(&variables, &subject->interpreter.variables);
     if (!mix->program.count || !*variable(&variables, "PYTHONHASHSEED"))
         set_variable(&variables, "PYTHONHASHSEED",
-                     text_format("%llu", (unsigned long long)subject->hash_seed));
-    set_variable(&variables, "PYTHONUNBUFFERED", xstrdup("1"));
+                     g_strdup_printf("%llu", (unsigned long long)subject->hash_seed));
+    set_variable(&variables, "PYTHONUNBUFFERED", g_strdup("1"));
     if (!mix->program.count)
         move_caches(&variables, caches ? caches : subject->caches);
     /* Gilroy may itself be running under a test. */
     if (getenv("PYTEST_CURRENT_TEST"))
-        set_variable(&variables, "PYTEST_CURRENT_TEST", xstrdup(""));
+        set_variable(&variables, "PYTEST_CURRENT_TEST", g_strdup(""));
     if (mix->memory_checks)
-        set_variable(&variables, "PYTHONMALLOC", xstrdup("debug"));
+        set_variable(&variables, "PYTHONMALLOC", g_strdup("debug"));
     set_all(&variables, &mix->env);
     if (subject->options->checkout)
         extend_list(&variables, "PYTHONPATH", subject->options->checkout, true);
     for (size_t i = 0; i < mix->path.count; i++)
         extend_list(&variables, "PYTHONPATH", mix->path.items[i], false);
     if (folder) {
-        set_variable(&variables, TRIAL_VARIABLE, xstrdup(folder));
+        set_variable(&variables, TRIAL_VARIABLE, g_strdup(folder));
         preload(subject, &variables);
     }
     return variables;
@@ -131,7 +131,7 @@ static char *name_of_workload(const char *path)
     char start[256], *stem = path_stem(path);
     file_peek(path, start, sizeof start);
     const char *line = start + strspn(start, " \t\r\n");
-    char *name = text_format("%s:%.*s", stem, (int)strcspn(line, "\r\n"), line);
+    char *name = g_strdup_printf("%s:%.*s", stem, (int)strcspn(line, "\r\n"), line);
     free(stem);
     return name;
 }
@@ -194,7 +194,7 @@ void subject_note(struct subject *subject, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
-    char *text = text_vformat(format, args);
+    char *text = g_strdup_vprintf(format, args);
     va_end(args);
     if (json_array_size(subject->notes) < 20)
         json_append_once(subject->notes, json_text(text));

@@ -17,7 +17,7 @@ static void add_sites(struct sweep *sweep, enum fault_phase phase)
 {
     log_foreach (&sweep->logs[phase], event, RECORD_SITE) {
         const uint64_t *values = event->record.values;
-        sweep->sites = xrealloc(sweep->sites, sweep->site_count + 1, sizeof *sweep->sites);
+        sweep->sites = g_realloc_n(sweep->sites, sweep->site_count + 1, sizeof *sweep->sites);
         sweep->sites[sweep->site_count++] = (struct site){
             values[2], values[1] & INT64_MAX, values[3] & UINT32_MAX, values[4] & UINT32_MAX, phase, event};
     }

@@ -19,14 +19,7 @@
 
 #define POLL_INTERVAL 0.01
 #define ORPHAN_PATIENCE 2.0
-enum {
-    TAIL_BYTES = 8192,
-    MAX_WATCHED_CHILDREN = 128,
-    MAX_KEPT_CHILDREN = 16,
-    HANG_SAMPLES = 4,
-    JOB_SIGNAL_POLLS = 25,
-    SLOW_CHECK_POLLS = 5
-};
+enum { TAIL_BYTES = 8192, HANG_SAMPLES = 4, JOB_SIGNAL_POLLS = 25, SLOW_CHECK_POLLS = 5 };
 
 struct watch {
     const struct watch_request *request;
@@ -65,7 +58,7 @@ static void retire_child(struct watch *watch, size_t at)
     bool matters = log_first(&log, RECORD_CRASH) || log_first(&log, RECORD_VIOLATION) ||
                    log_first(&log, RECORD_FREED_STATE) || log.pid == outcome->stall.pid;
     if (matters && outcome->child_count < MAX_KEPT_CHILDREN) {
-        outcome->children = xrealloc(outcome->children, outcome->child_count + 1, sizeof log);
+        outcome->children = g_realloc_n(outcome->children, outcome->child_count + 1, sizeof log);
         outcome->children[outcome->child_count++] = log;
     } else {
         log_free(&log);
@@ -88,9 +81,9 @@ static void find_processes(struct watch *watch)
     struct strings names = folder_list(folder);
     for (size_t i = 0; i < names.count; i++) {
         const char *name = names.items[i];
-        if (text_starts_with(name, ROOT_PREFIX) && !watch->root.path) {
+        if (g_str_has_prefix(name, ROOT_PREFIX) && !watch->root.path) {
             watched_open(&watch->root, folder, name);
-        } else if (text_starts_with(name, CHILD_PREFIX) && watch->child_count < MAX_WATCHED_CHILDREN &&
+        } else if (g_str_has_prefix(name, CHILD_PREFIX) && watch->child_count < MAX_WATCHED_CHILDREN &&
                    !is_watched(watch, name) &&
                    watched_open(&watch->children[watch->child_count], folder, name)) {
             if (!proc_is_alive(watch->children[watch->child_count++].pid))
@@ -319,7 +312,7 @@ static void collect(struct watch *watch, uint64_t oom_kills_before)
     if (ended_with_the_job(outcome))
         outcome->ending = ENDED_BY_INTERRUPT;
     outcome->output = text_valid_utf8(watch->tail, watch->tail_size);
-    outcome->folder = xstrdup(watch->request->launch->folder);
+    outcome->folder = g_strdup(watch->request->launch->folder);
     outcome->forked = watch->request->forked;
     outcome->memory_limit = watch->request->memory_limit;
     outcome->ended_at = clock_seconds();

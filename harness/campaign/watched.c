@@ -149,7 +149,7 @@ bool process_only_waits(int pid)
         struct thread_snapshot thread;
         proc_read_thread(pid, tids[i], &thread);
         if (thread.activity != ACTIVITY_BLOCKED && thread.activity != ACTIVITY_OUTSIDE &&
-            !text_starts_with(thread.name, HELPER_NAME))
+            !g_str_has_prefix(thread.name, HELPER_NAME))
             return false;
     }
     return true;

@@ -70,7 +70,7 @@ static struct strings gather_with(int argc, char **argv)
     for (int i = 1; i < argc; i++) {
         if (strcmp(argv[i], "--with") == 0 && i + 1 < argc)
             strings_add(&specs, argv[++i]);
-        else if (text_starts_with(argv[i], "--with="))
+        else if (g_str_has_prefix(argv[i], "--with="))
             strings_add(&specs, argv[i] + strlen("--with="));
     }
     return specs;
@@ -168,8 +168,8 @@ static void inherit_activation(struct scenario *scenario, const struct strings *
 {
     struct strings env = {0};
     for (size_t i = 0; i < variables->count; i++)
-        if (!text_starts_with(variables->items[i], "PATH=") &&
-            !text_starts_with(variables->items[i], "VIRTUAL_ENV="))
+        if (!g_str_has_prefix(variables->items[i], "PATH=") &&
+            !g_str_has_prefix(variables->items[i], "VIRTUAL_ENV="))
             strings_add(&env, variables->items[i]);
     for (size_t i = 0; i < scenario->env.count; i++)
         strings_add(&env, scenario->env.items[i]);

@@ -13,7 +13,7 @@ int command_fail(int status, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
-    char *message = text_vformat(format, args);
+    char *message = g_strdup_vprintf(format, args);
     va_end(args);
     fflush(stdout);
     fprintf(stderr, "gilroy: %s\n", message);
@@ -32,7 +32,7 @@ static void print_help(const struct command *command)
 {
     printf("%s\n\n%s\n", command->usage, command->summary);
     for (const struct option_row *row = command->options; row && row->name; row++) {
-        char *form = text_format("--%s %s", row->name, row->argument ? row->argument : "");
+        char *form = g_strdup_printf("--%s %s", row->name, row->argument ? row->argument : "");
         printf("%s  %-20s %s\n", row == command->options ? "\n" : "", form, row->help);
         free(form);
     }
@@ -64,8 +64,8 @@ static const struct option_row *find_option(const struct command *command, const
 {
     size_t length = strcspn(word, "=");
     for (const struct option_row *row = command->options; row && row->name; row++)
-        if (text_starts_with(word, "--") && strlen(row->name) + 2 == length &&
-            text_starts_with(word + 2, row->name))
+        if (g_str_has_prefix(word, "--") && strlen(row->name) + 2 == length &&
+            g_str_has_prefix(word + 2, row->name))
             return row;
     exit(command_fail(EXIT_USAGE, "unknown option %.*s; see gilroy %s --help", (int)length, word,
                       command->name));

@@ -69,8 +69,8 @@ static char *unused_folder(const struct run_folder *run, const char *id)
 {
     int length = (int)strspn(id, "0123456789abcdef");
     for (int number = 1;; number++) {
-        char *name = number == 1 && length ? text_format("findings/%.*s", length, id)
-                                           : text_format("findings/%.*s-%d", length, id, number);
+        char *name = number == 1 && length ? g_strdup_printf("findings/%.*s", length, id)
+                                           : g_strdup_printf("findings/%.*s-%d", length, id, number);
         char *path = path_join(run->path, name);
         bool taken = path_exists(path);
         free(path);

@@ -60,7 +60,7 @@ static json_t *scenario_result(const struct replay *replay, const struct recurre
 static bool shrink(struct replay *replay, const struct run_folder *run, json_t *outcome, struct error *err)
 {
     json_t *sentences = replay_shrink(replay);
-    char *comment = text_format("%s", json_get_text(replay->finding, "title"));
+    char *comment = g_strdup_printf("%s", json_get_text(replay->finding, "title"));
     /* The scenario so far is sound, since only a recurrence changes it. What was cut short proves nothing. */
     if (campaign_interrupted()) {
         json_array_clear(sentences);
@@ -71,7 +71,7 @@ static bool shrink(struct replay *replay, const struct run_folder *run, json_t *
     puts("\nWhat matters:");
     for (size_t i = 0; i < json_array_size(sentences); i++) {
         const char *sentence = json_string_value(json_array_get(sentences, i));
-        char *longer = text_format("%s\n- %s", comment, sentence);
+        char *longer = g_strdup_printf("%s\n- %s", comment, sentence);
         free(comment);
         comment = longer;
         printf("  %s\n", sentence);

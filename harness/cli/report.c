@@ -87,7 +87,7 @@ static int report_finding(const char *folder, const char *file, bool markdown)
 /* results/latest will move on, and the commands in a report should not. */
 static char *follow_link(const char *typed)
 {
-    char target[PATH_MAX] = {0}, *path = xstrdup(typed);
+    char target[PATH_MAX] = {0}, *path = g_strdup(typed);
     for (size_t length = strlen(path); length > 1 && path[length - 1] == '/';)
         path[--length] = '\0';
     if (readlink(path, target, sizeof target - 1) < 0)

@@ -79,11 +79,11 @@ static bool check_arguments(const struct arguments *given, const struct operands
 static bool parse_oom(const char *settings, struct scenario *scenario, struct error *err)
 {
     bool bare_allocator = !strchr(settings, ':');
-    char *text = text_format("{program: [x], oom: %s%s%s}",
-                             bare_allocator     ? "{mode: sweep, allocator: "
-                             : *settings == '{' ? ""
-                                                : "{",
-                             settings, *settings == '{' ? "" : "}");
+    char *text = g_strdup_printf("{program: [x], oom: %s%s%s}",
+                                 bare_allocator     ? "{mode: sweep, allocator: "
+                                 : *settings == '{' ? ""
+                                                    : "{",
+                                 settings, *settings == '{' ? "" : "}");
     struct scenario *parsed = scenario_parse("--oom", text, strlen(text), err);
     free(text);
     if (!parsed)
@@ -101,8 +101,8 @@ static struct scenario **load_program(const struct arguments *given, const struc
         error_errno(err, "%s (after -- comes what would follow `python`)", words->items[0]);
         return NULL;
     }
-    char *name = is_module                   ? xstrdup(words->items[1])
-                 : words->items[0][0] == '-' ? xstrdup("program")
+    char *name = is_module                   ? g_strdup(words->items[1])
+                 : words->items[0][0] == '-' ? g_strdup("program")
                                              : path_stem(words->items[0]);
     struct scenario **scenarios = xcalloc(2, sizeof(struct scenario *)),
                     *scenario = scenarios[0] = scenario_new(name);
@@ -197,7 +197,7 @@ static int demo(int argc, char **argv)
     if (operands.words.count || operands.after_dashes.count) {
         command_fail(status, "demo takes no target; use gilroy run for your own");
     } else {
-        strings_take(&operands.words, path_of_part("demo/scenarios"));
+        list_add(&operands.words, path_of_part("demo/scenarios"));
         status = run_operands(&given, &operands);
     }
     operands_free(&operands);

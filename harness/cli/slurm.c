@@ -34,7 +34,7 @@ struct submission {
 static bool names_option(const char *word, const char *name)
 {
     size_t length = strlen(name);
-    return text_starts_with(word, "--") && text_starts_with(word + 2, name) &&
+    return g_str_has_prefix(word, "--") && g_str_has_prefix(word + 2, name) &&
            (word[2 + length] == '\0' || word[2 + length] == '=');
 }
 
@@ -141,9 +141,9 @@ static bool make_folder(struct submission *job, struct error *err)
 
 static char *quote_all(const struct strings *words)
 {
-    char *line = xstrdup("");
+    char *line = g_strdup("");
     for (size_t i = 0; i < words->count; i++) {
-        char *word = text_shell_quote(words->items[i]), *longer = text_format("%s %s", line, word);
+        char *word = text_shell_quote(words->items[i]), *longer = g_strdup_printf("%s %s", line, word);
         free(word);
         free(line);
         line = longer;
@@ -156,8 +156,8 @@ static bool write_script(const struct submission *job, const char *name, char *b
 {
     char *self = path_of_self(), *here = path_absolute("."), *path = path_join(job->folder, name);
     char *words[] = {text_shell_quote(self), text_shell_quote(job->folder), text_shell_quote(here)};
-    char *script = text_format("#!/bin/sh\ngilroy=%s\nout=%s\ncd %s || exit 125\n%s", words[0], words[1],
-                               words[2], body);
+    char *script = g_strdup_printf("#!/bin/sh\ngilroy=%s\nout=%s\ncd %s || exit 125\n%s", words[0], words[1],
+                                   words[2], body);
     bool ok = file_write(path, script, strlen(script), err);
     for (size_t i = 0; i < COUNT_OF(words); i++)
         free(words[i]);
@@ -175,26 +175,27 @@ static bool write_scripts(struct submission *job, struct error *err)
     pass_option(&job->run, &job->merge, "history", true, false);
     pass_option(&job->run, &job->merge, "known", true, true);
     char *seed = has_option(&job->run, "seed")
-                     ? xstrdup("")
-                     : text_format(" --seed %llu", (unsigned long long)command_seed(-1));
+                     ? g_strdup("")
+                     : g_strdup_printf(" --seed %llu", (unsigned long long)command_seed(-1));
     char *run = quote_all(&job->run), *merge = quote_all(&job->merge);
-    bool ok = write_script(job, "task.sh",
-                           text_format("shard=$SLURM_ARRAY_TASK_ID\n"
-                                       "exec \"$gilroy\" run --shard \"$shard/%lld\" "
-                                       "--out \"$out/shard-$shard\" --resume%s%s\n",
-                                       (long long)job->options.shards, seed, run),
-                           err) &&
-              write_script(job, "merge.sh",
-                           text_format("# A task that never started left no summary; the merge reports it.\n"
-                                       "set --\n"
-                                       "for shard in \"$out\"/shard-*/; do\n"
-                                       "    [ ! -e \"$shard/summary.json\" ] || set -- \"$@\" \"$shard\"\n"
-                                       "done\n"
-                                       "[ $# -gt 0 ] || { echo \"No task started; see $out\"; exit 125; }\n"
-                                       "rm -rf \"$out/merged\"\n"
-                                       "exec \"$gilroy\" merge --out \"$out/merged\"%s \"$@\"\n",
-                                       merge),
-                           err);
+    bool ok =
+        write_script(job, "task.sh",
+                     g_strdup_printf("shard=$SLURM_ARRAY_TASK_ID\n"
+                                     "exec \"$gilroy\" run --shard \"$shard/%lld\" "
+                                     "--out \"$out/shard-$shard\" --resume%s%s\n",
+                                     (long long)job->options.shards, seed, run),
+                     err) &&
+        write_script(job, "merge.sh",
+                     g_strdup_printf("# A task that never started left no summary; the merge reports it.\n"
+                                     "set --\n"
+                                     "for shard in \"$out\"/shard-*/; do\n"
+                                     "    [ ! -e \"$shard/summary.json\" ] || set -- \"$@\" \"$shard\"\n"
+                                     "done\n"
+                                     "[ $# -gt 0 ] || { echo \"No task started; see $out\"; exit 125; }\n"
+                                     "rm -rf \"$out/merged\"\n"
+                                     "exec \"$gilroy\" merge --out \"$out/merged\"%s \"$@\"\n",
+                                     merge),
+                     err);
     free(merge);
     free(run);
     free(seed);
@@ -210,7 +211,7 @@ static char *log_option(const char *folder, const char *name)
         if (*at == '%')
             *end++ = '%';
     }
-    char *option = text_format("--output=%s/%s.log", escaped, name);
+    char *option = g_strdup_printf("--output=%s/%s.log", escaped, name);
     free(escaped);
     return option;
 }
@@ -223,8 +224,8 @@ static char *submit(const struct submission *job, const char *name, const char *
 {
     struct strings argv = {0};
     strings_add(&argv, "sbatch");
-    strings_take(&argv, text_format("--job-name=gilroy-%s", name));
-    strings_take(&argv, log_option(job->folder, log));
+    list_add(&argv, g_strdup_printf("--job-name=gilroy-%s", name));
+    list_add(&argv, log_option(job->folder, log));
     strings_add(&argv, "--open-mode=append");
     for (size_t i = 0; i < job->sbatch.count; i++)
         strings_add(&argv, job->sbatch.items[i]);
@@ -232,13 +233,13 @@ static char *submit(const struct submission *job, const char *name, const char *
     strings_add(&argv, "--requeue");
     for (; *required; required++)
         strings_add(&argv, *required);
-    strings_take(&argv, text_format("%s/%s.sh", job->folder, name));
+    list_add(&argv, g_strdup_printf("%s/%s.sh", job->folder, name));
 
     struct subprocess_result result;
     if (subprocess_run(&(struct subprocess){.argv = (const char *const *)argv.items}, &result, err))
         error_set(err, "sbatch gave no job number");
     int digits = (int)strspn(result.output, "0123456789");
-    char *number = digits ? text_format("%.*s", digits, result.output) : NULL;
+    char *number = digits ? g_strdup_printf("%.*s", digits, result.output) : NULL;
     /* sbatch's last line alone often leaves out the cause. */
     fputs(result.errors, stderr);
     *status = result.status;
@@ -269,7 +270,7 @@ static int submit_merge(const struct submission *job, const char *array)
 {
     struct error err;
     int status;
-    char *after = text_format("--dependency=afterany:%s", array);
+    char *after = g_strdup_printf("--dependency=afterany:%s", array);
     char *merge =
         submit(job, "merge", "merge", WORDS(after, job->options.wait ? "--wait" : NULL), &status, &err);
     if (!merge)
@@ -288,7 +289,7 @@ static int submit_campaign(const struct submission *job)
 {
     struct error err;
     int status;
-    char *range = text_format("--array=1-%lld", (long long)job->options.shards);
+    char *range = g_strdup_printf("--array=1-%lld", (long long)job->options.shards);
     char *array = submit(job, "task", "shard-%a", WORDS(range), &status, &err);
     if (array) {
         printf("Job %s runs the shards, 1 to %lld, in %s.\n", array, (long long)job->options.shards,

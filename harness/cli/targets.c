@@ -12,7 +12,7 @@ struct targets {
 
 static bool is_scenario_file(const char *path)
 {
-    return text_ends_with(path, ".yaml") || text_ends_with(path, ".yml");
+    return g_str_has_suffix(path, ".yaml") || g_str_has_suffix(path, ".yml");
 }
 
 static const char *origin(const struct scenario *scenario)
@@ -32,7 +32,7 @@ static bool add(struct targets *targets, struct scenario *scenario, struct error
             return true;
         }
         char *folder = path_folder(origin(scenario)),
-             *longer = text_format("%s/%s", path_name(folder), scenario->name);
+             *longer = g_strdup_printf("%s/%s", path_name(folder), scenario->name);
         free(scenario->name);
         free(folder);
         scenario->name = longer;
@@ -40,7 +40,7 @@ static bool add(struct targets *targets, struct scenario *scenario, struct error
     }
     if (!scenario)
         return false;
-    targets->items = xrealloc(targets->items, targets->count + 2, sizeof(struct scenario *));
+    targets->items = g_realloc_n(targets->items, targets->count + 2, sizeof(struct scenario *));
     targets->items[targets->count++] = scenario;
     targets->items[targets->count] = NULL;
     return true;
@@ -83,7 +83,7 @@ struct scenario **targets_load(const struct strings *paths, struct error *err)
         else if (path_is_folder(path))
             ok = add_folder(&targets, path, err);
         else
-            ok = add(&targets, text_ends_with(path, ".py") ? bare_workload(path) : scenario_load(path, err),
+            ok = add(&targets, g_str_has_suffix(path, ".py") ? bare_workload(path) : scenario_load(path, err),
                      err);
     }
     if (ok)

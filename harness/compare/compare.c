@@ -148,8 +148,9 @@ static struct comparison compare_fields(const struct task *task, const struct co
         for (size_t i = 0; result.equal && i < record->field_count; i++) {
             struct column wanted = column_of_field(expected, repeat, i),
                           got = column_of_field(actual, repeat, i);
-            char *inner = record->dimensions ? text_format("%s[%zu].%s", path, repeat, wanted.element->name)
-                                             : text_format("%s.%s", path, wanted.element->name);
+            char *inner = record->dimensions
+                              ? g_strdup_printf("%s[%zu].%s", path, repeat, wanted.element->name)
+                              : g_strdup_printf("%s.%s", path, wanted.element->name);
             result = compare_fields(task, &wanted, &got, inner);
             free(inner);
         }
@@ -160,7 +161,7 @@ static struct comparison compare_fields(const struct task *task, const struct co
 /* Takes both descriptions. */
 static struct comparison unlike(const char *what, char *expected, char *actual)
 {
-    char *text = text_format("the %s differs: expected %s, got %s", what, expected, actual);
+    char *text = g_strdup_printf("the %s differs: expected %s, got %s", what, expected, actual);
     free(expected);
     free(actual);
     return unequal(text, UNLIKE_DISTANCE);
@@ -194,7 +195,7 @@ static struct comparison summarise_text(const struct tensor *expected, const str
     struct column left = column_of(expected, &wanted), right = column_of(actual, &got);
     size_t focus = column_string_difference(&left, &right, 0);
     char *one = element_show(&wanted, left.data, focus), *other = element_show(&got, right.data, focus);
-    char *text = text_format("the text differs from byte %zu: expected %s, got %s", focus, one, other);
+    char *text = g_strdup_printf("the text differs from byte %zu: expected %s, got %s", focus, one, other);
     free(one);
     free(other);
     return unequal(text, 1);

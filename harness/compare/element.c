@@ -51,10 +51,10 @@ char *element_describe(const struct element *element)
     if (element->kind != ELEMENT_RECORD) {
         bool sized =
             element->kind == ELEMENT_OPAQUE || (element_is_number(element) && element->kind != ELEMENT_BOOL);
-        return sized ? text_format("%s%zu", names[element->kind], element->size * 8)
-                     : xstrdup(names[element->kind]);
+        return sized ? g_strdup_printf("%s%zu", names[element->kind], element->size * 8)
+                     : g_strdup(names[element->kind]);
     }
-    char *text = xstrdup("{");
+    char *text = g_strdup("{");
     for (size_t i = 0; i < element->field_count; i++) {
         const struct element *field = &element->fields[i];
         char *type = element_describe(field);
@@ -191,10 +191,10 @@ static char *show_number(const struct element *element, const void *at)
     size_t part = element->kind == ELEMENT_COMPLEX ? element->size / 2 : element->size;
     int digits = element_is_integer(element) ? 20 : part <= 2 ? 4 : part == 4 ? 7 : 15;
     if (element->kind == ELEMENT_BOOL)
-        return xstrdup(number.real != 0 ? "True" : "False");
+        return g_strdup(number.real != 0 ? "True" : "False");
     if (element->kind == ELEMENT_COMPLEX)
-        return text_format("%.*Lg%+.*Lgj", digits, number.real, digits, number.imaginary);
-    return isnan(number.real) ? xstrdup("nan") : text_format("%.*Lg", digits, number.real);
+        return g_strdup_printf("%.*Lg%+.*Lgj", digits, number.real, digits, number.imaginary);
+    return isnan(number.real) ? g_strdup("nan") : g_strdup_printf("%.*Lg", digits, number.real);
 }
 
 static char *show_string(const struct element *element, const void *at, size_t focus)
@@ -203,7 +203,7 @@ static char *show_string(const struct element *element, const void *at, size_t f
     while (length && !element_read_character(element, at, length - 1))
         length--;
     size_t index = focus > SHOWN_CHARACTERS / 2 ? focus - SHOWN_CHARACTERS / 2 : 0;
-    char *text = xstrdup(index ? "...\"" : "\"");
+    char *text = g_strdup(index ? "...\"" : "\"");
     for (size_t end = index + SHOWN_CHARACTERS; index < length && index < end; index++) {
         uint32_t code = element_read_character(element, at, index);
         if (code >= ' ' && code != 0x7f && code < (element->kind == ELEMENT_BYTES ? 0x100 : 0x80))
@@ -224,7 +224,7 @@ char *element_show(const struct element *element, const void *at, size_t focus)
     if (element->kind != ELEMENT_OPAQUE)
         return show_string(element, at, focus);
     size_t index = focus / SHOWN_BYTES * SHOWN_BYTES;
-    char *text = xstrdup(index ? "..." : "0x");
+    char *text = g_strdup(index ? "..." : "0x");
     for (size_t end = index + SHOWN_BYTES; index < element->size && index < end; index++)
         text_extend(&text, "%02x", ((const unsigned char *)at)[index]);
     text_extend(&text, "%s", index < element->size ? "..." : "");

@@ -152,7 +152,7 @@ static bool read_field(struct reader *reader, struct element *field, int depth, 
         return false;
     read_mode(reader);
     read_number(reader, &repeat);
-    if (text_starts_with(reader->at, "T{")) {
+    if (g_str_has_prefix(reader->at, "T{")) {
         reader->at += 2;
         if (!read_record(reader, field, depth + 1, fit) || *reader->at != '}')
             return false;
@@ -192,7 +192,7 @@ static bool read_record(struct reader *reader, struct element *record, int depth
         fit->implied_tail = inner.implied_tail * field.count;
         if (fit->alignment < inner.alignment)
             fit->alignment = inner.alignment;
-        record->fields = xrealloc(record->fields, record->field_count + 1, sizeof field);
+        record->fields = g_realloc_n(record->fields, record->field_count + 1, sizeof field);
         record->fields[record->field_count++] = field;
     }
     size_t padded = depth ? round_up(record->size, fit->alignment) : record->size;
@@ -205,7 +205,7 @@ static void name_fields(struct element *record)
 {
     for (size_t i = 0; i < record->field_count; i++) {
         if (!record->fields[i].name)
-            record->fields[i].name = text_format("f%zu", i);
+            record->fields[i].name = g_strdup_printf("f%zu", i);
         name_fields(&record->fields[i]);
     }
 }
@@ -244,7 +244,7 @@ struct element element_parse(const char *format, size_t item_size)
     if (format[0] && strchr(HOST_IS_BIG_ENDIAN ? "=>" : "=<", format[0]) && format[1] &&
         strchr("lL", format[1]) && item_size == sizeof(long))
         format++;
-    bool from_ctypes = text_starts_with(format, "T{<") && !strchr(format, '=');
+    bool from_ctypes = g_str_has_prefix(format, "T{<") && !strchr(format, '=');
     /* NumPy cannot write the padding between repeated records, nor mark a swapped field as aligned. */
     bool may_be_aligned = from_ctypes || strstr(format, ")T{");
     /* A layout that fills the item exactly is the likeliest; otherwise the rest of the item is padding. */

@@ -52,8 +52,8 @@ static bool revise_output(struct revision *revision, const struct named_tensor *
         return false;
     char *key = stored_key(output->name);
     if (!current)
-        strings_take(&revision->changes,
-                     text_format("%s %s: %s", old ? "changed" : "added", key,
+        list_add(&revision->changes,
+                 g_strdup_printf("%s %s: %s", old ? "changed" : "added", key,
                                  old ? comparison.summary : json_get_text(entry, "type")));
     json_object_set_new(json_table(revision->manifest, "outputs"), key, entry);
     free(key);
@@ -71,11 +71,11 @@ static void revise_attributes(struct revision *revision, const char *name, const
     json_t *differences = json_array();
     size_t count = old ? compare_attributes(name, old, attributes, differences) : 0;
     if (!old)
-        strings_take(&revision->changes, text_format("added the attributes of %s", name));
+        list_add(&revision->changes, g_strdup_printf("added the attributes of %s", name));
     for (size_t i = 0; i < count; i++) {
         const json_t *difference = json_array_get(differences, i);
-        strings_take(&revision->changes,
-                     text_format("changed %s.%s: %.200s, was %.200s", name, json_get_text(difference, "name"),
+        list_add(&revision->changes,
+                 g_strdup_printf("changed %s.%s: %.200s, was %.200s", name, json_get_text(difference, "name"),
                                  side_of(difference, "actual"), side_of(difference, "expected")));
     }
     json_object_set_new(json_table(revision->manifest, "attributes"), name,
@@ -94,14 +94,14 @@ static void settle_absent(struct revision *revision, const char *section, const 
         if (keep)
             json_object_set(present, name, value);
         else
-            strings_take(&revision->changes, text_format("removed %s%s", phrase, name));
+            list_add(&revision->changes, g_strdup_printf("removed %s%s", phrase, name));
     }
 }
 
 static bool revise(struct revision *revision, const char *case_folder, const struct case_outputs *outputs,
                    const json_t *provenance, bool keep_absent, struct error *err)
 {
-    revision->draft = text_format("%s/.gilroy-%ld.draft", case_folder, syscall(SYS_gettid));
+    revision->draft = g_strdup_printf("%s/.gilroy-%ld.draft", case_folder, syscall(SYS_gettid));
     folder_remove(revision->draft);
     revision->manifest =
         json_pack("{si so so s{} s{}}", "format", MANIFEST_FORMAT, "params",
@@ -279,10 +279,10 @@ static bool variant_holds(const char *folder, const struct case_outputs *outputs
 
 static char *unused_folder(const char *case_folder, const char *variant)
 {
-    char *base = folder_for(case_folder, variant), *path = xstrdup(base);
+    char *base = folder_for(case_folder, variant), *path = g_strdup(base);
     for (int number = 2; path_exists(path); number++) {
         free(path);
-        path = text_format("%s-%d", base, number);
+        path = g_strdup_printf("%s-%d", base, number);
     }
     free(base);
     return path;

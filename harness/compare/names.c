@@ -28,30 +28,30 @@ static char *name_with_hash(const char *text, const char *identity)
         else if (used && !strchr("_=,", trace[used - 1]) && text[1] && text[1] != ',')
             trace[used++] = '_';
     }
-    return text_format("%s+%08x", trace[0] ? trace : "_", (unsigned)(hash_text(0, identity) >> 32));
+    return g_strdup_printf("%s+%08x", trace[0] ? trace : "_", (unsigned)(hash_text(0, identity) >> 32));
 }
 
 char *name_for_text(const char *text)
 {
-    bool plain = made_of(text, WORD "-.") && strchr(WORD, text[0]) && !text_ends_with(text, ".") &&
+    bool plain = made_of(text, WORD "-.") && strchr(WORD, text[0]) && !g_str_has_suffix(text, ".") &&
                  strlen(text) <= MAX_NAME_LENGTH;
-    return plain ? xstrdup(text) : name_with_hash(text, text);
+    return plain ? g_strdup(text) : name_with_hash(text, text);
 }
 
 /* A string as it is, and anything else as JSON. */
 static char *show_value(const json_t *value)
 {
     if (json_is_string(value))
-        return xstrdup(json_string_value(value));
+        return g_strdup(json_string_value(value));
     char *text = json_dumps(value, JSON_ENCODE_ANY | JSON_SORT_KEYS | JSON_REAL_PRECISION(15));
-    return text ? text : xstrdup("");
+    return text ? text : g_strdup("");
 }
 
 /* Whether `shown` stands for this value alone: not for "2" as well as 2, nor for two floats. */
 static bool shows_plainly(const json_t *value, const char *shown)
 {
     json_t *read = json_loads(shown, JSON_DECODE_ANY, NULL);
-    bool plain = made_of(shown, WORD "-.") && !text_ends_with(shown, ".") &&
+    bool plain = made_of(shown, WORD "-.") && !g_str_has_suffix(shown, ".") &&
                  (json_is_string(value) ? !read : json_equal(read, value));
     json_decref(read);
     return plain;
@@ -68,9 +68,9 @@ char *name_for_case(const json_t *params)
     for (void *at = json_object_iter((json_t *)params); at; at = json_object_iter_next((json_t *)params, at))
         strings_add(&keys, json_object_iter_key(at));
     if (!keys.count)
-        return xstrdup("no-params");
+        return g_strdup("no-params");
     qsort(keys.items, keys.count, sizeof *keys.items, order_keys);
-    char *text = xstrdup("");
+    char *text = g_strdup("");
     bool plain = true;
     for (size_t i = 0; i < keys.count && strlen(text) <= MAX_NAME_LENGTH; i++) {
         const json_t *value = json_object_get(params, keys.items[i]);
@@ -93,8 +93,8 @@ char *case_label(const json_t *params)
 {
     bool sized = json_is_integer(json_object_get(params, "height")) &&
                  json_is_integer(json_object_get(params, "width"));
-    char *label = sized ? text_format("%lld×%lld", (long long)json_get_integer(params, "height"),
-                                      (long long)json_get_integer(params, "width"))
+    char *label = sized ? g_strdup_printf("%lld×%lld", (long long)json_get_integer(params, "height"),
+                                          (long long)json_get_integer(params, "width"))
                         : NULL;
     const char *key;
     json_t *value;
@@ -106,7 +106,7 @@ char *case_label(const json_t *params)
         free(shown);
     }
     if (!label)
-        return xstrdup("no params");
+        return g_strdup("no params");
     size_t length = 0;
     for (; label[length] && (length < MAX_LABEL_LENGTH || (label[length] & 0xc0) == 0x80); length++)
         if ((unsigned char)label[length] < ' ')

@@ -20,7 +20,7 @@ struct header {
 static bool take(struct header *header, const char *token)
 {
     header->at += strspn(header->at, " \t\r\n");
-    if (!text_starts_with(header->at, token))
+    if (!g_str_has_prefix(header->at, token))
         return false;
     header->at += strlen(token);
     return true;
@@ -104,7 +104,7 @@ static const char *number_code(const char *type)
         {"f16", "g"}, {"c8", "Zf"}, {"c16", "Zd"}, {"c32", "Zg"}, {"M8", "q"}, {"m8", "q"},
     };
     for (size_t i = 0; i < COUNT_OF(codes); i++)
-        if (text_starts_with(type, codes[i][0]) && strchr("[", type[strlen(codes[i][0])]))
+        if (g_str_has_prefix(type, codes[i][0]) && strchr("[", type[strlen(codes[i][0])]))
             return codes[i][1];
     return NULL;
 }
@@ -121,12 +121,12 @@ static bool read_plain_type(struct header *header, struct tensor *type)
     size_t digits = *name ? strspn(name + 1, "0123456789") : 0;
     type->item_size = digits && digits < 13 ? strtoull(name + 1, NULL, 10) : 0;
     if (code)
-        type->format = text_format("%c%s", order, code);
+        type->format = g_strdup_printf("%c%s", order, code);
     else if (digits && digits < 13 && !name[1 + digits] && strchr("SUV", *name))
-        type->format = text_format("%c%zu%c", order, type->item_size,
-                                   *name == 'S'   ? 's'
-                                   : *name == 'U' ? 'w'
-                                                  : 'x');
+        type->format = g_strdup_printf("%c%zu%c", order, type->item_size,
+                                       *name == 'S'   ? 's'
+                                       : *name == 'U' ? 'w'
+                                                      : 'x');
     else
         header->problem = *name == 'O' ? "it holds pickled Python objects" : "its data type is unknown";
     type->item_size *= *name == 'U' ? 4 : 1;
@@ -160,7 +160,7 @@ static bool read_type(struct header *header, struct tensor *type, int depth)
 {
     if (!take(header, "["))
         return read_plain_type(header, type);
-    type->format = xstrdup("T{");
+    type->format = g_strdup("T{");
     while (!take(header, "]")) {
         if (depth >= ELEMENT_MAX_DEPTH || !read_field(header, type, depth))
             return false;
@@ -223,7 +223,7 @@ static bool parse_header(const unsigned char *bytes, size_t size, struct tensor 
     if (length > size - prefix || length > MAX_HEADER_BYTES)
         return error_set(err, "the .npy header is cut short, or longer than %s",
                          text_bytes(MAX_HEADER_BYTES).text);
-    char *text = text_format("%.*s", (int)length, bytes + prefix);
+    char *text = g_strdup_printf("%.*s", (int)length, bytes + prefix);
     struct header header = {text, version < 3, .problem = "its header is malformed"};
     bool ok = read_header(&header, tensor);
     free(text);
@@ -237,7 +237,7 @@ static bool parse_header(const unsigned char *bytes, size_t size, struct tensor 
         return error_set(err, "its %zu bytes of data do not match the shape in its header", tensor->size);
     if (strcmp(tensor->format, HOST_IS_BIG_ENDIAN ? "T{>H:bfloat16:}" : "T{<H:bfloat16:}") == 0) {
         free(tensor->format);
-        tensor->format = xstrdup("bfloat16");
+        tensor->format = g_strdup("bfloat16");
     }
     return true;
 }
@@ -251,7 +251,7 @@ bool npy_parse(const void *bytes, size_t size, struct tensor *tensor, struct err
         return false;
     }
     const char *data = (const char *)bytes + size - tensor->size;
-    tensor->data = xrealloc(NULL, tensor->size, 1);
+    tensor->data = g_malloc(tensor->size + 1);
     if (fortran_order)
         copy_transposed(tensor, data);
     else

@@ -72,7 +72,7 @@ char *npy_describe_type(const char *format, size_t item_size)
 static char *make_header(const struct tensor *tensor)
 {
     char *type = npy_describe_type(tensor->format, tensor->item_size);
-    char *header = text_format("{'descr': %s, 'fortran_order': False, 'shape': (", type);
+    char *header = g_strdup_printf("{'descr': %s, 'fortran_order': False, 'shape': (", type);
     for (int i = 0; i < tensor->dimensions; i++)
         text_extend(&header, "%s%" PRId64, i ? ", " : "", tensor->shape[i]);
     text_extend(&header, "%s), }", tensor->dimensions == 1 ? "," : "");

@@ -57,7 +57,7 @@ static bool load_indexed(const char *folder, json_t *index, struct case_outputs 
     json_object_foreach (entries, name, entry) {
         struct named_tensor *output = &outputs->outputs[outputs->count++];
         double rounding = 0;
-        output->name = xstrdup(name);
+        output->name = g_strdup(name);
         output->exact = json_get_flag(entry, "exact");
         if (!stored_load(folder, entry, &output->tensor, &rounding, err))
             return false;

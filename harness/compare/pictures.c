@@ -51,7 +51,7 @@ static struct raster draw_difference(const struct tensor *const sides[2])
 static bool add_picture(json_t *names, const char *folder, const char *role, struct raster raster,
                         struct error *err)
 {
-    char *name = text_format("%s.png", role), *path = path_join(folder, name);
+    char *name = g_strdup_printf("%s.png", role), *path = path_join(folder, name);
     bool ok = folder_make(folder, err) && raster_save(path, &raster, err);
     json_object_set_new(names, role, json_string(name));
     free(raster.samples);

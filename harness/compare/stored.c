@@ -63,7 +63,8 @@ json_t *stored_save(const char *folder, const struct named_tensor *output, bool 
     if (storage == IMAGE_WHOLE && output->exact && !is_unsigned(tensor))
         storage = IMAGE_PREVIEW;
     char *stem = name_for_text(output->name);
-    char *array = text_format("%s/%s.npy", folder, stem), *picture = text_format("%s/%s.png", folder, stem);
+    char *array = g_strdup_printf("%s/%s.npy", folder, stem),
+         *picture = g_strdup_printf("%s/%s.png", folder, stem);
     json_t *entry = json_pack("{ss}", "file", path_name(storage == IMAGE_WHOLE ? picture : array));
     if (storage == IMAGE_PREVIEW)
         json_object_set_new(entry, "preview", json_string(path_name(picture)));
@@ -83,7 +84,8 @@ json_t *stored_save(const char *folder, const struct named_tensor *output, bool 
 const char *stored_file(const json_t *entry, const char *key)
 {
     const char *name = json_get_text(entry, key);
-    return !strchr(name, '/') && (text_ends_with(name, ".png") || text_ends_with(name, ".npy")) ? name : NULL;
+    return !strchr(name, '/') && (g_str_has_suffix(name, ".png") || g_str_has_suffix(name, ".npy")) ? name
+                                                                                                    : NULL;
 }
 
 /* .npy cannot name every format. The entry does, as long as the file still has the type that it was given. */
@@ -96,7 +98,7 @@ static bool load_array(const char *path, const json_t *entry, struct tensor *ten
     char *found = npy_describe_type(tensor->format, tensor->item_size);
     if (strcmp(recorded, found) == 0) {
         free(tensor->format);
-        tensor->format = xstrdup(format);
+        tensor->format = g_strdup(format);
     }
     free(recorded);
     free(found);
@@ -131,7 +133,7 @@ static bool load_picture(const char *path, const json_t *entry, struct tensor *t
     if (!raster_load(path, &raster, err))
         return false;
     *tensor = type;
-    tensor->format = xstrdup(type.format);
+    tensor->format = g_strdup(type.format);
     *rounding = image_read(&raster, tensor);
     free(raster.samples);
     return true;
@@ -147,8 +149,8 @@ bool stored_load(const char *folder, const json_t *entry, struct tensor *tensor,
         return error_set(err, "%s: an output's \"file\" must name a .png or .npy file in that folder",
                          folder);
     char *path = path_join(folder, name);
-    bool ok = text_ends_with(name, ".png") ? load_picture(path, entry, tensor, rounding, err)
-                                           : load_array(path, entry, tensor, err);
+    bool ok = g_str_has_suffix(name, ".png") ? load_picture(path, entry, tensor, rounding, err)
+                                             : load_array(path, entry, tensor, err);
     free(path);
     return ok;
 }

@@ -40,7 +40,7 @@ bool tensor_same_shape(const struct tensor *left, const struct tensor *right)
 
 char *tensor_describe_shape(const struct tensor *tensor)
 {
-    char *text = xstrdup("[");
+    char *text = g_strdup("[");
     for (int i = 0; i < tensor->dimensions; i++)
         text_extend(&text, "%s%" PRId64, i ? ", " : "", tensor->shape[i]);
     text_extend(&text, "]");
@@ -61,8 +61,8 @@ char *tensor_describe(const struct tensor *tensor)
 struct tensor tensor_copy(const struct tensor *tensor)
 {
     struct tensor copy = *tensor;
-    copy.format = xstrdup(tensor->format);
-    copy.data = xrealloc(NULL, tensor->size, 1);
+    copy.format = g_strdup(tensor->format);
+    copy.data = g_malloc(tensor->size + 1);
     if (tensor->size)
         memcpy(copy.data, tensor->data, tensor->size);
     return copy;

@@ -16,9 +16,9 @@ char *variant_case_folder(const char *folder, const json_t *params)
 
 static void add_if_variant(struct strings *variants, const char *case_folder, const char *name)
 {
-    char *manifest = text_format("%s/%s/" MANIFEST_FILE, case_folder, name);
+    char *manifest = g_strdup_printf("%s/%s/" MANIFEST_FILE, case_folder, name);
     if (name[0] != '.' && path_exists(manifest))
-        strings_take(variants, path_folder(manifest));
+        list_add(variants, path_folder(manifest));
     free(manifest);
 }
 

@@ -128,7 +128,7 @@ static char *line_after(const char *output, const char *marker)
     const char *last = NULL;
     for (const char *at = output; (at = strstr(at, marker)); at++)
         last = at + strlen(marker);
-    return last ? text_format("%.*s", (int)strcspn(last, "\n"), last) : NULL;
+    return last ? g_strdup_printf("%.*s", (int)strcspn(last, "\n"), last) : NULL;
 }
 
 static bool title_from_output(json_t *finding, const struct crash *crash)

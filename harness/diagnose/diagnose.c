@@ -6,12 +6,12 @@ struct sighting *sightings_add(struct sightings *list, json_t *finding, const st
                                const char *harm)
 {
     for (size_t i = 0; i < list->count; i++) {
-        if (finding_is_same(list->items[i].finding, finding)) {
+        if (json_finding_is_same(list->items[i].finding, finding)) {
             json_decref(finding);
             return NULL;
         }
     }
-    list->items = xrealloc(list->items, list->count + 1, sizeof *list->items);
+    list->items = g_realloc_n(list->items, list->count + 1, sizeof *list->items);
     list->items[list->count] = (struct sighting){.finding = finding, .when = *when, .harm = harm};
     return &list->items[list->count++];
 }

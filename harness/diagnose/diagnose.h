@@ -5,8 +5,6 @@
 #include "diagnose/draft.h"
 #include "diagnose/outcome.h"
 
-enum { MAX_LISTED_THREADS = 48 };
-
 /* A finding as one trial showed it. */
 struct sighting {
     json_t *finding;

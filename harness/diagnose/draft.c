@@ -6,8 +6,6 @@
 #include "util/files.h"
 #include "util/seeds.h"
 
-enum { MAX_ALIASES = 64 };
-
 char *draft_module_stem(const char *module)
 {
     size_t length = strcspn(module, ".");
@@ -17,7 +15,7 @@ char *draft_module_stem(const char *module)
         if (module[at] == '-' && (version || strspn(rest, "0123456789abcdef") >= 8))
             length = at;
     }
-    return text_format("%.*s", (int)length, module);
+    return g_strdup_printf("%.*s", (int)length, module);
 }
 
 static json_t *make_id(const json_t *finding, const char *first, const char *second)
@@ -53,9 +51,9 @@ static void identify_by_place(json_t *finding, const struct trace *trace, int cu
     const json_t *frame = trace_frame(trace, culprit), *python = json_array_get(trace->python_frames, 0);
     char *module = draft_module_stem(json_get_text(frame, "module"));
     /* With no name at all, only the Python line that made the call tells two bugs in one library apart. */
-    char *python_place =
-        text_format("%s:%s:%lld", path_name(json_get_text(python, "file")), json_get_text(python, "function"),
-                    frame ? (long long)json_get_integer(python, "line") : 0);
+    char *python_place = g_strdup_printf("%s:%s:%lld", path_name(json_get_text(python, "file")),
+                                         json_get_text(python, "function"),
+                                         frame ? (long long)json_get_integer(python, "line") : 0);
     const char *name = nearest_name(trace, culprit);
     draft_identify(finding, module, *name ? name : python_place);
     /* And within one build, the offset joins the lines that reach one bug. */
@@ -83,7 +81,7 @@ json_t *draft_new(const char *kind, const struct trace *trace, int culprit)
 
 static json_t *format_text(const char *format, va_list args)
 {
-    char *text = text_vformat(format, args);
+    char *text = g_strdup_vprintf(format, args);
     json_t *value = json_text(text);
     free(text);
     return value;

@@ -21,7 +21,7 @@ static json_t *draft_exit(const struct event *event)
 {
     struct trace trace = trace_make(event);
     int culprit = trace_culprit(&trace);
-    char *name = culprit < 0 ? xstrdup("Python code") : trace_label(&trace, culprit);
+    char *name = culprit < 0 ? g_strdup("Python code") : trace_label(&trace, culprit);
     json_t *finding = draft_new("crash", &trace, culprit);
     draft_title(finding, "%s ends the process with exit(%d)", name, (int)event->record.values[0]);
     free(name);
@@ -32,13 +32,13 @@ static json_t *draft_exit(const struct event *event)
 /* Rewrites the last traceback in the output as a Python stack: innermost first, and with no comma. */
 static char *stack_from_traceback(const char *traceback)
 {
-    char *stack = xstrdup("");
+    char *stack = g_strdup("");
     for (const char *line = traceback; (line = strstr(line, "\n  File \"")); line++) {
         const char *end = strchrnul(line + 1, '\n'), *name = memmem(line, (size_t)(end - line), ", in ", 5);
         if (!name)
             continue;
-        char *longer = text_format("%.*s%.*s\n%s", (int)(name - line - 1), line + 1, (int)(end - name - 1),
-                                   name + 1, stack);
+        char *longer = g_strdup_printf("%.*s%.*s\n%s", (int)(name - line - 1), line + 1,
+                                       (int)(end - name - 1), name + 1, stack);
         free(stack);
         stack = longer;
     }
@@ -63,7 +63,7 @@ static json_t *draft_failed_program(const char *output, int status, const char *
     }
     size_t length = strcspn(last_line, ":\n");
     const char *rest = last_line + length + strspn(last_line + length, ": ");
-    char *type = text_format("%.*s", (int)length, last_line), *stack = stack_from_traceback(traceback);
+    char *type = g_strdup_printf("%.*s", (int)length, last_line), *stack = stack_from_traceback(traceback);
     struct trace trace = {.frames = json_array()};
     trace_parse_python(&trace, stack);
     json_t *finding = diagnose_exception(type, *rest == '\n' ? "" : rest, &trace, "");
@@ -130,7 +130,7 @@ void diagnose_ending(struct sightings *list, const struct outcome *outcome,
     json_t *finding = draft_ending(outcome, settings, output);
     if (finding) {
         const char *harm = !draft_is(finding, "exception")                                    ? "crash"
-                           : text_starts_with(json_get_text(finding, "title"), "SystemError") ? "system-error"
+                           : g_str_has_prefix(json_get_text(finding, "title"), "SystemError") ? "system-error"
                                                                                               : "exception";
         json_object_set_new(finding, "output", json_text(output));
         sightings_add(list, finding,

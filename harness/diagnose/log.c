@@ -16,7 +16,7 @@ static bool is_sound(const struct record *record, const unsigned char *start, si
 }
 
 static struct event decode_event(const struct record *record, const unsigned char *start,
-                                 const struct frame *modules)
+                                 const struct code_address *modules)
 {
     struct event event = {.record = *record, .frames = xcalloc(record->frame_count, sizeof *event.frames)};
     const unsigned char *at = start + sizeof *record;
@@ -24,7 +24,7 @@ static struct event decode_event(const struct record *record, const unsigned cha
         struct frame_address address;
         memcpy(&address, at, sizeof address);
         bool known = address.module < MAX_MODULES && modules[address.module].path;
-        event.frames[i] = known ? modules[address.module] : (struct frame){"", MODULE_LIBRARY, 0};
+        event.frames[i] = known ? modules[address.module] : (struct code_address){"", MODULE_LIBRARY, 0};
         event.frames[i].offset = address.offset;
     }
     const char *text = (const char *)at, *end = text + record->text_size;
@@ -44,7 +44,7 @@ struct process_log log_decode(int pid, struct process_header header, unsigned ch
                   header.case_count > MAX_CASES || header.steps > UINT32_MAX || !isfinite(header.steps_began);
     if (log.damaged)
         log.header = (struct process_header){.stage = STAGE_STEPS};
-    struct frame *modules = xcalloc(MAX_MODULES, sizeof *modules);
+    struct code_address *modules = xcalloc(MAX_MODULES, sizeof *modules);
     size_t capacity = 0;
     for (size_t at = 0; at + sizeof(struct record) <= size;) {
         struct record record;
@@ -59,13 +59,13 @@ struct process_log log_decode(int pid, struct process_header header, unsigned ch
             break;
         }
         if (log.count == capacity)
-            log.events = xrealloc(log.events, capacity = 2 * capacity + 16, sizeof *log.events);
+            log.events = g_realloc_n(log.events, capacity = 2 * capacity + 16, sizeof *log.events);
         struct event *event = &log.events[log.count++];
         *event = decode_event(&record, bytes + at, modules);
         if (record.type == RECORD_MODULE && record.values[0] < MAX_MODULES &&
             record.values[1] <= MODULE_PROBE)
             modules[record.values[0]] =
-                (struct frame){event_text(event, 0), (enum module_kind)record.values[1], 0};
+                (struct code_address){event_text(event, 0), (enum module_kind)record.values[1], 0};
         at += record.size;
     }
     free(modules);
@@ -97,7 +97,7 @@ uint32_t event_first_frame(const struct event *event, bool or_interpreter)
     return at;
 }
 
-bool frame_equals(const struct frame *left, const struct frame *right)
+bool frame_equals(const struct code_address *left, const struct code_address *right)
 {
     return left->offset == right->offset && left->path == right->path;
 }

@@ -6,7 +6,7 @@
 #include "protocol/state.h"
 #include "util/text.h"
 
-struct frame {
+struct code_address {
     const char *path; /* "" for code in no file */
     enum module_kind kind;
     uint64_t offset;
@@ -14,7 +14,7 @@ struct frame {
 
 struct event {
     struct record record;
-    struct frame *frames; /* record.frame_count of them */
+    struct code_address *frames; /* record.frame_count of them */
     const char *python_stack;
     const char **texts;
     size_t text_count;
@@ -39,7 +39,7 @@ const char *event_text(const struct event *event, size_t index);
  */
 uint32_t event_first_frame(const struct event *event, bool or_interpreter);
 /* For frames of one log. */
-bool frame_equals(const struct frame *left, const struct frame *right);
+bool frame_equals(const struct code_address *left, const struct code_address *right);
 const struct event *log_first(const struct process_log *log, enum record_type type);
 /* The newest record of that thread's stacks, or NULL. */
 const struct event *log_last_dump(const struct process_log *log, int tid);

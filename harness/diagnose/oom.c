@@ -42,7 +42,7 @@ static bool is_allocator_wrapper(const char *function)
     return strcasestr(function, "alloc") || strstr(function, "memalign") ||
            strstr(function, "operator new") || strstr(function, "make_unique") ||
            strstr(function, "make_shared") || strstr(function, "make_intrusive") ||
-           text_starts_with(function, "std::") || text_starts_with(function, "__gnu_cxx::");
+           g_str_has_prefix(function, "std::") || g_str_has_prefix(function, "__gnu_cxx::");
 }
 
 int diagnose_allocation_culprit(const struct trace *allocation, const json_t *crashed_in)
@@ -90,7 +90,7 @@ static void keep_symptom(json_t *finding, json_t *symptom)
     if (json_object_get(symptom, "stacks"))
         json_array_extend(json_list(finding, "stacks"), json_object_get(symptom, "stacks"));
     if (draft_is(symptom, "crash") && json_object_get(symptom, "thread") &&
-        !text_starts_with(json_get_text(symptom, "thread"), "churn"))
+        !g_str_has_prefix(json_get_text(symptom, "thread"), "churn"))
         json_array_extend(json_list(finding, "notes"), json_object_get(symptom, "notes"));
 }
 

@@ -40,8 +40,8 @@ void diagnose_other_threads(json_t *finding, const struct process_log *log, cons
             continue;
         struct trace trace = trace_make(event);
         char *label = thread_label(event->record.role, event->record.index, event_text(event, 0));
-        char *title =
-            alike > 1 ? text_format("%s, and %zu more at the same place", label, alike - 1) : xstrdup(label);
+        char *title = alike > 1 ? g_strdup_printf("%s, and %zu more at the same place", label, alike - 1)
+                                : g_strdup(label);
         draft_add_stack(finding, &trace, title);
         listed++;
         free(title);

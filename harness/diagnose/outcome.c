@@ -34,7 +34,7 @@ static void drop_colours(char *text)
 {
     char *to = text;
     for (const char *from = text; *from;) {
-        size_t length = text_starts_with(from, "\033[") ? 2 + strspn(from + 2, "0123456789;") : 0;
+        size_t length = g_str_has_prefix(from, "\033[") ? 2 + strspn(from + 2, "0123456789;") : 0;
         if (length && from[length] == 'm')
             from += length + 1;
         else
@@ -47,13 +47,14 @@ char *outcome_last_output(const struct outcome *outcome, const struct process_lo
 {
     /* What the trial printed long after a child's death is not that child's last words. */
     const struct event *crash = log == &outcome->root ? NULL : log_first(log, RECORD_CRASH);
-    char *text = xstrdup(!outcome->output || (crash && outcome->ended_at - crash->record.time > STALE_SECONDS)
-                             ? ""
-                             : outcome->output);
+    char *text =
+        g_strdup(!outcome->output || (crash && outcome->ended_at - crash->record.time > STALE_SECONDS)
+                     ? ""
+                     : outcome->output);
     cut_faulthandler_dump(text);
     log_foreach (log, event, RECORD_CAPTURED) {
-        char *longer = text_format("%s%s%s", text, !*text || text_ends_with(text, "\n") ? "" : "\n",
-                                   event_text(event, 0));
+        char *longer = g_strdup_printf("%s%s%s", text, !*text || g_str_has_suffix(text, "\n") ? "" : "\n",
+                                       event_text(event, 0));
         free(text);
         text = longer;
         cut_faulthandler_dump(text);

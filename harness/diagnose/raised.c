@@ -10,8 +10,8 @@ json_t *diagnose_exception(const char *type, const char *message, const struct t
 {
     const json_t *innermost = json_array_get(trace->python_frames, 0);
     json_t *finding = draft_new("exception", trace, -1);
-    char *place = text_format("%s:%s", path_name(json_get_text(innermost, "file")),
-                              json_get_text(innermost, "function"));
+    char *place = g_strdup_printf("%s:%s", path_name(json_get_text(innermost, "file")),
+                                  json_get_text(innermost, "function"));
     int length = (int)strcspn(message, "\n");
     draft_identify(finding, type, place);
     if (length)

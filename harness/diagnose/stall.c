@@ -56,12 +56,12 @@ static struct scene scene_make(const struct stall *stall, const struct process_l
         waiter->trace = trace_of(&scene, thread->slot.tid);
         waiter->culprit = culprit_of_wait(&waiter->trace);
         waiter->label = thread_label(thread->slot.role, thread->slot.index, thread->name);
-        if (thread->slot.role == ROLE_LIBRARY && text_starts_with(waiter->label, "a ")) {
+        if (thread->slot.role == ROLE_LIBRARY && g_str_has_prefix(waiter->label, "a ")) {
             free(waiter->label);
-            waiter->label = text_format("worker thread %zu", i);
+            waiter->label = g_strdup_printf("worker thread %zu", i);
         }
         waiter->place = waiter->culprit < 0 && waiter->trace.python
-                            ? xstrdup(json_get_text(waiter->trace.python, "function"))
+                            ? g_strdup(json_get_text(waiter->trace.python, "function"))
                             : trace_label(&waiter->trace, waiter->culprit);
     }
     return scene;
@@ -98,8 +98,8 @@ static bool is_idle(const struct waiter *waiter)
 static bool is_bystander(const struct waiter *waiter)
 {
     const struct thread_slot *slot = &waiter->thread->slot;
-    bool in_threading =
-        waiter->trace.python && text_ends_with(json_get_text(waiter->trace.python, "file"), "/threading.py");
+    bool in_threading = waiter->trace.python &&
+                        g_str_has_suffix(json_get_text(waiter->trace.python, "file"), "/threading.py");
     return wait_graph_is_helper(slot) || is_idle(waiter) ||
            (slot->role != ROLE_LIBRARY && waiter->culprit < 0 && (!waiter->trace.python || in_threading));
 }
@@ -110,7 +110,7 @@ static int blame_score(const struct scene *scene, const struct waiter *waiter)
     bool holds_gil = slot->tid == scene->stall->snapshot.gil_holder;
     bool joins =
         slot->wait == WAIT_JOIN ||
-        text_starts_with(json_get_text(json_array_get(waiter->trace.python_frames, 0), "function"), "join") ||
+        g_str_has_prefix(json_get_text(json_array_get(waiter->trace.python_frames, 0), "function"), "join") ||
         strstr(json_get_text(json_array_get(waiter->trace.python_frames, 0), "function"), "tstate_lock");
     return 32 * waiter->involved +
            16 * (waiter->thread->activity == ACTIVITY_RUNNING && slot->wait == WAIT_NONE) + 8 * holds_gil +
@@ -216,7 +216,7 @@ static void find_loop(const struct scene *scene, struct waiter *blamed)
     }
     free(blamed->place);
     blamed->place = blamed->culprit < 0 && blamed->trace.python
-                        ? xstrdup(json_get_text(blamed->trace.python, "function"))
+                        ? g_strdup(json_get_text(blamed->trace.python, "function"))
                         : trace_label(&blamed->trace, blamed->culprit);
 }
 

@@ -37,7 +37,7 @@ static void drop_template_arguments(char *name)
     char *to = name;
     int depth = 0;
     for (const char *from = name; *from; from++) {
-        if (depth == 0 && text_starts_with(from, "operator")) {
+        if (depth == 0 && g_str_has_prefix(from, "operator")) {
             size_t length = strlen("operator") + strspn(from + strlen("operator"), "<>-=");
             to = (char *)memmove(to, from, length) + length;
             from += length - 1;
@@ -58,7 +58,7 @@ static void drop_parameters(char *name)
     char *to = name;
     int depth = 0;
     for (const char *from = name; *from; from++) {
-        if (depth == 0 && text_starts_with(from, "(anonymous namespace)::")) {
+        if (depth == 0 && g_str_has_prefix(from, "(anonymous namespace)::")) {
             from += strlen("(anonymous namespace)::") - 1;
             continue;
         }
@@ -72,7 +72,7 @@ static void drop_parameters(char *name)
 
 char *symbols_plain_name(const char *symbol)
 {
-    char *bare = text_format("%.*s", (int)(symbol[0] ? 1 + strcspn(symbol + 1, ".@") : 0), symbol);
+    char *bare = g_strdup_printf("%.*s", (int)(symbol[0] ? 1 + strcspn(symbol + 1, ".@") : 0), symbol);
     char *name = cplus_demangle_v3(bare, 0);
     if (!name)
         return bare;
@@ -81,7 +81,7 @@ char *symbols_plain_name(const char *symbol)
     drop_parameters(name);
     /* Rust ends each name with a hash that changes from build to build. */
     size_t length = strlen(name), hash = strlen("::h0123456789abcdef");
-    if (length > hash && text_starts_with(name + length - hash, "::h") &&
+    if (length > hash && g_str_has_prefix(name + length - hash, "::h") &&
         strspn(name + length - 16, "0123456789abcdef") == 16)
         name[length - hash] = '\0';
     return name;
@@ -173,7 +173,7 @@ static void leave_inlined_code(Dwfl_Module *module, uint64_t offset, const char 
     free(innermost);
 }
 
-static void add_names(json_t *described, const struct frame *frame, uint64_t identity)
+static void add_names(json_t *described, const struct code_address *frame, uint64_t identity)
 {
     const struct open_file *file = find_file(frame->path, identity);
     const char *symbol = function_at(file, frame->offset);
@@ -186,7 +186,7 @@ static void add_names(json_t *described, const struct frame *frame, uint64_t ide
                            : NULL;
     int line = 0;
     const char *source = place ? dwfl_lineinfo(place, NULL, &line, NULL, NULL, NULL) : NULL;
-    if (source && !text_ends_with(source, ".c"))
+    if (source && !g_str_has_suffix(source, ".c"))
         leave_inlined_code(file->module, frame->offset, &source, &line);
     if (source && line > 0) {
         json_object_set_new(described, "file", json_text(source));
@@ -194,7 +194,7 @@ static void add_names(json_t *described, const struct frame *frame, uint64_t ide
     }
 }
 
-json_t *symbols_describe(const struct frame *frame)
+json_t *symbols_describe(const struct code_address *frame)
 {
     json_t *described =
         json_pack("{sosnsI}", "module", json_text(frame->path[0] ? path_name(frame->path) : "?"), "function",

@@ -7,7 +7,7 @@
 #include "util/json.h"
 
 /* A new {"module", "function", "offset"}, with "file" and "line" where a library has them. */
-json_t *symbols_describe(const struct frame *frame);
+json_t *symbols_describe(const struct code_address *frame);
 
 /* Demangled, and without parameters, template arguments or the compiler's suffixes. The caller frees it. */
 char *symbols_plain_name(const char *symbol);

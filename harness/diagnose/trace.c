@@ -43,7 +43,7 @@ static json_t *parse_python_frame(const char *line, const char *end)
     static const char opening[] = "  File \"", middle[] = "\", line ";
     const char *file_end = memmem(line, (size_t)(end - line), middle, strlen(middle));
     const char *name = file_end ? memmem(file_end, (size_t)(end - file_end), " in ", 4) : NULL;
-    if (!text_starts_with(line, opening) || !name || file_end < line + strlen(opening))
+    if (!g_str_has_prefix(line, opening) || !name || file_end < line + strlen(opening))
         return NULL;
     return json_pack("{sosIso}", "file", unescape(line + strlen(opening), file_end), "line",
                      (json_int_t)strtol(file_end + strlen(middle), NULL, 10), "function",
@@ -87,7 +87,8 @@ void trace_parse_python(struct trace *trace, const char *text)
     const char *test = strstr(text, TEST_LINE), *phase = test ? strrchr(test, '(') : NULL;
     if (test) {
         test += strlen(TEST_LINE);
-        trace->test = text_format("%.*s", phase > test ? (int)(phase - test) - 1 : (int)strlen(test), test);
+        trace->test =
+            g_strdup_printf("%.*s", phase > test ? (int)(phase - test) - 1 : (int)strlen(test), test);
     }
 }
 
@@ -152,7 +153,7 @@ static bool is_from_a_header(const char *function)
         "execute_native_thread_routine",
     };
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-        if (text_starts_with(function, prefixes[i]))
+        if (g_str_has_prefix(function, prefixes[i]))
             return true;
     return false;
 }
@@ -192,12 +193,12 @@ char *trace_label(const struct trace *trace, int at)
 {
     const json_t *frame = trace_frame(trace, at);
     if (!frame)
-        return xstrdup("the interpreter");
+        return g_strdup("the interpreter");
     if (*trace_function(trace, at))
-        return xstrdup(trace_function(trace, at));
+        return g_strdup(trace_function(trace, at));
     const char *module = json_get_text(frame, "module"), *tag = strstr(module, ".cpython-");
-    return text_format("%.*s%s+0x%llx", tag ? (int)(tag - module) : (int)strlen(module), module,
-                       tag ? ".so" : "", (unsigned long long)json_get_integer(frame, "offset"));
+    return g_strdup_printf("%.*s%s+0x%llx", tag ? (int)(tag - module) : (int)strlen(module), module,
+                           tag ? ".so" : "", (unsigned long long)json_get_integer(frame, "offset"));
 }
 
 json_t *trace_titled(const struct trace *trace, const char *title)
@@ -210,16 +211,16 @@ char *thread_label(enum thread_role role, int index, const char *name)
 {
     switch (role) {
     case ROLE_MAIN:
-        return xstrdup("the main thread");
+        return g_strdup("the main thread");
     case ROLE_INFERENCE:
-        return text_format("inference thread %d", index);
+        return g_strdup_printf("inference thread %d", index);
     case ROLE_CHURN:
-        return text_format("churn thread %d", index);
+        return g_strdup_printf("churn thread %d", index);
     case ROLE_OOM:
-        return text_format("OOM thread %d", index);
+        return g_strdup_printf("OOM thread %d", index);
     default:
         /* A thread that never named itself has the interpreter's name. */
-        return *name && !text_starts_with(name, "python") ? text_format("thread \"%s\"", name)
-                                                          : xstrdup("a worker thread");
+        return *name && !g_str_has_prefix(name, "python") ? g_strdup_printf("thread \"%s\"", name)
+                                                          : g_strdup("a worker thread");
     }
 }

@@ -14,9 +14,9 @@ struct walk {
 
 static enum module_kind kind_of(const char *name)
 {
-    if (text_starts_with(name, "libgilroy-probe"))
+    if (g_str_has_prefix(name, "libgilroy-probe"))
         return MODULE_PROBE;
-    if (text_starts_with(name, "python") || text_starts_with(name, "libpython"))
+    if (g_str_has_prefix(name, "python") || g_str_has_prefix(name, "libpython"))
         return MODULE_INTERPRETER;
     return module_name_is_system(name) ? MODULE_SYSTEM : MODULE_LIBRARY;
 }
@@ -32,7 +32,7 @@ static int add_frame(Dwfl_Frame *state, void *argument)
     if (!module || !dwfl_module_getelf(module, &bias))
         return DWARF_CB_OK;
     const char *path = dwfl_module_info(module, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
-    struct frame frame = {path, kind_of(path_name(path)), address - bias};
+    struct code_address frame = {path, kind_of(path_name(path)), address - bias};
     if (frame.kind != MODULE_PROBE)
         json_array_append_new(walk->frames,
                               json_pack("{siso}", "kind", frame.kind, "frame", symbols_describe(&frame)));

@@ -49,7 +49,7 @@ extern _Thread_local struct probe_thread self;
 bool probe_read_order(void);
 /* Forks a trial, which inherits this process's records. With `trial` false the child is not watched. */
 int probe_fork(bool trial);
-void probe_note_limit(uint32_t limit);
+void probe_note_limit(enum limit limit);
 /* Ends the process at once, with no handlers. */
 _Noreturn void probe_exit(int status);
 

@@ -40,9 +40,9 @@ bool probe_read_order(void)
     return whole && probe.order.magic == PROTOCOL_MAGIC;
 }
 
-void probe_note_limit(uint32_t limit)
+void probe_note_limit(enum limit limit)
 {
-    __atomic_or_fetch(&probe.state->header.limits, limit, __ATOMIC_RELAXED);
+    __atomic_or_fetch(&probe.state->header.limits, LIMIT_BIT(limit), __ATOMIC_RELAXED);
 }
 
 #ifdef GILROY_COVERAGE

@@ -6,6 +6,8 @@
 #include <signal.h>
 #include <stdint.h>
 
+#include "protocol/limits.h"
+
 /* Files in the trial's folder: root-PID-N, child-PID-N, and data-PID-N for an output's values. */
 #define ROOT_PREFIX "root-"
 #define CHILD_PREFIX "child-"
@@ -22,8 +24,6 @@ enum {
     MAX_READ_LOCKS = 4,
     MAX_FRAMES = 64,
     MAX_MODULES = 4096,
-    LOG_CAPACITY = 8 << 20,
-    MAX_OUTPUT_BYTES = 1 << 30, /* of all the distinct outputs that one process stores */
 };
 
 enum stage { STAGE_STARTING, STAGE_LOADING, STAGE_SETUP, STAGE_STEPS, STAGE_SHUTDOWN };
@@ -56,17 +56,10 @@ struct thread_slot {
     uint64_t read_locks[MAX_READ_LOCKS];
 };
 
-enum {
-    LIMIT_GIL_UNSEEN = 1,    /* a sanitizer hides who waits for the GIL */
-    LIMIT_MALLOC_UNSEEN = 2, /* another library replaced malloc ahead of the probe */
-    LIMIT_OUTPUTS_DROPPED = 4,
-    LIMIT_LOG_FULL = 8,
-};
-
 struct process_header {
     uint32_t magic;
     uint32_t stage;
-    uint32_t limits;
+    uint64_t limits; /* a LIMIT_BIT for each that it reached */
     uint32_t case_count;
     int32_t gil_holder;
     uint32_t gil_handoffs;
@@ -85,28 +78,28 @@ struct process_state {
     unsigned char log[LOG_CAPACITY];
 };
 
-/* Each comment lists the record's values, and after a semicolon its texts. */
+/* Each comment names the record's member of `union payload`, and after a semicolon its texts. */
 enum record_type {
     RECORD_UNFINISHED,
-    RECORD_MODULE,      /* index, module_kind; path */
-    RECORD_CASE,        /* number; JSON */
+    RECORD_MODULE,      /* module; path */
+    RECORD_CASE,        /* ; its parameters as JSON */
     RECORD_SOURCE,      /* ; the path of a module or data file near the workload */
     RECORD_BROKEN,      /* ; why the workload can't run */
-    RECORD_VIOLATION,   /* act, gil_history, top_frame; API name */
+    RECORD_VIOLATION,   /* violation; API name */
     RECORD_RELEASE,     /* the stack that released the GIL, before its thread's next violation or crash */
-    RECORD_FREED_STATE, /* the step after which the state was freed; API name */
-    RECORD_CRASH,       /* signal, address, crash_flags, gil_history; thread name */
-    RECORD_BAD_MEMORY,  /* memory_error, block size, offset; two allocator families */
-    RECORD_BLOCK,       /* 0 where the block of the next RECORD_BAD_MEMORY was made, 1 where freed */
-    RECORD_EXIT,        /* status */
+    RECORD_FREED_STATE, /* freed_state; API name */
+    RECORD_CRASH,       /* crash; thread name */
+    RECORD_BAD_MEMORY,  /* bad_memory; two allocator families */
+    RECORD_BLOCK,       /* block: where that of the next RECORD_BAD_MEMORY was made or freed */
+    RECORD_EXIT,        /* exit */
     RECORD_THREAD,      /* ; name */
     RECORD_CAPTURED,    /* ; output that was redirected or still buffered */
-    RECORD_EXCEPTION,   /* case, recovery; type, message, traceback */
-    RECORD_OUTPUT,      /* case, recovery, item size, data number, output_role; name, format, shape */
-    RECORD_ATTRIBUTES,  /* case, recovery; operator, then name, type and value for each */
-    RECORD_FAULT,       /* allocator, size, site, occurrence, injected; function, thread name */
-    RECORD_SITE,        /* allocator, largest size, site, count, occurrence of the largest */
-    RECORD_MEMORY,      /* steps, malloc's bytes, Python's blocks, mapped bytes */
+    RECORD_EXCEPTION,   /* given; type, message, traceback */
+    RECORD_OUTPUT,      /* given; name, format, shape */
+    RECORD_ATTRIBUTES,  /* given; operator, then name, type and value for each */
+    RECORD_FAULT,       /* fault; function, thread name */
+    RECORD_SITE,        /* site */
+    RECORD_MEMORY,      /* memory */
     RECORD_TYPE_COUNT,
 };
 
@@ -135,7 +128,44 @@ struct frame_address {
     uint64_t offset; /* inside the instruction, as addr2line takes it */
 };
 
-enum { RECORD_VALUES = 5 };
+/* Every member is 64 bits wide, so that a damaged one is still a number. Those with an enum's name hold it.
+ */
+union payload {
+    struct module_payload {
+        uint64_t index, module_kind;
+    } module;
+    struct violation_payload {
+        uint64_t act, gil_history, top_frame;
+    } violation;
+    struct freed_state_payload {
+        uint64_t after_step;
+    } freed_state;
+    struct crash_payload {
+        uint64_t signal, address, crash_flags, gil_history;
+    } crash;
+    struct bad_memory_payload {
+        uint64_t memory_error, block_size, offset;
+    } bad_memory;
+    struct block_payload {
+        uint64_t freed;
+    } block;
+    struct exit_payload {
+        uint64_t status;
+    } exit;
+    /* What a step gave. The last three are for an output alone. */
+    struct given_payload {
+        uint64_t case_number, recovery, item_size, data_number, output_role;
+    } given;
+    struct fault_payload {
+        uint64_t allocator, size, site, occurrence, injected;
+    } fault;
+    struct site_payload {
+        uint64_t allocator, largest_size, hash, count, largest_occurrence;
+    } site;
+    struct memory_payload {
+        uint64_t steps, malloc_bytes, python_blocks, mapped_bytes;
+    } memory;
+};
 
 /* A line of a Python stack that starts so names the pytest test that was running. */
 #define TEST_LINE "\nTest: "
@@ -150,7 +180,10 @@ struct record {
     int64_t step;
     double time;
     uint64_t schedule_hash;
-    uint64_t values[RECORD_VALUES];
+    union {
+        union payload as;
+        uint64_t values[5];
+    };
 };
 
 #endif

@@ -54,7 +54,7 @@ static void add_evidence(json_t *rows, const json_t *finding)
     for (size_t i = 0; i < count && i < MAX_EVIDENCE; i++)
         json_array_append(rows, json_array_get(evidence, i));
     if (count > MAX_EVIDENCE)
-        wording_add_row(rows, "", text_format("and %zu more in the report", count - MAX_EVIDENCE));
+        wording_add_row(rows, "", g_strdup_printf("and %zu more in the report", count - MAX_EVIDENCE));
     json_decref(evidence);
 }
 
@@ -69,7 +69,7 @@ static void add_last_output(json_t *rows, const json_t *finding)
     size_t first = lines.count > OUTPUT_LINES ? lines.count - OUTPUT_LINES : 0;
     for (size_t i = first; i < lines.count; i++) {
         char *line = text_clip(lines.items[i], OUTPUT_WIDTH);
-        wording_add_row(rows, i == first ? "output" : "", text_format("| %s", line));
+        wording_add_row(rows, i == first ? "output" : "", g_strdup_printf("| %s", line));
         free(line);
     }
     strings_free(&lines);
@@ -78,9 +78,9 @@ static void add_last_output(json_t *rows, const json_t *finding)
 static char *history_in_words(const json_t *finding)
 {
     const char *status = json_get_text(json_object_get(finding, "history"), "status");
-    return xstrdup(strcmp(status, "back") == 0    ? "back, after it was gone"
-                   : strcmp(status, "known") == 0 ? "seen in earlier runs"
-                                                  : status);
+    return g_strdup(strcmp(status, "back") == 0    ? "back, after it was gone"
+                    : strcmp(status, "known") == 0 ? "seen in earlier runs"
+                                                   : status);
 }
 
 void diagnosis_print(const struct printer *printer, const json_t *finding, const char *folder)
@@ -92,7 +92,7 @@ void diagnosis_print(const struct printer *printer, const json_t *finding, const
     const json_t *notes = json_object_get(finding, "notes");
     for (size_t i = 0; i < json_array_size(notes); i++)
         if (json_is_string(json_array_get(notes, i)))
-            wording_add_row(rows, "note", xstrdup(json_string_value(json_array_get(notes, i))));
+            wording_add_row(rows, "note", g_strdup(json_string_value(json_array_get(notes, i))));
     add_last_output(rows, finding);
     wording_add_row(rows, "history", history_in_words(finding));
     char *command = wording_command("replay", folder, finding);
@@ -100,7 +100,7 @@ void diagnosis_print(const struct printer *printer, const json_t *finding, const
         wording_add_row(rows, "replay", command);
         json_add_integer(json_array_get(rows, json_array_size(rows) - 1), "style", STYLE_COMMAND);
     } else {
-        wording_add_row(rows, "id", xstrdup(json_get_text(finding, "id")));
+        wording_add_row(rows, "id", g_strdup(json_get_text(finding, "id")));
     }
     diagnosis_print_rows(printer, rows, ROW_INDENT);
     json_decref(rows);

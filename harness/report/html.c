@@ -48,7 +48,7 @@ static json_t *embed_picture(struct page *page, const char *finding_folder, cons
     char *path = summary_path_inside(finding_folder, name);
     char *data = path ? file_read(path, MAX_PICTURE_BYTES - page->picture_bytes, &size, &ignored) : NULL;
     json_t *id = json_null();
-    if (data && text_starts_with(data, "\x89PNG\r\n\x1a\n")) {
+    if (data && g_str_has_prefix(data, "\x89PNG\r\n\x1a\n")) {
         id = json_textf("picture-%zu", ++page->pictures);
         page->picture_bytes += size;
         fprintf(page->out, "<img id=\"%s\" alt=\"\" src=\"data:image/png;base64,", json_string_value(id));

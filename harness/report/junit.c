@@ -61,8 +61,9 @@ static void print_problem(FILE *out, const json_t *scenario, enum result result,
                  *missing = json_object_get(scenario, "missing");
     for (size_t i = 0; i < json_array_size(findings); i++) {
         const json_t *finding = json_array_get(findings, i);
-        if (finding_fails(finding)) {
-            wording_add_row(causes, json_get_text(finding, "kind"), xstrdup(json_get_text(finding, "title")));
+        if (json_finding_fails(finding)) {
+            wording_add_row(causes, json_get_text(finding, "kind"),
+                            g_strdup(json_get_text(finding, "title")));
             print_finding(&text, finding, scenario, folder);
         }
     }
@@ -74,10 +75,10 @@ static void print_problem(FILE *out, const json_t *scenario, enum result result,
     /* A traceback ends with its cause. */
     struct strings reason = text_lines(json_get_text(scenario, "reason"));
     if (reason.count) {
-        wording_add_row(causes, "broken", xstrdup(reason.items[reason.count - 1]));
+        wording_add_row(causes, "broken", g_strdup(reason.items[reason.count - 1]));
         print_prose(&text, STYLE_PLAIN, 0, json_get_text(scenario, "reason"));
     }
-    wording_add_row(causes, "unfinished", xstrdup("the scenario did not run to its end"));
+    wording_add_row(causes, "unfinished", g_strdup("the scenario did not run to its end"));
     char *body = printer_take(&text);
     fprintf(out, "      <%s", elements[result]);
     if (result != RESULT_SKIPPED)
@@ -133,7 +134,7 @@ void junit_print(FILE *out, const json_t *summary, const char *folder)
     size_t counts[RESULT_COUNT] = {0};
     for (size_t i = 0; i < json_array_size(cases); i++)
         counts[result_of(json_array_get(cases, i))]++;
-    char *totals = text_format(
+    char *totals = g_strdup_printf(
         "name=\"gilroy\" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" skipped=\"%zu\" time=\"%.3f\"",
         json_array_size(cases), counts[RESULT_FAILURE], counts[RESULT_ERROR], counts[RESULT_SKIPPED],
         json_get_number(summary, "seconds"));

@@ -24,10 +24,10 @@ static void print_summary(FILE *out, const json_t *finding, const json_t *scenar
 {
     char *rate = wording_rate(finding, scenario);
     char *sentence =
-        text_format("Found by gilroy as %s %s in the scenario %s: %s. %s", json_get_text(finding, "kind"),
-                    json_get_text(finding, "id"), json_get_text(scenario, "name"), rate,
-                    json_get_flag(finding, "confirmed") ? "It showed in a fresh process."
-                                                        : "It was not confirmed in a fresh process.");
+        g_strdup_printf("Found by gilroy as %s %s in the scenario %s: %s. %s", json_get_text(finding, "kind"),
+                        json_get_text(finding, "id"), json_get_text(scenario, "name"), rate,
+                        json_get_flag(finding, "confirmed") ? "It showed in a fresh process."
+                                                            : "It was not confirmed in a fresh process.");
     fputs("## ", out);
     markup_markdown(out, json_get_text(finding, "title"));
     fputs("\n\n", out);
@@ -90,9 +90,9 @@ static void print_file(FILE *out, const char *folder, const char *name, bool who
                       : " is empty.");
     if (readable)
         markup_code_block(out,
-                          text_ends_with(name, ".py")     ? "python"
-                          : text_ends_with(name, ".yaml") ? "yaml"
-                                                          : "text",
+                          g_str_has_suffix(name, ".py")     ? "python"
+                          : g_str_has_suffix(name, ".yaml") ? "yaml"
+                                                            : "text",
                           text);
     free(text);
     free(path);
@@ -155,7 +155,7 @@ static bool mentions(const char *text, const char *name)
 {
     for (const char *at = text; name[0] && (at = strcasestr(at, name)); at++) {
         bool starts = at == text || !isalpha((unsigned char)at[-1]) ||
-                      (at - text >= 3 && text_starts_with(at - 3, "lib"));
+                      (at - text >= 3 && g_str_has_prefix(at - 3, "lib"));
         if (starts && !isalpha((unsigned char)at[strlen(name)]))
             return true;
     }

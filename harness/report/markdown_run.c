@@ -32,11 +32,11 @@ static void print_finding_row(FILE *out, const json_t *finding, const json_t *sc
     const char *status = json_get_text(json_object_get(finding, "history"), "status");
     bool news = strcmp(status, "new") == 0 || strcmp(status, "back") == 0;
     print_row(out, scenario, wording_finding_standing(finding),
-              text_format("%lld of %lld", (long long)json_get_integer(finding, "hits"),
-                          (long long)json_get_integer(scenario, "trials")),
-              text_format("%s %s%s%s%s: %s", json_get_text(finding, "kind"), json_get_text(finding, "id"),
-                          news ? " (" : "", news ? status : "", news ? ")" : "",
-                          json_get_text(finding, "title")));
+              g_strdup_printf("%lld of %lld", (long long)json_get_integer(finding, "hits"),
+                              (long long)json_get_integer(scenario, "trials")),
+              g_strdup_printf("%s %s%s%s%s: %s", json_get_text(finding, "kind"), json_get_text(finding, "id"),
+                              news ? " (" : "", news ? status : "", news ? ")" : "",
+                              json_get_text(finding, "title")));
 }
 
 static void print_scenario_rows(FILE *out, const json_t *scenario)
@@ -48,30 +48,31 @@ static void print_scenario_rows(FILE *out, const json_t *scenario)
     size_t count = json_array_size(findings);
     struct strings reason = text_lines(json_get_text(scenario, "reason"));
     if (reason.count || !summary_is_complete(scenario) || (!count && !json_array_size(missing)))
-        print_row(out, scenario, wording_standing(scenario), text_format("%lld", trials),
-                  xstrdup(reason.count ? reason.items[reason.count - 1] : ""));
+        print_row(out, scenario, wording_standing(scenario), g_strdup_printf("%lld", trials),
+                  g_strdup(reason.count ? reason.items[reason.count - 1] : ""));
     strings_free(&reason);
     for (size_t i = 0; i < json_array_size(missing); i++)
-        print_row(out, scenario, "failed", text_format("0 of %lld", trials),
+        print_row(out, scenario, "failed", g_strdup_printf("0 of %lld", trials),
                   wording_missing(json_array_get(missing, i)));
     for (size_t i = 0; i < count && i < MAX_ROWS_A_SCENARIO; i++)
         print_finding_row(out, json_array_get(findings, i), scenario);
     if (count > MAX_ROWS_A_SCENARIO)
-        print_row(out, scenario, "", xstrdup(""), text_format("and %zu more", count - MAX_ROWS_A_SCENARIO));
+        print_row(out, scenario, "", g_strdup(""),
+                  g_strdup_printf("and %zu more", count - MAX_ROWS_A_SCENARIO));
     for (size_t i = 0; i < json_array_size(gone); i++)
-        print_row(out, scenario, "gone", xstrdup(""),
-                  text_format("%s %s: %s", json_get_text(json_array_get(gone, i), "kind"),
-                              json_get_text(json_array_get(gone, i), "id"),
-                              json_get_text(json_array_get(gone, i), "title")));
+        print_row(out, scenario, "gone", g_strdup(""),
+                  g_strdup_printf("%s %s: %s", json_get_text(json_array_get(gone, i), "kind"),
+                                  json_get_text(json_array_get(gone, i), "id"),
+                                  json_get_text(json_array_get(gone, i), "title")));
 }
 
 static void print_overview(FILE *out, const json_t *summary)
 {
     char *counts = wording_counts(summary);
-    char *about =
-        text_format("Seed %lld, %s%s%.12s.", (long long)json_get_integer(summary, "seed"),
-                    text_seconds(json_get_number(summary, "seconds")).text,
-                    json_get_text(summary, "commit")[0] ? ", commit " : "", json_get_text(summary, "commit"));
+    char *about = g_strdup_printf("Seed %lld, %s%s%.12s.", (long long)json_get_integer(summary, "seed"),
+                                  text_seconds(json_get_number(summary, "seconds")).text,
+                                  json_get_text(summary, "commit")[0] ? ", commit " : "",
+                                  json_get_text(summary, "commit"));
     json_t *notes = wording_run_notes(summary);
     json_array_insert_new(notes, 0, json_text(about));
     fprintf(out, "# gilroy: %s\n\n", counts);
@@ -101,7 +102,7 @@ static size_t print_reports(FILE *out, const json_t *scenario, const char *folde
     const json_t *findings = json_object_get(scenario, "findings");
     for (size_t i = 0; i < json_array_size(findings); i++) {
         const json_t *finding = json_array_get(findings, i);
-        if (finding_fails(finding) != failing || json_get_flag(finding, "minor"))
+        if (json_finding_fails(finding) != failing || json_get_flag(finding, "minor"))
             continue;
         if (ftell(out) > MAX_REPORT_BYTES) {
             left_out++;

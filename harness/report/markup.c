@@ -85,7 +85,7 @@ void markup_code_block(FILE *out, const char *language, const char *text)
         length = strspn(at, "`") < length ? length : strspn(at, "`") + 1;
     char *fence = memset(xcalloc(length + 1, 1), '`', length);
     if (shown[0])
-        fprintf(out, "%s%s\n%s%s%s\n\n", fence, language, shown, text_ends_with(shown, "\n") ? "" : "\n",
+        fprintf(out, "%s%s\n%s%s%s\n\n", fence, language, shown, g_str_has_suffix(shown, "\n") ? "" : "\n",
                 fence);
     free(fence);
     free(shown);

@@ -37,7 +37,7 @@ void printer_to_memory(struct printer *printer)
 char *printer_take(struct printer *printer)
 {
     fclose(printer->out);
-    return printer->text ? printer->text : xstrdup("");
+    return printer->text ? printer->text : g_strdup("");
 }
 
 /* The code point that starts at `at`, if it is a non-ASCII one that must not be shown raw; else 0. */
@@ -81,7 +81,7 @@ struct strings text_lines(const char *text)
     while (text < end) {
         const char *stop = memchr(text, '\n', (size_t)(end - text));
         int length = (int)((stop ? stop : end) - text);
-        strings_take(&lines, text_format("%.*s", length - (length && text[length - 1] == '\r'), text));
+        list_add(&lines, g_strdup_printf("%.*s", length - (length && text[length - 1] == '\r'), text));
         text = stop ? stop + 1 : end;
     }
     return lines;
@@ -110,15 +110,15 @@ static int bytes_of(const char *text, int characters)
 
 char *text_clip(const char *text, int width)
 {
-    return text[bytes_of(text, width)] ? text_format("%.*s...", bytes_of(text, width - 3), text)
-                                       : xstrdup(text);
+    return text[bytes_of(text, width)] ? g_strdup_printf("%.*s...", bytes_of(text, width - 3), text)
+                                       : g_strdup(text);
 }
 
 int print_text(const struct printer *printer, enum style style, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
-    char *raw = text_vformat(format, args), *shown = text_printable(raw, false);
+    char *raw = g_strdup_vprintf(format, args), *shown = text_printable(raw, false);
     va_end(args);
     if (printer->colour && style != STYLE_PLAIN && shown[0])
         fprintf(printer->out, "\033[%sm%s\033[0m", style_codes[style], shown);

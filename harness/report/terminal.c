@@ -31,8 +31,8 @@ void terminal_progress(FILE *out, const json_t *scenario)
         return;
     size_t findings = json_array_size(json_object_get(scenario, "findings"));
     long long planned = json_get_integer(scenario, "planned_trials");
-    char *of = planned ? text_format(" of %lld", planned) : xstrdup("");
-    char *line = text_format(
+    char *of = planned ? g_strdup_printf(" of %lld", planned) : g_strdup("");
+    char *line = g_strdup_printf(
         "%-*s%-*s  trial %lld%s, %lld steps, %zu finding%s, %s", TAG_WIDTH, "....", NAME_WIDTH,
         json_get_text(scenario, "name"), (long long)json_get_integer(scenario, "trials"), of,
         (long long)json_get_integer(scenario, "steps"), findings, wording_plural((int64_t)findings),
@@ -72,7 +72,7 @@ static void print_indented(const struct printer *printer, enum style style, cons
 void terminal_finding(FILE *out, const json_t *finding, const json_t *scenario, const char *folder)
 {
     struct printer printer = printer_for(out);
-    bool fails = finding_fails(finding);
+    bool fails = json_finding_fails(finding);
     print_header(&printer, fails ? STYLE_BAD : STYLE_GOOD, fails ? "FAIL" : "PASS", scenario,
                  json_get_text(finding, "kind"), wording_rate(finding, scenario));
     diagnosis_print(&printer, finding, folder);
@@ -82,15 +82,15 @@ static void print_finding(const struct printer *printer, const json_t *finding, 
                           const char *folder)
 {
     const char *kind = json_get_text(finding, "kind");
-    if (finding_fails(finding)) {
+    if (json_finding_fails(finding)) {
         terminal_finding(printer->out, finding, scenario, folder);
         print_end(printer);
         return;
     }
     bool expected = json_get_flag(finding, "expected");
-    char *why = expected ? text_format("expected: %s", json_get_text(finding, "title"))
-                         : text_format("%s (%s: %s)", json_get_text(finding, "title"),
-                                       json_get_text(finding, "id"), json_get_text(finding, "known"));
+    char *why = expected ? g_strdup_printf("expected: %s", json_get_text(finding, "title"))
+                         : g_strdup_printf("%s (%s: %s)", json_get_text(finding, "title"),
+                                           json_get_text(finding, "id"), json_get_text(finding, "known"));
     print_header(printer, expected ? STYLE_GOOD : STYLE_WARN, expected ? "PASS" : "KNOWN", scenario, kind,
                  wording_rate(finding, scenario));
     print_indented(printer, STYLE_DIM, why);
@@ -122,12 +122,12 @@ static void add_one_liners(json_t *rows, const json_t *findings)
         const json_t *finding = json_array_get(findings, i);
         if (i >= MAX_ONE_LINERS) {
             hidden++;
-            failing += finding_fails(finding);
+            failing += json_finding_fails(finding);
             continue;
         }
-        const char *label = finding_fails(finding) ? "also fails" : wording_finding_standing(finding);
-        char *line = text_format("%s  %s  %s", json_get_text(finding, "id"), json_get_text(finding, "kind"),
-                                 json_get_text(finding, "title"));
+        const char *label = json_finding_fails(finding) ? "also fails" : wording_finding_standing(finding);
+        char *line = g_strdup_printf("%s  %s  %s", json_get_text(finding, "id"),
+                                     json_get_text(finding, "kind"), json_get_text(finding, "title"));
         char *shown = text_printable(line, false);
         wording_add_row(rows, label, text_clip(shown, ONE_LINER_WIDTH));
         free(shown);
@@ -135,9 +135,9 @@ static void add_one_liners(json_t *rows, const json_t *findings)
     }
     if (failing)
         wording_add_row(rows, "",
-                        text_format("and %zu more in the report, %zu of them failing", hidden, failing));
+                        g_strdup_printf("and %zu more in the report, %zu of them failing", hidden, failing));
     else if (hidden)
-        wording_add_row(rows, "", text_format("and %zu more in the report", hidden));
+        wording_add_row(rows, "", g_strdup_printf("and %zu more in the report", hidden));
 }
 
 static void print_remarks(const struct printer *printer, const json_t *scenario, const json_t *one_liners)
@@ -150,11 +150,11 @@ static void print_remarks(const struct printer *printer, const json_t *scenario,
         wording_add_row(rows, "sweep", wording_sweep(json_array_get(sweeps, i)));
     for (size_t i = 0; i < json_array_size(gone); i++)
         wording_add_row(rows, "gone",
-                        text_format("%s  %s", json_get_text(json_array_get(gone, i), "id"),
-                                    json_get_text(json_array_get(gone, i), "title")));
+                        g_strdup_printf("%s  %s", json_get_text(json_array_get(gone, i), "id"),
+                                        json_get_text(json_array_get(gone, i), "title")));
     for (size_t i = 0; i < json_array_size(notes); i++)
         if (json_is_string(json_array_get(notes, i)))
-            wording_add_row(rows, "note", xstrdup(json_string_value(json_array_get(notes, i))));
+            wording_add_row(rows, "note", g_strdup(json_string_value(json_array_get(notes, i))));
     json_array_extend(rows, coverage);
     diagnosis_print_rows(printer, rows, ROW_INDENT);
     if (json_array_size(rows) && scenario_is(scenario, "fail"))
@@ -179,9 +179,9 @@ void terminal_scenario(FILE *out, const json_t *scenario, const char *folder)
         free(line);
     }
     if (scenario_is(scenario, "skipped")) {
-        print_header(&printer, STYLE_WARN, "SKIP", scenario, "skipped", xstrdup(reason));
+        print_header(&printer, STYLE_WARN, "SKIP", scenario, "skipped", g_strdup(reason));
     } else if (scenario_is(scenario, "broken") || reason[0]) {
-        print_header(&printer, STYLE_BAD, "ERROR", scenario, "broken", xstrdup(""));
+        print_header(&printer, STYLE_BAD, "ERROR", scenario, "broken", g_strdup(""));
         print_indented(&printer, STYLE_PLAIN, reason);
     } else if (!summary_is_complete(scenario) && !scenario_is(scenario, "fail")) {
         print_header(&printer, STYLE_WARN, "STOP", scenario, "unfinished", wording_work(scenario));

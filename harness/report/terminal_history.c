@@ -18,17 +18,18 @@ static json_t *facts_of(const json_t *row)
     struct interval rate = rate_interval(hits, trials);
     wording_add_row(
         facts, "scenario",
-        text_format("%s%s%s", json_get_text(row, "scenario"), setting[0] ? ", on Python " : "", setting));
+        g_strdup_printf("%s%s%s", json_get_text(row, "scenario"), setting[0] ? ", on Python " : "", setting));
     wording_add_row(facts, "rate",
-                    text_format("%lld of %lld trial%s: %.3g%% to %.3g%%, at 95%% confidence", hits, trials,
-                                wording_plural(trials), 100 * rate.low, 100 * rate.high));
+                    g_strdup_printf("%lld of %lld trial%s: %.3g%% to %.3g%%, at 95%% confidence", hits,
+                                    trials, wording_plural(trials), 100 * rate.low, 100 * rate.high));
     wording_add_row(facts, "seen",
-                    text_format("first on %.10s, last on %.10s", json_get_text(row, "first_seen"),
-                                json_get_text(row, "last_seen")));
+                    g_strdup_printf("first on %.10s, last on %.10s", json_get_text(row, "first_seen"),
+                                    json_get_text(row, "last_seen")));
     if (clean)
-        wording_add_row(facts, "since", text_format("%lld trial%s without it", clean, wording_plural(clean)));
-    wording_add_row(facts, "last clean", xstrdup(json_get_text(row, "last_clean")));
-    wording_add_row(facts, "folder", xstrdup(json_get_text(row, "folder")));
+        wording_add_row(facts, "since",
+                        g_strdup_printf("%lld trial%s without it", clean, wording_plural(clean)));
+    wording_add_row(facts, "last clean", g_strdup(json_get_text(row, "last_clean")));
+    wording_add_row(facts, "folder", g_strdup(json_get_text(row, "folder")));
     return facts;
 }
 

@@ -28,9 +28,9 @@ char *wording_join(const json_t *list, const char *separator)
 char *wording_work(const json_t *scenario)
 {
     long long trials = json_get_integer(scenario, "trials"), steps = json_get_integer(scenario, "steps");
-    char *stepped = steps ? text_format(", %lld step%s", steps, wording_plural(steps)) : xstrdup("");
-    char *text = text_format("%lld trial%s%s in %s", trials, wording_plural(trials), stepped,
-                             text_seconds(json_get_number(scenario, "seconds")).text);
+    char *stepped = steps ? g_strdup_printf(", %lld step%s", steps, wording_plural(steps)) : g_strdup("");
+    char *text = g_strdup_printf("%lld trial%s%s in %s", trials, wording_plural(trials), stepped,
+                                 text_seconds(json_get_number(scenario, "seconds")).text);
     free(stepped);
     return text;
 }
@@ -112,14 +112,14 @@ static char *worth_of_clean(const json_t *scenario)
     for (size_t i = 0; i < json_array_size(findings); i++)
         clean &= json_get_flag(json_array_get(findings, i), "minor");
     if (!clean)
-        return xstrdup("");
+        return g_strdup("");
     /* Rounded up, so that the claim stays true. */
     double percent = 100 * rate_ruled_out(trials);
     int decimals = percent >= 1 ? 0 : (int)-floor(log10(percent));
-    return text_format("0 of %lld trial%s: under %.*f%% a trial, at 95%% confidence%s", trials,
-                       wording_plural(trials), decimals,
-                       ceil(percent * pow(10, decimals) - 1e-9) / pow(10, decimals),
-                       json_array_size(findings) ? ", minor findings aside" : "");
+    return g_strdup_printf("0 of %lld trial%s: under %.*f%% a trial, at 95%% confidence%s", trials,
+                           wording_plural(trials), decimals,
+                           ceil(percent * pow(10, decimals) - 1e-9) / pow(10, decimals),
+                           json_array_size(findings) ? ", minor findings aside" : "");
 }
 
 json_t *wording_coverage(const json_t *scenario)
@@ -136,9 +136,9 @@ json_t *wording_versions(const json_t *scenario)
 {
     json_t *rows = json_array(), *environment = json_object_get(scenario, "environment"), *version;
     const char *name;
-    wording_add_row(rows, "Python", xstrdup(json_get_text(environment, "version")));
-    wording_add_row(rows, "machine", xstrdup(json_get_text(environment, "machine")));
-    wording_add_row(rows, "libc", xstrdup(json_get_text(environment, "libc")));
+    wording_add_row(rows, "Python", g_strdup(json_get_text(environment, "version")));
+    wording_add_row(rows, "machine", g_strdup(json_get_text(environment, "machine")));
+    wording_add_row(rows, "libc", g_strdup(json_get_text(environment, "libc")));
     json_object_foreach (json_object_get(environment, "packages"), name, version)
         json_array_append_new(rows,
                               json_pack("{s:s, s:s, s:b}", "label", name, "text",
@@ -170,7 +170,7 @@ char *wording_counts(const json_t *summary)
         if (count)
             json_array_append_new(counts, json_textf("%zu %s", count, order[i]));
     }
-    char *text = json_array_size(counts) ? wording_join(counts, ", ") : xstrdup("No scenarios");
+    char *text = json_array_size(counts) ? wording_join(counts, ", ") : g_strdup("No scenarios");
     json_decref(counts);
     return text;
 }
@@ -192,7 +192,7 @@ static void count_news(json_t *counts, const json_t *scenario)
     for (size_t i = 0; i < json_array_size(findings); i++) {
         const json_t *finding = json_array_get(findings, i), *history = json_object_get(finding, "history");
         /* In a scenario's first run all is new, which is no news. */
-        if (finding_fails(finding) && json_array_size(json_object_get(history, "runs")) > 1)
+        if (json_finding_fails(finding) && json_array_size(json_object_get(history, "runs")) > 1)
             json_add_integer(counts, json_get_text(history, "status"), 1);
     }
     json_add_integer(counts, "gone",

@@ -99,8 +99,8 @@ static void check_format(struct database *db, enum database_mode mode)
     if (db->failed)
         return;
     if (blank && mode == DATABASE_CREATE) {
-        char *marks = text_format("PRAGMA application_id = %d; PRAGMA user_version = %d", APPLICATION_ID,
-                                  HISTORY_FORMAT);
+        char *marks = g_strdup_printf("PRAGMA application_id = %d; PRAGMA user_version = %d", APPLICATION_ID,
+                                      HISTORY_FORMAT);
         execute(db, schema);
         execute(db, marks);
         free(marks);
@@ -124,7 +124,7 @@ struct database *database_open(const char *path, enum database_mode mode, struct
     if (!ready)
         return NULL;
     struct database *db = xcalloc(1, sizeof *db);
-    db->path = xstrdup(path);
+    db->path = g_strdup(path);
     /* With a folder in front, no name is special to SQLite, as ":memory:" and "file:" are. Readers open for
      * writing too, where they may, to roll back what a killed writer left. */
     char *plain = path_join(".", path);

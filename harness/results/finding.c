@@ -32,20 +32,20 @@ static bool list_holds(const json_t *list, const char *text)
     return false;
 }
 
-bool finding_has_id(const json_t *finding, const char *id)
+bool json_finding_has_id(const json_t *finding, const char *id)
 {
     return id && id[0] &&
            (strcmp(json_get_text(finding, "id"), id) == 0 ||
             list_holds(json_object_get(finding, "aliases"), id));
 }
 
-bool finding_is_same(const json_t *left, const json_t *right)
+bool json_finding_is_same(const json_t *left, const json_t *right)
 {
     const json_t *aliases = json_object_get(left, "aliases");
     for (size_t i = 0; i < json_array_size(aliases); i++)
-        if (finding_has_id(right, json_string_value(json_array_get(aliases, i))))
+        if (json_finding_has_id(right, json_string_value(json_array_get(aliases, i))))
             return true;
-    return finding_has_id(right, json_get_text(left, "id"));
+    return json_finding_has_id(right, json_get_text(left, "id"));
 }
 
 static bool is_known(const json_t *finding)
@@ -53,7 +53,7 @@ static bool is_known(const json_t *finding)
     return json_is_string(json_object_get(finding, "known"));
 }
 
-bool finding_fails(const json_t *finding)
+bool json_finding_fails(const json_t *finding)
 {
     return !json_get_flag(finding, "expected") && !json_get_flag(finding, "minor") && !is_known(finding);
 }
@@ -63,7 +63,7 @@ char *function_bare_name(const char *function)
     char *bare = xcalloc(strlen(function) + 1, 1), *end = bare;
     int depth = 0;
     for (const char *at = function; *at && (depth || *at != '.'); at++) {
-        if (!depth && text_starts_with(at, "operator") && (at == function || at[-1] == ':') && at[8] &&
+        if (!depth && g_str_has_prefix(at, "operator") && (at == function || at[-1] == ':') && at[8] &&
             strchr("()<>[]-", at[8])) {
             /* An operator's brackets are its name, and need not pair. */
             size_t length = 9 + strcspn(at + 9, "(");
@@ -77,7 +77,7 @@ char *function_bare_name(const char *function)
             *end++ = *at;
         }
     }
-    while (end > bare && (end[-1] == ' ' || text_ends_with(bare, " const")))
+    while (end > bare && (end[-1] == ' ' || g_str_has_suffix(bare, " const")))
         *(end -= end[-1] == ' ' ? 1 : strlen(" const")) = '\0';
     const char *start = strrchr(bare, ' ');
     start = start && !strstr(bare, "operator ") ? start + 1 : bare;
@@ -88,15 +88,15 @@ char *function_bare_name(const char *function)
 static bool culprit_is(const json_t *culprit, const char *wanted)
 {
     const char *function = json_get_text(culprit, "function");
-    char *bare = function_bare_name(function), *tail = text_format("::%s", wanted);
-    bool same = strcmp(function, wanted) == 0 || strcmp(bare, wanted) == 0 || text_ends_with(bare, tail) ||
-                text_ends_with(function, tail) || strstr(json_get_text(culprit, "module"), wanted);
+    char *bare = function_bare_name(function), *tail = g_strdup_printf("::%s", wanted);
+    bool same = strcmp(function, wanted) == 0 || strcmp(bare, wanted) == 0 || g_str_has_suffix(bare, tail) ||
+                g_str_has_suffix(function, tail) || strstr(json_get_text(culprit, "module"), wanted);
     free(tail);
     free(bare);
     return same;
 }
 
-bool finding_meets(const json_t *finding, const json_t *expectation)
+bool json_finding_meets(const json_t *finding, const json_t *expectation)
 {
     const json_t *culprit = json_object_get(finding, "culprit"),
                  *wanted = json_object_get(expectation, "kind");
@@ -142,7 +142,7 @@ static int compare_harm(const void *left, const void *right)
     return strcmp(json_get_text(first, "id"), json_get_text(second, "id"));
 }
 
-void findings_rank(json_t *findings)
+void json_findings_rank(json_t *findings)
 {
     size_t count = json_array_size(findings);
     void **order = xcalloc(count, sizeof *order);

@@ -5,15 +5,15 @@
 #include "util/json.h"
 
 /* Whether `id` is the finding's id or one of its aliases. */
-bool finding_has_id(const json_t *finding, const char *id);
+bool json_finding_has_id(const json_t *finding, const char *id);
 /* Whether two findings share an id or an alias. */
-bool finding_is_same(const json_t *left, const json_t *right);
+bool json_finding_is_same(const json_t *left, const json_t *right);
 /* Neither expected, known nor minor. */
-bool finding_fails(const json_t *finding);
+bool json_finding_fails(const json_t *finding);
 /* Whether it meets one member of a scenario's "expect". */
-bool finding_meets(const json_t *finding, const json_t *expectation);
+bool json_finding_meets(const json_t *finding, const json_t *expectation);
 /* Sorts an array of findings, most harmful first. The order they came in does not matter. */
-void findings_rank(json_t *findings);
+void json_findings_rank(json_t *findings);
 
 /* How bad a sweep's outcome is: 0 for one that makes no finding, and more for worse. */
 int outcome_harm(const char *outcome);

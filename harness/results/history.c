@@ -12,7 +12,7 @@
 static char *kept_name(const json_t *finding)
 {
     const char *id = json_get_text(finding, "id");
-    return id[0] && !strpbrk(id, "/.") ? text_format("pruned/findings/%s", id) : NULL;
+    return id[0] && !strpbrk(id, "/.") ? g_strdup_printf("pruned/findings/%s", id) : NULL;
 }
 
 static json_t *folder_left(const char *root, const json_t *row)
@@ -72,7 +72,7 @@ char *history_last_clean(const char *database, const char *id, struct error *err
                      at);
     bool ok =
         database_close(db, err) && (found || error_set(err, "%s: no finding has the id %s", database, id));
-    char *commit = ok ? xstrdup(json_get_text(at, "last_clean")) : NULL;
+    char *commit = ok ? g_strdup(json_get_text(at, "last_clean")) : NULL;
     json_decref(at);
     return commit;
 }

@@ -197,7 +197,7 @@ static void annotate_scenario(struct database *db, json_t *at, json_t *scenario)
 static json_t *folder_beside(const char *database, const char *run)
 {
     char *parent = path_folder(database), *root = realpath(parent, NULL), *real = realpath(run, NULL);
-    bool inside = root && real && text_starts_with(real, root) && real[strlen(root)] == '/';
+    bool inside = root && real && g_str_has_prefix(real, root) && real[strlen(root)] == '/';
     json_t *folder = json_text(inside ? real + strlen(root) + 1 : "");
     free(real);
     free(root);

@@ -30,7 +30,7 @@ static bool parse_line(struct known *known, char *line, int number, struct error
         return true;
     size_t length = strcspn(line, " \t:#");
     const char *rest = line + length + strspn(line + length, " \t:#");
-    if (length == strlen("format") && text_starts_with(line, "format"))
+    if (length == strlen("format") && g_str_has_prefix(line, "format"))
         return check_format(known, rest, number, err);
     if (length != ID_LENGTH || strspn(line, "0123456789abcdefABCDEF") != ID_LENGTH)
         return error_set(err,
@@ -39,8 +39,8 @@ static bool parse_line(struct known *known, char *line, int number, struct error
     struct known_entry entry = {.line = number};
     for (size_t i = 0; i < ID_LENGTH; i++)
         entry.id[i] = (char)tolower((unsigned char)line[i]);
-    entry.reason = xstrdup(rest[0] ? rest : "no reason given");
-    known->entries = xrealloc(known->entries, known->count + 1, sizeof *known->entries);
+    entry.reason = g_strdup(rest[0] ? rest : "no reason given");
+    known->entries = g_realloc_n(known->entries, known->count + 1, sizeof *known->entries);
     known->entries[known->count++] = entry;
     return true;
 }
@@ -55,11 +55,11 @@ struct known *known_parse(const char *path, const char *text, size_t size, struc
         return NULL;
     }
     struct known *known = xcalloc(1, sizeof *known);
-    known->path = xstrdup(path);
+    known->path = g_strdup(path);
     char *line = decoded;
     for (int number = 1; known && *line; number++) {
         char *end = line + strcspn(line, "\r\n");
-        char *next = end + (text_starts_with(end, "\r\n") ? 2 : *end != '\0');
+        char *next = end + (g_str_has_prefix(end, "\r\n") ? 2 : *end != '\0');
         *end = '\0';
         if (!parse_line(known, line, number, err)) {
             known_free(known);
@@ -94,7 +94,7 @@ void known_free(struct known *known)
 const struct known_entry *known_find(const struct known *known, const json_t *finding)
 {
     for (size_t i = 0; i < known->count; i++)
-        if (finding_has_id(finding, known->entries[i].id))
+        if (json_finding_has_id(finding, known->entries[i].id))
             return &known->entries[i];
     return NULL;
 }

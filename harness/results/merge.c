@@ -122,7 +122,7 @@ static void add_scenarios(json_t *joined, const json_t *run)
         const json_t *part = json_array_get(scenarios, i);
         const char *name = json_get_text(part, "name");
         json_add_integer(seen, name, 1);
-        char *key = text_format("%lld %s", (long long)json_get_integer(seen, name), name);
+        char *key = g_strdup_printf("%lld %s", (long long)json_get_integer(seen, name), name);
         json_t *entry = json_table(joined, key);
         merge_scenario(json_table(entry, "whole"), part, json_get_text(run, "path"));
         json_add_integer(entry, scenario_is(part, "skipped") ? "skipped" : "complete",

@@ -105,7 +105,7 @@ static json_t *join_findings(json_t *ours, json_t *theirs)
     json_array_extend(ids, json_object_get(other, "aliases"));
     for (size_t i = 0; i < json_array_size(ids); i++) {
         const char *id = json_string_value(json_array_get(ids, i));
-        if (id && id[0] && !finding_has_id(kept, id))
+        if (id && id[0] && !json_finding_has_id(kept, id))
             json_array_append_new(json_list(kept, "aliases"), json_string(id));
     }
     json_decref(ids);
@@ -119,7 +119,7 @@ static void add_finding(json_t *findings, const json_t *part, const char *path)
     json_object_del(finding, "history");
     /* Its aliases may tie together several that were apart until now. */
     for (size_t i = json_array_size(findings); i-- > 0;) {
-        if (!finding_is_same(json_array_get(findings, i), finding))
+        if (!json_finding_is_same(json_array_get(findings, i), finding))
             continue;
         json_t *joined = json_incref(join_findings(json_array_get(findings, i), finding));
         json_array_remove(findings, i);

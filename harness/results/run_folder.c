@@ -37,7 +37,7 @@ int run_folder_lock(const char *path, struct error *err)
 /* What an atomic write leaves behind when it is killed. */
 static bool is_draft(const char *name)
 {
-    return text_starts_with(name, ".gilroy-") && text_ends_with(name, ".tmp");
+    return g_str_has_prefix(name, ".gilroy-") && g_str_has_suffix(name, ".tmp");
 }
 
 static void remove_drafts(const char *folder)
@@ -83,7 +83,7 @@ static char *make_new_folder(const struct tm *now, struct error *err)
         return NULL;
     for (int number = 1;; number++) {
         char *path = number == 1 ? path_join(RESULTS_FOLDER, stamp)
-                                 : text_format("%s/%s-%d", RESULTS_FOLDER, stamp, number);
+                                 : g_strdup_printf("%s/%s-%d", RESULTS_FOLDER, stamp, number);
         if (mkdir(path, 0777) == 0)
             return path;
         bool taken = errno == EEXIST;
@@ -138,7 +138,7 @@ struct run_folder *run_folder_create(const char *out, const char *command, uint6
 {
     struct tm now;
     gmtime_r(&(time_t){time(NULL)}, &now);
-    char *path = !out ? make_new_folder(&now, err) : folder_make(out, err) ? xstrdup(out) : NULL;
+    char *path = !out ? make_new_folder(&now, err) : folder_make(out, err) ? g_strdup(out) : NULL;
     struct run_folder *run = path ? open_locked(path, err) : NULL;
     if (!run)
         return NULL;
@@ -159,7 +159,7 @@ struct run_folder *run_folder_resume(const char *out, struct error *err)
 {
     err->message[0] = '\0';
     char *path = path_join(out, "summary.json");
-    struct run_folder *run = path_exists(path) ? open_locked(xstrdup(out), err) : NULL;
+    struct run_folder *run = path_exists(path) ? open_locked(g_strdup(out), err) : NULL;
     free(path);
     if (!run)
         return NULL;

@@ -58,7 +58,7 @@ static bool check_count(const json_t *owner, const char *key, struct error *err)
 static bool is_finding_folder(const char *folder)
 {
     const char *name = path_name(folder);
-    return text_starts_with(folder, "findings/") && name == folder + strlen("findings/") && name[0] &&
+    return g_str_has_prefix(folder, "findings/") && name == folder + strlen("findings/") && name[0] &&
            name[0] != '.';
 }
 
@@ -119,7 +119,7 @@ char *summary_path_inside(const char *folder, const char *name)
     if (!folder || !name || name[0] == '/')
         return NULL;
     char *joined = path_join(folder, name), *root = realpath(folder, NULL), *real = realpath(joined, NULL);
-    if (real && !(root && text_starts_with(real, root) && real[strlen(root)] == '/')) {
+    if (real && !(root && g_str_has_prefix(real, root) && real[strlen(root)] == '/')) {
         free(real);
         real = NULL;
     }
@@ -157,7 +157,7 @@ static bool copy_tree(const char *from, const char *to, int depth, struct error 
 
 bool summary_copy_finding(const char *from, const char *to, struct error *err)
 {
-    char *parent = path_folder(to), *draft = text_format("%s/.gilroy-%d-copy.tmp", parent, (int)getpid());
+    char *parent = path_folder(to), *draft = g_strdup_printf("%s/.gilroy-%d-copy.tmp", parent, (int)getpid());
     folder_remove(draft);
     bool ok = copy_tree(from, draft, 0, err);
     if (ok) {

@@ -8,7 +8,7 @@ bool verdict_mark_finding(json_t *finding, const json_t *expect, const struct kn
 {
     bool expected = false;
     for (size_t i = 0; i < json_array_size(expect); i++)
-        expected |= finding_meets(finding, json_array_get(expect, i));
+        expected |= json_finding_meets(finding, json_array_get(expect, i));
     json_object_set_new(finding, "expected", json_boolean(expected));
     if (expected && strcmp(json_get_text(finding, "kind"), "leak") == 0)
         json_object_set_new(finding, "minor", json_false());
@@ -17,13 +17,13 @@ bool verdict_mark_finding(json_t *finding, const json_t *expect, const struct kn
         json_object_set_new(finding, "known", json_text(entry->reason));
     else if (known)
         json_object_del(finding, "known");
-    return finding_fails(finding);
+    return json_finding_fails(finding);
 }
 
 static bool is_met(const json_t *expectation, const json_t *findings)
 {
     for (size_t i = 0; i < json_array_size(findings); i++)
-        if (finding_meets(json_array_get(findings, i), expectation))
+        if (json_finding_meets(json_array_get(findings, i), expectation))
             return true;
     return false;
 }
@@ -34,7 +34,7 @@ void verdict_judge_scenario(json_t *scenario, const struct known *known, bool pa
     bool failed = false, broken = scenario_is(scenario, "broken");
     for (size_t i = 0; i < json_array_size(findings); i++)
         failed |= verdict_mark_finding(json_array_get(findings, i), expect, known);
-    findings_rank(findings);
+    json_findings_rank(findings);
     json_object_del(scenario, "missing");
     if (scenario_is(scenario, "skipped"))
         return;
@@ -54,7 +54,7 @@ static bool run_has_id(const json_t *summary, const char *id)
     for (size_t i = 0; i < json_array_size(scenarios); i++) {
         const json_t *findings = json_object_get(json_array_get(scenarios, i), "findings");
         for (size_t j = 0; j < json_array_size(findings); j++)
-            if (finding_has_id(json_array_get(findings, j), id))
+            if (json_finding_has_id(json_array_get(findings, j), id))
                 return true;
     }
     return false;

@@ -23,7 +23,7 @@ bool document_fail(const struct document *document, const struct node *node, con
 {
     va_list args;
     va_start(args, format);
-    char *cause = text_vformat(format, args);
+    char *cause = g_strdup_vprintf(format, args);
     va_end(args);
     /* The cause quotes the file, and must stay one line that does not drive the terminal. */
     for (char *at = cause; *at; at++)
@@ -40,10 +40,10 @@ static char *advise(const char *text, const char *const *words, size_t count)
 {
     const char *likely = value_suggest(text, words, count);
     if (likely)
-        return text_format("did you mean \"%s\"?", likely);
-    char *advice = xstrdup("expected");
+        return g_strdup_printf("did you mean \"%s\"?", likely);
+    char *advice = g_strdup("expected");
     for (size_t i = 0; i < count; i++) {
-        char *longer = text_format("%s%s %s", advice, !i ? "" : i + 1 < count ? "," : " or", words[i]);
+        char *longer = g_strdup_printf("%s%s %s", advice, !i ? "" : i + 1 < count ? "," : " or", words[i]);
         free(advice);
         advice = longer;
     }

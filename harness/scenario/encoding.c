@@ -15,9 +15,9 @@ static const char *wide_encoding(const char *bytes, size_t size)
         return "UTF-32BE";
     if (!bytes[2] && !bytes[3])
         return "UTF-32LE";
-    if (!bytes[0] || text_starts_with(bytes, "\xfe\xff"))
+    if (!bytes[0] || g_str_has_prefix(bytes, "\xfe\xff"))
         return "UTF-16BE";
-    return !bytes[1] || text_starts_with(bytes, "\xff\xfe") ? "UTF-16LE" : NULL;
+    return !bytes[1] || g_str_has_prefix(bytes, "\xff\xfe") ? "UTF-16LE" : NULL;
 }
 
 char *encoding_to_utf8(const char *bytes, size_t size, size_t *length)
@@ -40,7 +40,7 @@ char *encoding_to_utf8(const char *bytes, size_t size, size_t *length)
         end = mempcpy(text, bytes, size);
     }
     const char *start = text;
-    while (text_starts_with(start, "\xef\xbb\xbf"))
+    while (g_str_has_prefix(start, "\xef\xbb\xbf"))
         start += 3;
     *length = (size_t)(end - start);
     return memmove(text, start, *length + 1);

@@ -15,7 +15,7 @@ static bool only_holds_anchors(const struct node *key, const struct node *value,
     bool reused = value->reused;
     for (size_t i = 0; i < value->count; i++)
         reused |= value->values[i]->reused;
-    return text_starts_with(key->text, "x-") || (reused && !value_suggest(key->text, names, count));
+    return g_str_has_prefix(key->text, "x-") || (reused && !value_suggest(key->text, names, count));
 }
 
 static const char *section_holding(const char *name)
@@ -50,7 +50,7 @@ static bool read_key(struct field field, const struct node *value, const char *u
         return true;
     if (key->section)
         return read_section(field, value, key->section, key->name);
-    char *name = text_format("%s%s%s", under ? under : "", under ? "." : "", key->name);
+    char *name = g_strdup_printf("%s%s%s", under ? under : "", under ? "." : "", key->name);
     field.name = name;
     field.member = (char *)field.scenario + key->offset;
     bool ok = (!key->type->scalar || document_require(field.document, value, NODE_SCALAR, name)) &&

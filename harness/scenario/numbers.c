@@ -186,7 +186,7 @@ static json_t *write_burst(const struct field *field)
 
 static bool read_site(const struct field *field, const struct node *node)
 {
-    const char *digits = node->text + (text_starts_with(node->text, "0x") ? 2 : 0);
+    const char *digits = node->text + (g_str_has_prefix(node->text, "0x") ? 2 : 0);
     if (strlen(digits) != 16 || strspn(digits, "0123456789abcdefABCDEF") != 16)
         return document_fail(field->document, node,
                              "%s must be the 16 hex digits that a sweep reported, not \"%.60s\"", field->name,

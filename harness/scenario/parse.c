@@ -60,7 +60,7 @@ static bool explain_syntax(const struct parser *parser)
     }
     if (*text_at(parser->text, yaml->problem_mark) == '\t')
         return document_fail(parser->document, &place, "a tab; YAML is indented with spaces");
-    if (text_starts_with(text_at(parser->text, yaml->problem_mark), "```"))
+    if (g_str_has_prefix(text_at(parser->text, yaml->problem_mark), "```"))
         return document_fail(parser->document, &place,
                              "a Markdown fence; delete the lines that start with ```");
     const char *space = strstr(parser->text, ":" NO_BREAK_SPACE);
@@ -104,8 +104,8 @@ static bool weigh(const struct parser *parser, struct node *parent, const struct
 static void append(struct node *parent, struct node *key, struct node *value)
 {
     if ((parent->count & (parent->count - 1)) == 0) {
-        parent->keys = xrealloc(parent->keys, parent->count * 2, sizeof(struct node *));
-        parent->values = xrealloc(parent->values, parent->count * 2, sizeof(struct node *));
+        parent->keys = g_realloc_n(parent->keys, parent->count * 2 + 1, sizeof(struct node *));
+        parent->values = g_realloc_n(parent->values, parent->count * 2 + 1, sizeof(struct node *));
     }
     parent->keys[parent->count] = key;
     parent->values[parent->count++] = value;
@@ -119,7 +119,7 @@ static bool apply_tag(const struct parser *parser, struct node *node, const yaml
     const char *tag = (const char *)whole_tag;
     if (!tag)
         return true;
-    const char *name = text_starts_with(tag, prefix) ? tag + strlen(prefix) : "";
+    const char *name = g_str_has_prefix(tag, prefix) ? tag + strlen(prefix) : "";
     node->real = strcmp(name, "float") == 0;
     node->plain = false;
     for (size_t i = 0; i < COUNT_OF(typed); i++)
@@ -139,17 +139,17 @@ static bool apply_tag(const struct parser *parser, struct node *node, const yaml
 static const char *stray_space(const char *text)
 {
     const char *colon = strstr(text, ":" NO_BREAK_SPACE);
-    if (text_starts_with(text, NO_BREAK_SPACE))
+    if (g_str_has_prefix(text, NO_BREAK_SPACE))
         return text;
     if (colon)
         return colon + 1;
-    return text_ends_with(text, NO_BREAK_SPACE) ? text + strlen(text) - strlen(NO_BREAK_SPACE) : NULL;
+    return g_str_has_suffix(text, NO_BREAK_SPACE) ? text + strlen(text) - strlen(NO_BREAK_SPACE) : NULL;
 }
 
 static bool read_scalar(const struct parser *parser, struct node *node)
 {
     const yaml_event_t *event = &parser->event;
-    node->text = xstrdup((const char *)event->data.scalar.value);
+    node->text = g_strdup((const char *)event->data.scalar.value);
     node->expanded_text = event->data.scalar.length;
     node->plain = event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
     if (strlen(node->text) != event->data.scalar.length)
@@ -297,15 +297,16 @@ static struct node *read_node(struct parser *parser, int depth)
     node->expanded_values = 1;
     node->next = parser->document->nodes;
     parser->document->nodes = node;
-    char *anchor = xstrdup((const char *)(event->type == YAML_SCALAR_EVENT ? event->data.scalar.anchor
-                                          : event->type == YAML_SEQUENCE_START_EVENT
-                                              ? event->data.sequence_start.anchor
-                                              : event->data.mapping_start.anchor));
+    char *anchor = g_strdup((const char *)(event->type == YAML_SCALAR_EVENT ? event->data.scalar.anchor
+                                           : event->type == YAML_SEQUENCE_START_EVENT
+                                               ? event->data.sequence_start.anchor
+                                               : event->data.mapping_start.anchor));
     bool ok = read_content(parser, node, depth);
     /* An anchor counts only once its node is complete, so no node can contain itself. */
     if (ok && anchor) {
         if ((parser->anchor_count & (parser->anchor_count - 1)) == 0)
-            parser->anchors = xrealloc(parser->anchors, parser->anchor_count * 2, sizeof(struct node *));
+            parser->anchors =
+                g_realloc_n(parser->anchors, parser->anchor_count * 2 + 1, sizeof(struct node *));
         json_object_set_new(parser->anchor_numbers, anchor, json_integer((json_int_t)parser->anchor_count));
         parser->anchors[parser->anchor_count++] = node;
     }

@@ -64,7 +64,7 @@ static bool emit_literal(yaml_emitter_t *emitter, const json_t *value)
     char *text = NULL;
     if (json_is_real(value)) {
         struct short_text number = value_format_number(json_real_value(value));
-        text = text_format("%s%s", number.text, strpbrk(number.text, ".e") ? "" : ".0");
+        text = g_strdup_printf("%s%s", number.text, strpbrk(number.text, ".e") ? "" : ".0");
     } else {
         text = json_dumps(value, JSON_ENCODE_ANY);
     }

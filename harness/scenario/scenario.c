@@ -16,7 +16,7 @@ static void *member_at(struct scenario *scenario, size_t offset)
 struct scenario *scenario_new(const char *name)
 {
     struct scenario *scenario = xcalloc(1, sizeof *scenario);
-    scenario->name = xstrdup(name);
+    scenario->name = g_strdup(name);
     scenario->inference_threads = 1;
     scenario->churn_python = scenario->churn_malloc = true;
     scenario->guard = scenario->fork = true;
@@ -30,7 +30,7 @@ struct scenario *scenario_copy(const struct scenario *scenario)
     *copy = *scenario;
     for (size_t i = 0; i < COUNT_OF(owned_texts); i++) {
         char **text = member_at(copy, owned_texts[i]);
-        *text = xstrdup(*text);
+        *text = g_strdup(*text);
     }
     for (size_t i = 0; i < COUNT_OF(owned_lists); i++) {
         struct strings *list = member_at(copy, owned_lists[i]), original = *list;

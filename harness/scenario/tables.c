@@ -5,8 +5,8 @@
 #include "scenario/keys.h"
 #include "scenario/value.h"
 
-static const char *const finding_kinds[] = {"gil-violation", "crash",    "deadlock", "hang",
-                                            "oom",           "mismatch", "leak",     "exception"};
+static const char *const kind_names[] = {"gil-violation", "crash",    "deadlock", "hang",
+                                         "oom",           "mismatch", "leak",     "exception"};
 static const char *const expectation_keys[] = {"kind", "culprit", "module", "title"};
 static const char *const tolerance_keys[] = {"atol", "rtol", "share", "window"};
 
@@ -114,8 +114,8 @@ static bool read_bound(const struct field *field, const struct node *key, const 
         return document_fail(field->document, key, "%s is given twice for all outputs", key->text);
     struct error cause;
     double bound = 0;
-    if (!(text_ends_with(key->text, "tol") ? value_parse_number : value_parse_share)(value->text, &bound,
-                                                                                     &cause))
+    if (!(g_str_has_suffix(key->text, "tol") ? value_parse_number : value_parse_share)(value->text, &bound,
+                                                                                       &cause))
         return document_fail(field->document, value, "%s: %s", key->text, cause.message);
     json_object_set_new(bounds, key->text, json_real(bound));
     return true;
@@ -150,10 +150,10 @@ static bool read_kinds(const struct field *field, const struct node *node, json_
         return document_fail(field->document, node, "the list of kinds is empty");
     for (size_t i = 0; i < node_item_count(node); i++) {
         size_t choice = 0;
-        if (!document_choose(field->document, node_item(node, i), "kind", NULL, finding_kinds,
-                             COUNT_OF(finding_kinds), &choice))
+        if (!document_choose(field->document, node_item(node, i), "kind", NULL, kind_names,
+                             COUNT_OF(kind_names), &choice))
             return false;
-        json_append_once(json_list(expectation, "kind"), json_string(finding_kinds[choice]));
+        json_append_once(json_list(expectation, "kind"), json_string(kind_names[choice]));
     }
     return true;
 }

@@ -12,7 +12,7 @@ static char *path_settle(const char *path)
     char *known = path_folder(path);
     for (char *slash; known[1] && !path_is_folder(known) && (slash = strrchr(known, '/'));)
         slash[slash == known] = '\0';
-    char *inside = text_format("%s/", known), *real = path_absolute(inside);
+    char *inside = g_strdup_printf("%s/", known), *real = path_absolute(inside);
     const char *rest = path + strlen(known) + strspn(path + strlen(known), "/");
     char *joined = path_join(real, rest), *settled = path_absolute(joined);
     for (size_t length = strlen(settled); length > 1 && settled[length - 1] == '/'; length--)
@@ -27,7 +27,7 @@ static char *path_settle(const char *path)
 static char *path_resolve(const struct field *field, const char *text)
 {
     const char *home = getenv("HOME");
-    bool in_home = home && home[0] == '/' && text_starts_with(text, "~/");
+    bool in_home = home && home[0] == '/' && g_str_has_prefix(text, "~/");
     char *joined = in_home ? path_join(home, text + 2) : path_join(field->folder, text);
     char *absolute = path_settle(joined);
     free(joined);
@@ -40,10 +40,10 @@ static json_t *path_shorten(const struct field *field, const char *path, bool ma
     size_t length = strlen(field->folder);
     if (strcmp(path, field->folder) == 0)
         return json_string(marked ? "./" : ".");
-    if (!text_starts_with(path, field->folder) || path[length] != '/')
+    if (!g_str_has_prefix(path, field->folder) || path[length] != '/')
         return json_string_nocheck(path);
     const char *inside = path + length + strspn(path + length, "/");
-    char *text = text_format("%s%s", marked || *inside == '~' || !*inside ? "./" : "", inside);
+    char *text = g_strdup_printf("%s%s", marked || *inside == '~' || !*inside ? "./" : "", inside);
     json_t *value = json_string_nocheck(text);
     free(text);
     return value;
@@ -59,7 +59,7 @@ static bool read_text(const struct field *field, const struct node *node)
 {
     char **text = field->member;
     free(*text);
-    *text = xstrdup(node->text);
+    *text = g_strdup(node->text);
     return require_text(field, node);
 }
 
@@ -102,7 +102,7 @@ static bool refuse_missing(const struct field *field, const struct node *node, c
     size_t scripts = 0;
     const char **words = xcalloc(names.count, sizeof *words);
     for (size_t i = 0; i < names.count; i++)
-        if (text_ends_with(names.items[i], ".py") && strcmp(names.items[i], path_name(path)) != 0)
+        if (g_str_has_suffix(names.items[i], ".py") && strcmp(names.items[i], path_name(path)) != 0)
             words[scripts++] = names.items[i];
     const char *likely = value_suggest(path_name(path), words, scripts);
     if (likely)
@@ -169,7 +169,7 @@ static bool read_paths(const struct field *field, const struct node *node)
     for (size_t i = 0; i < node_item_count(node); i++) {
         if (!require_text(field, node_item(node, i)))
             return false;
-        strings_take(field->member, path_resolve(field, node_item(node, i)->text));
+        list_add((struct strings *)field->member, path_resolve(field, node_item(node, i)->text));
     }
     return true;
 }
@@ -190,7 +190,7 @@ static char *script_resolve(const struct field *field, const char *script)
     if (!node_find(field->document->root, "directory") && script[0] && script[0] != '-' && path_exists(path))
         return path;
     free(path);
-    return xstrdup(script);
+    return g_strdup(script);
 }
 
 static bool read_program(const struct field *field, const struct node *node)
@@ -202,7 +202,8 @@ static bool read_program(const struct field *field, const struct node *node)
         const struct node *item = node_item(node, i);
         if (!document_require(field->document, item, NODE_SCALAR, "an argument"))
             return false;
-        strings_take(field->member, i ? xstrdup(item->text) : script_resolve(field, item->text));
+        list_add((struct strings *)field->member,
+                 i ? g_strdup(item->text) : script_resolve(field, item->text));
     }
     return true;
 }
@@ -227,7 +228,7 @@ static bool read_environment(const struct field *field, const struct node *node)
                                  "env: \"%.60s\" is not a variable's name; write NAME: value", name);
         if (!document_require(field->document, node->values[i], NODE_SCALAR, name))
             return false;
-        strings_take(field->member, text_format("%s=%s", name, node->values[i]->text));
+        list_add((struct strings *)field->member, g_strdup_printf("%s=%s", name, node->values[i]->text));
     }
     return true;
 }
@@ -237,7 +238,7 @@ static json_t *write_environment(const struct field *field)
     const struct strings *variables = field->member;
     json_t *mapping = json_object();
     for (size_t i = 0; i < variables->count; i++) {
-        char *name = xstrdup(variables->items[i]), *value = strchrnul(name, '=');
+        char *name = g_strdup(variables->items[i]), *value = strchrnul(name, '=');
         if (*value)
             *value++ = '\0';
         json_object_set_new_nocheck(mapping, name, json_string_nocheck(value));

@@ -59,9 +59,9 @@ static const char *skip_spaces(const char *at)
 {
     for (;;) {
         at += strspn(at, " \t");
-        if (text_starts_with(at, "\u00a0"))
+        if (g_str_has_prefix(at, "\u00a0"))
             at += 2;
-        else if (text_starts_with(at, "\u202f"))
+        else if (g_str_has_prefix(at, "\u202f"))
             at += 3;
         else
             return at;
@@ -257,9 +257,9 @@ json_t *value_resolve(const char *text, struct error *err)
         return json_null();
     if (is_one_of(text, " true yes on false no off "))
         return json_boolean(is_one_of(text, " true yes on "));
-    if (text_starts_with(text, "0x") && text[2] && !text[2 + strspn(text + 2, DIGITS "abcdefABCDEF")])
+    if (g_str_has_prefix(text, "0x") && text[2] && !text[2 + strspn(text + 2, DIGITS "abcdefABCDEF")])
         return resolve_integer(text, text + 2, 16, err);
-    if (text_starts_with(text, "0o") && text[2] && !text[2 + strspn(text + 2, "01234567")])
+    if (g_str_has_prefix(text, "0o") && text[2] && !text[2 + strspn(text + 2, "01234567")])
         return resolve_integer(text, text + 2, 8, err);
     bool numeric = numeral_scan(text, &numeral);
     if (numeric && comma_follows(&numeral) && !numeral.rest[strspn(numeral.rest, DIGITS ",.")]) {
@@ -329,7 +329,7 @@ const char *value_suggest(const char *text, const char *const *words, size_t cou
     int length = (int)strnlen(text, MAX_WORD_LENGTH), least = length < 6 ? 2 : length < 10 ? 3 : 4;
     for (size_t i = 0; i < count; i++) {
         int distance = edit_distance(text, words[i]);
-        if (length >= 3 && (text_starts_with(words[i], text) || text_starts_with(text, words[i])))
+        if (length >= 3 && (g_str_has_prefix(words[i], text) || g_str_has_prefix(text, words[i])))
             distance = smaller(distance, length < 6 ? 1 : 2);
         if (distance < least) {
             least = distance;

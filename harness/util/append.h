@@ -12,10 +12,10 @@ PRINTF_LIKE(2) static inline void text_extend(char **text, const char *format, .
 {
     va_list args;
     va_start(args, format);
-    char *piece = text_vformat(format, args);
+    char *piece = g_strdup_vprintf(format, args);
     va_end(args);
     size_t used = *text ? strlen(*text) : 0, added = strlen(piece) + 1;
-    *text = xrealloc(*text, used + added, 1);
+    *text = g_realloc_n(*text, used + added, 1);
     memcpy(*text + used, piece, added);
     free(piece);
 }

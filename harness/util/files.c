@@ -14,8 +14,8 @@
 char *path_join(const char *folder, const char *name)
 {
     if (name[0] == '/' || !folder[0])
-        return xstrdup(name);
-    return text_format("%s%s%s", folder, text_ends_with(folder, "/") ? "" : "/", name);
+        return g_strdup(name);
+    return g_strdup_printf("%s%s%s", folder, g_str_has_suffix(folder, "/") ? "" : "/", name);
 }
 
 char *path_absolute(const char *path)
@@ -28,7 +28,7 @@ char *path_absolute(const char *path)
         name = NULL;
     }
     if (real) {
-        absolute = name ? path_join(real, name) : xstrdup(real);
+        absolute = name ? path_join(real, name) : g_strdup(real);
     } else {
         real = getcwd(NULL, 0);
         absolute = path_join(real ? real : "/", path);
@@ -42,8 +42,8 @@ char *path_folder(const char *path)
 {
     const char *slash = strrchr(path, '/');
     if (!slash)
-        return xstrdup(".");
-    return text_format("%.*s", slash == path ? 1 : (int)(slash - path), path);
+        return g_strdup(".");
+    return g_strdup_printf("%.*s", slash == path ? 1 : (int)(slash - path), path);
 }
 
 const char *path_name(const char *path)
@@ -54,7 +54,7 @@ const char *path_name(const char *path)
 
 char *path_stem(const char *path)
 {
-    char *stem = xstrdup(path_name(path)), *dot = strrchr(stem, '.');
+    char *stem = g_strdup(path_name(path)), *dot = strrchr(stem, '.');
     if (dot && dot != stem)
         *dot = '\0';
     return stem;
@@ -128,7 +128,7 @@ ssize_t file_peek(const char *path, char *buffer, size_t capacity)
 bool file_write(const char *path, const void *data, size_t size, struct error *err)
 {
     const char *name = path_name(path);
-    char *draft = text_format("%.*s.gilroy-%ld.tmp", (int)(name - path), path, syscall(SYS_gettid));
+    char *draft = g_strdup_printf("%.*s.gilroy-%ld.tmp", (int)(name - path), path, syscall(SYS_gettid));
     int fd = open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0666);
     bool ok = fd >= 0;
     for (size_t used = 0; ok && used < size;) {
@@ -204,13 +204,13 @@ void folder_remove(const char *path)
 char *path_of_self(void)
 {
     char *self = realpath("/proc/self/exe", NULL);
-    return self ? self : xstrdup("gilroy");
+    return self ? self : g_strdup("gilroy");
 }
 
 char *path_of_part(const char *name)
 {
     char *self = path_of_self(), *folder = path_folder(self), *prefix = path_folder(folder);
-    char *part = text_format("%s/lib/gilroy/%s", prefix, name);
+    char *part = g_strdup_printf("%s/lib/gilroy/%s", prefix, name);
     if (!path_exists(part)) {
         free(part);
         part = path_join(folder, name);

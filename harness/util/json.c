@@ -42,7 +42,7 @@ json_t *json_textf(const char *format, ...)
 {
     va_list args;
     va_start(args, format);
-    char *bytes = text_vformat(format, args);
+    char *bytes = g_strdup_vprintf(format, args);
     va_end(args);
     json_t *text = json_text(bytes);
     free(bytes);
@@ -86,7 +86,7 @@ json_t *json_read(const char *path, struct error *err)
     char *text = file_read(path, MAX_JSON_BYTES, &size, err);
     if (!text)
         return NULL;
-    size_t mark = text_starts_with(text, "\xef\xbb\xbf") ? 3 : 0;
+    size_t mark = g_str_has_prefix(text, "\xef\xbb\xbf") ? 3 : 0;
     json_error_t problem;
     json_t *value = json_loadb(text + mark, size - mark, JSON_REJECT_DUPLICATES, &problem);
     if (!value)

@@ -182,7 +182,7 @@ bool subprocess_run(const struct subprocess *command, struct subprocess_result *
     }
     if (command->log && size_of(errors) - from > LOG_TAIL_BYTES)
         from = size_of(errors) - LOG_TAIL_BYTES;
-    outcome.output = command->log ? xstrdup("") : read_from(output, 0);
+    outcome.output = command->log ? g_strdup("") : read_from(output, 0);
     outcome.errors = read_from(errors, from);
     if (errors >= 0)
         close(errors);

@@ -4,9 +4,6 @@
 
 #include "util/text.h"
 
-/* A list for `argv` or `env`: WORDS("git", "rev-parse", "HEAD") */
-#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
-
 /* Only `argv` is required. Everything is borrowed. Standard input is empty. */
 struct subprocess {
     const char *const *argv; /* ends with NULL; a bare name is looked up on gilroy's own PATH */

@@ -1,9 +1,5 @@
 #include "util/text.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
 static void *checked(void *block)
 {
     if (!block) {
@@ -18,89 +14,51 @@ void *xcalloc(size_t count, size_t size)
     return checked(calloc(count ? count : 1, size ? size : 1));
 }
 
-void *xrealloc(void *block, size_t count, size_t size)
-{
-    return checked(reallocarray(block, count ? count : 1, size ? size : 1));
-}
-
-char *xstrdup(const char *string)
-{
-    return string ? checked(strdup(string)) : NULL;
-}
-
-char *text_vformat(const char *format, va_list args)
-{
-    char *text = NULL;
-    return checked(vasprintf(&text, format, args) < 0 ? NULL : text);
-}
-
-char *text_format(const char *format, ...)
-{
-    va_list args;
-    va_start(args, format);
-    char *text = text_vformat(format, args);
-    va_end(args);
-    return text;
-}
-
-bool text_starts_with(const char *string, const char *prefix)
-{
-    return strncmp(string, prefix, strlen(prefix)) == 0;
-}
-
-bool text_ends_with(const char *string, const char *suffix)
-{
-    size_t length = strlen(string), tail = strlen(suffix);
-    return length >= tail && strcmp(string + length - tail, suffix) == 0;
-}
-
-/* The length of the character at `at`, or 0 where there is no valid one. */
-static size_t character_length(const unsigned char *at, size_t left)
-{
-    static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
-    if (*at < 0x80)
-        return *at != 0;
-    size_t length = *at >= 0xf8 ? 0 : *at >= 0xf0 ? 4 : *at >= 0xe0 ? 3 : *at >= 0xc0 ? 2 : 0;
-    if (!length || length > left)
-        return 0;
-    uint32_t code = *at & (0x7fU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((at[i] & 0xc0) != 0x80)
-            return 0;
-        code = code << 6 | (at[i] & 0x3fU);
-    }
-    bool surrogate = code >= 0xd800 && code <= 0xdfff;
-    return code < smallest[length] || code > 0x10ffff || surrogate ? 0 : length;
-}
-
 char *text_valid_utf8(const char *bytes, size_t length)
 {
-    char *text = xcalloc(length + 1, 4), *end = text;
-    for (size_t at = 0; at < length;) {
-        size_t taken = character_length((const unsigned char *)bytes + at, length - at);
-        if (taken)
-            end = mempcpy(end, bytes + at, taken);
-        else
-            end += snprintf(end, 5, "\\x%02x", (unsigned char)bytes[at]);
-        at += taken ? taken : 1;
-    }
-    return text;
+    GString *text = g_string_sized_new(length);
+    const char *end = bytes + length, *bad;
+    for (; !g_utf8_validate(bytes, end - bytes, &bad); bytes = bad + 1)
+        g_string_append_printf(g_string_append_len(text, bytes, bad - bytes), "\\x%02x", (unsigned char)*bad);
+    return g_string_free(g_string_append_len(text, bytes, end - bytes), false);
 }
 
 char *text_shell_quote(const char *word)
 {
-    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=/.,:@%";
-    if (*word && !word[strspn(word, plain)])
-        return xstrdup(word);
-    char *quoted = xcalloc(strlen(word) + 1, 4), *end = quoted;
-    *end++ = '\'';
-    for (; *word; word++) {
-        if (*word == '\'')
-            end = stpcpy(end, "'\\'");
-        *end++ = *word;
-    }
-    *end = '\'';
-    return quoted;
+    static const char plain[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-+=/.,:@%";
+    return *word && !word[strspn(word, plain)] ? g_strdup(word) : g_shell_quote(word);
+}
+
+char *text_last_line(const char *text)
+{
+    g_autofree char *trimmed = g_strchomp(g_strdup(text));
+    return g_strdup(strrchr(trimmed, '\n') ? strrchr(trimmed, '\n') + 1 : trimmed);
+}
+
+bool text_equals(const char *left, const char *right)
+{
+    return g_strcmp0(left, right) == 0;
+}
+
+bool text_has_any(const char *text, const char *const *parts)
+{
+    while (*parts && !strstr(text, *parts))
+        parts++;
+    return *parts != NULL;
+}
+
+bool text_starts_with_any(const char *text, const char *const *prefixes)
+{
+    while (*prefixes && !g_str_has_prefix(text, *prefixes))
+        prefixes++;
+    return *prefixes != NULL;
+}
+
+struct short_text text_hex(uint64_t number)
+{
+    struct short_text result;
+    snprintf(result.text, sizeof result.text, "%016" PRIx64, number);
+    return result;
 }
 
 struct short_text text_bytes(uint64_t bytes)
@@ -128,30 +86,34 @@ struct short_text text_seconds(double seconds)
     return result;
 }
 
-void strings_take(struct strings *list, char *string)
-{
-    list->items = xrealloc(list->items, list->count + 2, sizeof *list->items);
-    list->items[list->count++] = string;
-    list->items[list->count] = NULL;
-}
-
 void strings_add(struct strings *list, const char *string)
 {
-    strings_take(list, xstrdup(string));
+    list_add(list, g_strdup(string));
+}
+
+void strings_add_all(struct strings *list, const char *const *strings)
+{
+    for (; strings && *strings; strings++)
+        strings_add(list, *strings);
+}
+
+void strings_add_once(struct strings *list, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    g_autofree char *string = g_strdup_vprintf(format, args);
+    va_end(args);
+    if (!strings_contain(list, string))
+        strings_add(list, string);
 }
 
 bool strings_contain(const struct strings *list, const char *string)
 {
-    for (size_t i = 0; i < list->count; i++)
-        if (strcmp(list->items[i], string) == 0)
-            return true;
-    return false;
+    return list->items && g_strv_contains(WORDS_OF(*list), string);
 }
 
 void strings_free(struct strings *list)
 {
-    for (size_t i = 0; i < list->count; i++)
-        free(list->items[i]);
-    free(list->items);
+    g_strfreev(list->items);
     *list = (struct strings){0};
 }

@@ -6,7 +6,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct error err = {0};
     struct known *known = known_parse("known.txt", (const char *)data, size, &err);
-    fuzz_require(known || text_starts_with(err.message, "known.txt:"), "an error does not name the file");
+    fuzz_require(known || g_str_has_prefix(err.message, "known.txt:"), "an error does not name the file");
     for (size_t i = 0; known && i < known->count && i < 100; i++) {
         json_t *finding = json_pack("{s:s}", "id", known->entries[i].id);
         fuzz_require(!verdict_mark_finding(finding, NULL, known), "a listed id is not known");

@@ -63,7 +63,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
                               .status = setting.status < 128 ? setting.status : (setting.status - 127) << 8,
                               .root = decode(setting, data + sizeof setting, size - sizeof setting),
                               .stall = make_stall(setting),
-                              .output = xstrdup("last words")};
+                              .output = g_strdup("last words")};
     if (setting.flags & AS_CHILD) {
         outcome.children = xcalloc(outcome.child_count = 1, sizeof *outcome.children);
         outcome.children[0] = decode(setting, data + sizeof setting, size - sizeof setting);

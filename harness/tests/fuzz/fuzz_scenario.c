@@ -11,7 +11,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     char *text = fuzz_text(data, size);
     struct scenario *scenario = scenario_parse(PATH, text, size, &err);
     free(text);
-    fuzz_require(scenario || text_starts_with(err.message, PATH ":"), "an error with no place");
+    fuzz_require(scenario || g_str_has_prefix(err.message, PATH ":"), "an error with no place");
     if (!scenario)
         return 0;
     char *saved = scenario_format(scenario, PATH, scenario->name);

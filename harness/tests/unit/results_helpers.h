@@ -33,7 +33,7 @@ static inline PRINTF_LIKE(1) json_t *sample(const char *format, ...)
 {
     va_list args;
     va_start(args, format);
-    char *text = text_vformat(format, args);
+    char *text = g_strdup_vprintf(format, args);
     va_end(args);
     for (char *at = text; (at = strchr(at, '\''));)
         *at = '"';
@@ -47,7 +47,7 @@ static inline PRINTF_LIKE(1) json_t *sample(const char *format, ...)
 /* member(summary, "scenarios.0.name") */
 static inline json_t *member(const json_t *value, const char *path)
 {
-    char *key = text_format("%.*s", (int)strcspn(path, "."), path);
+    char *key = g_strdup_printf("%.*s", (int)strcspn(path, "."), path);
     json_t *inner =
         json_is_array(value) ? json_array_get(value, strtoul(key, NULL, 10)) : json_object_get(value, key);
     free(key);

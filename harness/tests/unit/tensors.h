@@ -22,7 +22,7 @@
 /* `shape` is as "3 64 64". */
 static inline struct tensor zeros(const char *format, size_t item_size, const char *shape)
 {
-    struct tensor tensor = {xstrdup(format), item_size, .dimensions = 0};
+    struct tensor tensor = {g_strdup(format), item_size, .dimensions = 0};
     for (char *end; *shape; shape = end)
         tensor.shape[tensor.dimensions++] = strtol(shape, &end, 10);
     tensor.size = tensor_count(&tensor) * item_size;

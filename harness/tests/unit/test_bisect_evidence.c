@@ -11,7 +11,7 @@
 /* JSON with ' for ". */
 static json_t *parse(const char *text)
 {
-    char *copy = xstrdup(text);
+    char *copy = g_strdup(text);
     for (char *at = copy; (at = strchr(at, '\''));)
         *at = '"';
     json_error_t problem;
@@ -162,7 +162,8 @@ static struct revisions *numbered_revisions(size_t count, bool finds_fix)
 {
     struct revisions *revisions = revisions_new(&numbered, NULL);
     for (size_t i = 0; i < count; i++)
-        if (revisions_add(revisions, (struct revision){.name = text_format("%zu", i), text_format("%zu", i)}))
+        if (revisions_add(revisions,
+                          (struct revision){.name = g_strdup_printf("%zu", i), g_strdup_printf("%zu", i)}))
             graph_link(&revisions->graph, i, i - 1);
     revisions->finds_fix = finds_fix;
     return revisions;

@@ -23,7 +23,7 @@ static struct case_outputs case_of(const char *names, double first, const char *
     double values[] = {first, 2};
     for (size_t i = 0; i < outputs.count; i++)
         outputs.outputs[i] =
-            (struct named_tensor){text_format("%c", names[i]), tensor_copy(VECTOR("d", values)), false};
+            (struct named_tensor){g_strdup_printf("%c", names[i]), tensor_copy(VECTOR("d", values)), false};
     return outputs;
 }
 
@@ -197,7 +197,7 @@ START_TEST(any_output_name_gets_a_file_of_its_own_inside_the_folder)
     struct case_outputs outputs = case_of("0123456789abc", 0, "2.0");
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         free(outputs.outputs[i].name);
-        outputs.outputs[i].name = xstrdup(names[i]);
+        outputs.outputs[i].name = g_strdup(names[i]);
         *(double *)outputs.outputs[i].tensor.data = (double)i;
     }
     ck_assert(write_case(false, NULL, outputs));
@@ -237,7 +237,7 @@ START_TEST(long_cases_get_short_names_that_still_differ)
            *other = json_pack("{so}", "p", json_textf("a%0500d", 2));
     char *name = name_for_case(one), *second = name_for_case(other), *label = case_label(one);
     ck_assert(strlen(name) < 100 && strcmp(name, second) != 0);
-    ck_assert(strlen(label) < 130 && text_ends_with(label, "…"));
+    ck_assert(strlen(label) < 130 && g_str_has_suffix(label, "…"));
     free(name);
     free(second);
     free(label);

@@ -31,7 +31,8 @@ static struct run_folder *run_night(struct night night)
             sample("{'id': '%s', 'aliases': ['%s'], 'kind': 'crash', 'title': 't); DROP TABLE runs; --',"
                    " 'hits': %d, 'folder': 'findings/%s'}",
                    id, night.alias ? night.alias : "", night.hits, id));
-        unit_write(held_text(text_format("%s/findings/%s/scenario.yaml", run->path, id)), "workload: w.py");
+        unit_write(held_text(g_strdup_printf("%s/findings/%s/scenario.yaml", run->path, id)),
+                   "workload: w.py");
     }
     ck_assert(run_folder_checkpoint(run, &err));
     return run;

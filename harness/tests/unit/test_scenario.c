@@ -335,7 +335,7 @@ END_TEST
 
 START_TEST(aliases_cannot_get_round_the_limits)
 {
-    char *wide = xstrdup(W "x-0: &0 a\n"), *deep = xstrdup(wide);
+    char *wide = g_strdup(W "x-0: &0 a\n"), *deep = g_strdup(wide);
     for (int i = 1; i < 60; i++) {
         text_extend(&wide, "x-%d: &%d [*%d, *%d]\n", i, i, i - 1, i - 1);
         text_extend(&deep, "x-%d: &%d [*%d]\n", i, i, i - 1);

@@ -75,9 +75,9 @@ static void randomise_lists(struct scenario *s)
 {
     for (uint64_t i = below(3); i; i--) {
         char *path = random_path();
-        strings_take(&s->path, path ? path : xstrdup("/"));
+        list_add(&s->path, path ? path : g_strdup("/"));
         strings_add(&s->required, i == 1 ? "gpu" : "a.b");
-        strings_take(&s->env, text_format("V%d=%s", (int)i, texts[below(COUNT_OF(texts))]));
+        list_add(&s->env, g_strdup_printf("V%d=%s", (int)i, texts[below(COUNT_OF(texts))]));
     }
     if (below(2)) {
         s->params = json_pack("[oo]", random_value(0, 0), random_value(0, 0));
@@ -92,12 +92,12 @@ static struct scenario *random_scenario(void)
     struct scenario *s = scenario_new(below(2) ? "saved" : texts[below(VALID_TEXTS - 1)]);
     s->workload = below(2) ? path_absolute("in/w.py") : NULL;
     if (!s->workload)
-        strings_take(&s->program, below(2) ? xstrdup("-m") : path_absolute("in/w.py"));
+        list_add(&s->program, below(2) ? g_strdup("-m") : path_absolute("in/w.py"));
     for (uint64_t i = s->workload ? 0 : below(4); i; i--)
         strings_add(&s->program, texts[below(COUNT_OF(texts))]);
     s->directory = random_path();
     s->golden = random_path();
-    s->python = below(4) ? random_path() : xstrdup("python3");
+    s->python = below(4) ? random_path() : g_strdup("python3");
     s->inference_threads = 1 + (int)below(MAX_ROLE_THREADS);
     s->churn_threads = (int)below(3), s->oom_threads = (int)below(3), s->test_threads = (int)below(3);
     s->churn_python = below(2), s->churn_malloc = !s->churn_python || below(2);

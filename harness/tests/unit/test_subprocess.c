@@ -73,7 +73,7 @@ START_TEST(log_is_appended_to_and_only_new_lines_are_blamed)
     ck_assert(!subprocess_run(&command, NULL, &err));
     ck_assert_str_eq(err.message, "sh exited with 1: why");
     char *log = file_read("log", 1 << 20, NULL, &err);
-    ck_assert(text_starts_with(log, "old\n1\n2\n") && text_ends_with(log, "5000\nwhy\n"));
+    ck_assert(g_str_has_prefix(log, "old\n1\n2\n") && g_str_has_suffix(log, "5000\nwhy\n"));
     free(log);
 }
 

@@ -82,11 +82,11 @@ START_TEST(strings_grow_and_stay_terminated)
     char *text = NULL;
     text_extend(&text, "a%d", 1);
     text_extend(&text, "b");
-    strings_take(&list, text);
+    list_add(&list, text);
     strings_add(&list, "c");
     ck_assert(list.count == 2 && !list.items[2] && strings_contain(&list, "a1b") &&
               !strings_contain(&list, "a"));
-    ck_assert(text_starts_with(text, "a1") && text_ends_with(text, "1b") && !text_ends_with("b", "1b"));
+    ck_assert(g_str_has_prefix(text, "a1") && g_str_has_suffix(text, "1b") && !g_str_has_suffix("b", "1b"));
     strings_free(&list);
     ck_assert(!list.count && !list.items);
 }
@@ -195,7 +195,7 @@ START_TEST(json_files_carry_a_format_that_is_checked)
     unit_write("a.json", "[]");
     ck_assert(!json_read_versioned("a.json", 1, &err) && strstr(err.message, "no \"format\""));
     unit_write("a.json", "{\"a\": 1,\n\"a\": 2}");
-    ck_assert(!json_read("a.json", &err) && text_starts_with(err.message, "a.json:2:3: duplicate"));
+    ck_assert(!json_read("a.json", &err) && g_str_has_prefix(err.message, "a.json:2:3: duplicate"));
 }
 END_TEST
 

@@ -37,24 +37,25 @@ START_TEST(expectation_matches_kind_culprit_module_and_title)
     json_t *finding = sample("{'kind': 'gil-violation', 'title': 'it frees', 'culprit': {'module': "
                              "'libtensor.so', 'function': '%s'}}",
                              expectations[_i].function);
-    ck_assert_int_eq(finding_meets(finding, sample("%s", expectations[_i].expectation)),
+    ck_assert_int_eq(json_finding_meets(finding, sample("%s", expectations[_i].expectation)),
                      expectations[_i].met);
 }
 
 START_TEST(finding_without_a_culprit_meets_no_named_one)
 {
     json_t *finding = sample("{'kind': 'hang', 'culprit': null}");
-    ck_assert(finding_meets(finding, sample("{'kind': ['hang']}")));
-    ck_assert(!finding_meets(finding, sample("{'culprit': 'f'}")));
+    ck_assert(json_finding_meets(finding, sample("{'kind': ['hang']}")));
+    ck_assert(!json_finding_meets(finding, sample("{'culprit': 'f'}")));
 }
 
 START_TEST(findings_are_the_same_by_id_or_alias)
 {
-    ck_assert(finding_is_same(sample("{'id': 'a'}"), sample("{'id': 'b', 'aliases': ['a']}")));
+    ck_assert(json_finding_is_same(sample("{'id': 'a'}"), sample("{'id': 'b', 'aliases': ['a']}")));
+    ck_assert(json_finding_is_same(sample("{'id': 'a', 'aliases': ['c']}"),
+                                   sample("{'id': 'b', 'aliases': ['c']}")));
     ck_assert(
-        finding_is_same(sample("{'id': 'a', 'aliases': ['c']}"), sample("{'id': 'b', 'aliases': ['c']}")));
-    ck_assert(!finding_is_same(sample("{'id': 'a', 'aliases': [1]}"), sample("{'id': 'b', 'aliases': [1]}")));
-    ck_assert(!finding_is_same(sample("{}"), sample("{}")));
+        !json_finding_is_same(sample("{'id': 'a', 'aliases': [1]}"), sample("{'id': 'b', 'aliases': [1]}")));
+    ck_assert(!json_finding_is_same(sample("{}"), sample("{}")));
 }
 
 static const struct {
@@ -106,7 +107,7 @@ START_TEST(findings_rank_by_harm_from_any_order)
     json_t *shuffled = held(json_array());
     for (size_t i = 0; i < json_array_size(ranked); i++)
         json_array_insert(shuffled, random_below(&state, i + 1), json_array_get(ranked, i));
-    findings_rank(shuffled);
+    json_findings_rank(shuffled);
     ck_assert(json_equal(shuffled, ranked));
 }
 
