@@ -58,33 +58,6 @@ bool json_finding_fails(const json_t *finding)
     return !json_get_flag(finding, "expected") && !json_get_flag(finding, "minor") && !is_known(finding);
 }
 
-char *function_bare_name(const char *function)
-{
-    char *bare = xcalloc(strlen(function) + 1, 1), *end = bare;
-    int depth = 0;
-    for (const char *at = function; *at && (depth || *at != '.'); at++) {
-        if (!depth && g_str_has_prefix(at, "operator") && (at == function || at[-1] == ':') && at[8] &&
-            strchr("()<>[]-", at[8])) {
-            /* An operator's brackets are its name, and need not pair. */
-            size_t length = 9 + strcspn(at + 9, "(");
-            end = mempcpy(end, at, length);
-            at += length - 1;
-        } else if (strchr("<([", *at)) {
-            depth++;
-        } else if (depth && strchr(">)]", *at)) {
-            depth--;
-        } else if (!depth) {
-            *end++ = *at;
-        }
-    }
-    while (end > bare && (end[-1] == ' ' || g_str_has_suffix(bare, " const")))
-        *(end -= end[-1] == ' ' ? 1 : strlen(" const")) = '\0';
-    const char *start = strrchr(bare, ' ');
-    start = start && !strstr(bare, "operator ") ? start + 1 : bare;
-    start += strspn(start, ":");
-    return memmove(bare, start, strlen(start) + 1);
-}
-
 static bool culprit_is(const json_t *culprit, const char *wanted)
 {
     const char *function = json_get_text(culprit, "function");

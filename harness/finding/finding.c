@@ -1,0 +1,123 @@
+#include "finding/finding.h"
+
+static const struct member detail_members[] = {MEMBER(detail, label, ALWAYS), MEMBER(detail, text, ALWAYS)};
+DEFINE_SHAPE(detail);
+
+static const struct member titled_stack_members[] = {
+    MEMBER(titled_stack, title, ALWAYS),
+    OBJECTS(titled_stack, stack, frame, ALWAYS),
+    OBJECTS(titled_stack, python_stack, python_frame, ALWAYS),
+};
+DEFINE_SHAPE(titled_stack);
+
+static const struct member wait_members[] = {
+    MEMBER(wait, thread, ALWAYS),
+    MEMBER(wait, waits_for, ALWAYS),
+    MEMBER(wait, held_by, NULLABLE),
+    MEMBER(wait, in, ALWAYS),
+};
+DEFINE_SHAPE(wait);
+
+static const struct member fault_members[] = {
+    MEMBER(fault, allocator, ALWAYS),
+    MEMBER(fault, size, ALWAYS),
+    MEMBER(fault, thread, ALWAYS),
+    MEMBER(fault, injected, ALWAYS),
+    CHOICE(fault, outcome, harm_names, ALWAYS),
+};
+DEFINE_SHAPE(fault);
+
+static const struct member changed_attribute_members[] = {
+    MEMBER(changed_attribute, operator_name, ALWAYS, .key = "operator"),
+    MEMBER(changed_attribute, name, ALWAYS),
+    MEMBER(changed_attribute, type, ALWAYS),
+    MEMBER(changed_attribute, expected, NULLABLE),
+    MEMBER(changed_attribute, actual, NULLABLE),
+};
+DEFINE_SHAPE(changed_attribute);
+
+static const struct member images_members[] = {
+    MEMBER(images, expected, OPTIONAL),
+    MEMBER(images, actual, OPTIONAL),
+    MEMBER(images, difference, OPTIONAL),
+};
+DEFINE_SHAPE(images);
+
+static const struct member mismatch_members[] = {
+    MEMBER(mismatch, output, ALWAYS),
+    MEMBER(mismatch, case_label, ALWAYS, .key = "case"),
+    CHOICE(mismatch, reference, WORDS("fresh", "golden", "expect"), ALWAYS),
+    MEMBER(mismatch, summary, ALWAYS),
+    MEMBER(mismatch, order, ALWAYS),
+    OBJECTS(mismatch, attributes, changed_attribute, ALWAYS),
+    OBJECT(mismatch, images, images, OPTIONAL),
+};
+DEFINE_SHAPE(mismatch);
+
+static const struct member place_members[] = {
+    MEMBER(place, function, NULLABLE),
+    MEMBER(place, module, NULLABLE),
+    MEMBER(place, hits, ALWAYS),
+};
+DEFINE_SHAPE(place);
+
+static const struct member past_run_members[] = {
+    MEMBER(past_run, started, ALWAYS), MEMBER(past_run, commit, NULLABLE), MEMBER(past_run, hits, ALWAYS),
+    MEMBER(past_run, trials, ALWAYS),  MEMBER(past_run, low, ALWAYS),      MEMBER(past_run, high, ALWAYS),
+};
+DEFINE_SHAPE(past_run);
+
+static const struct member finding_history_members[] = {
+    MEMBER(finding_history, status, ALWAYS),
+    OBJECTS(finding_history, runs, past_run, ALWAYS),
+};
+DEFINE_SHAPE(finding_history);
+
+static const struct member finding_members[] = {
+    MEMBER(finding, id, ALWAYS),
+    ROW_OF(finding, kind, finding_kind_named),
+    MEMBER(finding, id_scheme, ALWAYS),
+    MEMBER(finding, aliases, ALWAYS),
+    MEMBER(finding, title, ALWAYS),
+    MEMBER(finding, expected, ALWAYS),
+    MEMBER(finding, minor, ALWAYS),
+    MEMBER(finding, known, OPTIONAL),
+    MEMBER(finding, hits, ALWAYS),
+    MEMBER(finding, first_trial, UNLESS_NEGATIVE),
+    MEMBER(finding, first_after, UNLESS_NEGATIVE),
+    MEMBER(finding, confirmed, ALWAYS),
+    MEMBER(finding, folder, OPTIONAL),
+    OBJECT(finding, culprit, frame, ALWAYS),
+    OBJECT(finding, caller, frame, ALWAYS),
+    OBJECT(finding, python, python_frame, ALWAYS),
+    OBJECTS(finding, stack, frame, ALWAYS),
+    OBJECTS(finding, python_stack, python_frame, ALWAYS),
+    OBJECTS(finding, details, detail, ALWAYS),
+    MEMBER(finding, notes, ALWAYS),
+    OBJECTS(finding, stacks, titled_stack, OPTIONAL),
+    MEMBER(finding, output, OPTIONAL),
+    MEMBER(finding, test, OPTIONAL),
+    MEMBER(finding, signal, OPTIONAL),
+    MEMBER(finding, address, OPTIONAL),
+    MEMBER(finding, thread, OPTIONAL),
+    OBJECT(finding, released_by, frame, OPTIONAL),
+    OBJECTS(finding, cycle, wait, OPTIONAL),
+    OBJECT(finding, fault, fault, OPTIONAL),
+    OBJECT(finding, mismatch, mismatch, OPTIONAL),
+    MEMBER(finding, wanders, OPTIONAL),
+    OBJECTS(finding, places, place, OPTIONAL),
+    OBJECT(finding, history, finding_history, OPTIONAL),
+};
+DEFINE_SHAPE(finding);
+
+void finding_count_place(struct finding *finding, const char *function, const char *module, int64_t hits)
+{
+    list_foreach (place, finding->places) {
+        if (text_equals(place->function, function) && text_equals(place->module, module)) {
+            place->hits = (int64_t)((uint64_t)place->hits + (uint64_t)hits);
+            return;
+        }
+    }
+    if (finding->places.count < MAX_PLACES)
+        list_add(&finding->places, NEW(place, function, module, hits));
+}

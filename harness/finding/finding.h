@@ -1,0 +1,123 @@
+/* finding.h: what a finding is. Its members are the fields of docs/results.md, and the structs are objects
+ * (see util/object.h). finding.c says which may be NULL. */
+#ifndef GILROY_FINDING_FINDING_H
+#define GILROY_FINDING_FINDING_H
+
+#include "finding/frame.h"
+#include "finding/kind.h"
+
+struct detail {
+    const char *label, *text;
+};
+
+/* Another thread, or a related place. */
+struct titled_stack {
+    const char *title;
+    struct frames stack;
+    struct python_frames python_stack;
+};
+
+/* One thread of a deadlock. */
+struct wait {
+    const char *thread, *waits_for, *held_by, *in;
+};
+
+/* The failed allocation. */
+struct fault {
+    const char *allocator, *thread;
+    int64_t size;
+    bool injected;
+    enum harm outcome;
+};
+
+struct changed_attribute {
+    const char *operator_name, *name, *type, *expected, *actual;
+};
+
+/* Files in the finding's folder. */
+struct images {
+    const char *expected, *actual, *difference;
+};
+
+/* What an output was held against. */
+enum reference { REFERENCE_FRESH, REFERENCE_GOLDEN, REFERENCE_EXPECT };
+
+struct mismatch {
+    const char *output, *case_label, *summary;
+    enum reference reference;
+    struct strings order;
+    LIST_TYPE(changed_attributes, struct changed_attribute *) attributes;
+    struct images *images;
+};
+
+struct place {
+    const char *function, *module;
+    int64_t hits;
+};
+
+/* An earlier run's count of a finding, with the bounds on its rate. */
+struct past_run {
+    const char *started, *commit;
+    int64_t hits, trials;
+    double low, high;
+};
+LIST_TYPE(past_runs, struct past_run *);
+
+struct finding_history {
+    const char *status;
+    struct past_runs runs;
+};
+
+struct finding {
+    const struct finding_kind *kind;
+    const char *id; /* these three are identity.c's alone to write */
+    int64_t id_scheme;
+    struct strings aliases;
+
+    /* What a detector says of every finding. */
+    const char *title, *output, *test;
+    struct frame *culprit, *caller;
+    struct python_frame *python;
+    struct frames stack;
+    struct python_frames python_stack;
+    LIST_TYPE(details, struct detail *) details;
+    struct strings notes;
+    LIST_TYPE(titled_stacks, struct titled_stack *) stacks;
+
+    /* And of some. They are no union, since an `oom` finding keeps those of what followed the failure. */
+    const char *signal, *address, *thread;
+    struct frame *released_by;
+    LIST_TYPE(waits, struct wait *) cycle;
+    struct fault *fault;
+    struct mismatch *mismatch;
+
+    /* What triage and counting add. */
+    bool minor, confirmed, wanders;
+    int64_t hits, first_trial;
+    double first_after;
+    LIST_TYPE(places, struct place *) places; /* has items, if only an empty array, once it is regrouped */
+
+    /* What the results add. */
+    bool expected;
+    const char *known, *folder;
+    struct finding_history *history;
+};
+LIST_TYPE(findings, struct finding *);
+
+extern const struct shape finding_shape, detail_shape, titled_stack_shape, wait_shape, fault_shape,
+    changed_attribute_shape, images_shape, mismatch_shape, place_shape, past_run_shape, finding_history_shape;
+
+static inline bool finding_is(const struct finding *finding, enum kind kind)
+{
+    return finding->kind == &finding_kinds[kind];
+}
+
+static inline bool finding_fails(const struct finding *finding)
+{
+    return !finding->expected && !finding->minor && !finding->known;
+}
+
+/* Adds to the hits of one of its places, as far as there is room. Either name may be NULL. */
+void finding_count_place(struct finding *finding, const char *function, const char *module, int64_t hits);
+
+#endif

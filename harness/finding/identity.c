@@ -1,0 +1,118 @@
+#include "finding/identity.h"
+
+#include "util/files.h"
+#include "util/seeds.h"
+
+enum { ID_SCHEME = 1 };
+
+/* Names alone go into an id, and never addresses, so that it outlasts machines and rebuilds. */
+static char *make_id(const struct finding *finding, const char *first, const char *second)
+{
+    uint64_t hash = hash_text(hash_text(hash_text(ID_SCHEME, finding->kind->name), first), second);
+    return g_strdup_printf("%08x", (unsigned)(hash >> 32));
+}
+
+static void identify(struct finding *finding, const char *first, const char *second)
+{
+    g_autofree char *id = make_id(finding, first, second);
+    text_set(&finding->id, id);
+    finding->id_scheme = ID_SCHEME;
+    strings_free(&finding->aliases);
+}
+
+static void add_alias(struct finding *finding, const char *id)
+{
+    if (*id && finding->aliases.count < MAX_ALIASES && !text_equals(id, finding->id))
+        strings_add_once(&finding->aliases, "%s", id);
+}
+
+void identity_absorb(struct finding *finding, const struct finding *other)
+{
+    add_alias(finding, other->id);
+    list_foreach (alias, other->aliases)
+        add_alias(finding, alias);
+}
+
+void identity_adopt(struct finding *finding, const struct finding *earlier)
+{
+    g_autofree char *own = g_strdup(finding->id);
+    text_set(&finding->id, earlier->id);
+    add_alias(finding, own);
+}
+
+void identify_by_place(struct finding *finding, const struct trace *trace, int culprit)
+{
+    const struct frame *frame = trace_frame(trace, culprit);
+    const struct python_frame *python = innermost(trace->python_frames);
+    int named = culprit;
+    while (named >= 0 && !*trace_function(trace, named))
+        named = trace_next_library_frame(trace, named);
+    g_autofree char *module = module_stem(frame_module(frame)), *label = frame_label(frame);
+    /* With no name at all, only the Python line that made the call tells two bugs in one library apart. */
+    g_autofree char *python_place =
+        g_strdup_printf("%s:%s:%" PRId64, path_name(python_frame_file(python)), python_frame_function(python),
+                        frame && python ? python->line : 0);
+    identify(finding, module, named >= 0 ? trace_function(trace, named) : python_place);
+    /* And within one build, the offset joins the lines that reach one bug. */
+    if (frame && named != culprit)
+        list_add(&finding->aliases, make_id(finding, module, label));
+}
+
+void identify_by_cause(struct finding *finding, const char *subject, const char *cause)
+{
+    identify(finding, subject, cause);
+}
+
+void identify_by_output(struct finding *finding, const char *subject, const char *output,
+                        enum reference reference)
+{
+    g_autofree char *claim = g_strdup_printf("%s:%s", output, reference == REFERENCE_EXPECT ? "expect" : "");
+    identify(finding, subject, claim);
+}
+
+void identify_by_exception(struct finding *finding, const char *type)
+{
+    const struct python_frame *raiser = innermost(finding->python_stack);
+    g_autofree char *place =
+        g_strdup_printf("%s:%s", path_name(python_frame_file(raiser)), python_frame_function(raiser));
+    identify(finding, type, place);
+}
+
+void identify_by_harm(struct finding *finding, enum harm harm)
+{
+    identify(finding, "interpreter", harm_names[harm]);
+}
+
+void identify_as_kind(struct finding *finding, enum kind kind)
+{
+    finding->kind = &finding_kinds[kind];
+    identify(finding, finding->id, "");
+}
+
+static void regroup(struct finding *finding, const char *first, const char *second)
+{
+    AUTO_OBJECT struct finding *old = NEW(finding, .id = finding->id, .aliases = finding->aliases);
+    identify(finding, first, second);
+    identity_absorb(finding, old);
+    objects_free(&finding->places);
+    finding->places.items = g_new0(struct place *, 1);
+}
+
+void regroup_by_subject(struct finding *finding, const char *subject)
+{
+    regroup(finding, subject, "wanders");
+}
+
+void regroup_by_python_line(struct finding *finding, const char *subject)
+{
+    const struct python_frame *python = finding->python;
+    g_autofree char *line =
+        g_strdup_printf("%s:%" PRId64, python_frame_function(python), python ? python->line : 0);
+    regroup(finding, subject, line);
+}
+
+void regroup_by_function(struct finding *finding, const char *module, const char *function)
+{
+    g_autofree char *stem = module_stem(module);
+    regroup(finding, stem, function);
+}

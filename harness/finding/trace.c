@@ -1,0 +1,94 @@
+#include "finding/trace.h"
+
+void trace_free(struct trace *trace)
+{
+    objects_free(&trace->frames);
+    objects_free(&trace->python_frames);
+    g_free(trace->test);
+}
+
+struct frame *trace_frame(const struct trace *trace, int at)
+{
+    return at < 0 || (size_t)at >= trace->frames.count ? NULL : trace->frames.items[at];
+}
+
+const char *trace_function(const struct trace *trace, int at)
+{
+    return frame_function(trace_frame(trace, at));
+}
+
+bool trace_is_in(const struct trace *trace, int at, enum module_kind origin)
+{
+    return trace_frame(trace, at) && trace_frame(trace, at)->origin == origin;
+}
+
+bool trace_runs_python(const struct trace *trace, int first, int end)
+{
+    while (first < end && !strstr(trace_function(trace, first), "_PyEval_EvalFrame"))
+        first++;
+    return first < end;
+}
+
+/* What headers define in an unoptimised build, and a C++ runtime that is linked in, are not the library's
+ * own. */
+static bool is_library_code(const struct trace *trace, int at)
+{
+    const char *const *from_headers =
+        WORDS("Py_DECREF", "Py_XDECREF", "_Py_DECREF", "_Py_XDECREF",
+              "pybind11::handle::", "pybind11::object::", "__gthread_", "std::mutex::", "std::lock_guard",
+              "std::unique_lock", "std::thread::join",
+              "std::shared_mutex::", "std::recursive_mutex::", "std::__glibcxx_", "__clang_call_terminate",
+              "__cxa_", "__cxxabiv1::", "__gnu_cxx::__verbose_terminate", "__gxx_personality", "_Unwind_",
+              "std::terminate", "std::__throw_", "execute_native_thread_routine");
+    return trace_is_in(trace, at, MODULE_LIBRARY) &&
+           !text_starts_with_any(trace_function(trace, at), from_headers);
+}
+
+int trace_culprit(const struct trace *trace)
+{
+    for (int at = 0; trace_frame(trace, at); at++)
+        if (is_library_code(trace, at))
+            return at;
+    return -1;
+}
+
+int trace_direct_culprit(const struct trace *trace)
+{
+    int culprit = trace_culprit(trace);
+    return trace_runs_python(trace, 0, culprit) ? -1 : culprit;
+}
+
+int trace_next_library_frame(const struct trace *trace, int after)
+{
+    for (int at = after + 1;
+         after >= 0 && trace_frame(trace, at) && !trace_is_in(trace, at, MODULE_INTERPRETER); at++)
+        if (is_library_code(trace, at))
+            return at;
+    return -1;
+}
+
+int trace_caller(const struct trace *trace, int culprit)
+{
+    int nearest = trace_next_library_frame(trace, culprit);
+    for (int at = nearest; at >= 0; at = trace_next_library_frame(trace, at))
+        if (!text_equals(frame_module(trace_frame(trace, at)), frame_module(trace_frame(trace, culprit))))
+            return at;
+    return nearest;
+}
+
+static bool is_allocator_wrapper(const char *function)
+{
+    return strcasestr(function, "alloc") || text_starts_with_any(function, WORDS("std::", "__gnu_cxx::")) ||
+           text_has_any(function,
+                        WORDS("memalign", "operator new", "make_unique", "make_shared", "make_intrusive"));
+}
+
+int trace_allocation_culprit(const struct trace *allocation, const struct frame *crashed_in)
+{
+    int first = trace_direct_culprit(allocation), at = first;
+    /* A wrapper that itself falls over the failure is no mere wrapper. */
+    while (at >= 0 && is_allocator_wrapper(trace_function(allocation, at)) &&
+           !text_equals(trace_function(allocation, at), frame_function(crashed_in)))
+        at = trace_next_library_frame(allocation, at);
+    return at < 0 ? first : at;
+}

@@ -1,0 +1,34 @@
+/* trace.h: one thread's stacks, and who in them is the culprit. Pure. */
+#ifndef GILROY_FINDING_TRACE_H
+#define GILROY_FINDING_TRACE_H
+
+#include "finding/frame.h"
+
+/* Owns all but `python`. Zeroed, it is a trace of nowhere. */
+struct trace {
+    struct frames frames; /* without the probe's own */
+    struct python_frames python_frames;
+    struct python_frame
+        *python; /* the innermost line of the user's code, else the innermost of all, or NULL */
+    char *test;  /* the pytest test that was running, or NULL */
+};
+void trace_free(struct trace *trace);
+
+/* Frames are numbered from the innermost, and -1 is none. Names are "" where unknown. */
+struct frame *trace_frame(const struct trace *trace, int at);
+const char *trace_function(const struct trace *trace, int at);
+bool trace_is_in(const struct trace *trace, int at, enum module_kind origin);
+/* Whether the frames from `first` to just before `end` run Python code. */
+bool trace_runs_python(const struct trace *trace, int first, int end);
+
+/* The innermost frame outside the interpreter's core and the C library. */
+int trace_culprit(const struct trace *trace);
+/* The same, but none where that frame has called Python code, which is then at fault itself. */
+int trace_direct_culprit(const struct trace *trace);
+/* The next such frame outwards, within the same call from Python. */
+int trace_next_library_frame(const struct trace *trace, int after);
+int trace_caller(const struct trace *trace, int culprit);
+/* Who asked for memory, past any wrappers but the one that it `crashed_in`, which may be NULL. */
+int trace_allocation_culprit(const struct trace *allocation, const struct frame *crashed_in);
+
+#endif

@@ -1,0 +1,37 @@
+/* finding_record.h: finding.json, in a finding's folder. The structs are objects (see util/object.h). */
+#ifndef GILROY_RESULTS_FINDING_RECORD_H
+#define GILROY_RESULTS_FINDING_RECORD_H
+
+#include "results/result.h"
+
+#define FINDING_FILE "finding.json"
+enum { FINDING_FORMAT = 1 };
+
+/* What the scenario.yaml beside it leaves out of the trial that showed the finding. */
+struct stored_trial {
+    int64_t number, seed, passes, nth, hash_seed;
+    bool own_caches, finalize, measure_memory, lenient;
+    const char *schedule, *site, *schedule_hash;
+};
+
+struct finding_record {
+    int64_t format, seed, trials; /* `trials` is the campaign's, and -1 until that has ended */
+    const char *scenario, *golden;
+    struct finding *finding;
+    struct stored_trial *trial;
+    struct environment *environment;
+};
+
+extern const struct shape stored_trial_shape, finding_record_shape;
+
+/* Its `finding` and `trial` are never NULL. */
+struct finding_record *finding_record_load(const char *folder, struct error *err);
+bool finding_record_save(const struct finding_record *record, const char *folder, struct error *err);
+/* Brings the record of a finding of the run in `run_folder` up to date with its final count, if it has one.
+ */
+bool finding_record_update(const char *run_folder, const struct finding *finding, int64_t trials,
+                           struct error *err);
+/* findings/ID, or findings/ID-2 and so on where the run has that already. The caller frees it. */
+char *finding_record_free_name(const char *run_folder, const char *id);
+
+#endif
