@@ -4,10 +4,10 @@
 #include <signal.h>
 #include <stdlib.h>
 
-#include "campaign/findings.h"
-#include "campaign/plan.h"
 #include "campaign/store.h"
+#include "plan/plan.h"
 #include "results/verdict.h"
+#include "triage/tally.h"
 #include "util/clock.h"
 
 #define PROGRESS_INTERVAL 0.1

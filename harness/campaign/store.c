@@ -5,8 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "campaign/outputs.h"
 #include "results/summary.h"
+#include "subject/outputs.h"
 #include "util/files.h"
 
 enum { LEAST_RACE_STEPS = 16 };

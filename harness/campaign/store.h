@@ -2,7 +2,7 @@
 #ifndef GILROY_CAMPAIGN_STORE_H
 #define GILROY_CAMPAIGN_STORE_H
 
-#include "campaign/explain.h"
+#include "triage/explain.h"
 
 enum { FINDING_FORMAT = 1 };
 

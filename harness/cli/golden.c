@@ -2,9 +2,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "campaign/references.h"
 #include "campaign/store.h"
 #include "cli/command.h"
+#include "subject/references.h"
 #include "util/files.h"
 
 struct arguments {

@@ -2,8 +2,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "campaign/keeper.h"
 #include "cli/command.h"
+#include "process/keeper.h"
 
 static int keeper(int argc, char **argv)
 {

@@ -3,11 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "campaign/interpreter.h"
-#include "campaign/parts.h"
-#include "campaign/pytest.h"
 #include "campaign/run.h"
 #include "cli/command.h"
+#include "plan/parts.h"
+#include "process/interpreter.h"
+#include "subject/pytest.h"
 #include "util/files.h"
 
 enum { MAX_JOBS = 256, MAX_SHARDS = 10000 };

@@ -1,7 +1,7 @@
 /* fuzz_log.c: a trial's records, through their decoding and every diagnosis.
  * The input is a struct setting, then the log. */
-#include "campaign/observe.h"
 #include "protocol/order.h"
+#include "subject/observe.h"
 #include "tests/fuzz/fuzz.h"
 
 struct setting {

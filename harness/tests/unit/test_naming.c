@@ -1,8 +1,8 @@
 #include <stdlib.h>
 
-#include "campaign/trial.h"
-#include "diagnose/draft.h"
-#include "diagnose/symbols.h"
+#include "detect/draft.h"
+#include "evidence/symbols.h"
+#include "plan/trial.h"
 #include "tests/unit/unit.h"
 
 static const char *const symbols[][2] = {

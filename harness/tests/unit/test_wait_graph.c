@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "diagnose/wait_graph.h"
+#include "evidence/wait_graph.h"
 #include "tests/unit/unit.h"
 #include "util/seeds.h"
 

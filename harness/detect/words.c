@@ -1,0 +1,60 @@
+#include "detect/words.h"
+
+#include <stdio.h>
+
+#include "protocol/state.h"
+
+static const struct {
+    int number;
+    const char *name, *crash;
+} signals[] = {
+    {SIGSEGV, "SIGSEGV", "segmentation fault"},
+    {SIGBUS, "SIGBUS", "bus error"},
+    {SIGABRT, "SIGABRT", "abort"},
+    {SIGILL, "SIGILL", "illegal instruction"},
+    {SIGFPE, "SIGFPE", "arithmetic fault"},
+    {SIGTRAP, "SIGTRAP", "trap"},
+    {SIGSYS, "SIGSYS", "bad system call"},
+    {SIGKILL, "SIGKILL", NULL},
+    {SIGTERM, "SIGTERM", NULL},
+    {SIGINT, "SIGINT", NULL},
+    {SIGHUP, "SIGHUP", NULL},
+    {SIGQUIT, "SIGQUIT", NULL},
+    {SIGPIPE, "SIGPIPE", NULL},
+    {SIGALRM, "SIGALRM", NULL},
+    {SIGXCPU, "SIGXCPU", NULL},
+    {SIGXFSZ, "SIGXFSZ", NULL},
+};
+
+struct short_text words_signal(int number)
+{
+    struct short_text result;
+    snprintf(result.text, sizeof result.text, "signal %d", number);
+    for (size_t i = 0; i < COUNT_OF(signals); i++)
+        if (signals[i].number == number)
+            snprintf(result.text, sizeof result.text, "%s", signals[i].name);
+    return result;
+}
+
+const char *words_crash(int number)
+{
+    for (size_t i = 0; i < COUNT_OF(signals); i++)
+        if (signals[i].number == number && signals[i].crash)
+            return signals[i].crash;
+    return "fatal signal";
+}
+
+const char *words_wait(uint32_t wait_kind)
+{
+    static const char *const waits[WAIT_KIND_COUNT] = {
+        [WAIT_NONE] = "a futex",
+        [WAIT_GIL] = "the GIL",
+        [WAIT_MUTEX] = "a mutex",
+        [WAIT_READ_LOCK] = "a read lock",
+        [WAIT_WRITE_LOCK] = "a write lock",
+        [WAIT_JOIN] = "a join",
+        [WAIT_SEMAPHORE] = "a lock with no owner",
+        [WAIT_CONDITION] = "a condition variable",
+    };
+    return waits[wait_kind < WAIT_KIND_COUNT ? wait_kind : WAIT_NONE];
+}

@@ -1,0 +1,11 @@
+/* words.h: what signals and waits are called in findings. */
+#ifndef GILROY_DETECT_WORDS_H
+#define GILROY_DETECT_WORDS_H
+
+#include "util/text.h"
+
+struct short_text words_signal(int number); /* "SIGSEGV" */
+const char *words_crash(int number);        /* "segmentation fault" */
+const char *words_wait(uint32_t wait_kind); /* "a mutex" */
+
+#endif

@@ -1,0 +1,225 @@
+#include "evidence/symbols.h"
+
+#include <dwarf.h>
+#include <elfutils/libdwfl.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "util/files.h"
+#include "util/seeds.h"
+
+/* From libiberty, whose header declares an xrealloc of its own. With no options it leaves parameters out. */
+char *cplus_demangle_v3(const char *symbol, int options);
+
+enum { OPEN_FILES = 12, CACHED_FRAMES = 8192 };
+
+/* libdw searches a symbol table from end to end, and PyTorch's has half a million entries. */
+struct function {
+    uint32_t start, size;
+    int index;
+};
+
+static struct open_file {
+    uint64_t identity, last_use;
+    Dwfl *session;
+    Dwfl_Module *module;
+    struct function *functions;
+    size_t count;
+} files[OPEN_FILES];
+
+static json_t *cache;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+static void drop_template_arguments(char *name)
+{
+    char *to = name;
+    int depth = 0;
+    for (const char *from = name; *from; from++) {
+        if (depth == 0 && g_str_has_prefix(from, "operator")) {
+            size_t length = strlen("operator") + strspn(from + strlen("operator"), "<>-=");
+            to = (char *)memmove(to, from, length) + length;
+            from += length - 1;
+        } else if (*from == '<') {
+            depth++;
+        } else if (*from == '>' && depth > 0) {
+            depth--;
+        } else if (depth == 0) {
+            *to++ = *from;
+        }
+    }
+    *to = '\0';
+}
+
+/* A lambda's name holds the parameters of the function around it. */
+static void drop_parameters(char *name)
+{
+    char *to = name;
+    int depth = 0;
+    for (const char *from = name; *from; from++) {
+        if (depth == 0 && g_str_has_prefix(from, "(anonymous namespace)::")) {
+            from += strlen("(anonymous namespace)::") - 1;
+            continue;
+        }
+        depth -= *from == ')' && depth > 0;
+        if (depth == 0)
+            *to++ = *from;
+        depth += *from == '(';
+    }
+    *to = '\0';
+}
+
+char *symbols_plain_name(const char *symbol)
+{
+    char *bare = g_strdup_printf("%.*s", (int)(symbol[0] ? 1 + strcspn(symbol + 1, ".@") : 0), symbol);
+    char *name = cplus_demangle_v3(bare, 0);
+    if (!name)
+        return bare;
+    free(bare);
+    drop_template_arguments(name);
+    drop_parameters(name);
+    /* Rust ends each name with a hash that changes from build to build. */
+    size_t length = strlen(name), hash = strlen("::h0123456789abcdef");
+    if (length > hash && g_str_has_prefix(name + length - hash, "::h") &&
+        strspn(name + length - 16, "0123456789abcdef") == 16)
+        name[length - hash] = '\0';
+    return name;
+}
+
+static int compare_functions(const void *left, const void *right)
+{
+    const struct function *a = left, *b = right;
+    return a->start != b->start ? (a->start > b->start) - (a->start < b->start) : a->index - b->index;
+}
+
+static void open_symbols(struct open_file *file, const char *path)
+{
+    static const Dwfl_Callbacks callbacks = {.find_elf = dwfl_build_id_find_elf,
+                                             .find_debuginfo = dwfl_standard_find_debuginfo,
+                                             .section_address = dwfl_offline_section_address};
+    file->session = dwfl_begin(&callbacks);
+    file->module = file->session ? dwfl_report_elf(file->session, path, path, -1, 0, true) : NULL;
+    if (!file->module || dwfl_report_end(file->session, NULL, NULL) != 0)
+        return;
+    int total = dwfl_module_getsymtab(file->module);
+    file->functions = xcalloc(total > 0 ? (size_t)total : 0, sizeof *file->functions);
+    for (int i = 1; i < total; i++) {
+        GElf_Sym symbol;
+        GElf_Addr address;
+        if (dwfl_module_getsym_info(file->module, i, &symbol, &address, NULL, NULL, NULL) &&
+            GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_size && address < UINT32_MAX)
+            file->functions[file->count++] =
+                (struct function){(uint32_t)address, (uint32_t)symbol.st_size, i};
+    }
+    qsort(file->functions, file->count, sizeof *file->functions, compare_functions);
+}
+
+static const struct open_file *find_file(const char *path, uint64_t identity)
+{
+    static uint64_t uses;
+    struct open_file *file = &files[0];
+    for (size_t i = 0; i < OPEN_FILES && file->identity != identity; i++)
+        if (files[i].identity == identity || files[i].last_use < file->last_use)
+            file = &files[i];
+    if (file->identity != identity) {
+        dwfl_end(file->session);
+        free(file->functions);
+        *file = (struct open_file){.identity = identity};
+        open_symbols(file, path);
+    }
+    file->last_use = ++uses;
+    return file;
+}
+
+static const char *function_at(const struct open_file *file, uint64_t offset)
+{
+    size_t low = 0, high = file->count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (file->functions[middle].start <= offset)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    if (low == 0 || offset - file->functions[low - 1].start >= file->functions[low - 1].size)
+        return NULL;
+    GElf_Sym symbol;
+    GElf_Addr address;
+    return dwfl_module_getsym_info(file->module, file->functions[low - 1].index, &symbol, &address, NULL,
+                                   NULL, NULL);
+}
+
+/* Code that was inlined from a header is reported at the line of the named function that called it. */
+static void leave_inlined_code(Dwfl_Module *module, uint64_t offset, const char **source, int *line)
+{
+    Dwarf_Addr bias = 0;
+    Dwarf_Die *unit = dwfl_module_addrdie(module, offset, &bias), *innermost = NULL, *scopes = NULL;
+    Dwarf_Files *sources;
+    int count = unit && dwarf_getsrcfiles(unit, &sources, NULL) == 0 &&
+                        dwarf_getscopes(unit, offset - bias, &innermost) > 0
+                    ? dwarf_getscopes_die(innermost, &scopes)
+                    : 0;
+    for (int i = 0; i < count && dwarf_tag(&scopes[i]) != DW_TAG_subprogram; i++) {
+        Dwarf_Attribute attribute;
+        Dwarf_Word file, number;
+        if (dwarf_formudata(dwarf_attr(&scopes[i], DW_AT_call_file, &attribute), &file) == 0 &&
+            dwarf_formudata(dwarf_attr(&scopes[i], DW_AT_call_line, &attribute), &number) == 0) {
+            *source = dwarf_filesrc(sources, file, NULL, NULL);
+            *line = (int)number;
+        }
+    }
+    free(scopes);
+    free(innermost);
+}
+
+static void add_names(json_t *described, const struct code_address *frame, uint64_t identity)
+{
+    const struct open_file *file = find_file(frame->path, identity);
+    const char *symbol = function_at(file, frame->offset);
+    char *name = symbol ? symbols_plain_name(symbol) : NULL;
+    json_object_set_new(described, "function", json_text(name));
+    free(name);
+    /* The interpreter's line tables are large, and the fault is seldom there. */
+    Dwfl_Line *place = file->module && frame->kind == MODULE_LIBRARY
+                           ? dwfl_module_getsrc(file->module, frame->offset)
+                           : NULL;
+    int line = 0;
+    const char *source = place ? dwfl_lineinfo(place, NULL, &line, NULL, NULL, NULL) : NULL;
+    if (source && !g_str_has_suffix(source, ".c"))
+        leave_inlined_code(file->module, frame->offset, &source, &line);
+    if (source && line > 0) {
+        json_object_set_new(described, "file", json_text(source));
+        json_object_set_new(described, "line", json_integer(line));
+    }
+}
+
+json_t *symbols_describe(const struct code_address *frame)
+{
+    json_t *described =
+        json_pack("{sosnsI}", "module", json_text(frame->path[0] ? path_name(frame->path) : "?"), "function",
+                  "offset", (json_int_t)(frame->offset & INT64_MAX));
+    struct stat info;
+    if (stat(frame->path, &info) != 0 || !S_ISREG(info.st_mode))
+        return described;
+    /* A bisection rebuilds a library at the same path. */
+    uint64_t identity =
+        hash_mix(hash_mix(hash_text(info.st_ino, frame->path), (uint64_t)info.st_ctim.tv_nsec),
+                 (uint64_t)info.st_ctim.tv_sec);
+    char key[32];
+    snprintf(key, sizeof key, "%llx", (unsigned long long)hash_mix(identity, frame->offset));
+    pthread_mutex_lock(&lock);
+    if (!cache)
+        cache = json_object();
+    if (json_object_size(cache) >= CACHED_FRAMES)
+        json_object_clear(cache);
+    json_t *cached = json_object_get(cache, key);
+    if (!cached) {
+        add_names(described, frame, identity);
+        json_object_set(cache, key, cached = described);
+    }
+    json_t *copy = json_deep_copy(cached);
+    pthread_mutex_unlock(&lock);
+    json_decref(described);
+    return copy;
+}

@@ -1,0 +1,15 @@
+/* symbols.h: names for addresses in files on disk, from their symbols or separate debug files. Thread-safe.
+ */
+#ifndef GILROY_EVIDENCE_SYMBOLS_H
+#define GILROY_EVIDENCE_SYMBOLS_H
+
+#include "evidence/log.h"
+#include "util/json.h"
+
+/* A new {"module", "function", "offset"}, with "file" and "line" where a library has them. */
+json_t *symbols_describe(const struct code_address *frame);
+
+/* Demangled, and without parameters, template arguments or the compiler's suffixes. The caller frees it. */
+char *symbols_plain_name(const char *symbol);
+
+#endif

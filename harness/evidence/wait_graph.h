@@ -1,0 +1,56 @@
+/* wait_graph.h: whether a process's threads can ever run again. Pure: it reads two snapshots. */
+#ifndef GILROY_EVIDENCE_WAIT_GRAPH_H
+#define GILROY_EVIDENCE_WAIT_GRAPH_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "protocol/state.h"
+
+/* What the kernel says that a thread is doing. */
+enum activity {
+    ACTIVITY_UNREAD,
+    ACTIVITY_RUNNING,
+    ACTIVITY_TIMED,   /* a sleep, or a wait that will end by itself */
+    ACTIVITY_OUTSIDE, /* a wait that another process can end: a pipe, a child, a shared semaphore */
+    ACTIVITY_BLOCKED, /* a wait that only one of its own process's threads can end */
+    ACTIVITY_HIDDEN,  /* asleep, and the kernel will not say in what */
+    ACTIVITY_STOPPED,
+};
+
+struct thread_snapshot {
+    struct thread_slot slot;
+    enum activity activity;
+    bool owner_elsewhere; /* its lock is held by another process */
+    uint64_t switches;    /* how often it has been taken off a processor */
+    char name[16];
+};
+
+struct snapshot {
+    struct thread_snapshot *threads;
+    size_t count;
+    int gil_holder;
+    uint32_t gil_handoffs;
+    bool signal_may_come; /* from a timer or a child */
+};
+
+enum { MAX_CYCLE = 32 };
+
+struct cycle {
+    size_t length;
+    int tids[MAX_CYCLE]; /* each waits for the next, and the last for the first */
+};
+
+/* A cycle of waits that all stood from `before` to `now`, or an empty one. */
+struct cycle wait_graph_find_cycle(const struct snapshot *before, const struct snapshot *now);
+
+/* Whether no thread has run between the two, and none can be woken. Gilroy's own helpers don't count.
+ * With `trust_hidden`, a library's thread in a wait that can't be seen counts as blocked. */
+bool wait_graph_all_blocked(const struct snapshot *before, const struct snapshot *now, bool trust_hidden);
+
+/* Whether the probe, and not the kernel, knows that this thread is stuck: it wakes often to look again. */
+bool wait_graph_is_polling(const struct thread_slot *slot);
+bool wait_graph_is_helper(const struct thread_slot *slot);
+const struct thread_snapshot *snapshot_thread(const struct snapshot *snapshot, int tid);
+
+#endif

@@ -1,0 +1,181 @@
+#include "process/keeper.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "process/proc.h"
+#include "protocol/order.h"
+#include "util/files.h"
+
+static void apply_variables(void)
+{
+    struct strings settings = {0};
+    for (char **entry = environ; *entry; entry++)
+        if (g_str_has_prefix(*entry, KEEPER_PREFIX) && strchr(*entry, '='))
+            strings_add(&settings, *entry);
+    for (size_t i = 0; i < settings.count; i++) {
+        char *name = settings.items[i], *value = strchr(name, '=');
+        *value++ = '\0';
+        unsetenv(name);
+        setenv(name + strlen(KEEPER_PREFIX), value, 1);
+    }
+    strings_free(&settings);
+}
+
+static int run(char **argv)
+{
+    execvp(argv[0], argv);
+    fprintf(stderr, "cannot run %s: %s\n", argv[0], strerror(errno));
+    return 127;
+}
+
+int keeper_exec(char **argv)
+{
+    apply_variables();
+    /* A debugger may run the trial again. */
+    char *claim = path_join(getenv(TRIAL_VARIABLE) ? getenv(TRIAL_VARIABLE) : "/", CLAIM_FILE);
+    unlink(claim);
+    free(claim);
+    /* The probe records a crash, and a core file for each would fill the disk. */
+    struct rlimit core;
+    if (getrlimit(RLIMIT_CORE, &core) == 0)
+        setrlimit(RLIMIT_CORE, &(struct rlimit){0, core.rlim_max});
+    /* If the machine runs out of memory, the kernel should pick a trial. */
+    FILE *score = fopen("/proc/self/oom_score_adj", "we");
+    if (score) {
+        fputs("1000", score);
+        fclose(score);
+    }
+    return run(argv);
+}
+
+static _Noreturn void become_trial(char **argv, bool debugger)
+{
+    sigset_t none;
+    sigemptyset(&none);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    close(KEEPER_DESCRIPTOR);
+    close(JANITOR_DESCRIPTOR);
+    signal(SIGINT, SIG_DFL);
+    signal(SIGPIPE, SIG_DFL);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    if (!debugger)
+        setpgid(0, 0);
+    _exit(debugger ? run(argv) : keeper_exec(argv));
+}
+
+/* Each death hands its children to this process, so the tree is ended from the top, a level at a time. */
+static void end_descendants(void)
+{
+    while (waitpid(-1, NULL, WNOHANG) >= 0) {
+        int children[256];
+        size_t count = proc_children(getpid(), children, COUNT_OF(children));
+        for (size_t i = 0; i < count; i++) {
+            kill(-children[i], SIGKILL);
+            kill(children[i], SIGKILL);
+        }
+        for (size_t i = 0; i < count; i++)
+            waitpid(children[i], NULL, 0);
+    }
+}
+
+static void report(enum control_type type, int value)
+{
+    send(KEEPER_DESCRIPTOR, &(struct control_message){type, value}, sizeof(struct control_message),
+         MSG_NOSIGNAL);
+}
+
+/* A trial may stop or kill its parent, so that is a process of its own, which the keeper can do without. */
+static _Noreturn void become_parent(char **argv, bool debugger)
+{
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    int gate[2], status, child = pipe2(gate, O_CLOEXEC) == 0 ? fork() : -1;
+    if (child < 0)
+        _exit(1);
+    if (child == 0) {
+        /* The trial does nothing until the supervisor has been told of it. */
+        close(gate[1]);
+        if (read(gate[0], &status, 1) != 0)
+            _exit(1);
+        become_trial(argv, debugger);
+    }
+    close(CONTROL_DESCRIPTOR);
+    report(CONTROL_STARTED, child);
+    close(gate[1]);
+    if (waitpid(child, &status, 0) != child)
+        _exit(1);
+    report(CONTROL_ENDED, status);
+    _exit(0);
+}
+
+/* Returns false once the parent has gone without a report. */
+static bool tend_children(int parent)
+{
+    for (int status, pid; (pid = waitpid(-1, &status, WNOHANG | WUNTRACED)) > 0;) {
+        if (pid == parent && WIFSTOPPED(status))
+            kill(parent, SIGCONT);
+        else if (pid == parent && status != 0)
+            return false;
+    }
+    return true;
+}
+
+static int keep(char **argv, bool debugger)
+{
+    sigset_t all, child_ended;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, NULL);
+    signal(SIGCHLD, SIG_DFL);
+    sigemptyset(&child_ended);
+    sigaddset(&child_ended, SIGCHLD);
+    if (!debugger)
+        setsid();
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    int parent = fork();
+    if (parent == 0)
+        become_parent(argv, debugger);
+    close(CONTROL_DESCRIPTOR);
+    int endings = signalfd(-1, &child_ended, SFD_CLOEXEC);
+    struct pollfd waits[] = {{KEEPER_DESCRIPTOR, POLLIN, 0}, {endings, POLLIN, 0}};
+    while (parent > 0 && endings >= 0 && (poll(waits, COUNT_OF(waits), -1) < 0 || !waits[0].revents)) {
+        struct signalfd_siginfo info;
+        if (waits[1].revents && read(endings, &info, sizeof info) > 0 && !tend_children(parent))
+            break;
+    }
+    end_descendants();
+    return 0;
+}
+
+int keeper_keep(char **argv)
+{
+    return keep(argv, false);
+}
+
+int keeper_keep_debugger(char **argv)
+{
+    return keep(argv, true);
+}
+
+int keeper_clean_up(char **folders)
+{
+    sigset_t all;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, NULL);
+    setsid();
+    for (char byte; read(STDIN_FILENO, &byte, 1) > 0;)
+        continue;
+    for (; *folders; folders++)
+        folder_remove(*folders);
+    return 0;
+}

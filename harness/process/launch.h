@@ -1,0 +1,32 @@
+/* launch.h: one Python process under its keeper: a fresh trial, or a template that trials are forked from. */
+#ifndef GILROY_PROCESS_LAUNCH_H
+#define GILROY_PROCESS_LAUNCH_H
+
+#include "util/text.h"
+
+struct launch {
+    char *folder; /* the order and the evidence */
+    char *caches; /* its own, or NULL */
+    int keeper, pid;
+    int keeper_socket, control_socket, output; /* the last two may be -1 */
+    int residents[16];                         /* the keeper's children before a template's first trial */
+    size_t resident_count;
+};
+
+struct launch_request {
+    const struct strings *argv, *variables;
+    const char *directory; /* or NULL */
+    bool is_template, keeps_input, is_debugger;
+};
+
+/* Makes the folders. Whether or not these succeed, the launch is the caller's to end. */
+bool launch_prepare(struct launch *launch, bool own_caches, struct error *err);
+bool launch_start(struct launch *launch, const struct launch_request *request, struct error *err);
+/* Ends every process of it, and removes its folders. A zeroed launch is fine, and is what this leaves. */
+void launch_end(struct launch *launch);
+
+/* Call it before each forked trial. It kills what earlier ones left running, and spares what the import did.
+ */
+void launch_end_strays(struct launch *launch);
+
+#endif

@@ -1,0 +1,225 @@
+#include "process/live.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "process/proc.h"
+#include "process/unwind.h"
+#include "util/clock.h"
+#include "util/files.h"
+
+#define SAMPLE_INTERVAL 0.04
+#define ANSWER_PATIENCE 0.25
+#define BUSY_ANSWER_PATIENCE 3.0
+
+bool watched_open(struct watched *process, const char *folder, const char *name)
+{
+    *process = (struct watched){.pid = (int)strtol(strchr(name, '-') + 1, NULL, 10),
+                                .path = path_join(folder, name)};
+    process->fd = process->pid > 1 ? open(process->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW) : -1;
+    if (process->fd < 0)
+        watched_close(process);
+    return process->path != NULL;
+}
+
+void watched_close(struct watched *process)
+{
+    if (!process->path)
+        return;
+    if (process->fd >= 0)
+        close(process->fd);
+    unlink(process->path);
+    free(process->path);
+    watched_forget(process);
+    *process = (struct watched){0};
+}
+
+void watched_read_header(struct watched *process)
+{
+    if (pread(process->fd, &process->header, sizeof process->header, 0) != sizeof process->header)
+        process->header = (struct process_header){0};
+}
+
+struct process_log watched_read_log(struct watched *process)
+{
+    watched_read_header(process);
+    size_t size = process->header.log_used <= LOG_CAPACITY ? process->header.log_used : 0;
+    unsigned char *bytes = xcalloc(size, 1);
+    ssize_t got = pread(process->fd, bytes, size, offsetof(struct process_state, log));
+    return log_decode(process->pid, process->header, bytes, got > 0 ? (size_t)got : 0);
+}
+
+void watched_forget(struct watched *process)
+{
+    for (size_t i = 0; i < SNAPSHOTS_KEPT; i++) {
+        free(process->snapshots[i].threads);
+        process->snapshots[i] = (struct snapshot){0};
+    }
+}
+
+static struct thread_slot *read_slots(const struct watched *process, size_t *count)
+{
+    *count = process->header.slot_count <= MAX_SLOTS ? process->header.slot_count : 0;
+    struct thread_slot *slots = xcalloc(*count, sizeof *slots);
+    if (pread(process->fd, slots, *count * sizeof *slots, offsetof(struct process_state, slots)) < 0)
+        *count = 0;
+    return slots;
+}
+
+static struct thread_slot slot_of(const struct thread_slot *slots, size_t count, int tid)
+{
+    struct thread_slot slot = {.tid = tid};
+    for (size_t i = 0; i < count; i++)
+        if (slots[i].tid == tid && slots[i].role < ROLE_COUNT && slots[i].wait < WAIT_KIND_COUNT)
+            slot = slots[i];
+    /* The joiner can't say: the thread that it waits for may not have started yet. */
+    for (size_t i = 0; slot.wait == WAIT_JOIN && i < count; i++)
+        if (slots[i].tid && slots[i].handle == slot.object)
+            slot.owner = slots[i].tid;
+    return slot;
+}
+
+/* A signal can end any wait, if there is a handler for it and something to send it. */
+static bool signal_may_come(const struct watched *process)
+{
+    /* The last two are the C library's own. */
+    static const int ordinary[] = {SIGINT,  SIGSEGV, SIGBUS,   SIGABRT, SIGILL, SIGFPE,
+                                   SIGTRAP, SIGSYS,  SIGWINCH, 32,      33};
+    uint64_t caught = proc_caught_signals(process->pid) & ~(1ULL << (DUMP_SIGNAL - 1));
+    for (size_t i = 0; i < COUNT_OF(ordinary); i++)
+        caught &= ~(1ULL << (ordinary[i] - 1));
+    int child;
+    return process->header.alarm_until > clock_seconds() || proc_has_timers(process->pid) ||
+           (caught && proc_children(process->pid, &child, 1));
+}
+
+static bool may_be_blocked(const struct thread_snapshot *thread)
+{
+    return thread->activity == ACTIVITY_BLOCKED || thread->activity == ACTIVITY_HIDDEN ||
+           thread->slot.wait == WAIT_JOIN || wait_graph_is_polling(&thread->slot) ||
+           wait_graph_is_helper(&thread->slot);
+}
+
+void watched_look(struct watched *process, bool whole)
+{
+    int tids[MAX_SLOTS];
+    size_t slot_count;
+    watched_read_header(process);
+    struct snapshot now = {.count = proc_threads(process->pid, tids, MAX_SLOTS),
+                           .gil_holder = process->header.gil_holder,
+                           .gil_handoffs = process->header.gil_handoffs};
+    now.threads = xcalloc(now.count, sizeof *now.threads);
+    struct thread_slot *slots = read_slots(process, &slot_count);
+    for (size_t i = 0; i < now.count; i++)
+        now.threads[i].slot = slot_of(slots, slot_count, tids[i]);
+    free(slots);
+    bool all_blocked = true;
+    for (size_t i = 0; i < now.count && (whole || all_blocked); i++) {
+        struct thread_snapshot *thread = &now.threads[i];
+        process->tracing_denied |= !proc_read_thread(process->pid, tids[i], thread);
+        thread->owner_elsewhere = thread->slot.wait != WAIT_NONE && thread->slot.owner > 0 &&
+                                  !snapshot_thread(&now, thread->slot.owner) &&
+                                  proc_is_alive(thread->slot.owner);
+        all_blocked &= may_be_blocked(thread);
+    }
+    now.signal_may_come = all_blocked && signal_may_come(process);
+    free(process->snapshots[SNAPSHOTS_KEPT - 1].threads);
+    memmove(process->snapshots + 1, process->snapshots, (SNAPSHOTS_KEPT - 1) * sizeof now);
+    process->snapshots[0] = now;
+}
+
+struct cycle watched_cycle(const struct watched *process)
+{
+    return wait_graph_find_cycle(&process->snapshots[SNAPSHOTS_KEPT - 1], &process->snapshots[0]);
+}
+
+bool watched_all_blocked(const struct watched *process, bool trust_hidden)
+{
+    return wait_graph_all_blocked(&process->snapshots[SNAPSHOTS_KEPT - 1], &process->snapshots[0],
+                                  trust_hidden);
+}
+
+bool process_only_waits(int pid)
+{
+    int tids[MAX_SLOTS];
+    for (size_t i = 0, count = proc_threads(pid, tids, MAX_SLOTS); i < count; i++) {
+        struct thread_snapshot thread;
+        proc_read_thread(pid, tids[i], &thread);
+        if (thread.activity != ACTIVITY_BLOCKED && thread.activity != ACTIVITY_OUTSIDE &&
+            !g_str_has_prefix(thread.name, HELPER_NAME))
+            return false;
+    }
+    return true;
+}
+
+/* Lists the threads that have not answered `round` requests. */
+static size_t list_silent(struct watched *process, const struct snapshot *asked, uint32_t round, int *silent)
+{
+    size_t slot_count, count = 0;
+    struct thread_slot *slots = read_slots(process, &slot_count);
+    for (size_t i = 0; i < asked->count; i++) {
+        const struct thread_slot *before = &asked->threads[i].slot;
+        if (slot_of(slots, slot_count, before->tid).dumped - before->dumped < round)
+            silent[count++] = before->tid;
+    }
+    free(slots);
+    return count;
+}
+
+static bool any_is_running(int pid, const int *tids, size_t count)
+{
+    struct thread_snapshot thread = {0};
+    for (size_t i = 0; i < count && thread.activity != ACTIVITY_RUNNING; i++)
+        if (syscall(SYS_tgkill, pid, tids[i], 0) == 0)
+            proc_read_thread(pid, tids[i], &thread);
+    return thread.activity == ACTIVITY_RUNNING;
+}
+
+static size_t ask_for_stacks(struct watched *process, const struct snapshot *asked, uint32_t round,
+                             int *silent)
+{
+    /* Where the program has taken the handler away, the signal would kill it. */
+    bool handled = proc_caught_signals(process->pid) >> (DUMP_SIGNAL - 1) & 1;
+    for (size_t i = 0; handled && i < asked->count; i++)
+        syscall(SYS_tgkill, process->pid, asked->threads[i].slot.tid, DUMP_SIGNAL);
+    size_t count;
+    double began = clock_seconds();
+    while ((count = list_silent(process, asked, round, silent)) && handled) {
+        /* A process that stopped itself may do so again before it has answered. */
+        if (asked->threads[0].activity == ACTIVITY_STOPPED)
+            kill(process->pid, SIGCONT);
+        double waited = clock_seconds() - began;
+        if (waited > BUSY_ANSWER_PATIENCE ||
+            (waited > ANSWER_PATIENCE && !any_is_running(process->pid, silent, count)))
+            break;
+        clock_sleep(0.0005);
+    }
+    return count;
+}
+
+struct stall watched_dump(struct watched *process, int samples)
+{
+    struct stall stall = {.pid = process->pid, .cycle = watched_cycle(process)};
+    watched_look(process, true);
+    stall.snapshot = process->snapshots[0];
+    process->snapshots[0] = (struct snapshot){0};
+    for (size_t i = 0; i < stall.cycle.length; i++)
+        if (!snapshot_thread(&stall.snapshot, stall.cycle.tids[i]))
+            stall.cycle.length = 0;
+    int silent[MAX_SLOTS];
+    size_t silent_count = 0;
+    double began = clock_seconds(), cpu_before = proc_cpu_seconds(process->pid);
+    for (int round = 1; round <= samples && !silent_count; round++) {
+        if (round > 1)
+            clock_sleep(SAMPLE_INTERVAL);
+        silent_count = ask_for_stacks(process, &stall.snapshot, (uint32_t)round, silent);
+    }
+    stall.busy_share = (proc_cpu_seconds(process->pid) - cpu_before) / (clock_seconds() - began + 1e-9);
+    stall.traced = silent_count ? unwind_threads(process->pid, silent, silent_count) : NULL;
+    stall.tracing_denied = process->tracing_denied ||
+                           (silent_count && !json_object_size(stall.traced) && proc_is_alive(process->pid));
+    return stall;
+}

@@ -1,0 +1,28 @@
+/* proc.h: what the kernel says about other processes. Every answer may be stale, and a process may be gone.
+ */
+#ifndef GILROY_PROCESS_PROC_H
+#define GILROY_PROCESS_PROC_H
+
+#include "evidence/wait_graph.h"
+
+/* Both return how many were stored. */
+size_t proc_children(int pid, int *children, size_t capacity);
+size_t proc_threads(int pid, int *tids, size_t capacity);
+
+/* Fills `activity`, `switches` and `name`. Returns false where permission to see the wait was denied. */
+bool proc_read_thread(int pid, int tid, struct thread_snapshot *thread);
+
+bool proc_is_alive(int pid);
+/* One bit for each signal that has a handler, with signal 1 lowest. */
+uint64_t proc_caught_signals(int pid);
+bool proc_has_timers(int pid);
+uint64_t proc_resident_bytes(int pid);
+/* The most of that in the process or any one of its descendants. */
+uint64_t proc_largest_in_tree(int pid);
+double proc_cpu_seconds(int pid);
+/* The longest that any of its threads has waited for a processor, in all. */
+double proc_queued_seconds(int pid);
+/* How many processes the kernel has killed for memory since it started. */
+uint64_t proc_oom_kills(void);
+
+#endif

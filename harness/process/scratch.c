@@ -1,0 +1,107 @@
+#include "process/scratch.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "protocol/state.h"
+#include "util/clock.h"
+#include "util/files.h"
+#include "util/seeds.h"
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static char *roots[2];
+static int lifeline = -1, janitor, made;
+
+static void wait_for_janitor(void)
+{
+    close(lifeline);
+    waitpid(janitor, NULL, 0);
+}
+
+static char *name_root(enum scratch_use use)
+{
+    struct statvfs room;
+    const char *base = getenv("TMPDIR") && path_is_folder(getenv("TMPDIR")) ? getenv("TMPDIR") : "/tmp";
+    if (use == SCRATCH_EVIDENCE && statvfs("/dev/shm", &room) == 0 && access("/dev/shm", W_OK) == 0 &&
+        room.f_bavail * room.f_frsize >= 2 * (uint64_t)MAX_OUTPUT_BYTES)
+        base = "/dev/shm";
+    uint64_t random = hash_mix(hash_mix((uint64_t)(clock_seconds() * 1e9), (uint64_t)getpid()), use);
+    char *absolute = path_absolute(base),
+         *root = g_strdup_printf("%s/gilroy-%012llx", absolute, (unsigned long long)random >> 16);
+    free(absolute);
+    return root;
+}
+
+/* The janitor starts before the folders exist, so that there is no moment at which a kill would leave them.
+ */
+static bool start_janitor(struct error *err)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return error_errno(err, "cannot make a pipe");
+    for (int use = 0; use < 2; use++) {
+        free(roots[use]);
+        roots[use] = name_root((enum scratch_use)use);
+    }
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, ends[0], STDIN_FILENO);
+    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+    posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
+    char *argv[] = {"gilroy", "keeper", "clean-up", roots[0], roots[1], NULL};
+    errno = posix_spawn(&janitor, "/proc/self/exe", &actions, NULL, argv, environ);
+    bool started = errno == 0 || error_errno(err, "cannot start gilroy's keeper");
+    posix_spawn_file_actions_destroy(&actions);
+    if (started) {
+        lifeline = fcntl(ends[1], F_DUPFD_CLOEXEC, 10);
+        atexit(wait_for_janitor);
+    }
+    close(ends[0]);
+    close(ends[1]);
+    for (int use = 0; started && use < 2; use++)
+        if (mkdir(roots[use], 0700) != 0)
+            return error_errno(err, "cannot make the temporary folder %s", roots[use]);
+    return started;
+}
+
+bool scratch_has_room(struct error *err)
+{
+    struct statvfs room;
+    struct rlimit file_size;
+    if (getrlimit(RLIMIT_FSIZE, &file_size) == 0 && file_size.rlim_cur < sizeof(struct process_state))
+        return error_set(err, "the limit on file size (ulimit -f) is %s, and a trial needs %s",
+                         text_bytes(file_size.rlim_cur).text, text_bytes(sizeof(struct process_state)).text);
+    /* A file system with no limit may give its size as 0. */
+    if (statvfs(roots[SCRATCH_EVIDENCE], &room) == 0 && room.f_blocks &&
+        room.f_bavail * room.f_frsize < sizeof(struct process_state))
+        return error_set(err, "too little space is left for trials in %s: %s. Free some, or set TMPDIR",
+                         roots[SCRATCH_EVIDENCE], text_bytes(room.f_bavail * room.f_frsize).text);
+    return true;
+}
+
+char *scratch_make(enum scratch_use use, struct error *err)
+{
+    pthread_mutex_lock(&lock);
+    bool ready = (lifeline >= 0 || start_janitor(err)) && scratch_has_room(err);
+    char *folder = ready ? g_strdup_printf("%s/%d", roots[use], ++made) : NULL;
+    pthread_mutex_unlock(&lock);
+    if (folder && mkdir(folder, 0700) != 0) {
+        error_errno(err, "cannot make the temporary folder %s", folder);
+        free(folder);
+        return NULL;
+    }
+    return folder;
+}
+
+int scratch_descriptor(void)
+{
+    return lifeline;
+}
