@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "protocol/order.h"
+#include "protocol/instructions.h"
 
 static bool is_sound(const struct record *record, const unsigned char *start, size_t left)
 {

@@ -115,10 +115,10 @@ struct trial trial_of_cases(const struct trial *trial, const uint16_t *cases, si
     return calm;
 }
 
-struct trial_order trial_make_order(const struct trial *trial)
+struct instructions trial_make_order(const struct trial *trial)
 {
     const struct scenario *mix = &trial->mix;
-    struct trial_order order = {
+    struct instructions order = {
         .magic = PROTOCOL_MAGIC,
         .program = mix->program.count > 0,
         .guard = mix->guard,

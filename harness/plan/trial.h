@@ -2,7 +2,7 @@
 #ifndef GILROY_PLAN_TRIAL_H
 #define GILROY_PLAN_TRIAL_H
 
-#include "protocol/order.h"
+#include "protocol/instructions.h"
 #include "scenario/scenario.h"
 
 struct trial {
@@ -34,7 +34,7 @@ struct trial trial_without_faults(const struct trial *trial);
 /* Fresh, with caches of its own, one thread and no faults: one step for each of these cases. */
 struct trial trial_of_cases(const struct trial *trial, const uint16_t *cases, size_t count);
 
-struct trial_order trial_make_order(const struct trial *trial);
+struct instructions trial_make_order(const struct trial *trial);
 
 /* As a scenario file that provokes the same thing with any seed, and on any build. */
 bool trial_save_scenario(const struct trial *trial, const char *path, const char *comment, struct error *err);

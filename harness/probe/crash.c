@@ -208,11 +208,11 @@ static void record_exit(int status)
     struct stack stack;
     stack_capture(&stack, MAX_FRAMES);
     bool by_library = stack.count && modules_kind_at(stack.frames[0]) == MODULE_LIBRARY;
-    if (probe.root && (by_library || !probe.order.program)) {
+    if (probe.root && (by_library || !probe.instructions.program)) {
         evidence_write((struct evidence){
             .type = RECORD_EXIT, .values = {(uint64_t)status}, .stack = &stack, .with_python = true});
         record_output_once();
-        if (probe.order.trap)
+        if (probe.instructions.trap)
             raise(SIGTRAP);
     }
 }

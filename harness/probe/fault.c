@@ -94,7 +94,7 @@ static bool passes_filters(const struct stack *stack)
 {
     if (stack->count && is_fatal_in_libc(stack->frames[0]))
         return false;
-    const char *library = probe.order.faults.library;
+    const char *library = probe.instructions.faults.library;
     bool in_library = !library[0];
     for (size_t i = 0; i < stack->count; i++) {
         const struct module *module = modules_find(stack->frames[i]);
@@ -118,8 +118,9 @@ static void count_site(uint64_t hash, size_t size)
         stack_capture(&stack, SITE_FRAMES);
         ADD(faults.site_count, 1);
         STORE(site->record,
-              evidence_write((struct evidence){
-                  .type = RECORD_SITE, .values = {probe.order.faults.allocator, 0, hash}, .stack = &stack}));
+              evidence_write((struct evidence){.type = RECORD_SITE,
+                                               .values = {probe.instructions.faults.allocator, 0, hash},
+                                               .stack = &stack}));
     }
     struct record *record = site->hash == hash ? LOAD(site->record) : NULL;
     uint64_t occurrence = record ? ADD(record->values[3], 1) : 0;
@@ -140,7 +141,7 @@ static void record_fault(enum allocator allocator, size_t size, const char *func
                                      .stack = &stack,
                                      .with_python = true,
                                      .texts = TEXTS(function, thread_name)});
-    if (probe.order.trap)
+    if (probe.instructions.trap)
         raise(SIGTRAP);
 }
 
@@ -154,17 +155,17 @@ static bool continues_burst(void)
 
 static bool is_the_nth(const struct fault_settings *settings, size_t size)
 {
-    if (faults.counted >= settings->nth && !probe.order.census)
+    if (faults.counted >= settings->nth && !probe.instructions.census)
         return false;
-    if (settings->site || probe.order.census) {
+    if (settings->site || probe.instructions.census) {
         if (ADD(faults.traced, 1) > MAX_TRACED_ALLOCATIONS)
             return false;
         struct stack stack;
         stack_capture(&stack, settings->library[0] ? MAX_FRAMES : SITE_FRAMES);
         uint64_t site = site_of(&stack);
-        if (probe.order.census && passes_filters(&stack))
+        if (probe.instructions.census && passes_filters(&stack))
             count_site(site, size);
-        if (probe.order.census || site != settings->site)
+        if (probe.instructions.census || site != settings->site)
             return false;
     }
     return true;
@@ -180,7 +181,7 @@ static bool decide(const struct fault_settings *settings, size_t size)
         candidate = is_the_nth(settings, size);
     else if (!bursting && settings->mode == FAULT_BUDGET)
         candidate = size > settings->budget || LOAD(faults.bytes_in_use) > (int64_t)(settings->budget - size);
-    else if (!bursting && probe.order.oom_threads)
+    else if (!bursting && probe.instructions.oom_threads)
         candidate = LOAD(faults.scarce) && (settings->has_min_size || size >= SCARCE_SIZE);
     else if (!bursting)
         candidate = random_share(&self.random) < settings->probability;
@@ -197,7 +198,7 @@ static bool decide(const struct fault_settings *settings, size_t size)
 
 bool fault_strikes(enum allocator allocator, size_t size, const char *function)
 {
-    const struct fault_settings *settings = &probe.order.faults;
+    const struct fault_settings *settings = &probe.instructions.faults;
     if (!LOAD(faults.armed) || faults.ended || self.busy || self.immune || allocator != settings->allocator ||
         size < settings->min_size || (settings->max_size && size > settings->max_size))
         return false;
@@ -220,21 +221,21 @@ void fault_note_real(enum allocator allocator, size_t size, const char *function
 
 void fault_poison(void *block, size_t size)
 {
-    if (probe.order.faults.mode && !self.immune)
+    if (probe.instructions.faults.mode && !self.immune)
         memset(block, POISON_BYTE, size < LARGEST_POISONED ? size : LARGEST_POISONED);
 }
 
 void fault_account(enum allocator allocator, int64_t bytes)
 {
     /* Python's allocator takes its memory from malloc and mmap. */
-    bool on_device = probe.order.faults.allocator == ALLOCATOR_DEVICE;
+    bool on_device = probe.instructions.faults.allocator == ALLOCATOR_DEVICE;
     if ((allocator == ALLOCATOR_DEVICE) == on_device && self.role != ROLE_CHURN)
         ADD(faults.bytes_in_use, bytes);
 }
 
 static struct sized_block *swap_block(uint64_t key, uint64_t old, uint64_t address)
 {
-    for (size_t tried = 0; probe.order.faults.mode == FAULT_BUDGET && key && tried < 64; tried++) {
+    for (size_t tried = 0; probe.instructions.faults.mode == FAULT_BUDGET && key && tried < 64; tried++) {
         struct sized_block *block = &sized_blocks[(hash_mix(0, key) + tried) % LENGTH(sized_blocks)];
         if (LOAD(block->address) == old && SWAP_IF(block->address, old, address))
             return block;

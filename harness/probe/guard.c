@@ -42,13 +42,13 @@ static void record_violation(enum act act, const char *function)
                                      .with_python = true,
                                      .texts = TEXTS(function)});
     gil_trace_releases();
-    if (probe.order.trap)
+    if (probe.instructions.trap)
         raise(SIGTRAP);
 }
 
 bool guard_allows(enum act act, const char *function)
 {
-    if (!probe.order.guard || gil_is_held())
+    if (!probe.instructions.guard || gil_is_held())
         return true;
     record_violation(act, function);
     return false;
@@ -187,14 +187,15 @@ DEFINE_HOOKS(objects)
 void guard_install(void)
 {
     static bool hooked;
-    const struct trial_order *order = &probe.order;
-    watching = order->memory_checks || (order->faults.mode && order->faults.allocator == ALLOCATOR_PYTHON);
+    const struct instructions *instructions = &probe.instructions;
+    watching = instructions->memory_checks ||
+               (instructions->faults.mode && instructions->faults.allocator == ALLOCATOR_PYTHON);
     redirect_start();
     if (hooked)
         return;
     py.PyMem_GetAllocator(PYTHON_DOMAIN_MEM, &mem.real);
     py.PyMem_GetAllocator(PYTHON_DOMAIN_OBJECT, &objects.real);
-    hooked = order->guard || watching;
+    hooked = instructions->guard || watching;
     if (!hooked)
         return;
     py.PyMem_SetAllocator(PYTHON_DOMAIN_MEM, &(struct python_allocator){mem.real.context, mem_malloc,

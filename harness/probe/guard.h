@@ -4,8 +4,8 @@
 
 #include "probe/python.h"
 
-/* Installs what the order asks for and is not there yet. Needs the GIL, and no other thread running Python:
- * swapping allocators later races with their callers. */
+/* Installs what the instructions ask for and is not there yet. Needs the GIL, and no other thread running
+ * Python: swapping allocators later races with their callers. */
 void guard_install(void);
 
 /* Whether the caller may go ahead. If not, the violation has been recorded. */

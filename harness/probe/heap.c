@@ -31,8 +31,9 @@ static void *allocate_early(size_t size)
 
 void heap_watch(void)
 {
-    const struct trial_order *order = &probe.order;
-    watching = order->memory_checks || (order->faults.mode && order->faults.allocator != ALLOCATOR_DEVICE);
+    const struct instructions *instructions = &probe.instructions;
+    watching = instructions->memory_checks ||
+               (instructions->faults.mode && instructions->faults.allocator != ALLOCATOR_DEVICE);
     if (watching && modules_kind_at((uintptr_t)libc_lookup(RTLD_DEFAULT, "malloc")) == MODULE_SYSTEM)
         probe_note_limit(LIMIT_MALLOC_UNSEEN);
 }
@@ -47,7 +48,7 @@ static void *failed(size_t size, const char *function)
 
 static void account(void *block, int64_t sign)
 {
-    if (block && probe.order.faults.mode == FAULT_BUDGET)
+    if (block && probe.instructions.faults.mode == FAULT_BUDGET)
         fault_account(ALLOCATOR_MALLOC, sign * (int64_t)libc()->malloc_usable_size(block));
 }
 

@@ -2,7 +2,7 @@
 #ifndef GILROY_PROBE_HEAP_H
 #define GILROY_PROBE_HEAP_H
 
-/* Leaves the fast path if the order asks for faults or memory checks. */
+/* Leaves the fast path if the instructions ask for faults or memory checks. */
 void heap_watch(void);
 
 #endif

@@ -47,7 +47,7 @@ static void churn_batch(const struct python_allocator *allocator, void **blocks,
 /* An unchanged program has work of its own to get through. */
 static double churn_rest(void)
 {
-    return probe.order.program ? 2e-3 : 10e-6;
+    return probe.instructions.program ? 2e-3 : 10e-6;
 }
 
 static void churn_python(const struct helper *helper)
@@ -57,7 +57,7 @@ static void churn_python(const struct helper *helper)
     int ensured = py.PyGILState_Ensure();
     thread_state *state = py.PyEval_SaveThread();
     begin(helper);
-    size_t batch = probe.order.schedule == SCHEDULE_SERIAL ? CHURN_BATCH / 32 : CHURN_BATCH;
+    size_t batch = probe.instructions.schedule == SCHEDULE_SERIAL ? CHURN_BATCH / 32 : CHURN_BATCH;
     while (!LOAD(stop)) {
         py.PyEval_RestoreThread(state);
         churn_batch(allocator, blocks, batch, SMALL_BLOCK);
@@ -111,13 +111,13 @@ static void make_memory_scarce(const struct helper *helper)
 
 static bool churns_python(int index)
 {
-    return probe.order.churn_python && (!probe.order.churn_malloc || index % 2 == 0);
+    return probe.instructions.churn_python && (!probe.instructions.churn_malloc || index % 2 == 0);
 }
 
 int helpers_seats(void)
 {
-    int seats = probe.order.oom_threads;
-    for (int i = 0; i < probe.order.churn_threads; i++)
+    int seats = probe.instructions.oom_threads;
+    for (int i = 0; i < probe.instructions.churn_threads; i++)
         seats += churns_python(i);
     return seats;
 }
@@ -148,11 +148,11 @@ static void start(struct helper helper)
 
 void helpers_start(void)
 {
-    int seat = probe.order.inference_threads;
-    for (int i = 0; i < probe.order.churn_threads; i++)
+    int seat = probe.instructions.inference_threads;
+    for (int i = 0; i < probe.instructions.churn_threads; i++)
         start(churns_python(i) ? (struct helper){ROLE_CHURN, i, seat++, churn_python, 0}
                                : (struct helper){ROLE_CHURN, i, -1, churn_malloc, 0});
-    for (int i = 0; i < probe.order.oom_threads; i++)
+    for (int i = 0; i < probe.instructions.oom_threads; i++)
         start((struct helper){ROLE_OOM, i, seat++, make_memory_scarce, 0});
     for (uint32_t count; (count = LOAD(ready)) < started;)
         futex_wait(&ready, count, 0);

@@ -22,7 +22,7 @@ struct runner {
 
 static void await_count(uint32_t *counter)
 {
-    for (uint32_t count; (count = LOAD(*counter)) < (uint32_t)probe.order.inference_threads;)
+    for (uint32_t count; (count = LOAD(*counter)) < (uint32_t)probe.instructions.inference_threads;)
         futex_wait(counter, count, 0);
 }
 
@@ -47,7 +47,7 @@ static void start_together(int thread)
 
 static void take_step(struct runner *runner, bool armed, bool final)
 {
-    if (probe.order.host == HOST_CALLBACK && runner->iteration > 0) {
+    if (probe.instructions.host == HOST_CALLBACK && runner->iteration > 0) {
         thread_states_release(runner->ensured);
         runner->ensured = py.PyGILState_Ensure();
         schedule_watch_calls();
@@ -70,16 +70,17 @@ static void drain_free_lists(void)
 
 static void take_main_steps(struct runner *runner)
 {
-    const struct trial_order *order = &probe.order;
-    int64_t least = order->passes * workload_pass_length(), steps = order->steps ? order->steps : least;
+    const struct instructions *instructions = &probe.instructions;
+    int64_t least = instructions->passes * workload_pass_length(),
+            steps = instructions->steps ? instructions->steps : least;
     double began = clock_seconds();
     for (int64_t taken = 0; taken < steps; taken++) {
         double spent = clock_seconds() - began;
-        if (order->seconds > 0 && taken >= least && spent > order->seconds &&
-            !(order->measure_memory && growth_needs_more(taken, workload_pass_length(), spent)))
+        if (instructions->seconds > 0 && taken >= least && spent > instructions->seconds &&
+            !(instructions->measure_memory && growth_needs_more(taken, workload_pass_length(), spent)))
             break;
-        take_step(runner, order->faults.mode != FAULT_NONE, false);
-        if (order->measure_memory)
+        take_step(runner, instructions->faults.mode != FAULT_NONE, false);
+        if (instructions->measure_memory)
             growth_sample(taken + 1, workload_pass_length());
     }
 }
@@ -93,7 +94,7 @@ static void recover(struct runner *runner)
     if (runner->thread == 0)
         await_count(&finished);
     py.PyEval_RestoreThread(state);
-    if (runner->thread != 0 || !probe.order.faults.mode || !fault_count())
+    if (runner->thread != 0 || !probe.instructions.faults.mode || !fault_count())
         return;
     take_pass(runner, false);
     take_pass(runner, true);
@@ -101,7 +102,7 @@ static void recover(struct runner *runner)
 
 static void run_steps(struct runner *runner)
 {
-    const struct fault_settings *faults = &probe.order.faults;
+    const struct fault_settings *faults = &probe.instructions.faults;
     thread_state *state = py.PyEval_SaveThread();
     start_together(runner->thread);
     py.PyEval_RestoreThread(state);
@@ -132,7 +133,7 @@ static bool python_handles_signals(void)
 static void serve_signals(void)
 {
     for (uint32_t count;
-         python_handles_signals() && (count = LOAD(done)) < (uint32_t)probe.order.inference_threads;) {
+         python_handles_signals() && (count = LOAD(done)) < (uint32_t)probe.instructions.inference_threads;) {
         thread_state *state = py.PyEval_SaveThread();
         futex_wait(&done, count, 0.002);
         py.PyEval_RestoreThread(state);
@@ -146,7 +147,7 @@ static void *run_native_thread(void *number)
     struct runner runner = {.thread = (int)(intptr_t)number};
     threads_take_role(ROLE_INFERENCE, runner.thread);
     runner.ensured = py.PyGILState_Ensure();
-    if (probe.order.host == HOST_CALLBACK && runner.thread == 0) {
+    if (probe.instructions.host == HOST_CALLBACK && runner.thread == 0) {
         workload_load();
         workload_set_up();
     }
@@ -173,7 +174,7 @@ static _Noreturn void fail_to_start(const char *reason)
 static void run_native_threads(void)
 {
     pthread_t threads[MAX_ROLE_THREADS];
-    int count = probe.order.inference_threads;
+    int count = probe.instructions.inference_threads;
     for (int i = 0; i < count; i++)
         if (pthread_create(&threads[i], NULL, run_native_thread, (void *)(intptr_t)i) != 0)
             fail_to_start("the system refused to start an inference thread");
@@ -188,7 +189,7 @@ static void run_python_threads(void)
 {
     static struct python_method target = {"inference", run_python_thread, PYTHON_TAKES_KEYWORDS, NULL};
     object *threads[MAX_ROLE_THREADS];
-    int count = probe.order.inference_threads;
+    int count = probe.instructions.inference_threads;
     for (int i = 0; i < count; i++) {
         object *function = py.PyCFunction_NewEx(&target, python_build("i", i), NULL);
         threads[i] = python_call_in("threading", "Thread", "(ON)", py._Py_NoneStruct, function);
@@ -204,10 +205,10 @@ static void run_python_threads(void)
 
 void inference_run(void)
 {
-    if (probe.order.host != HOST_CALLBACK)
+    if (probe.instructions.host != HOST_CALLBACK)
         workload_set_up();
-    schedule_begin(probe.order.inference_threads + helpers_seats());
-    if (probe.order.host == HOST_PYTHON)
+    schedule_begin(probe.instructions.inference_threads + helpers_seats());
+    if (probe.instructions.host == HOST_PYTHON)
         run_python_threads();
     else
         run_native_threads();

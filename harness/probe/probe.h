@@ -5,7 +5,7 @@
 #include <setjmp.h>
 #include <stddef.h>
 
-#include "protocol/order.h"
+#include "protocol/instructions.h"
 #include "protocol/state.h"
 
 #define INTERPOSER __attribute__((visibility("default")))
@@ -24,7 +24,7 @@ struct probe {
     struct process_state *state; /* NULL where this process is not watched, and hooks only forward */
     int pid;
     bool root;
-    struct trial_order order;
+    struct instructions instructions;
     char folder[2048];
 };
 
@@ -45,8 +45,8 @@ struct probe_thread {
 extern struct probe probe;
 extern _Thread_local struct probe_thread self;
 
-/* Reads the order again, for a trial that was just forked. */
-bool probe_read_order(void);
+/* Reads the instructions again, for a trial that was just forked. */
+bool probe_read_instructions(void);
 /* Forks a trial, which inherits this process's records. With `trial` false the child is not watched. */
 int probe_fork(bool trial);
 void probe_note_limit(enum limit limit);

@@ -62,7 +62,7 @@ static void *hook_for(const char *name)
     if (name[name[0] == '_'] != 'P')
         return NULL;
     void *hook = thread_states_hook_for(name);
-    return hook || !probe.order.guard ? hook : api_hook_for(name);
+    return hook || !probe.instructions.guard ? hook : api_hook_for(name);
 }
 
 static void patch_table(const struct image *image, ElfW(Sxword) table_tag, ElfW(Sxword) size_tag, size_t skip)

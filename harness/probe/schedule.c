@@ -22,10 +22,10 @@ static _Thread_local struct {
 void schedule_begin(int seats)
 {
     static const double chances[] = {0.5, 0.25, 0.1, 0.03};
-    chance = chances[hash_mix(probe.order.seed, 1) % LENGTH(chances)];
-    if (probe.order.schedule == SCHEDULE_SERIAL)
+    chance = chances[hash_mix(probe.instructions.seed, 1) % LENGTH(chances)];
+    if (probe.instructions.schedule == SCHEDULE_SERIAL)
         token_begin(seats);
-    STORE(mode, probe.order.schedule);
+    STORE(mode, probe.instructions.schedule);
 }
 
 void schedule_after_fork(void)
@@ -114,8 +114,8 @@ static int on_profile_event(object *data, void *frame, int event, object *argume
 
 void schedule_watch_calls(void)
 {
-    if (probe.order.schedule != SCHEDULE_PLAIN &&
-        probe.order.inference_threads + probe.order.churn_threads > 1)
+    if (probe.instructions.schedule != SCHEDULE_PLAIN &&
+        probe.instructions.inference_threads + probe.instructions.churn_threads > 1)
         py.PyEval_SetProfile(on_profile_event, NULL);
 }
 

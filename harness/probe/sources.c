@@ -17,7 +17,7 @@ static size_t parent_length(const char *path, size_t length)
 static void note(object *path, bool own_folder_only)
 {
     static struct seen seen;
-    const char *workload = probe.order.workload, *temporary = getenv("TMPDIR");
+    const char *workload = probe.instructions.workload, *temporary = getenv("TMPDIR");
     size_t folder = parent_length(workload, strlen(workload)), parent = parent_length(workload, folder);
     /* The folders beside one at the top of the file system are everyone's. */
     size_t near = own_folder_only || !parent_length(workload, parent) ? folder : parent;

@@ -30,14 +30,14 @@ static int open_in_folder(const char *name, int flags)
     return open(path, flags | O_CLOEXEC, 0600);
 }
 
-bool probe_read_order(void)
+bool probe_read_instructions(void)
 {
-    int fd = open_in_folder(ORDER_FILE, O_RDONLY);
+    int fd = open_in_folder(INSTRUCTIONS_FILE, O_RDONLY);
     if (fd < 0)
         return false;
-    bool whole = read(fd, &probe.order, sizeof probe.order) == sizeof probe.order;
+    bool whole = read(fd, &probe.instructions, sizeof probe.instructions) == sizeof probe.instructions;
     close(fd);
-    return whole && probe.order.magic == PROTOCOL_MAGIC;
+    return whole && probe.instructions.magic == PROTOCOL_MAGIC;
 }
 
 void probe_note_limit(enum limit limit)
@@ -91,7 +91,7 @@ static int on_audit_event(const char *event, object *arguments, void *data)
 {
     (void)data;
     static bool started;
-    if (started && probe.root && !probe.order.program && strcmp(event, "open") == 0)
+    if (started && probe.root && !probe.instructions.program && strcmp(event, "open") == 0)
         sources_note_open(arguments);
     if (LIKELY(started) || strncmp(event, "cpython.run_", strlen("cpython.run_")) != 0)
         return 0;
@@ -102,7 +102,7 @@ static int on_audit_event(const char *event, object *arguments, void *data)
     probe.state->header.stage = STAGE_LOADING;
     if (!probe.root)
         probe.state->header.stage = STAGE_STEPS;
-    else if (probe.order.program)
+    else if (probe.instructions.program)
         trial_accompany_program();
     else
         trial_run_workload();
@@ -131,7 +131,7 @@ __attribute__((constructor)) static void probe_start(void)
     if (!builtins || !folder || strlen(folder) >= sizeof probe.folder || !python_resolve())
         return;
     memcpy(probe.folder, folder, strlen(folder));
-    if (!probe_read_order())
+    if (!probe_read_instructions())
         return;
     int claim = open_in_folder(CLAIM_FILE, O_WRONLY | O_CREAT | O_EXCL);
     probe.root = claim >= 0;

@@ -94,7 +94,7 @@ static void find_callee(void *argument)
     search->callee = cpu_direct_callee(search->return_address);
     uintptr_t opcode = search->callee ? 0 : cpu_indirect_call(search->return_address);
     search->through_pointer = opcode != 0;
-    if (opcode && !probe.order.trap && i < MAX_WATCHED_CALLS &&
+    if (opcode && !probe.instructions.trap && i < MAX_WATCHED_CALLS &&
         SWAP_IF(calls[i].return_address, 0, search->return_address)) {
         STORE(calls[i].opcode, opcode);
         set_breakpoint(opcode);

@@ -63,7 +63,7 @@ static void check_state(const thread_state *state, const char *function)
                                              .stack = &stack,
                                              .with_python = true,
                                              .texts = TEXTS(function)});
-        if (probe.order.trap)
+        if (probe.instructions.trap)
             raise(SIGTRAP);
     }
 }

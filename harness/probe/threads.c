@@ -54,7 +54,8 @@ static void leave_thread(void *signal_stack)
 static void enter_thread(void)
 {
     claim_slot();
-    self.random = hash_mix(probe.order.seed, (uint64_t)(self.slot ? self.slot - probe.state->slots : 0));
+    self.random =
+        hash_mix(probe.instructions.seed, (uint64_t)(self.slot ? self.slot - probe.state->slots : 0));
     void *signal_stack = libc_map(SIGNAL_STACK_SIZE, PROT_READ | PROT_WRITE);
     stack_t current;
     /* A sanitizer unmaps whichever signal stack it finds when the thread ends, so one of its own stays. */
@@ -89,7 +90,7 @@ void threads_take_role(enum thread_role role, int index)
 {
     self.role = threads_own_slot()->role = (uint16_t)role;
     self.index = threads_own_slot()->index = (uint16_t)index;
-    self.random = hash_mix(hash_mix(probe.order.seed, role), (uint64_t)index);
+    self.random = hash_mix(hash_mix(probe.instructions.seed, role), (uint64_t)index);
     self.immune = true;
 }
 

@@ -44,7 +44,7 @@ static bool can_use_token(int seat)
 
 static bool inference_can_run(void)
 {
-    for (int seat = 0; seat < probe.order.inference_threads; seat++)
+    for (int seat = 0; seat < probe.instructions.inference_threads; seat++)
         if (can_use_token(seat))
             return true;
     return false;
@@ -116,7 +116,7 @@ static void await_turn(void)
 void token_begin(int count)
 {
     token.seat_count = count;
-    token.random = hash_mix(probe.order.seed, 2);
+    token.random = hash_mix(probe.instructions.seed, 2);
     hand_over();
 }
 

@@ -64,7 +64,7 @@ static void serve_forks(int control)
         if (pid == 0) {
             setpgid(0, 0);
             close(control);
-            if (!probe_read_order())
+            if (!probe_read_instructions())
                 probe_exit(1);
             py.PyOS_AfterFork_Child();
             return;
@@ -78,14 +78,14 @@ static void serve_forks(int control)
     probe_exit(0);
 }
 
-static void apply_order(void)
+static void apply_instructions(void)
 {
     guard_install();
     heap_watch();
-    fence_checking = probe.order.memory_checks;
-    self.random = probe.order.seed;
-    if (probe.order.switch_interval > 0)
-        python_discard(python_call_in("sys", "setswitchinterval", "(d)", probe.order.switch_interval));
+    fence_checking = probe.instructions.memory_checks;
+    self.random = probe.instructions.seed;
+    if (probe.instructions.switch_interval > 0)
+        python_discard(python_call_in("sys", "setswitchinterval", "(d)", probe.instructions.switch_interval));
     thread_state *state = py.PyEval_SaveThread();
     helpers_start();
     py.PyEval_RestoreThread(state);
@@ -94,25 +94,25 @@ static void apply_order(void)
 void trial_run_workload(void)
 {
     int control = -1;
-    if (probe.order.serve_forks) {
+    if (probe.instructions.serve_forks) {
         control = fcntl(CONTROL_DESCRIPTOR, F_DUPFD_CLOEXEC, 200);
         close(CONTROL_DESCRIPTOR);
     }
     self.immune = true;
     /* The module takes whichever thread imports it first for the main one. */
     python_discard(py.PyImport_ImportModule("threading"));
-    if (probe.order.host != HOST_CALLBACK)
+    if (probe.instructions.host != HOST_CALLBACK)
         workload_load();
     if (control >= 0)
         serve_forks(control);
-    apply_order();
+    apply_instructions();
     inference_run();
     thread_state *state = py.PyEval_SaveThread();
     helpers_stop();
     py.PyEval_RestoreThread(state);
     fault_end();
     probe.state->header.stage = STAGE_SHUTDOWN;
-    if (!probe.order.finalize)
+    if (!probe.instructions.finalize)
         probe_exit(0);
     workload_tear_down();
 }
@@ -128,12 +128,12 @@ static object *end_faults(object *unused, object *arguments, object *keywords)
 void trial_accompany_program(void)
 {
     static struct python_method at_exit = {"end_faults", end_faults, PYTHON_TAKES_KEYWORDS, NULL};
-    apply_order();
+    apply_instructions();
     schedule_begin(0);
     helpers_go();
     probe.state->header.steps_began = clock_seconds();
     probe.state->header.stage = STAGE_STEPS;
-    if (probe.order.faults.mode) {
+    if (probe.instructions.faults.mode) {
         python_discard(
             python_call_in("atexit", "register", "(N)", py.PyCFunction_NewEx(&at_exit, NULL, NULL)));
         fault_arm();

@@ -29,8 +29,8 @@ static object *required(object *result)
 
 static _Noreturn void refuse(const char *problem)
 {
-    char reason[sizeof probe.order.workload + 256];
-    snprintf(reason, sizeof reason, "%s: %s", probe.order.workload, problem);
+    char reason[sizeof probe.instructions.workload + 256];
+    snprintf(reason, sizeof reason, "%s: %s", probe.instructions.workload, problem);
     give_up(reason);
 }
 
@@ -52,7 +52,7 @@ static void import_workload(object *path, object *folder)
     object *name = module_name(path);
     python_discard(python_call(py.PySys_GetObject("path"), "remove", "(s)", ""));
     python_discard(
-        python_call(py.PySys_GetObject("path"), "insert", "(iO)", probe.order.checkout_first, folder));
+        python_call(py.PySys_GetObject("path"), "insert", "(iO)", probe.instructions.checkout_first, folder));
     python_discard(python_call(py.PySys_GetObject("argv"), "__setitem__", "(iO)", 0, path));
     object *spec = required(python_call_in("importlib.util", "spec_from_file_location", "(OO)", name, path));
     module = required(python_call_in("importlib.util", "module_from_spec", "(O)", spec));
@@ -105,7 +105,7 @@ static void load_cases(void)
 
 void workload_load(void)
 {
-    object *path = required(py.PyUnicode_DecodeFSDefault(probe.order.workload));
+    object *path = required(py.PyUnicode_DecodeFSDefault(probe.instructions.workload));
     object *folder = required(python_call_in("os.path", "dirname", "(O)", path));
     import_workload(path, folder);
     load_cases();
@@ -114,7 +114,7 @@ void workload_load(void)
 
 int64_t workload_pass_length(void)
 {
-    return probe.order.order_length ? probe.order.order_length : py.PySequence_Size(cases);
+    return probe.instructions.order_length ? probe.instructions.order_length : py.PySequence_Size(cases);
 }
 
 enum recovery step_recovery(const struct step *step)
@@ -158,15 +158,15 @@ static object *make_context(int thread, object *state)
         python_set(context, methods[i].name, py.PyCFunction_NewEx(&methods[i], number, NULL));
     python_set(context, "thread", number);
     python_set(context, "state", python_build("O", state));
-    python_set(context, "seed", python_build("K", (unsigned long long)probe.order.seed));
+    python_set(context, "seed", python_build("K", (unsigned long long)probe.instructions.seed));
     return context;
 }
 
 static object *prepare_arguments(int thread, int64_t iteration, bool final)
 {
-    const struct trial_order *order = &probe.order;
+    const struct instructions *instructions = &probe.instructions;
     int64_t place = iteration % workload_pass_length();
-    int64_t number = order->order_length ? order->case_order[place] : place;
+    int64_t number = instructions->order_length ? instructions->case_order[place] : place;
     if (number >= py.PySequence_Size(cases))
         refuse("the scenario's `order` names a case that the workload does not have");
     steps[thread] = (struct step){(uint32_t)number, fault_count(), final};
@@ -180,7 +180,7 @@ void workload_set_up(void)
 {
     probe.state->header.stage = STAGE_SETUP;
     object *state = required(python_build("{}")), *setup = python_optional(module, "setup");
-    for (int thread = 0; thread < probe.order.inference_threads; thread++)
+    for (int thread = 0; thread < probe.instructions.inference_threads; thread++)
         contexts[thread] = make_context(thread, state);
     py.Py_DecRef(state);
     if (!setup)
@@ -220,6 +220,6 @@ void workload_step(int thread, int64_t iteration, bool armed, bool final)
 
 void workload_tear_down(void)
 {
-    for (int thread = 0; thread < probe.order.inference_threads; thread++)
+    for (int thread = 0; thread < probe.instructions.inference_threads; thread++)
         py.Py_DecRef(contexts[thread]);
 }

@@ -15,7 +15,7 @@
 #include <unistd.h>
 
 #include "process/proc.h"
-#include "protocol/order.h"
+#include "protocol/instructions.h"
 #include "util/files.h"
 
 static void apply_variables(void)

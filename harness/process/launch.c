@@ -12,7 +12,7 @@
 #include "process/keeper.h"
 #include "process/proc.h"
 #include "process/scratch.h"
-#include "protocol/order.h"
+#include "protocol/instructions.h"
 #include "util/files.h"
 
 /* The supervisor's end, and the keeper's. */

@@ -13,7 +13,7 @@
 #include "campaign/campaign.h"
 #include "process/live.h"
 #include "process/proc.h"
-#include "protocol/order.h"
+#include "protocol/instructions.h"
 #include "util/clock.h"
 #include "util/files.h"
 

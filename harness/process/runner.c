@@ -47,10 +47,10 @@ static uint64_t memory_limit_for(const struct subject *subject, const struct tri
 static bool write_order(const struct subject *subject, const struct trial *trial, const char *folder,
                         bool serve_forks, struct error *err)
 {
-    struct trial_order order = trial_make_order(trial);
+    struct instructions order = trial_make_order(trial);
     order.serve_forks = serve_forks;
     order.checkout_first = subject->options->checkout != NULL;
-    char *path = path_join(folder, ORDER_FILE);
+    char *path = path_join(folder, INSTRUCTIONS_FILE);
     bool ok = file_write(path, &order, sizeof order, err);
     free(path);
     return ok;

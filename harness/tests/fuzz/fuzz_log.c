@@ -1,6 +1,6 @@
 /* fuzz_log.c: a trial's records, through their decoding and every diagnosis.
  * The input is a struct setting, then the log. */
-#include "protocol/order.h"
+#include "protocol/instructions.h"
 #include "subject/observe.h"
 #include "tests/fuzz/fuzz.h"
 

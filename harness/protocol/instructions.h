@@ -1,13 +1,13 @@
-/* order.h: what the supervisor tells a trial, as files in the folder that GILROY_TRIAL names. */
-#ifndef GILROY_PROTOCOL_ORDER_H
-#define GILROY_PROTOCOL_ORDER_H
+/* instructions.h: what the supervisor tells a trial, as files in the folder that GILROY_TRIAL names. */
+#ifndef GILROY_PROTOCOL_INSTRUCTIONS_H
+#define GILROY_PROTOCOL_INSTRUCTIONS_H
 
 #include <stdbool.h>
 
 #include "protocol/settings.h"
 
 #define TRIAL_VARIABLE "GILROY_TRIAL"
-#define ORDER_FILE "order"
+#define INSTRUCTIONS_FILE "instructions"
 #define PARAMS_FILE "params.json"
 /* The first Python process to create this file is the trial; later ones are its children. */
 #define CLAIM_FILE "claimed"
@@ -15,7 +15,7 @@
 /* Changes with any layout in this folder, so that a probe from another build is refused. */
 enum { PROTOCOL_MAGIC = 0x67696c01, MAX_ORDER_LENGTH = 2 * MAX_CASES };
 
-struct trial_order {
+struct instructions {
     uint32_t magic;
     bool program;     /* watch an unchanged program, in place of running a workload */
     bool serve_forks; /* load the workload, then fork a trial for each request */
