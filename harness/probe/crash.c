@@ -144,7 +144,10 @@ static void record_crash(int signal_number, const siginfo_t *info, ucontext_t *c
     threads_own_name(name);
     enum gil_history history = gil_is_held() ? GIL_HELD : gil_record_history();
     evidence_write((struct evidence){.type = RECORD_CRASH,
-                                     .values = {(uint64_t)signal_number, address, flags, history},
+                                     .as.crash = {.signal = (uint64_t)signal_number,
+                                                  .address = address,
+                                                  .crash_flags = flags,
+                                                  .gil_history = history},
                                      .stack = &stack,
                                      .texts = TEXTS(name),
                                      .with_python = true});
@@ -210,7 +213,7 @@ static void record_exit(int status)
     bool by_library = stack.count && modules_kind_at(stack.frames[0]) == MODULE_LIBRARY;
     if (probe.root && (by_library || !probe.instructions.program)) {
         evidence_write((struct evidence){
-            .type = RECORD_EXIT, .values = {(uint64_t)status}, .stack = &stack, .with_python = true});
+            .type = RECORD_EXIT, .as.exit.status = (uint64_t)status, .stack = &stack, .with_python = true});
         record_output_once();
         if (probe.instructions.trap)
             raise(SIGTRAP);

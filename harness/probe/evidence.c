@@ -87,8 +87,8 @@ static struct record *append(const struct evidence *evidence, const char *python
         .step = self.step,
         .time = clock_seconds(),
         .schedule_hash = probe.state->header.schedule_hash,
+        .as = evidence->as,
     };
-    memcpy(record->values, evidence->values, sizeof record->values);
     char *end = stpcpy(mempcpy(record + 1, frames, frame_count * sizeof *frames), python_stack) + 1;
     for (const char *const *text = evidence->texts; text && *text; text++)
         end = stpcpy(end, *text) + 1;

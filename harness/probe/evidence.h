@@ -9,7 +9,7 @@ void evidence_open(bool inherit);
 
 struct evidence {
     enum record_type type;
-    uint64_t values[5];
+    union payload as;
     const struct stack *stack;
     const char *python_stack; /* NULL: this thread's if `with_python`, or another's where it has none */
     bool with_python;

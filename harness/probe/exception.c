@@ -93,7 +93,7 @@ void exception_record(const struct step *step)
         /* Importing traceback would be most of the cost of a sweep's trial. */
         char *whole = recovery == RECOVERY_STRUCK ? NULL : format(&exception);
         evidence_write((struct evidence){.type = RECORD_EXCEPTION,
-                                         .values = {step->case_number, recovery},
+                                         .as.given = {.case_number = step->case_number, .recovery = recovery},
                                          .python_stack = frames,
                                          .texts = TEXTS(type, message, whole ? whole : "")});
         free(whole);

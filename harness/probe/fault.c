@@ -117,16 +117,16 @@ static void count_site(uint64_t hash, size_t size)
         struct stack stack;
         stack_capture(&stack, SITE_FRAMES);
         ADD(faults.site_count, 1);
-        STORE(site->record,
-              evidence_write((struct evidence){.type = RECORD_SITE,
-                                               .values = {probe.instructions.faults.allocator, 0, hash},
-                                               .stack = &stack}));
+        STORE(site->record, evidence_write((struct evidence){
+                                .type = RECORD_SITE,
+                                .as.site = {.allocator = probe.instructions.faults.allocator, .hash = hash},
+                                .stack = &stack}));
     }
     struct record *record = site->hash == hash ? LOAD(site->record) : NULL;
-    uint64_t occurrence = record ? ADD(record->values[3], 1) : 0;
-    if (record && (size > record->values[1] || occurrence == 1)) {
-        record->values[1] = size;
-        record->values[4] = occurrence;
+    uint64_t occurrence = record ? ADD(record->as.site.count, 1) : 0;
+    if (record && (size > record->as.site.largest_size || occurrence == 1)) {
+        record->as.site.largest_size = size;
+        record->as.site.largest_occurrence = occurrence;
     }
 }
 
@@ -137,7 +137,11 @@ static void record_fault(enum allocator allocator, size_t size, const char *func
     stack_capture(&stack, MAX_FRAMES);
     threads_own_name(thread_name);
     evidence_write((struct evidence){.type = RECORD_FAULT,
-                                     .values = {allocator, size, site_of(&stack), faults.counted, injected},
+                                     .as.fault = {.allocator = allocator,
+                                                  .size = size,
+                                                  .site = site_of(&stack),
+                                                  .occurrence = faults.counted,
+                                                  .injected = injected},
                                      .stack = &stack,
                                      .with_python = true,
                                      .texts = TEXTS(function, thread_name)});

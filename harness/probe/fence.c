@@ -90,10 +90,12 @@ static void record_error(enum memory_error error, const struct block *block, uin
         for (; stack.count < KEPT_FRAMES && block->history[event][stack.count]; stack.count++)
             stack.frames[stack.count] = block->history[event][stack.count];
         if (stack.count)
-            evidence_write((struct evidence){.type = RECORD_BLOCK, .values = {event}, .stack = &stack});
+            evidence_write((struct evidence){.type = RECORD_BLOCK, .as.block.freed = event, .stack = &stack});
     }
     evidence_write((struct evidence){.type = RECORD_BAD_MEMORY,
-                                     .values = {error, block->size, address - (uintptr_t)block->data},
+                                     .as.bad_memory = {.memory_error = error,
+                                                       .block_size = block->size,
+                                                       .offset = address - (uintptr_t)block->data},
                                      .texts = TEXTS(family_names[block->family], family_names[used])});
 }
 

@@ -61,6 +61,9 @@ void growth_sample(int64_t steps, int64_t pass_length)
     python_discard(
         python_call_in("sys", py.minor_version >= 13 ? "_clear_internal_caches" : "_clear_type_cache", "()"));
     python_discard(python_call_in("gc", "collect", "()"));
-    evidence_write((struct evidence){
-        .type = RECORD_MEMORY, .values = {(uint64_t)steps, malloc_bytes(), python_blocks(), mapped_bytes()}});
+    evidence_write((struct evidence){.type = RECORD_MEMORY,
+                                     .as.memory = {.steps = (uint64_t)steps,
+                                                   .malloc_bytes = malloc_bytes(),
+                                                   .python_blocks = python_blocks(),
+                                                   .mapped_bytes = mapped_bytes()}});
 }

@@ -37,7 +37,7 @@ static void record_violation(enum act act, const char *function)
     enum top_frame top = tail_calls_restore(&stack);
     enum gil_history history = gil_record_history();
     evidence_write((struct evidence){.type = RECORD_VIOLATION,
-                                     .values = {act, history, top},
+                                     .as.violation = {.act = act, .gil_history = history, .top_frame = top},
                                      .stack = &stack,
                                      .with_python = true,
                                      .texts = TEXTS(function)});

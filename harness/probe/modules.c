@@ -114,8 +114,9 @@ struct frame_address modules_locate(uintptr_t address)
         return (struct frame_address){.module = MAX_MODULES, .offset = address};
     uint32_t index = (uint32_t)(module - modules);
     if (!LOAD(module->announced)) {
-        evidence_write((struct evidence){
-            .type = RECORD_MODULE, .values = {index, module->kind}, .texts = TEXTS(module->path)});
+        evidence_write((struct evidence){.type = RECORD_MODULE,
+                                         .as.module = {.index = index, .module_kind = module->kind},
+                                         .texts = TEXTS(module->path)});
         STORE(modules[index].announced, true);
     }
     return (struct frame_address){.module = index, .offset = address - module->base};

@@ -90,11 +90,14 @@ static bool store(const struct step *step, const char *name, const struct value 
     char shape[VALUE_MAX_DIMENSIONS * 21 + 1] = "";
     for (int axis = 0, used = 0; axis < value->dimensions; axis++)
         used += snprintf(shape + used, sizeof shape - (size_t)used, "%lld ", (long long)value->shape[axis]);
-    return evidence_write((struct evidence){
-               .type = RECORD_OUTPUT,
-               .values = {step->case_number, step_recovery(step), value->item_size, number, role},
-               .with_python = true,
-               .texts = TEXTS(name, value->format, shape)}) != NULL;
+    return evidence_write((struct evidence){.type = RECORD_OUTPUT,
+                                            .as.given = {.case_number = step->case_number,
+                                                         .recovery = step_recovery(step),
+                                                         .item_size = value->item_size,
+                                                         .data_number = number,
+                                                         .output_role = role},
+                                            .with_python = true,
+                                            .texts = TEXTS(name, value->format, shape)}) != NULL;
 }
 
 static bool check_name(const char *name)
@@ -162,10 +165,11 @@ object *output_record_attributes(const struct step *step, object *arguments, obj
     char key[LONGEST_NAME + 2];
     snprintf(key, sizeof key, "a%s", name);
     if (is_news(step, key, hash))
-        evidence_write((struct evidence){.type = RECORD_ATTRIBUTES,
-                                         .values = {step->case_number, step_recovery(step)},
-                                         .with_python = true,
-                                         .texts = (const char *const *)texts});
+        evidence_write(
+            (struct evidence){.type = RECORD_ATTRIBUTES,
+                              .as.given = {.case_number = step->case_number, .recovery = step_recovery(step)},
+                              .with_python = true,
+                              .texts = (const char *const *)texts});
     while (used)
         free(texts[--used]);
     free(texts);

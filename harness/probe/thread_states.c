@@ -59,7 +59,7 @@ static void check_state(const thread_state *state, const char *function)
         stack_capture(&stack, MAX_FRAMES);
         if (seen_first_time(&seen, stack_hash(&stack)))
             evidence_write((struct evidence){.type = RECORD_FREED_STATE,
-                                             .values = {(uint64_t)kept[i].step},
+                                             .as.freed_state.after_step = (uint64_t)kept[i].step,
                                              .stack = &stack,
                                              .with_python = true,
                                              .texts = TEXTS(function)});

@@ -80,8 +80,8 @@ static void record_case(object *params, ssize_t number)
     object *repr = required(python_attribute(py.PyImport_ImportModule("builtins"), "repr"));
     object *options = python_build("{sOsisi}", "default", repr, "skipkeys", 1, "allow_nan", 0);
     char *text = python_text(python_call_with(json, "dumps", python_build("(O)", params), options));
-    evidence_write(
-        (struct evidence){.type = RECORD_CASE, .values = {(uint64_t)number}, .texts = TEXTS(text)});
+    evidence_write((struct evidence){
+        .type = RECORD_CASE, .as.given.case_number = (uint64_t)number, .texts = TEXTS(text)});
     free(text);
 }
 

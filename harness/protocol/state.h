@@ -82,7 +82,7 @@ struct process_state {
 enum record_type {
     RECORD_UNFINISHED,
     RECORD_MODULE,      /* module; path */
-    RECORD_CASE,        /* ; its parameters as JSON */
+    RECORD_CASE,        /* given; its parameters as JSON */
     RECORD_SOURCE,      /* ; the path of a module or data file near the workload */
     RECORD_BROKEN,      /* ; why the workload can't run */
     RECORD_VIOLATION,   /* violation; API name */
