@@ -116,10 +116,44 @@ static bool switch_submodules(const char *source, const char *folder, const stru
 bool checkout_switch(const char *source, const char *folder, const char *commit,
                      const struct workshop *workshop, struct error *err)
 {
-    /* Python takes cached bytecode for current if the source has the same size and the same second. */
     return (has_repository(folder) || clone_shared(source, folder, workshop, err)) &&
            run(folder, GIT("checkout", "--quiet", "--force", "--no-recurse-submodules", "--detach", commit),
                workshop, err) &&
-           run(folder, GIT("clean", "--quiet", "-fdx", "--", "*__pycache__/*"), workshop, err) &&
            switch_submodules(source, folder, workshop, err);
+}
+
+/* A cache is tagged with its Python's version, or lies beside its source. Any other .pyc is a module. */
+static bool is_cache(const char *path)
+{
+    if (!g_str_has_suffix(path, ".pyc"))
+        return text_equals(path_name(path), "__pycache__");
+    g_autofree char *stem = path_stem(path), *source = g_strndup(path, strlen(path) - strlen("c"));
+    return strchr(stem, '.') || path_exists(source);
+}
+
+/* Not with git clean, which stops at each submodule. */
+static void remove_caches(const char *folder)
+{
+    AUTO(strings) names = folder_list(folder);
+    list_foreach (name, names) {
+        g_autofree char *path = path_join(folder, name);
+        if (is_cache(path))
+            folder_remove(path);
+        else if (!text_equals(name, ".git") && !g_file_test(path, G_FILE_TEST_IS_SYMLINK))
+            remove_caches(path);
+    }
+}
+
+void checkout_forget_bytecode(const char *folder, const char *const *prefixes)
+{
+    remove_caches(folder);
+    /* Under a prefix, Python repeats the source's path as it was given or as getcwd has it. */
+    g_autofree char *real = realpath(folder, NULL);
+    for (; *prefixes; prefixes++) {
+        g_autofree char *root = path_join(folder, *prefixes);
+        for (const char *const *path = WORDS(folder, real); *path; path++) {
+            g_autofree char *mirror = g_strconcat(root, *path, NULL);
+            remove_caches(mirror);
+        }
+    }
 }

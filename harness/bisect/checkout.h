@@ -11,5 +11,8 @@ extern const char *const checkout_environment[];
  * Files that git does not track stay, so that builds are incremental. */
 bool checkout_switch(const char *source, const char *folder, const char *commit,
                      const struct workshop *workshop, struct error *err);
+/* Python takes cached bytecode for current if the source has the same size and the same second, as two
+ * commits may. `folder` is absolute, and `prefixes` are the values that PYTHONPYCACHEPREFIX has there. */
+void checkout_forget_bytecode(const char *folder, const char *const *prefixes);
 
 #endif

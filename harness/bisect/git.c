@@ -50,8 +50,13 @@ static bool prepare(struct revisions *revisions, size_t index, const struct work
     if (!repository->checkout)
         repository->checkout = path_join(workshop->folder, "checkout");
     memset(revisions->ready, 0, revisions->graph.count * sizeof *revisions->ready);
-    return checkout_switch(repository->top, repository->checkout, revisions->items[index].name, workshop,
-                           err) &&
+    const char *commit = revisions->items[index].name;
+    if (!checkout_switch(repository->top, repository->checkout, commit, workshop, err))
+        return false;
+    const char *inherited = getenv("PYTHONPYCACHEPREFIX"), *own = repository->range.trial_cache_prefix;
+    checkout_forget_bytecode(repository->checkout, inherited ? WORDS(inherited, own) : WORDS(own));
+    /* Again, for any bytecode that the commit itself holds. */
+    return checkout_switch(repository->top, repository->checkout, commit, workshop, err) &&
            (!repository->range.build || build(repository, workshop, err));
 }
 

@@ -197,12 +197,14 @@ static bool list_revisions(struct job *job, struct error *err)
     const json_t *before = job->run ? json_object_get(job->run->summary, "bisect") : NULL;
     const char *good = before ? json_get_text(before, "good") : given->good;
     const char *bad = before ? json_get_text(before, "bad") : given->bad;
+    const char *prefix = g_environ_getenv(job->scenario->env.items, "PYTHONPYCACHEPREFIX");
     if (given->package)
         job->revisions = package_revisions(
             &(struct package_range){given->package, good, bad, python, &job->with, given->isolated}, err);
     else
         job->revisions = git_revisions(
-            &(struct git_range){given->repo, good, bad, given->build, given->build_timeout, python}, err);
+            &(struct git_range){given->repo, good, bad, given->build, given->build_timeout, python, prefix},
+            err);
     return job->revisions != NULL;
 }
 

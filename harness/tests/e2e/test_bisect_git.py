@@ -11,6 +11,9 @@ import pytest
 # enough confidence that every way through gives the same answer.
 SURE = ("--confidence", "99.9", "--seed", "1")
 
+# A build after which Python can't tell one commit's sources from another's, however slow the machine is.
+SAME_SECOND = "find . -name '*.py' -exec touch -d @1000000000 {} +"
+
 LIBRARY = """
 static volatile int *volatile nowhere;
 __attribute__((noinline)) void regression(void) {{ *nowhere = 1; }}
@@ -277,6 +280,56 @@ def test_submodule_that_the_user_lacks_comes_from_its_remote(
         )
     monkeypatch.setenv("GIT_ALLOW_PROTOCOL", "file")
     assert bisect(commits[0])["first_bad"] == commits[2]
+
+
+@pytest.mark.parametrize("depth", [1, 2])
+def test_submodule_from_its_remote_keeps_no_bytecode(
+    repository, bisect, tmp_path_factory, monkeypatch, depth
+):
+    inner = Repository(tmp_path_factory.mktemp("remote"))
+    commits = inner.rates([0, 0, 1])
+    between = [Repository(tmp_path_factory.mktemp("remote")) for _ in range(depth - 1)]
+    for level, outer in enumerate([*between, repository], 1):
+        source = f"from {'inner.' * level}thing import RATE\n"
+        modules = f'[submodule "inner"]\npath = inner\nurl = {inner.path}\n'
+        for i, commit in enumerate(commits):
+            outer.git("update-index", "--add", "--cacheinfo", f"160000,{commit},inner")
+            commits[i] = outer.commit({".gitmodules": modules, "thing.py": source})
+        inner = outer
+    monkeypatch.setenv("GIT_ALLOW_PROTOCOL", "file")
+    assert bisect(commits[0], "--build", SAME_SECOND)["first_bad"] == commits[2]
+
+
+@pytest.mark.parametrize("way", ["inherited", "scenario", "relative", "linked"])
+def test_bytecode_under_a_prefix_is_not_kept(repository, bisect, tmp_path_factory, monkeypatch, way):
+    commits = repository.rates([0, 0, 1])
+    prefix = tmp_path_factory.mktemp("prefix")
+    (prefix / "other.cpython-311.pyc").touch()
+    if way == "scenario":
+        with (repository.path / "hunt.yaml").open("a") as scenario:
+            scenario.write(f"env: {{PYTHONPYCACHEPREFIX: '{prefix}'}}\n")
+    else:
+        monkeypatch.setenv("PYTHONPYCACHEPREFIX", "caches" if way == "relative" else str(prefix))
+    (repository.path / "link").symlink_to(tmp_path_factory.mktemp("elsewhere"))
+    out = "link" if way == "linked" else "out"
+    assert bisect(commits[0], "--build", SAME_SECOND, out=out)["first_bad"] == commits[2]
+    assert (prefix / "other.cpython-311.pyc").exists()
+
+
+def test_build_that_ships_only_bytecode_compiles_each_commit(repository, bisect):
+    commits = repository.rates([0, 0, 1])
+    build = f'{SAME_SECOND} && "$GILROY_PYTHON" -m compileall -b thing.py && rm thing.py'
+    assert bisect(commits[0], "--build", build)["first_bad"] == commits[2]
+
+
+def test_bytecode_that_is_tracked_or_sourceless_or_beyond_a_link_stays(repository, bisect, tmp_path_factory):
+    repository.commit({"sample.cpython-38.pyc": ""})
+    commits = repository.rates([0, 0, 1])
+    outside = tmp_path_factory.mktemp("outside")
+    (outside / "__pycache__").mkdir()
+    build = f"if [ -L link ]; then test -e vendored.pyc; else ln -s '{outside}' link; touch vendored.pyc; fi"
+    assert bisect(commits[0], "--build", f"{build} && test -e sample.*.pyc")["first_bad"] == commits[2]
+    assert (outside / "__pycache__").exists()
 
 
 @pytest.mark.parametrize("way", ["path", "PYTHONPATH"])
