@@ -1,0 +1,5 @@
+import bugs
+
+
+def step(ctx):
+    bugs.inverts_gil()

@@ -1,0 +1,2 @@
+workload: careless.py
+oom: {mode: sweep, phase: warm, library: bugs}

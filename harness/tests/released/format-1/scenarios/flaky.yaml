@@ -1,0 +1,4 @@
+workload: flaky.py
+trials: 16
+steps: 1
+timeout: 60s

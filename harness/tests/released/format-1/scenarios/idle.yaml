@@ -1,0 +1,3 @@
+workload: idle.py
+trials: 2
+steps: 2

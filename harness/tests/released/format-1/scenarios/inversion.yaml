@@ -1,0 +1,3 @@
+workload: inversion.py
+trials: 2
+steps: 2

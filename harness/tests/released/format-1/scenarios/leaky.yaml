@@ -1,0 +1,3 @@
+workload: leaky.py
+trials: 1
+steps: 128

@@ -1,0 +1,4 @@
+workload: picture.py
+trials: 2
+steps: 2
+golden: ../golden

@@ -1,0 +1,6 @@
+import thing
+
+
+def step(ctx):
+    if thing.BROKEN:
+        raise ValueError("regression")

@@ -1,0 +1,2 @@
+workload: regression.py
+steps: 1

@@ -1,0 +1,3 @@
+workload: stale.py
+trials: 2
+steps: 2

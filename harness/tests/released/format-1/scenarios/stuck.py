@@ -1,0 +1,5 @@
+import os
+
+
+def step(ctx):
+    os.read(os.pipe()[0], 1)

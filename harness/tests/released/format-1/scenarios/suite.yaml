@@ -1,0 +1,1 @@
+program: [-m, pytest, -q, -p, "no:cacheprovider", scenarios/suite.py]

@@ -1,0 +1,3 @@
+workload: unloadable.py
+trials: 2
+steps: 2

@@ -1,0 +1,3 @@
+workload: unlocked.py
+trials: 2
+steps: 2
