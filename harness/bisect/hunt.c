@@ -121,7 +121,7 @@ void hunt_tally(const struct hunt *hunt, const json_t *result, bool as_one, json
     if (as_one) {
         tries = tries > 0;
         hits = hits > 0;
-        clean = !hits && clean > 0 && summary_is_complete(result);
+        clean = !hits && clean > 0 && json_is_complete(result);
     }
     json_object_set_new(batch, "tries", json_integer(tries));
     json_object_set_new(batch, "hits", json_integer(hits));

@@ -9,6 +9,8 @@
 #include "bisect/quarry.h"
 #include "bisect/testing.h"
 #include "campaign/store.h"
+#include "report/report.h"
+#include "results/finding.h"
 #include "results/summary.h"
 #include "util/clock.h"
 #include "util/files.h"
@@ -46,7 +48,7 @@ static void save(const struct search *search)
     json_t *unsaid = json_array();
     conclusion_draw(search->journal, ENDED_EARLY, search->bisect, unsaid);
     json_decref(unsaid);
-    run_folder_checkpoint(search->run, search->err);
+    run_folder_checkpoint(json_summary_sync(search->run), search->err);
 }
 
 /* Takes `batch`. One that was interrupted says nothing: the signal may have reached its build or its trials.
@@ -66,7 +68,7 @@ static void record(struct search *search, json_t *batch)
 static json_t *run_campaign(struct search *search, size_t revision, struct campaign_options options,
                             size_t extra, json_t **batch)
 {
-    uint64_t seed = (uint64_t)json_get_integer(search->run->summary, "seed");
+    uint64_t seed = (uint64_t)json_get_integer(json_summary(search->run), "seed");
     options.seed = hash_mix(seed, json_array_size(search->journal->batches) + extra) % SEED_LIMIT;
     int64_t left = search->options->trials - search->journal->trials;
     if (quarry_needs_whole_campaigns(search->scenario))
@@ -96,7 +98,7 @@ static void tally(const struct search *search, const json_t *result, json_t *bat
  * surroundings and a copy of the workload, so those stay as they were given. */
 static void leave_plan(struct search *search)
 {
-    char *folder = summary_finding_folder(search->run->path, search->hunt.finding);
+    char *folder = summary_finding_folder(search->run->path, json_get_text(search->hunt.finding, "folder"));
     struct stored_finding stored = {0};
     if (!folder) {
         error_set(search->err, "%s lacks the folder of the finding that it hunts", search->run->path);
@@ -159,7 +161,7 @@ static void look_for_quarry(struct search *search, int64_t trials)
         good_result = run_campaign(search, GOOD_END, options, 1, &good_batch);
     }
     json_t *chosen = campaign_interrupted() ? NULL : choose(&wish, candidates, good_result, quick);
-    json_object_set_new(search->run->summary, "scenarios", json_pack("[O*]", result));
+    json_object_set_new(json_summary(search->run), "scenarios", json_pack("[O*]", result));
     if (chosen) {
         json_object_set(search->bisect, "finding", chosen);
         search->hunt.finding = chosen;
@@ -253,11 +255,11 @@ static void forgive_failed_builds(json_t *batches)
 
 static int conclude(struct search *search, enum search_ending ending)
 {
-    json_t *summary = search->run->summary, *sentences = json_array();
+    json_t *summary = json_summary(search->run), *sentences = json_array();
     int status = conclusion_draw(search->journal, ending, search->bisect, sentences);
     json_object_set_new(summary, "notes", sentences);
     json_object_set_new(summary, "complete", json_boolean(ending != ENDED_EARLY));
-    if (search->err->message[0] || !run_folder_finish(search->run, search->err))
+    if (search->err->message[0] || !report_finish_run(json_summary_sync(search->run), search->err))
         return search->bad_input ? EXIT_USAGE : EXIT_UNTESTED;
     narration_answer(search->options->printer, summary, search->run->path);
     return status;
@@ -269,7 +271,7 @@ int search_run(struct revisions *revisions, const struct search_options *options
     char *folder = path_absolute(run->path);
     struct search search = {.options = options,
                             .run = run,
-                            .bisect = json_table(run->summary, "bisect"),
+                            .bisect = json_table(json_summary(run), "bisect"),
                             .testing = {revisions, folder},
                             .bad_end = revisions->graph.count - 1,
                             .scenario = scenario_copy(options->scenario),
@@ -280,13 +282,13 @@ int search_run(struct revisions *revisions, const struct search_options *options
     search.hunt.likeness = options->exact               ? LIKE_BY_ID
                            : revisions->kind->far_apart ? LIKE_BY_PLACE
                                                         : LIKE_BY_FUNCTION;
-    if (summary_is_complete(run->summary))
+    if (json_is_complete(json_summary(run)))
         forgive_failed_builds(json_list(search.bisect, "batches"));
-    json_object_set_new(run->summary, "complete", json_false());
+    json_object_set_new(json_summary(run), "complete", json_false());
     search.journal = journal_open(revisions, json_list(search.bisect, "batches"));
     if (json_is_object(json_object_get(search.bisect, "finding"))) {
         search.hunt.beside =
-            json_object_get(json_array_get(json_list(run->summary, "scenarios"), 0), "findings");
+            json_object_get(json_array_get(json_list(json_summary(run), "scenarios"), 0), "findings");
         take_up_hunt(&search);
         narration_hunt(options->printer, &search.hunt);
     }

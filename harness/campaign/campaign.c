@@ -6,6 +6,7 @@
 
 #include "campaign/store.h"
 #include "plan/plan.h"
+#include "results/finding.h"
 #include "results/verdict.h"
 #include "triage/tally.h"
 #include "util/clock.h"
@@ -84,8 +85,8 @@ static void mark_findings(struct campaign *campaign)
 {
     const struct campaign_options *options = campaign->subject.options;
     for (size_t i = 0; i < json_array_size(campaign->table.findings); i++)
-        if (verdict_mark_finding(json_array_get(campaign->table.findings, i),
-                                 campaign->subject.scenario->expect, options->known))
+        if (json_mark_finding(json_array_get(campaign->table.findings, i), campaign->subject.scenario->expect,
+                              options->known))
             campaign->stopping |= options->fail_fast;
 }
 
@@ -223,7 +224,7 @@ static void finish(struct campaign *campaign)
     for (size_t i = 0; i < json_array_size(campaign->subject.notes); i++)
         json_append_once(json_list(result, "notes"), json_incref(json_array_get(campaign->subject.notes, i)));
     bool partial = options->shard_count > 1 || (campaign->stopping && options->fail_fast);
-    verdict_judge_scenario(result, options->known, partial);
+    json_judge(result, options->known, partial);
     struct error err;
     for (size_t i = 0; options->run_folder && i < json_array_size(findings); i++)
         if (!store_update(options->run_folder, json_array_get(findings, i),

@@ -4,6 +4,9 @@
 #include <string.h>
 
 #include "report/report.h"
+#include "report/terminal.h"
+#include "results/finding.h"
+#include "results/history_record.h"
 #include "results/run_folder.h"
 #include "results/verdict.h"
 #include "util/clock.h"
@@ -64,11 +67,11 @@ static bool open_folder(struct run *run, struct scenario *const *scenarios, cons
     err->message[0] = '\0';
     run->folder = request->resume ? run_folder_resume(request->out, err) : NULL;
     if (run->folder && !request->seed_given)
-        run->options.seed = (uint64_t)json_get_integer(run->folder->summary, "seed");
+        run->options.seed = (uint64_t)json_get_integer(json_summary(run->folder), "seed");
     if (!run->folder &&
         (err->message[0] || !(run->folder = run_folder_create(request->out, "run", run->options.seed, err))))
         return false;
-    json_t *summary = run->folder->summary, *name = campaign_name(scenarios, &run->options);
+    json_t *summary = json_summary(run->folder), *name = campaign_name(scenarios, &run->options);
     json_t *shard = run->options.shard_count
                         ? json_pack("{sisi}", "index", run->options.shard, "count", run->options.shard_count)
                         : NULL;
@@ -88,7 +91,7 @@ static bool open_folder(struct run *run, struct scenario *const *scenarios, cons
         json_object_set(summary, "shard", shard);
     json_decref(name);
     json_decref(shard);
-    return same ? run_folder_checkpoint(run->folder, err)
+    return same ? run_folder_checkpoint(json_summary_sync(run->folder), err)
                 : error_set(err,
                             "%s holds a run with another seed, budget, shard or scenarios, so it can't be "
                             "resumed with these",
@@ -97,7 +100,7 @@ static bool open_folder(struct run *run, struct scenario *const *scenarios, cons
 
 static void put_result(const struct run *run, json_t *result)
 {
-    json_t *results = json_list(run->folder->summary, "scenarios");
+    json_t *results = json_list(json_summary(run->folder), "scenarios");
     if (run->at < json_array_size(results))
         json_array_set(results, run->at, result);
     else
@@ -108,13 +111,13 @@ static void on_progress(void *context, const json_t *result, bool changed)
 {
     struct run *run = context;
     if (!run->quiet)
-        terminal_progress(stdout, result);
+        json_terminal_progress(stdout, result);
     if (!changed && clock_seconds() - run->saved_at < CHECKPOINT_INTERVAL)
         return;
     /* A failure to write shows again, and is reported, when the scenario ends. */
     struct error ignored;
     put_result(run, (json_t *)result);
-    run_folder_checkpoint(run->folder, &ignored);
+    run_folder_checkpoint(json_summary_sync(run->folder), &ignored);
     run->saved_at = clock_seconds();
 }
 
@@ -125,24 +128,25 @@ static bool run_each(struct run *run, struct scenario *const *scenarios, struct 
         count++;
     double time_left = run->options.duration;
     for (; run->at < count && !campaign_interrupted(); run->at++) {
-        json_t *earlier = json_incref(json_array_get(json_list(run->folder->summary, "scenarios"), run->at));
+        json_t *earlier =
+            json_incref(json_array_get(json_list(json_summary(run->folder), "scenarios"), run->at));
         struct campaign_options options = run->options;
         options.resume = earlier;
         /* What one scenario leaves unused goes to the rest, and each gets at least one trial. */
         if (options.duration > 0)
             options.duration = time_left > 0 ? time_left / (double)(count - run->at) : 1e-3;
         run->quiet = scenarios[run->at]->program.count > 0;
-        json_t *result = earlier && summary_is_complete(earlier) ? json_incref(earlier)
-                                                                 : campaign_run(scenarios[run->at], &options);
+        json_t *result = earlier && json_is_complete(earlier) ? json_incref(earlier)
+                                                              : campaign_run(scenarios[run->at], &options);
         double used = json_get_number(result, "seconds");
         time_left -= used < options.duration ? used : options.duration;
         put_result(run, result);
-        terminal_scenario(stdout, result, run->folder->path);
+        json_terminal_scenario(stdout, result, run->folder->path);
         fflush(stdout);
-        bool stop = options.fail_fast && scenario_is(result, "fail");
+        bool stop = options.fail_fast && json_scenario_is(result, "fail");
         json_decref(result);
         json_decref(earlier);
-        if (!run_folder_checkpoint(run->folder, err))
+        if (!run_folder_checkpoint(json_summary_sync(run->folder), err))
             return false;
         if (stop)
             break;
@@ -158,22 +162,22 @@ bool run_scenarios(struct scenario *const *scenarios, const struct run_request *
     *status = EXIT_USAGE;
     bool ok = open_folder(&run, scenarios, request, err);
     if (ok) {
-        json_t *summary = run.folder->summary;
+        json_t *summary = json_summary(run.folder);
         run.options.run_folder = run.folder->path;
         run.options.on_progress = on_progress;
         run.options.context = &run;
         ok = run_each(&run, scenarios, err);
         bool all_ran = !scenarios[json_array_size(json_list(summary, "scenarios"))];
         json_object_set_new(summary, "complete", json_boolean(ok && all_ran && !campaign_interrupted()));
-        verdict_note_stale_known(summary, run.options.known);
+        verdict_note_stale_known(json_summary_sync(run.folder)->summary, run.options.known);
         struct error history_error;
         bool recorded = !ok || history_record(run.folder, request->history, &history_error);
-        ok = ok && run_folder_finish(run.folder, err);
+        ok = ok && report_finish_run(run.folder, err);
         if (ok)
-            terminal_totals(stdout, summary, run.folder->path);
+            terminal_totals(stdout, run.folder->summary, run.folder->path);
         if (ok && !recorded)
             *err = history_error;
-        *status = verdict_exit_status(summary);
+        *status = verdict_exit_status(run.folder->summary);
         ok &= recorded;
         if (!ok && *status == EXIT_AS_EXPECTED)
             *status = recorded ? EXIT_UNTESTED : EXIT_USAGE;

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "results/finding.h"
 #include "results/summary.h"
 #include "subject/outputs.h"
 #include "util/files.h"
@@ -202,7 +203,7 @@ bool store_update(const char *run_folder, json_t *finding, int64_t trials, struc
 
 void store_remove(const char *run_folder, const json_t *finding)
 {
-    char *folder = summary_finding_folder(run_folder, finding),
+    char *folder = summary_finding_folder(run_folder, json_get_text(finding, "folder")),
          *aside = path_join(run_folder, ".finding.tmp");
     if (folder && rename(folder, aside) == 0)
         folder_remove(aside);

@@ -12,6 +12,7 @@
 #include "process/interpreter.h"
 #include "report/printer.h"
 #include "report/wording.h"
+#include "results/finding.h"
 #include "util/files.h"
 #include "util/seeds.h"
 
@@ -150,7 +151,8 @@ static bool reopen(struct job *job, json_t *request, struct error *err)
     job->run = run_folder_resume(job->given.out, err);
     if (!job->run)
         return !err->message[0];
-    const json_t *before = json_object_get(json_object_get(job->run->summary, "bisect"), "request"), *value;
+    const json_t *before = json_object_get(json_object_get(json_summary(job->run), "bisect"), "request"),
+                 *value;
     const char *key;
     if (!before)
         return error_set(err, "%s holds no bisection to resume", job->given.out);
@@ -158,7 +160,7 @@ static bool reopen(struct job *job, json_t *request, struct error *err)
         if (!json_equal(value, json_object_get(before, key)))
             return error_set(err, "%s was searched with another %s; give the same, or a new --out",
                              job->given.out, key);
-    return job->given.seed < 0 || job->given.seed == json_get_integer(job->run->summary, "seed") ||
+    return job->given.seed < 0 || job->given.seed == json_get_integer(json_summary(job->run), "seed") ||
            error_set(err, "%s was searched with another --seed; give the same, or none", job->given.out);
 }
 
@@ -194,7 +196,7 @@ static bool list_revisions(struct job *job, struct error *err)
     const struct bisect_options *given = &job->given;
     const char *python = job->interpreter.executable;
     /* A branch may have moved since the search began. */
-    const json_t *before = job->run ? json_object_get(job->run->summary, "bisect") : NULL;
+    const json_t *before = job->run ? json_object_get(json_summary(job->run), "bisect") : NULL;
     const char *good = before ? json_get_text(before, "good") : given->good;
     const char *bad = before ? json_get_text(before, "bad") : given->bad;
     const char *prefix = g_environ_getenv(job->scenario->env.items, "PYTHONPYCACHEPREFIX");
@@ -214,7 +216,7 @@ static bool open_new(struct job *job, json_t *request, struct error *err)
     job->run = run_folder_create(job->given.out, "bisect", command_seed(job->given.seed), err);
     if (!job->run)
         return false;
-    json_t *summary = job->run->summary;
+    json_t *summary = json_summary(job->run);
     json_object_set_new(summary, "campaign", json_text(json_get_text(summary, "run_id")));
     json_object_set_new(summary, "bisect",
                         json_pack("{s:o, s:o, s:o, s:O}", "package", json_text(job->given.package), "good",
@@ -260,7 +262,7 @@ static int search(const struct job *job, struct error *err)
     introduce(job, &printer);
     campaign_catch_interrupts();
     int status = search_run(job->revisions, &chosen, job->run, err);
-    if (!err->message[0] && !summary_is_complete(job->run->summary)) {
+    if (!err->message[0] && !json_is_complete(json_summary(job->run))) {
         char *folder = text_shell_quote(job->run->path);
         print_text(&printer, STYLE_PLAIN, "To go on, repeat the command with --resume --out %s", folder);
         print_end(&printer);

@@ -5,6 +5,9 @@
 #include "campaign/store.h"
 #include "cli/command.h"
 #include "report/report.h"
+#include "report/terminal.h"
+#include "results/finding.h"
+#include "results/history_record.h"
 #include "results/merge.h"
 #include "results/run_folder.h"
 #include "util/files.h"
@@ -35,8 +38,9 @@ static struct inputs read_inputs(const struct strings *paths)
     for (size_t i = 0; i < paths->count; i++) {
         struct error err;
         const char *path = paths->items[i];
-        json_t *summary = summary_load(path, &err);
-        if (summary && !summary_is_blank(summary)) {
+        AUTO_OBJECT struct summary *typed = summary_load(path, &err);
+        json_t *summary = typed ? object_to_json(typed) : NULL;
+        if (summary && !summary_is_blank(typed)) {
             json_array_append_new(inputs.runs,
                                   json_pack("{s:o, s:O}", "path", json_text(path), "summary", summary));
         } else {
@@ -83,7 +87,8 @@ static char *unused_folder(const struct run_folder *run, const char *id)
 static bool copy_folder(struct run_folder *run, json_t *finding, const struct strings *paths,
                         struct error *err)
 {
-    char *from = summary_finding_folder(path_as_typed(paths, json_object_get(finding, "from")), finding);
+    char *from = summary_finding_folder(path_as_typed(paths, json_object_get(finding, "from")),
+                                        json_get_text(finding, "folder"));
     char *unused = unused_folder(run, json_get_text(finding, "id")), *to = path_join(run->path, unused);
     bool ok = !from || summary_copy_finding(from, to, err);
     if (!from && json_get_text(finding, "folder")[0])
@@ -104,7 +109,7 @@ static bool copy_folder(struct run_folder *run, json_t *finding, const struct st
 static bool copy_folders(struct run_folder *run, const struct strings *paths, struct error *err)
 {
     bool ok = true;
-    const json_t *scenarios = json_object_get(run->summary, "scenarios");
+    const json_t *scenarios = json_object_get(json_summary(run), "scenarios");
     for (size_t i = 0; i < json_array_size(scenarios); i++) {
         const json_t *findings = json_object_get(json_array_get(scenarios, i), "findings");
         for (size_t j = 0; j < json_array_size(findings); j++)
@@ -115,10 +120,10 @@ static bool copy_folders(struct run_folder *run, const struct strings *paths, st
 
 /* A folder that is copied out of the run should carry the whole campaign's counts. One without a readable
  * record stays as it came. */
-static void update_records(const struct run_folder *run)
+static void update_records(struct run_folder *run)
 {
     struct error ignored;
-    const json_t *scenarios = json_object_get(run->summary, "scenarios");
+    const json_t *scenarios = json_object_get(json_summary(run), "scenarios");
     for (size_t i = 0; i < json_array_size(scenarios); i++) {
         const json_t *scenario = json_array_get(scenarios, i),
                      *findings = json_object_get(scenario, "findings");
@@ -132,18 +137,19 @@ static int merge_into(struct run_folder *run, const struct inputs *inputs, const
                       const struct known *known, const char *history)
 {
     struct error err;
-    json_array_extend(json_list(run->summary, "notes"), inputs->notes);
-    bool bad_input = !merge_runs(run->summary, inputs->runs, known) || inputs->damaged;
-    run->clock_at_start -= json_get_number(run->summary, "seconds");
+    json_array_extend(json_list(json_summary(run), "notes"), inputs->notes);
+    json_t *mirror = json_summary(run);
+    bool bad_input = !merge_runs(mirror, inputs->runs, known) || inputs->damaged;
+    run->clock_at_start -= json_get_number(mirror, "seconds");
     bool stored = copy_folders(run, paths, &err);
     update_records(run);
     if (json_array_size(inputs->notes) || !stored)
-        json_object_set_new(run->summary, "complete", json_false());
-    verdict_note_stale_known(run->summary, known);
-    if (!json_array_size(json_object_get(run->summary, "notes")))
-        json_object_del(run->summary, "notes");
+        json_object_set_new(json_summary(run), "complete", json_false());
+    if (!json_array_size(json_object_get(json_summary(run), "notes")))
+        json_object_del(json_summary(run), "notes");
+    verdict_note_stale_known(json_summary_sync(run)->summary, known);
     stored = stored && history_record(run, history, &err);
-    stored &= run_folder_finish(run, &err);
+    stored &= report_finish_run(run, &err);
     terminal_run(stdout, run->summary, run->path);
     if (!stored)
         return command_fail(EXIT_USAGE, "%s", err.message);
@@ -170,7 +176,7 @@ static int merge_paths(const struct strings *paths, const struct merge_options *
     run_folder_close(run);
     json_decref(inputs.notes);
     json_decref(inputs.runs);
-    known_free(known);
+    object_free(known);
     return status;
 }
 

@@ -5,6 +5,8 @@
 #include "campaign/replay.h"
 #include "cli/command.h"
 #include "report/report.h"
+#include "report/terminal.h"
+#include "results/finding.h"
 #include "results/run_folder.h"
 #include "util/clock.h"
 #include "util/files.h"
@@ -105,17 +107,17 @@ static int measure(struct replay *replay, const struct arguments *given)
     json_t *outcome = json_pack("{sssbsbsisiso}", "id", json_get_text(replay->finding, "id"), "recurred",
                                 result.hits > 0, "exact", result.exact, "tries", result.tries, "hits",
                                 result.hits, "differences", replay_differences(replay));
-    json_array_append_new(json_list(run->summary, "scenarios"), scenario);
-    json_object_set_new(run->summary, "replay", outcome);
-    terminal_scenario(stdout, scenario, NULL);
+    json_array_append_new(json_list(json_summary(run), "scenarios"), scenario);
+    json_object_set_new(json_summary(run), "replay", outcome);
+    json_terminal_scenario(stdout, scenario, NULL);
     fflush(stdout);
     bool ok = !given->shrink || !result.hits || shrink(replay, run, outcome, &err);
-    json_object_set_new(run->summary, "complete", json_boolean(!campaign_interrupted()));
+    json_object_set_new(json_summary(run), "complete", json_boolean(!campaign_interrupted()));
     int status = result.hits                               ? EXIT_FINDING
                  : result.broken || campaign_interrupted() ? EXIT_UNTESTED
                                                            : EXIT_AS_EXPECTED;
-    if (ok && run_folder_finish(run, &err))
-        terminal_totals(stdout, run->summary, run->path);
+    if (ok && report_finish_run(json_summary_sync(run), &err))
+        json_terminal_totals(stdout, json_summary(run), run->path);
     else
         status = command_fail(status ? status : EXIT_UNTESTED, "%s", err.message);
     recurrence_free(&result);

@@ -7,6 +7,8 @@
 #include "campaign/store.h"
 #include "cli/command.h"
 #include "report/report.h"
+#include "report/terminal.h"
+#include "results/finding.h"
 #include "results/run_folder.h"
 #include "util/files.h"
 
@@ -20,13 +22,14 @@ static int report_run(const char *folder, bool markdown)
     struct error err;
     /* A run that is still going writes its own reports when it ends. */
     int lock = markdown ? -1 : run_folder_lock(folder, &err);
-    json_t *summary = summary_load(folder, &err);
+    AUTO_OBJECT struct summary *typed = summary_load(folder, &err);
+    json_t *summary = typed ? object_to_json(typed) : NULL;
     bool ok = summary != NULL;
     if (ok && markdown) {
         markdown_print_run(stdout, summary, folder);
     } else if (ok) {
         ok = lock < 0 || report_write_files(summary, folder, &err);
-        terminal_run(stdout, summary, folder);
+        json_terminal_run(stdout, summary, folder);
     }
     if (lock >= 0)
         close(lock);
@@ -40,12 +43,13 @@ static json_t *scenario_of(const char *folder, const json_t *record)
 {
     struct error ignored;
     char *run = path_join(folder, "../.."), *real = realpath(folder, NULL);
-    json_t *summary = summary_load(run, &ignored), *scenarios = json_object_get(summary, "scenarios"),
+    AUTO_OBJECT struct summary *typed = summary_load(run, &ignored);
+    json_t *summary = object_to_json(typed), *scenarios = json_object_get(summary, "scenarios"),
            *found = NULL;
     for (size_t i = 0; real && !found && i < json_array_size(scenarios); i++) {
         const json_t *findings = json_object_get(json_array_get(scenarios, i), "findings");
         for (size_t j = 0; !found && j < json_array_size(findings); j++) {
-            char *own = summary_finding_folder(run, json_array_get(findings, j));
+            char *own = summary_finding_folder(run, json_get_text(json_array_get(findings, j), "folder"));
             if (own && strcmp(own, real) == 0) {
                 found = json_copy(json_array_get(scenarios, i));
                 json_object_set_new(found, "findings", json_pack("[O]", json_array_get(findings, j)));
@@ -78,7 +82,7 @@ static int report_finding(const char *folder, const char *file, bool markdown)
     if (markdown)
         markdown_print_finding(stdout, finding, scenario, folder);
     else
-        terminal_finding(stdout, finding, scenario, NULL);
+        json_terminal_finding(stdout, finding, scenario, NULL);
     json_decref(scenario);
     json_decref(record);
     return EXIT_AS_EXPECTED;

@@ -7,6 +7,7 @@
 #include "cli/command.h"
 #include "plan/parts.h"
 #include "process/interpreter.h"
+#include "results/finding.h"
 #include "subject/pytest.h"
 #include "util/files.h"
 
@@ -176,7 +177,7 @@ static int run_operands(const struct arguments *given, const struct operands *op
         command_fail(status, "%s", err.message);
     targets_free(scenarios);
     if (known)
-        known_free(known);
+        object_free(known);
     return campaign_interrupted() ? 128 + campaign_interrupted() : status;
 }
 

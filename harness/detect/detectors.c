@@ -1,6 +1,6 @@
 #include "detect/detectors.h"
 
-#include "results/verdict.h"
+#include "results/finding.h"
 
 struct sighting *sightings_add(struct sightings *list, json_t *finding, const struct record *when,
                                const char *harm)

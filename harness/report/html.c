@@ -7,7 +7,9 @@
 #include "report/markup.h"
 #include "report/printer.h"
 #include "report/report.h"
+#include "report/terminal.h"
 #include "report/wording.h"
+#include "results/finding.h"
 #include "results/summary.h"
 #include "results/verdict.h"
 #include "util/files.h"
@@ -64,7 +66,7 @@ static json_t *pictures_of(struct page *page, const json_t *finding)
 {
     json_t *pictures = json_object(), *name;
     const char *role;
-    char *folder = summary_finding_folder(page->folder, finding);
+    char *folder = summary_finding_folder(page->folder, json_get_text(finding, "folder"));
     json_object_foreach (json_object_get(json_object_get(finding, "mismatch"), "images"), role, name)
         json_object_set_new(pictures, role, embed_picture(page, folder, json_string_value(name)));
     free(folder);
@@ -124,9 +126,10 @@ static void print_data(struct page *page)
     for (size_t i = 0; i < json_array_size(scenarios); i++)
         json_object_set_new(json_array_get(scenarios, i), "view",
                             scenario_view(page, json_array_get(scenarios, i)));
+    AUTO_OBJECT struct summary *typed = object_from_json(&summary_shape, data);
     /* JavaScript would round a large seed. */
     json_object_set_new(data, "view",
-                        json_pack("{s:i, s:o, s:o, s:o, s:s}", "status", verdict_exit_status(data), "counts",
+                        json_pack("{s:i, s:o, s:o, s:o, s:s}", "status", verdict_exit_status(typed), "counts",
                                   taken(wording_counts(data)), "notes", wording_run_notes(data), "seed",
                                   json_textf("%lld", (long long)json_get_integer(data, "seed")), "time",
                                   text_seconds(json_get_number(data, "seconds")).text));
@@ -140,7 +143,7 @@ static void print_plain(struct page *page)
 {
     struct printer screen;
     printer_to_memory(&screen);
-    terminal_run(screen.out, page->summary, page->folder);
+    json_terminal_run(screen.out, page->summary, page->folder);
     char *text = printer_take(&screen);
     markup_text(page->out, text);
     free(text);

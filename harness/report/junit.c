@@ -4,20 +4,21 @@
 #include "report/diagnosis.h"
 #include "report/markup.h"
 #include "report/report.h"
+#include "report/terminal.h"
 #include "report/wording.h"
 #include "results/finding.h"
 #include "results/summary.h"
 
-enum result { RESULT_PASSED, RESULT_FAILURE, RESULT_ERROR, RESULT_SKIPPED, RESULT_COUNT };
+enum ending { RESULT_PASSED, RESULT_FAILURE, RESULT_ERROR, RESULT_SKIPPED, RESULT_COUNT };
 static const char *const elements[RESULT_COUNT] = {NULL, "failure", "error", "skipped"};
 
-static enum result result_of(const json_t *scenario)
+static enum ending result_of(const json_t *scenario)
 {
-    if (scenario_is(scenario, "fail"))
+    if (json_scenario_is(scenario, "fail"))
         return RESULT_FAILURE;
-    if (scenario_is(scenario, "skipped"))
+    if (json_scenario_is(scenario, "skipped"))
         return RESULT_SKIPPED;
-    return scenario_is(scenario, "pass") && summary_is_complete(scenario) ? RESULT_PASSED : RESULT_ERROR;
+    return json_scenario_is(scenario, "pass") && json_is_complete(scenario) ? RESULT_PASSED : RESULT_ERROR;
 }
 
 static void print_stacks(const struct printer *text, const char *title, const json_t *owner)
@@ -52,7 +53,7 @@ static void print_finding(const struct printer *text, const json_t *finding, con
 }
 
 /* The first cause names the element; all of them are in its text. */
-static void print_problem(FILE *out, const json_t *scenario, enum result result, const char *folder)
+static void print_problem(FILE *out, const json_t *scenario, enum ending result, const char *folder)
 {
     struct printer text;
     printer_to_memory(&text);
@@ -103,7 +104,7 @@ static void print_case(FILE *out, const json_t *scenario, const char *folder)
         print_problem(out, scenario, result_of(scenario), folder);
     struct printer screen;
     printer_to_memory(&screen);
-    terminal_scenario(screen.out, scenario, folder);
+    json_terminal_scenario(screen.out, scenario, folder);
     char *text = printer_take(&screen);
     fputs("      <system-out>", out);
     markup_text(out, text);
@@ -116,9 +117,9 @@ static json_t *cases_of(const json_t *summary)
 {
     json_t *cases = json_array();
     json_array_extend(cases, json_object_get(summary, "scenarios"));
-    bool explained = summary_is_complete(summary);
+    bool explained = json_is_complete(summary);
     for (size_t i = 0; i < json_array_size(cases); i++) {
-        enum result result = result_of(json_array_get(cases, i));
+        enum ending result = result_of(json_array_get(cases, i));
         explained |= result == RESULT_FAILURE || result == RESULT_ERROR;
     }
     if (!explained)

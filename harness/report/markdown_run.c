@@ -47,7 +47,7 @@ static void print_scenario_rows(FILE *out, const json_t *scenario)
     long long trials = json_get_integer(scenario, "trials");
     size_t count = json_array_size(findings);
     struct strings reason = text_lines(json_get_text(scenario, "reason"));
-    if (reason.count || !summary_is_complete(scenario) || (!count && !json_array_size(missing)))
+    if (reason.count || !json_is_complete(scenario) || (!count && !json_array_size(missing)))
         print_row(out, scenario, wording_standing(scenario), g_strdup_printf("%lld", trials),
                   g_strdup(reason.count ? reason.items[reason.count - 1] : ""));
     strings_free(&reason);
@@ -108,7 +108,7 @@ static size_t print_reports(FILE *out, const json_t *scenario, const char *folde
             left_out++;
             continue;
         }
-        char *own = summary_finding_folder(folder, finding);
+        char *own = summary_finding_folder(folder, json_get_text(finding, "folder"));
         markdown_print_finding(out, finding, scenario, own);
         free(own);
     }

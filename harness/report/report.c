@@ -5,22 +5,15 @@
 
 #include "report/printer.h"
 #include "util/files.h"
+#include "util/object_json.h"
 
 static const struct {
     const char *file;
     void (*print)(FILE *out, const json_t *summary, const char *folder);
 } formats[] = {
-    {"junit.xml", junit_print},
-    {"report.html", html_print},
+    {JUNIT_FILE, junit_print},
+    {HTML_FILE, html_print},
 };
-
-bool report_is_file(const char *name)
-{
-    for (size_t i = 0; i < COUNT_OF(formats); i++)
-        if (strcmp(formats[i].file, name) == 0)
-            return true;
-    return false;
-}
 
 bool report_write_files(const json_t *summary, const char *folder, struct error *err)
 {
@@ -35,4 +28,13 @@ bool report_write_files(const json_t *summary, const char *folder, struct error 
         free(text);
     }
     return ok;
+}
+
+bool report_finish_run(struct run_folder *run, struct error *err)
+{
+    /* The summary goes last, so that a complete one has its reports, and it is tried even if they failed. */
+    run_folder_note_time(run);
+    json_auto_t *json = object_to_json(run->summary);
+    bool reported = report_write_files(json, run->path, err);
+    return run_folder_checkpoint(run, err) && reported;
 }

@@ -4,7 +4,9 @@
 
 #include "report/diagnosis.h"
 #include "report/report.h"
+#include "report/terminal.h"
 #include "report/wording.h"
+#include "results/finding.h"
 #include "results/summary.h"
 #include "results/verdict.h"
 #include "util/files.h"
@@ -24,7 +26,7 @@ static void clear_progress(const struct printer *printer)
         fputs("\r\033[K", printer->out);
 }
 
-void terminal_progress(FILE *out, const json_t *scenario)
+void json_terminal_progress(FILE *out, const json_t *scenario)
 {
     struct printer printer = printer_for(out);
     if (!printer.live)
@@ -69,7 +71,7 @@ static void print_indented(const struct printer *printer, enum style style, cons
     print_prose(printer, style, 2, text);
 }
 
-void terminal_finding(FILE *out, const json_t *finding, const json_t *scenario, const char *folder)
+void json_terminal_finding(FILE *out, const json_t *finding, const json_t *scenario, const char *folder)
 {
     struct printer printer = printer_for(out);
     bool fails = json_finding_fails(finding);
@@ -83,7 +85,7 @@ static void print_finding(const struct printer *printer, const json_t *finding, 
 {
     const char *kind = json_get_text(finding, "kind");
     if (json_finding_fails(finding)) {
-        terminal_finding(printer->out, finding, scenario, folder);
+        json_terminal_finding(printer->out, finding, scenario, folder);
         print_end(printer);
         return;
     }
@@ -157,13 +159,13 @@ static void print_remarks(const struct printer *printer, const json_t *scenario,
             wording_add_row(rows, "note", g_strdup(json_string_value(json_array_get(notes, i))));
     json_array_extend(rows, coverage);
     diagnosis_print_rows(printer, rows, ROW_INDENT);
-    if (json_array_size(rows) && scenario_is(scenario, "fail"))
+    if (json_array_size(rows) && json_scenario_is(scenario, "fail"))
         print_end(printer);
     json_decref(coverage);
     json_decref(rows);
 }
 
-void terminal_scenario(FILE *out, const json_t *scenario, const char *folder)
+void json_terminal_scenario(FILE *out, const json_t *scenario, const char *folder)
 {
     struct printer printer = printer_for(out);
     clear_progress(&printer);
@@ -178,15 +180,15 @@ void terminal_scenario(FILE *out, const json_t *scenario, const char *folder)
         headed = true;
         free(line);
     }
-    if (scenario_is(scenario, "skipped")) {
+    if (json_scenario_is(scenario, "skipped")) {
         print_header(&printer, STYLE_WARN, "SKIP", scenario, "skipped", g_strdup(reason));
-    } else if (scenario_is(scenario, "broken") || reason[0]) {
+    } else if (json_scenario_is(scenario, "broken") || reason[0]) {
         print_header(&printer, STYLE_BAD, "ERROR", scenario, "broken", g_strdup(""));
         print_indented(&printer, STYLE_PLAIN, reason);
-    } else if (!summary_is_complete(scenario) && !scenario_is(scenario, "fail")) {
+    } else if (!json_is_complete(scenario) && !json_scenario_is(scenario, "fail")) {
         print_header(&printer, STYLE_WARN, "STOP", scenario, "unfinished", wording_work(scenario));
     } else if (!headed) {
-        bool failed = scenario_is(scenario, "fail");
+        bool failed = json_scenario_is(scenario, "fail");
         print_header(&printer, failed ? STYLE_BAD : STYLE_GOOD, failed ? "FAIL" : "PASS", scenario,
                      failed                  ? "failed"
                      : json_array_size(rest) ? "minor only"
@@ -198,20 +200,21 @@ void terminal_scenario(FILE *out, const json_t *scenario, const char *folder)
     fflush(out);
 }
 
-void terminal_totals(FILE *out, const json_t *summary, const char *folder)
+void json_terminal_totals(FILE *out, const json_t *summary, const char *folder)
 {
     struct printer printer = printer_for(out);
     clear_progress(&printer);
     /* A failing finding ends with a blank line of its own. */
     const json_t *scenarios = json_object_get(summary, "scenarios");
     const json_t *last = json_array_get(scenarios, json_array_size(scenarios) - 1);
-    if (!scenario_is(last, "fail") || json_object_get(last, "missing"))
+    if (!json_scenario_is(last, "fail") || json_object_get(last, "missing"))
         print_end(&printer);
     json_t *notes = wording_run_notes(summary);
     for (size_t i = 0; i < json_array_size(notes); i++)
         if (json_is_string(json_array_get(notes, i)))
             print_prose(&printer, STYLE_PLAIN, 0, json_string_value(json_array_get(notes, i)));
-    enum exit_status status = verdict_exit_status(summary);
+    AUTO_OBJECT struct summary *typed = object_from_json(&summary_shape, summary);
+    enum exit_status status = verdict_exit_status(typed);
     char *counts = wording_counts(summary);
     print_text(&printer,
                status == EXIT_AS_EXPECTED ? STYLE_GOOD
@@ -234,10 +237,42 @@ void terminal_totals(FILE *out, const json_t *summary, const char *folder)
     fflush(out);
 }
 
-void terminal_run(FILE *out, const json_t *summary, const char *folder)
+void json_terminal_run(FILE *out, const json_t *summary, const char *folder)
 {
     const json_t *scenarios = json_object_get(summary, "scenarios");
     for (size_t i = 0; i < json_array_size(scenarios); i++)
-        terminal_scenario(out, json_array_get(scenarios, i), folder);
-    terminal_totals(out, summary, folder);
+        json_terminal_scenario(out, json_array_get(scenarios, i), folder);
+    json_terminal_totals(out, summary, folder);
+}
+
+void terminal_progress(FILE *out, const struct result *result)
+{
+    json_auto_t *result_json = object_to_json(result);
+    json_terminal_progress(out, result_json);
+}
+
+void terminal_scenario(FILE *out, const struct result *result, const char *folder)
+{
+    json_auto_t *result_json = object_to_json(result);
+    json_terminal_scenario(out, result_json, folder);
+}
+
+void terminal_totals(FILE *out, const struct summary *summary, const char *folder)
+{
+    json_auto_t *summary_json = object_to_json(summary);
+    json_terminal_totals(out, summary_json, folder);
+}
+
+void terminal_run(FILE *out, const struct summary *summary, const char *folder)
+{
+    json_auto_t *summary_json = object_to_json(summary);
+    json_terminal_run(out, summary_json, folder);
+}
+
+void terminal_finding(FILE *out, const struct finding *finding, const struct result *result,
+                      const char *folder)
+{
+    json_auto_t *finding_json = object_to_json(finding);
+    json_auto_t *result_json = object_to_json(result);
+    json_terminal_finding(out, finding_json, result_json, folder);
 }

@@ -108,7 +108,7 @@ static char *worth_of_clean(const json_t *scenario)
 {
     const json_t *findings = json_object_get(scenario, "findings");
     long long trials = json_get_integer(scenario, "trials");
-    bool clean = trials > 0 && scenario_is(scenario, "pass");
+    bool clean = trials > 0 && json_scenario_is(scenario, "pass");
     for (size_t i = 0; i < json_array_size(findings); i++)
         clean &= json_get_flag(json_array_get(findings, i), "minor");
     if (!clean)
@@ -149,13 +149,13 @@ json_t *wording_versions(const json_t *scenario)
 
 const char *wording_standing(const json_t *scenario)
 {
-    if (scenario_is(scenario, "fail"))
+    if (json_scenario_is(scenario, "fail"))
         return "failed";
-    if (scenario_is(scenario, "pass"))
-        return summary_is_complete(scenario) ? "passed" : "unfinished";
-    return scenario_is(scenario, "skipped")  ? "skipped"
-           : scenario_is(scenario, "broken") ? "broken"
-                                             : "unfinished";
+    if (json_scenario_is(scenario, "pass"))
+        return json_is_complete(scenario) ? "passed" : "unfinished";
+    return json_scenario_is(scenario, "skipped")  ? "skipped"
+           : json_scenario_is(scenario, "broken") ? "broken"
+                                                  : "unfinished";
 }
 
 char *wording_counts(const json_t *summary)
@@ -237,11 +237,11 @@ json_t *wording_run_notes(const json_t *summary)
                               floor(100 * json_get_number(bisect, "confidence") + 1e-9),
                               (long long)json_get_integer(bisect, "trials"),
                               (long long)json_get_integer(bisect, "builds")));
-    if (summary_is_partial(summary))
+    if (json_is_partial(summary))
         json_array_append_new(notes, json_textf("This is shard %lld of %lld; gilroy merge judges the whole.",
                                                 (long long)json_get_integer(shard, "index"),
                                                 (long long)json_get_integer(shard, "count")));
-    if (!summary_is_complete(summary))
+    if (!json_is_complete(summary))
         json_array_append_new(notes, json_string("The run is incomplete; these are its results so far."));
     json_array_extend(notes, json_object_get(summary, "notes"));
     add_news(notes, json_object_get(summary, "scenarios"));

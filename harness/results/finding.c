@@ -83,15 +83,15 @@ bool json_finding_meets(const json_t *finding, const json_t *expectation)
 }
 
 /* Compared in order; more means more harmful. */
-struct harm {
+struct weight {
     int64_t keys[8];
 };
 
-static struct harm harm_of(const json_t *finding)
+static struct weight harm_of(const json_t *finding)
 {
     const json_t *fault = json_object_get(finding, "fault");
     int outcome = outcome_harm(json_get_text(fault, "outcome"));
-    return (struct harm){{
+    return (struct weight){{
         !json_get_flag(finding, "minor"),
         !json_get_flag(finding, "expected"),
         !is_known(finding),
@@ -108,7 +108,7 @@ static struct harm harm_of(const json_t *finding)
 static int compare_harm(const void *left, const void *right)
 {
     const json_t *first = *(json_t *const *)left, *second = *(json_t *const *)right;
-    struct harm ours = harm_of(first), theirs = harm_of(second);
+    struct weight ours = harm_of(first), theirs = harm_of(second);
     for (size_t i = 0; i < COUNT_OF(ours.keys); i++)
         if (ours.keys[i] != theirs.keys[i])
             return ours.keys[i] > theirs.keys[i] ? -1 : 1;
@@ -125,4 +125,81 @@ void json_findings_rank(json_t *findings)
     for (size_t i = 0; i < count; i++)
         json_array_set_new(findings, i, order[i]);
     free(order);
+}
+
+bool json_is_complete(const json_t *summary)
+{
+    return !json_is_false(json_object_get(summary, "complete"));
+}
+
+bool json_is_partial(const json_t *summary)
+{
+    return json_get_integer(json_object_get(summary, "shard"), "count") > 1;
+}
+
+bool json_scenario_is(const json_t *scenario, const char *verdict)
+{
+    return strcmp(json_get_text(scenario, "verdict"), verdict) == 0;
+}
+
+bool json_mark_finding(json_t *finding, const json_t *expect, const struct known *known)
+{
+    bool expected = false;
+    for (size_t i = 0; i < json_array_size(expect); i++)
+        expected |= json_finding_meets(finding, json_array_get(expect, i));
+    json_object_set_new(finding, "expected", json_boolean(expected));
+    if (expected && strcmp(json_get_text(finding, "kind"), "leak") == 0)
+        json_object_set_new(finding, "minor", json_false());
+    AUTO_OBJECT struct finding *typed = object_from_json(&finding_shape, finding);
+    const char *entry = known ? known_reason(known, typed) : NULL;
+    if (entry)
+        json_object_set_new(finding, "known", json_text(entry));
+    else if (known)
+        json_object_del(finding, "known");
+    return json_finding_fails(finding);
+}
+
+static bool is_met(const json_t *expectation, const json_t *findings)
+{
+    for (size_t i = 0; i < json_array_size(findings); i++)
+        if (json_finding_meets(json_array_get(findings, i), expectation))
+            return true;
+    return false;
+}
+
+void json_judge(json_t *scenario, const struct known *known, bool partial)
+{
+    json_t *findings = json_list(scenario, "findings"), *expect = json_object_get(scenario, "expect");
+    bool failed = false, broken = json_scenario_is(scenario, "broken");
+    for (size_t i = 0; i < json_array_size(findings); i++)
+        failed |= json_mark_finding(json_array_get(findings, i), expect, known);
+    json_findings_rank(findings);
+    json_object_del(scenario, "missing");
+    if (json_scenario_is(scenario, "skipped"))
+        return;
+    bool whole = !partial && !broken && json_is_complete(scenario);
+    for (size_t i = 0; whole && i < json_array_size(expect); i++) {
+        if (!is_met(json_array_get(expect, i), findings)) {
+            json_array_append(json_list(scenario, "missing"), json_array_get(expect, i));
+            failed = true;
+        }
+    }
+    json_object_set_new(scenario, "verdict", json_string(failed ? "fail" : broken ? "broken" : "pass"));
+}
+
+json_t *json_summary(struct run_folder *run)
+{
+    static json_t *mirror;
+    if (!mirror)
+        mirror = object_to_json(run->summary);
+    json_object_set_new(mirror, "seconds", json_real(run->summary->seconds));
+    return mirror;
+}
+
+struct run_folder *json_summary_sync(struct run_folder *run)
+{
+    struct summary *summary = object_from_json(&summary_shape, json_summary(run));
+    object_free(run->summary);
+    run->summary = summary;
+    return run;
 }

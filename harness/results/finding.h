@@ -2,7 +2,9 @@
 #ifndef GILROY_RESULTS_FINDING_H
 #define GILROY_RESULTS_FINDING_H
 
-#include "util/json.h"
+#include "results/run_folder.h"
+#include "results/verdict.h"
+#include "util/object_json.h"
 
 /* Whether `id` is the finding's id or one of its aliases. */
 bool json_finding_has_id(const json_t *finding, const char *id);
@@ -17,7 +19,14 @@ void json_findings_rank(json_t *findings);
 
 /* How bad a sweep's outcome is: 0 for one that makes no finding, and more for worse. */
 int outcome_harm(const char *outcome);
-/* "ns::f" for "void ns::f<int>(char) const [clone .cold]". */
-char *function_bare_name(const char *function);
+
+bool json_is_complete(const json_t *summary);
+bool json_is_partial(const json_t *summary);
+bool json_scenario_is(const json_t *scenario, const char *verdict);
+bool json_mark_finding(json_t *finding, const json_t *expect, const struct known *known);
+void json_judge(json_t *scenario, const struct known *known, bool partial);
+/* A mirror of the one open run's summary, and the call that copies it back. */
+json_t *json_summary(struct run_folder *run);
+struct run_folder *json_summary_sync(struct run_folder *run);
 
 #endif

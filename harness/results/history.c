@@ -84,7 +84,8 @@ static bool keep_findings(struct database *db, const json_t *run, const char *fo
     bool ok = true;
     for (size_t i = 0; ok && i < json_array_size(findings); i++) {
         const json_t *finding = json_array_get(findings, i);
-        char *from = summary_finding_folder(folder, finding), *name = kept_name(finding);
+        char *from = summary_finding_folder(folder, json_get_text(finding, "folder")),
+             *name = kept_name(finding);
         if (from && name) {
             char *to = path_join(root, name);
             ok = summary_copy_finding(from, to, err);
@@ -105,9 +106,9 @@ static bool remove_run(struct database *db, const json_t *run, const char *root,
 {
     struct error ignored;
     char *folder = summary_path_inside(root, json_get_text(run, "folder"));
-    json_t *summary = folder ? summary_load(folder, &ignored) : NULL;
+    AUTO_OBJECT struct summary *summary = folder ? summary_load(folder, &ignored) : NULL;
     bool ok = true;
-    if (summary && json_equal(json_object_get(summary, "run_id"), json_object_get(run, "run_id"))) {
+    if (summary && text_equals(summary->run_id, json_get_text(run, "run_id"))) {
         int lock = run_folder_lock(folder, err);
         ok = lock >= 0 && keep_findings(db, run, folder, root, pruned, err);
         if (ok) {
@@ -118,7 +119,6 @@ static bool remove_run(struct database *db, const json_t *run, const char *root,
         if (lock >= 0)
             close(lock);
     }
-    json_decref(summary);
     free(folder);
     return ok;
 }

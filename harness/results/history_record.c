@@ -1,85 +1,79 @@
-/* history_record.c: adds a run to the history, and tells the run which findings are new, known, gone or back.
- * `at` holds the values that the statements bind: the run, then the series, then the finding. */
-#include <stdlib.h>
-#include <string.h>
+/* `at` holds the values that the statements bind: the run, then the series, then the finding. */
+#include "results/history_record.h"
 
 #include "results/database.h"
 #include "results/rate.h"
-#include "results/run_folder.h"
 #include "util/files.h"
+#include "util/object_json.h"
 
-static void copy_text(json_t *to, const char *name, const json_t *from, const char *key)
+static void set_text(json_t *at, const char *name, const char *text)
 {
-    json_object_set_new(to, name, json_text(json_get_text(from, key)));
+    json_object_set_new(at, name, json_text(text ? text : ""));
 }
 
-static bool was_tested(const json_t *scenario)
+static bool was_tested(const struct result *result)
 {
-    return !scenario_is(scenario, "skipped") &&
-           (!scenario_is(scenario, "broken") || json_array_size(json_object_get(scenario, "findings")));
+    return result->verdict != VERDICT_SKIPPED &&
+           (result->verdict != VERDICT_BROKEN || result->findings.count);
 }
 
 /* Trials under one Python say nothing of a finding under another, so each has its own series. A new patch
  * release stays in the same one: "3.13.1t" gives "3.13t". */
-static void enter_series(struct database *db, json_t *at, const json_t *scenario)
+static void enter_series(struct database *db, json_t *at, const struct result *result)
 {
-    const char *version = json_get_text(json_object_get(scenario, "environment"), "version");
+    const char *version = result->environment ? result->environment->version : "";
     size_t major = strcspn(version, "."),
            minor = version[major] ? 1 + strspn(version + major + 1, "0123456789") : 0;
     const char *rest = version + major + minor;
     json_object_set_new(
         at, "setting",
         json_textf("%.*s%s", (int)(major + minor), version, rest + strspn(rest, ".0123456789")));
-    copy_text(at, "scenario", scenario, "name");
-    json_object_set_new(at, "trials", json_integer(json_get_integer(scenario, "trials")));
+    set_text(at, "scenario", result->name);
+    json_object_set_new(at, "trials", json_integer(result->trials));
     database_run(db, "INSERT OR IGNORE INTO series (scenario, setting) VALUES (:scenario, :setting)", at);
     database_run(db, "SELECT series FROM series WHERE scenario = :scenario AND setting = :setting", at);
 }
 
-static json_t *ids_of(const json_t *finding)
+/* Its id and then its aliases, for `number` up to the count of those. */
+static const char *id_of(const struct finding *finding, size_t number)
 {
-    json_t *ids = json_pack("[s]", json_get_text(finding, "id"));
-    json_array_extend(ids, json_object_get(finding, "aliases"));
-    return ids;
+    return number ? finding->aliases.items[number - 1] : finding->id;
 }
 
-static bool find_finding(struct database *db, json_t *at, const json_t *finding)
+static bool find_finding(struct database *db, json_t *at, const struct finding *finding)
 {
-    json_t *ids = ids_of(finding);
-    bool found = false;
-    for (size_t i = 0; !found && i < json_array_size(ids); i++) {
-        json_object_set(at, "alias", json_array_get(ids, i));
-        found = database_run(db, "SELECT finding FROM aliases WHERE id = :alias", at);
+    for (size_t i = 0; i <= finding->aliases.count; i++) {
+        set_text(at, "alias", id_of(finding, i));
+        if (database_run(db, "SELECT finding FROM aliases WHERE id = :alias", at))
+            return true;
     }
-    json_decref(ids);
-    return found;
+    return false;
 }
 
-static void store_finding(struct database *db, json_t *at, const json_t *finding)
+static void store_finding(struct database *db, json_t *at, const struct finding *finding)
 {
     if (!find_finding(db, at, finding)) {
         database_run(db, "INSERT INTO findings (first_run) VALUES (:run)", at);
         database_run(db, "SELECT last_insert_rowid() AS finding", at);
     }
-    static const char *const keys[] = {"id", "kind", "title", "folder"};
-    for (size_t i = 0; i < COUNT_OF(keys); i++)
-        copy_text(at, keys[i], finding, keys[i]);
+    set_text(at, "id", finding->id);
+    set_text(at, "kind", finding->kind->name);
+    set_text(at, "title", finding->title);
+    set_text(at, "folder", finding->folder);
     database_run(
         db,
         "UPDATE findings SET id = :id, kind = :kind, title = :title, folder = :folder, last_run = :run"
         " WHERE finding = :finding",
         at);
-    json_t *ids = ids_of(finding);
-    for (size_t i = 0; i < json_array_size(ids); i++) {
-        json_object_set(at, "alias", json_array_get(ids, i));
+    for (size_t i = 0; i <= finding->aliases.count; i++) {
+        set_text(at, "alias", id_of(finding, i));
         database_run(db, "INSERT OR IGNORE INTO aliases SELECT :alias, :finding WHERE :alias != ''", at);
     }
-    json_decref(ids);
 }
 
-static void store_sighting(struct database *db, json_t *at, const json_t *finding)
+static void store_sighting(struct database *db, json_t *at, const struct finding *finding)
 {
-    json_object_set_new(at, "hits", json_integer(json_get_integer(finding, "hits")));
+    json_object_set_new(at, "hits", json_integer(finding->hits));
     database_run(db,
                  "SELECT CASE WHEN first_run = :run THEN 'new' WHEN EXISTS (SELECT 1 FROM tracks WHERE"
                  " series = :series AND finding = :finding AND status = 'gone') THEN 'back' ELSE 'known' END"
@@ -114,7 +108,7 @@ static void store_absences(struct database *db, json_t *at)
                  "UPDATE tracks SET clean_trials = clean_trials + :trials, status = CASE status WHEN 'gone'"
                  " THEN 'gone' ELSE 'known' END WHERE series = :series AND last_run != :run",
                  at);
-    json_t *tracks = database_rows(
+    json_auto_t *tracks = database_rows(
         db,
         "SELECT finding, hits, trials, clean_trials FROM tracks WHERE series = :series AND status != 'gone'",
         at);
@@ -128,92 +122,98 @@ static void store_absences(struct database *db, json_t *at)
                          " WHERE series = :series AND finding = :finding",
                          at);
     }
-    json_decref(tracks);
 }
 
-static void store_scenario(struct database *db, json_t *at, const json_t *scenario)
+static void store_result(struct database *db, json_t *at, const struct result *result)
 {
-    const json_t *findings = json_object_get(scenario, "findings");
     database_run(db, "INSERT OR IGNORE INTO trials VALUES (:series, :run, :trials)", at);
-    for (size_t i = 0; i < json_array_size(findings); i++) {
-        store_finding(db, at, json_array_get(findings, i));
-        store_sighting(db, at, json_array_get(findings, i));
+    list_foreach (finding, result->findings) {
+        store_finding(db, at, finding);
+        store_sighting(db, at, finding);
     }
-    if (!scenario_is(scenario, "broken") && summary_is_complete(scenario))
+    if (result->verdict != VERDICT_BROKEN && result->complete)
         store_absences(db, at);
 }
 
 /* The series' last runs up to this one, oldest first, with the finding's rate in each. */
-static json_t *runs_of(struct database *db, const json_t *at)
+static void add_past_runs(struct database *db, const json_t *at, struct past_runs *runs)
 {
-    json_t *runs = database_rows(
+    json_auto_t *rows = database_rows(
         db,
-        "SELECT started, nullif(revision, '') AS \"commit\", hits, trials FROM (SELECT run, started, "
-        "revision, trials,"
-        " ifnull((SELECT hits FROM hits WHERE series = :series AND finding = :finding AND run = runs.run), "
-        "0) AS hits"
-        " FROM trials JOIN runs USING (run) WHERE series = :series AND run <= :run AND NOT pruned"
-        " ORDER BY run DESC LIMIT 60) ORDER BY run",
+        "SELECT started, nullif(revision, '') AS \"commit\", hits, trials FROM (SELECT run, started,"
+        " revision, trials, ifnull((SELECT hits FROM hits WHERE series = :series AND finding = :finding AND"
+        " run = runs.run), 0) AS hits FROM trials JOIN runs USING (run) WHERE series = :series AND"
+        " run <= :run AND NOT pruned ORDER BY run DESC LIMIT 60) ORDER BY run",
         at);
-    for (size_t i = 0; i < json_array_size(runs); i++) {
-        json_t *run = json_array_get(runs, i);
-        struct interval rate = rate_interval(json_get_integer(run, "hits"), json_get_integer(run, "trials"));
-        json_object_set_new(run, "low", json_real(rate.low));
-        json_object_set_new(run, "high", json_real(rate.high));
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        struct past_run *run = list_add(runs, object_from_json(&past_run_shape, json_array_get(rows, i)));
+        struct interval rate = rate_interval(run->hits, run->trials);
+        run->low = rate.low;
+        run->high = rate.high;
     }
-    return runs;
 }
 
-static void annotate_scenario(struct database *db, json_t *at, json_t *scenario)
+static void annotate_finding(struct database *db, json_t *at, struct finding *finding)
 {
-    json_t *findings = json_object_get(scenario, "findings");
-    for (size_t i = 0; i < json_array_size(findings); i++) {
-        json_t *finding = json_array_get(findings, i);
-        if (find_finding(db, at, finding) &&
-            database_run(
-                db, "SELECT status FROM hits WHERE series = :series AND finding = :finding AND run = :run",
-                at))
-            json_object_set_new(
-                finding, "history",
-                json_pack("{s:s, s:o}", "status", json_get_text(at, "status"), "runs", runs_of(db, at)));
-    }
-    json_t *gone = database_rows(db,
-                                 "SELECT finding, id, kind, title FROM tracks JOIN findings USING (finding)"
-                                 " WHERE series = :series AND gone_run = :run ORDER BY id",
-                                 at);
-    for (size_t i = 0; i < json_array_size(gone); i++) {
-        json_t *finding = json_array_get(gone, i);
-        json_object_set(at, "finding", json_object_get(finding, "finding"));
-        json_object_del(finding, "finding");
-        json_object_set_new(finding, "runs", runs_of(db, at));
-    }
-    if (json_array_size(gone))
-        json_object_set(json_table(scenario, "history"), "gone", gone);
-    json_decref(gone);
+    if (!find_finding(db, at, finding) ||
+        !database_run(
+            db, "SELECT status FROM hits WHERE series = :series AND finding = :finding AND run = :run", at))
+        return;
+    object_free(finding->history);
+    finding->history = NEW(finding_history, .status = json_get_text(at, "status"));
+    add_past_runs(db, at, &finding->history->runs);
 }
 
-/* The run's folder as seen from the database's, so that the two can move together. Empty where it is
+static void annotate_result(struct database *db, json_t *at, struct result *result)
+{
+    list_foreach (finding, result->findings)
+        annotate_finding(db, at, finding);
+    json_auto_t *rows =
+        database_rows(db,
+                      "SELECT finding, id, kind, title FROM tracks JOIN findings USING (finding)"
+                      " WHERE series = :series AND gone_run = :run ORDER BY id",
+                      at);
+    object_free(result->history);
+    result->history = json_array_size(rows) ? NEW(result_history, .gone = {0}) : NULL;
+    for (size_t i = 0; result->history && i < json_array_size(rows); i++) {
+        json_t *row = json_array_get(rows, i);
+        json_object_set(at, "finding", json_object_get(row, "finding"));
+        json_object_del(row, "finding");
+        struct gone_finding *gone =
+            list_add(&result->history->gone, object_from_json(&gone_finding_shape, row));
+        add_past_runs(db, at, &gone->runs);
+    }
+}
+
+/* The run's folder as seen from the database's, so that the two can move together. NULL where it is
  * elsewhere. */
-static json_t *folder_beside(const char *database, const char *run)
+static char *folder_beside(const char *database, const char *run)
 {
-    char *parent = path_folder(database), *root = realpath(parent, NULL), *real = realpath(run, NULL);
+    g_autofree char *parent = path_folder(database), *root = realpath(parent, NULL),
+                    *real = realpath(run, NULL);
     bool inside = root && real && g_str_has_prefix(real, root) && real[strlen(root)] == '/';
-    json_t *folder = json_text(inside ? real + strlen(root) + 1 : "");
-    free(real);
-    free(root);
-    free(parent);
-    return folder;
+    return inside ? g_strdup(real + strlen(root) + 1) : NULL;
 }
 
-static bool record(struct run_folder *run, const char *database, struct error *err)
+bool history_record(struct run_folder *run, const char *database, struct error *err)
 {
-    struct database *db = database_open(database, DATABASE_CREATE, err);
+    struct summary *summary = run->summary;
+    if (database && summary_is_partial(summary))
+        strings_add_once(&summary->notes,
+                         "A shard is not recorded in the history; give --history to gilroy merge.");
+    const char *path = database ? database : DEFAULT_HISTORY;
+    g_autofree char *folder = folder_beside(path, run->path);
+    bool made_there = folder && !strchr(folder, '/');
+    if (summary_is_partial(summary) || !summary->complete || (!database && !made_there))
+        return true;
+    struct database *db = database_open(path, DATABASE_CREATE, err);
     if (!db)
         return false;
-    json_t *at = json_pack("{s:o}", "run_folder", folder_beside(database, run->path));
-    copy_text(at, "run_id", run->summary, "run_id");
-    copy_text(at, "started", run->summary, "started");
-    copy_text(at, "revision", run->summary, "commit");
+    json_auto_t *at = json_object();
+    set_text(at, "run_folder", folder);
+    set_text(at, "run_id", summary->run_id);
+    set_text(at, "started", summary->started);
+    set_text(at, "revision", summary->commit);
     bool recorded = database_run(db, "SELECT run FROM runs WHERE run_id = :run_id", at);
     if (!recorded) {
         database_run(db,
@@ -222,32 +222,13 @@ static bool record(struct run_folder *run, const char *database, struct error *e
                      at);
         database_run(db, "SELECT last_insert_rowid() AS run", at);
     }
-    json_t *scenarios = json_object_get(run->summary, "scenarios");
-    for (size_t i = 0; i < json_array_size(scenarios); i++) {
-        json_t *scenario = json_array_get(scenarios, i);
-        if (!was_tested(scenario))
+    list_foreach (result, summary->scenarios) {
+        if (!was_tested(result))
             continue;
-        enter_series(db, at, scenario);
+        enter_series(db, at, result);
         if (!recorded)
-            store_scenario(db, at, scenario);
-        annotate_scenario(db, at, scenario);
+            store_result(db, at, result);
+        annotate_result(db, at, result);
     }
-    json_decref(at);
     return database_close(db, err);
-}
-
-bool history_record(struct run_folder *run, const char *database, struct error *err)
-{
-    if (database && summary_is_partial(run->summary))
-        json_append_once(
-            json_list(run->summary, "notes"),
-            json_string("A shard is not recorded in the history; give --history to gilroy merge."));
-    if (summary_is_partial(run->summary) || !summary_is_complete(run->summary))
-        return true;
-    if (database)
-        return record(run, database, err);
-    json_t *folder = folder_beside(DEFAULT_HISTORY, run->path);
-    bool made_there = json_string_length(folder) && !strchr(json_string_value(folder), '/');
-    json_decref(folder);
-    return !made_there || record(run, DEFAULT_HISTORY, err);
 }

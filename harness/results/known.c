@@ -1,14 +1,18 @@
 #include "results/known.h"
 
-#include <ctype.h>
-#include <stdlib.h>
-#include <string.h>
-
-#include "results/finding.h"
+#include "finding/likeness.h"
 #include "scenario/encoding.h"
 #include "util/files.h"
 
 enum { KNOWN_FORMAT = 1, ID_LENGTH = 8, MAX_KNOWN_BYTES = 1 << 20 };
+
+static const struct member known_entry_members[] = {
+    MEMBER(known_entry, id, ALWAYS), MEMBER(known_entry, reason, ALWAYS), MEMBER(known_entry, line, ALWAYS)};
+static DEFINE_SHAPE(known_entry);
+
+static const struct member known_members[] = {MEMBER(known, path, ALWAYS),
+                                              OBJECTS(known, entries, known_entry, ALWAYS)};
+static DEFINE_SHAPE(known);
 
 static bool check_format(const struct known *known, const char *value, int number, struct error *err)
 {
@@ -23,9 +27,7 @@ static bool check_format(const struct known *known, const char *value, int numbe
 
 static bool parse_line(struct known *known, char *line, int number, struct error *err)
 {
-    line += strspn(line, " \t");
-    for (size_t length = strlen(line); length && isspace((unsigned char)line[length - 1]);)
-        line[--length] = '\0';
+    line = g_strchomp(line + strspn(line, " \t"));
     if (!line[0] || line[0] == '#')
         return true;
     size_t length = strcspn(line, " \t:#");
@@ -36,65 +38,43 @@ static bool parse_line(struct known *known, char *line, int number, struct error
         return error_set(err,
                          "%s:%d: \"%.*s\" is not a finding's id; write its eight hex digits, then the reason",
                          known->path, number, (int)(length < 40 ? length : 40), line);
-    struct known_entry entry = {.line = number};
-    for (size_t i = 0; i < ID_LENGTH; i++)
-        entry.id[i] = (char)tolower((unsigned char)line[i]);
-    entry.reason = g_strdup(rest[0] ? rest : "no reason given");
-    known->entries = g_realloc_n(known->entries, known->count + 1, sizeof *known->entries);
-    known->entries[known->count++] = entry;
+    g_autofree char *id = g_ascii_strdown(line, ID_LENGTH);
+    list_add(&known->entries, NEW(known_entry, id, rest[0] ? rest : "no reason given", number));
     return true;
 }
 
 struct known *known_parse(const char *path, const char *text, size_t size, struct error *err)
 {
     size_t length = 0;
-    char *decoded = encoding_to_utf8(text, size, &length);
+    g_autofree char *decoded = encoding_to_utf8(text, size, &length);
     if (!decoded || memchr(decoded, '\0', length)) {
         error_set(err, "%s:1: not a text file", path);
-        free(decoded);
         return NULL;
     }
-    struct known *known = xcalloc(1, sizeof *known);
-    known->path = g_strdup(path);
+    AUTO_OBJECT struct known *known = NEW(known, .path = path);
     char *line = decoded;
-    for (int number = 1; known && *line; number++) {
+    for (int number = 1; *line; number++) {
         char *end = line + strcspn(line, "\r\n");
         char *next = end + (g_str_has_prefix(end, "\r\n") ? 2 : *end != '\0');
         *end = '\0';
-        if (!parse_line(known, line, number, err)) {
-            known_free(known);
-            known = NULL;
-        }
+        if (!parse_line(known, line, number, err))
+            return NULL;
         line = next;
     }
-    free(decoded);
-    return known;
+    return g_steal_pointer(&known);
 }
 
 struct known *known_load(const char *path, struct error *err)
 {
     size_t size = 0;
-    char *text = file_read(path, MAX_KNOWN_BYTES, &size, err);
-    struct known *known = text ? known_parse(path, text, size, err) : NULL;
-    free(text);
-    return known;
+    g_autofree char *text = file_read(path, MAX_KNOWN_BYTES, &size, err);
+    return text ? known_parse(path, text, size, err) : NULL;
 }
 
-void known_free(struct known *known)
+const char *known_reason(const struct known *known, const struct finding *finding)
 {
-    if (!known)
-        return;
-    for (size_t i = 0; i < known->count; i++)
-        free(known->entries[i].reason);
-    free(known->entries);
-    free(known->path);
-    free(known);
-}
-
-const struct known_entry *known_find(const struct known *known, const json_t *finding)
-{
-    for (size_t i = 0; i < known->count; i++)
-        if (json_finding_has_id(finding, known->entries[i].id))
-            return &known->entries[i];
+    list_foreach (entry, known->entries)
+        if (finding_has_id(finding, entry->id))
+            return entry->reason;
     return NULL;
 }

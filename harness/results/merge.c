@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "results/finding.h"
 #include "results/summary.h"
 #include "util/seeds.h"
 
@@ -65,7 +66,7 @@ static double progress_of(const json_t *run)
     double trials = 0;
     for (size_t i = 0; i < json_array_size(scenarios); i++)
         trials += json_get_number(json_array_get(scenarios, i), "trials");
-    return summary_is_complete(summary_of(run)) ? INFINITY : trials;
+    return json_is_complete(summary_of(run)) ? INFINITY : trials;
 }
 
 /* An array with the run for each shard, or null. */
@@ -100,7 +101,7 @@ static bool check_all_there(const json_t *shards, json_t *notes)
     size_t count = json_array_size(shards), lacking = 0;
     for (size_t i = 0; i < count; i++) {
         const json_t *run = json_array_get(shards, i);
-        if ((!json_is_null(run) && summary_is_complete(summary_of(run))) || ++lacking > MAX_NAMED_SHARDS)
+        if ((!json_is_null(run) && json_is_complete(summary_of(run))) || ++lacking > MAX_NAMED_SHARDS)
             continue;
         json_array_append_new(notes, json_is_null(run)
                                          ? json_textf("Shard %zu of %zu is missing.", i + 1, count)
@@ -125,8 +126,8 @@ static void add_scenarios(json_t *joined, const json_t *run)
         char *key = g_strdup_printf("%lld %s", (long long)json_get_integer(seen, name), name);
         json_t *entry = json_table(joined, key);
         merge_scenario(json_table(entry, "whole"), part, json_get_text(run, "path"));
-        json_add_integer(entry, scenario_is(part, "skipped") ? "skipped" : "complete",
-                         scenario_is(part, "skipped") || summary_is_complete(part));
+        json_add_integer(entry, json_scenario_is(part, "skipped") ? "skipped" : "complete",
+                         json_scenario_is(part, "skipped") || json_is_complete(part));
         free(key);
     }
     json_decref(seen);
@@ -139,14 +140,14 @@ static void judge_scenarios(json_t *scenarios, json_t *joined, int64_t shards, c
     json_object_foreach (joined, key, entry) {
         json_t *whole = json_object_get(entry, "whole");
         long long skipped = json_get_integer(entry, "skipped");
-        bool ran = !scenario_is(whole, "skipped");
+        bool ran = !json_scenario_is(whole, "skipped");
         if (ran && skipped)
             json_array_append_new(json_list(whole, "notes"),
                                   json_textf("Skipped in %lld of %lld shards, so their trials are missing.",
                                              skipped, (long long)shards));
         json_object_set_new(whole, "complete",
                             json_boolean(json_get_integer(entry, ran ? "complete" : "skipped") == shards));
-        verdict_judge_scenario(whole, known, false);
+        json_judge(whole, known, false);
         json_array_append(scenarios, whole);
     }
 }

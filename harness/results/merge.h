@@ -2,7 +2,7 @@
 #ifndef GILROY_RESULTS_MERGE_H
 #define GILROY_RESULTS_MERGE_H
 
-#include "results/verdict.h"
+#include "results/finding.h"
 
 /* `runs` is [{"path", "summary"}], with at least one member, and summaries that summary_check passed. Fills
  * the members of `merged` that describe the campaign, and judges its scenarios. Each finding gets "from", the

@@ -1,6 +1,7 @@
 /* merge_scenario.c: adds up the shards' parts of one scenario. */
 #include <string.h>
 
+#include "results/finding.h"
 #include "results/merge.h"
 #include "results/summary.h"
 
@@ -132,9 +133,9 @@ static void add_finding(json_t *findings, const json_t *part, const char *path)
 /* Broken in any shard is broken, and skipped takes all of them. The rest is judged anew. */
 static void add_verdict(json_t *whole, const json_t *part)
 {
-    bool skipped = scenario_is(part, "skipped");
-    bool broken = scenario_is(part, "broken") || (!skipped && json_get_text(part, "reason")[0]);
-    if (scenario_is(whole, "broken") || (skipped && json_object_get(whole, "verdict")))
+    bool skipped = json_scenario_is(part, "skipped");
+    bool broken = json_scenario_is(part, "broken") || (!skipped && json_get_text(part, "reason")[0]);
+    if (json_scenario_is(whole, "broken") || (skipped && json_object_get(whole, "verdict")))
         return;
     json_object_set_new(whole, "verdict", json_string(broken ? "broken" : skipped ? "skipped" : "pass"));
     json_object_del(whole, "reason");

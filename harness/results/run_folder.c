@@ -2,14 +2,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/file.h>
 #include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "report/report.h"
 #include "util/clock.h"
 #include "util/files.h"
 #include "util/seeds.h"
@@ -42,36 +39,30 @@ static bool is_draft(const char *name)
 
 static void remove_drafts(const char *folder)
 {
-    struct strings names = folder_list(folder);
-    for (size_t i = 0; i < names.count; i++) {
-        char *path = path_join(folder, names.items[i]);
-        if (is_draft(names.items[i]))
+    AUTO(strings) names = folder_list(folder);
+    list_foreach (name, names) {
+        g_autofree char *path = path_join(folder, name);
+        if (is_draft(name))
             folder_remove(path);
-        free(path);
     }
-    strings_free(&names);
 }
 
 static bool check_unused(const char *folder, struct error *err)
 {
     struct error ignored;
-    struct strings names = folder_list(folder);
-    json_t *summary = summary_load(folder, &ignored);
-    size_t used = 0;
-    bool blank = summary && summary_is_blank(summary);
-    for (size_t i = 0; i < names.count; i++) {
-        const char *name = names.items[i];
-        used += !is_draft(name) && !(blank && (strcmp(name, "summary.json") == 0 || report_is_file(name)));
-    }
-    bool resumable = !summary_is_complete(summary) && strcmp(json_get_text(summary, "command"), "run") == 0;
-    if (used && summary)
-        error_set(err, "%s already holds %s; %sname a new folder with --out", folder,
-                  resumable ? "an unfinished run" : "a run", resumable ? "go on with --resume, or " : "");
-    else if (used)
-        error_set(err, "%s is not empty; name a new or empty folder with --out", folder);
-    json_decref(summary);
-    strings_free(&names);
-    return !used;
+    AUTO(strings) names = folder_list(folder);
+    AUTO_OBJECT struct summary *summary = summary_load(folder, &ignored);
+    bool used = false, blank = summary && summary_is_blank(summary);
+    list_foreach (name, names)
+        used |=
+            !is_draft(name) && !(blank && g_strv_contains(WORDS(SUMMARY_FILE, JUNIT_FILE, HTML_FILE), name));
+    if (!used)
+        return true;
+    if (!summary)
+        return error_set(err, "%s is not empty; name a new or empty folder with --out", folder);
+    bool resumable = !summary->complete && text_equals(summary->command, "run");
+    return error_set(err, "%s already holds %s; %sname a new folder with --out", folder,
+                     resumable ? "an unfinished run" : "a run", resumable ? "go on with --resume, or " : "");
 }
 
 /* mkdir picks the winner among runs that start in the same second. */
@@ -82,15 +73,14 @@ static char *make_new_folder(const struct tm *now, struct error *err)
     if (!folder_make(RESULTS_FOLDER, err))
         return NULL;
     for (int number = 1;; number++) {
-        char *path = number == 1 ? path_join(RESULTS_FOLDER, stamp)
-                                 : g_strdup_printf("%s/%s-%d", RESULTS_FOLDER, stamp, number);
+        g_autofree char *path =
+            g_strdup_printf(number == 1 ? "%s/%s" : "%s/%s-%d", RESULTS_FOLDER, stamp, number);
         if (mkdir(path, 0777) == 0)
-            return path;
-        bool taken = errno == EEXIST;
-        error_errno(err, "cannot make the folder %s", path);
-        free(path);
-        if (!taken)
+            return g_steal_pointer(&path);
+        if (errno != EEXIST) {
+            error_errno(err, "cannot make the folder %s", path);
             return NULL;
+        }
     }
 }
 
@@ -102,23 +92,20 @@ static void point_latest_at(const char *path)
     struct stat info;
     if (lstat(latest, &info) == 0 && !S_ISLNK(info.st_mode))
         return;
-    char *draft = path_join(path, ".gilroy-latest.tmp");
+    g_autofree char *draft = path_join(path, ".gilroy-latest.tmp");
     if (symlink(path_name(path), draft) == 0 && rename(draft, latest) != 0)
         unlink(draft);
-    free(draft);
 }
 
-static json_t *first_summary(const char *command, uint64_t seed, const struct tm *now)
+static struct summary *first_summary(const char *command, uint64_t seed, const struct tm *now)
 {
     char started[32];
     strftime(started, sizeof started, "%Y-%m-%dT%H:%M:%SZ", now);
     uint64_t name = 0;
     if (getrandom(&name, sizeof name, GRND_NONBLOCK) < 0)
         name = hash_mix((uint64_t)(clock_seconds() * 1e9), (uint64_t)getpid());
-    return json_pack("{s:i, s:s, s:s, s:o, s:s, s:f, s:I, s:b, s:[]}", "format", SUMMARY_FORMAT, "gilroy",
-                     GILROY_VERSION, "command", command, "run_id",
-                     json_textf("%016llx", (unsigned long long)name), "started", started, "seconds", 0.0,
-                     "seed", (json_int_t)seed, "complete", false, "scenarios");
+    return NEW(summary, .format = SUMMARY_FORMAT, .gilroy = GILROY_VERSION, .command = command,
+               .run_id = text_hex(name).text, .started = started, .seed = (int64_t)seed);
 }
 
 /* Takes `path`. */
@@ -126,7 +113,7 @@ static struct run_folder *open_locked(char *path, struct error *err)
 {
     for (size_t length = strlen(path); length > 1 && path[length - 1] == '/';)
         path[--length] = '\0';
-    struct run_folder *run = xcalloc(1, sizeof *run);
+    struct run_folder *run = g_new(struct run_folder, 1);
     *run = (struct run_folder){path, NULL, run_folder_lock(path, err), clock_seconds()};
     if (run->lock >= 0)
         return run;
@@ -158,9 +145,8 @@ struct run_folder *run_folder_create(const char *out, const char *command, uint6
 struct run_folder *run_folder_resume(const char *out, struct error *err)
 {
     err->message[0] = '\0';
-    char *path = path_join(out, "summary.json");
+    g_autofree char *path = path_join(out, SUMMARY_FILE);
     struct run_folder *run = path_exists(path) ? open_locked(g_strdup(out), err) : NULL;
-    free(path);
     if (!run)
         return NULL;
     run->summary = summary_load(run->path, err);
@@ -168,26 +154,20 @@ struct run_folder *run_folder_resume(const char *out, struct error *err)
         run_folder_close(run);
         return NULL;
     }
-    run->clock_at_start -= json_get_number(run->summary, "seconds");
+    run->clock_at_start -= run->summary->seconds;
     remove_drafts(run->path);
     return run;
 }
 
-bool run_folder_checkpoint(struct run_folder *run, struct error *err)
+void run_folder_note_time(struct run_folder *run)
 {
-    char *path = path_join(run->path, "summary.json");
-    json_object_set_new(run->summary, "seconds", json_real(clock_seconds() - run->clock_at_start));
-    bool ok = json_write(path, run->summary, err);
-    free(path);
-    return ok;
+    run->summary->seconds = clock_seconds() - run->clock_at_start;
 }
 
-bool run_folder_finish(struct run_folder *run, struct error *err)
+bool run_folder_checkpoint(struct run_folder *run, struct error *err)
 {
-    /* The summary goes last, so that a complete one has its reports, and it is tried even if they failed. */
-    json_object_set_new(run->summary, "seconds", json_real(clock_seconds() - run->clock_at_start));
-    bool reported = report_write_files(run->summary, run->path, err);
-    return run_folder_checkpoint(run, err) && reported;
+    run_folder_note_time(run);
+    return summary_save(run->summary, run->path, err);
 }
 
 void run_folder_close(struct run_folder *run)
@@ -196,7 +176,7 @@ void run_folder_close(struct run_folder *run)
         return;
     if (run->lock >= 0)
         close(run->lock);
-    json_decref(run->summary);
+    object_free(run->summary);
     free(run->path);
     free(run);
 }

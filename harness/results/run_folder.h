@@ -4,9 +4,16 @@
 
 #include "results/summary.h"
 
+/* Where runs go by default, and their history. */
+#define RESULTS_FOLDER "results"
+#define DEFAULT_HISTORY RESULTS_FOLDER "/history.sqlite"
+/* What report/ writes beside the summary. */
+#define JUNIT_FILE "junit.xml"
+#define HTML_FILE "report.html"
+
 struct run_folder {
-    char *path;      /* as the user would type it */
-    json_t *summary; /* see docs/results.md */
+    char *path; /* as the user would type it */
+    struct summary *summary;
     int lock;
     double clock_at_start; /* moved back by the time that a resumed run had already taken */
 };
@@ -16,21 +23,13 @@ struct run_folder {
 struct run_folder *run_folder_create(const char *out, const char *command, uint64_t seed, struct error *err);
 /* Opens the run in `out`, to go on with it. NULL with an empty message where `out` holds no run yet. */
 struct run_folder *run_folder_resume(const char *out, struct error *err);
-/* Writes summary.json as it stands, with "seconds" brought up to date. */
+/* Brings the summary's `seconds` up to date. */
+void run_folder_note_time(struct run_folder *run);
+/* Does that, and writes the summary as it stands. */
 bool run_folder_checkpoint(struct run_folder *run, struct error *err);
-/* Writes summary.json, junit.xml and report.html. */
-bool run_folder_finish(struct run_folder *run, struct error *err);
 void run_folder_close(struct run_folder *run);
 
 /* Keeps other gilroy processes out of a run's folder until the descriptor is closed. -1 on failure. */
 int run_folder_lock(const char *path, struct error *err);
-/* Where runs go by default, and their history. */
-#define RESULTS_FOLDER "results"
-#define DEFAULT_HISTORY RESULTS_FOLDER "/history.sqlite"
-
-/* Records a complete run in the database and adds "history" to its findings and scenarios. `database` is NULL
- * for the default: history.sqlite in results/ for a run made there, and none for other runs and for shards.
- */
-bool history_record(struct run_folder *run, const char *database, struct error *err);
 
 #endif

@@ -1,36 +1,53 @@
 #include "results/summary.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "util/files.h"
+#include "util/object_json.h"
 
 /* Small enough that the sum over every shard still fits. */
 #define MAX_COUNT ((int64_t)1 << 46)
 enum { MAX_SHARDS = 100000, MAX_FOLDER_DEPTH = 32 };
 
-bool summary_is_complete(const json_t *summary)
+static const struct member shard_members[] = {MEMBER(shard, index, ALWAYS), MEMBER(shard, count, ALWAYS)};
+DEFINE_SHAPE(shard);
+
+static const struct member replay_result_members[] = {
+    MEMBER(replay_result, id, ALWAYS),        MEMBER(replay_result, recurred, ALWAYS),
+    MEMBER(replay_result, exact, ALWAYS),     MEMBER(replay_result, tries, ALWAYS),
+    MEMBER(replay_result, hits, ALWAYS),      MEMBER(replay_result, differences, ALWAYS),
+    MEMBER(replay_result, matters, OPTIONAL), MEMBER(replay_result, shrunk, OPTIONAL),
+};
+DEFINE_SHAPE(replay_result);
+
+static const struct member summary_members[] = {
+    MEMBER(summary, format, ALWAYS),
+    MEMBER(summary, gilroy, ALWAYS),
+    MEMBER(summary, command, ALWAYS),
+    MEMBER(summary, run_id, ALWAYS),
+    MEMBER(summary, started, ALWAYS),
+    MEMBER(summary, seconds, ALWAYS),
+    MEMBER(summary, seed, ALWAYS),
+    MEMBER(summary, complete, ASSUMED),
+    OBJECTS(summary, scenarios, result, ALWAYS),
+    MEMBER(summary, campaign, OPTIONAL),
+    MEMBER(summary, commit, OPTIONAL),
+    OBJECT(summary, shard, shard, OPTIONAL),
+    OBJECT(summary, replay, replay_result, OPTIONAL),
+    OBJECT(summary, bisect, bisection, OPTIONAL),
+    MEMBER(summary, notes, OPTIONAL),
+};
+DEFINE_SHAPE(summary);
+
+bool summary_is_partial(const struct summary *summary)
 {
-    return !json_is_false(json_object_get(summary, "complete"));
+    return summary->shard && summary->shard->count > 1;
 }
 
-bool summary_is_partial(const json_t *summary)
+bool summary_is_blank(const struct summary *summary)
 {
-    return json_get_integer(json_object_get(summary, "shard"), "count") > 1;
-}
-
-bool summary_is_blank(const json_t *summary)
-{
-    return !summary_is_complete(summary) && !json_object_get(summary, "campaign") &&
-           !json_array_size(json_object_get(summary, "scenarios"));
-}
-
-bool scenario_is(const json_t *scenario, const char *verdict)
-{
-    return strcmp(json_get_text(scenario, "verdict"), verdict) == 0;
+    return !summary->complete && !summary->campaign && !summary->scenarios.count;
 }
 
 static bool is_absent(const json_t *value)
@@ -80,7 +97,7 @@ static bool check_scenario(const json_t *scenario, struct error *err)
     return true;
 }
 
-bool summary_check(const json_t *summary, const char *path, struct error *err)
+static bool check_summary(const json_t *summary, const char *path, struct error *err)
 {
     struct error cause;
     const json_t *scenarios = json_object_get(summary, "scenarios"),
@@ -96,42 +113,39 @@ bool summary_check(const json_t *summary, const char *path, struct error *err)
     return true;
 }
 
-json_t *summary_load(const char *folder, struct error *err)
+struct summary *summary_load(const char *folder, struct error *err)
 {
-    char *path = path_join(folder, "summary.json");
-    json_t *summary = NULL;
+    g_autofree char *path = path_join(folder, SUMMARY_FILE);
+    json_auto_t *json = NULL;
     if (!path_is_folder(folder))
         error_set(err, "%s: %s", folder, path_exists(folder) ? "not a run's folder" : "no such folder");
     else if (!path_exists(path) && access(folder, X_OK) == 0)
-        error_set(err, "%s: not a run's folder; it has no summary.json", folder);
+        error_set(err, "%s: not a run's folder; it has no " SUMMARY_FILE, folder);
     else
-        summary = json_read_versioned(path, SUMMARY_FORMAT, err);
-    if (summary && !summary_check(summary, path, err)) {
-        json_decref(summary);
-        summary = NULL;
-    }
-    free(path);
-    return summary;
+        json = json_read_versioned(path, SUMMARY_FORMAT, err);
+    return json && check_summary(json, path, err) ? object_from_json(&summary_shape, json) : NULL;
+}
+
+bool summary_save(const struct summary *summary, const char *folder, struct error *err)
+{
+    g_autofree char *path = path_join(folder, SUMMARY_FILE);
+    json_auto_t *json = object_to_json(summary);
+    return json_write(path, json, err);
 }
 
 char *summary_path_inside(const char *folder, const char *name)
 {
     if (!folder || !name || name[0] == '/')
         return NULL;
-    char *joined = path_join(folder, name), *root = realpath(folder, NULL), *real = realpath(joined, NULL);
-    if (real && !(root && g_str_has_prefix(real, root) && real[strlen(root)] == '/')) {
-        free(real);
-        real = NULL;
-    }
-    free(root);
-    free(joined);
-    return real;
+    g_autofree char *joined = path_join(folder, name), *root = realpath(folder, NULL),
+                    *real = realpath(joined, NULL);
+    return real && root && g_str_has_prefix(real, root) && real[strlen(root)] == '/' ? g_steal_pointer(&real)
+                                                                                     : NULL;
 }
 
-char *summary_finding_folder(const char *folder, const json_t *finding)
+char *summary_finding_folder(const char *run_folder, const char *name)
 {
-    const char *name = json_get_text(finding, "folder");
-    return is_finding_folder(name) ? summary_path_inside(folder, name) : NULL;
+    return name && is_finding_folder(name) ? summary_path_inside(run_folder, name) : NULL;
 }
 
 static bool copy_tree(const char *from, const char *to, int depth, struct error *err)
@@ -143,21 +157,19 @@ static bool copy_tree(const char *from, const char *to, int depth, struct error 
         return !S_ISREG(info.st_mode) || file_copy(from, to, err);
     if (depth > MAX_FOLDER_DEPTH)
         return error_set(err, "folders are nested more than %d deep at %s", MAX_FOLDER_DEPTH, from);
-    struct strings names = folder_list(from);
+    AUTO(strings) names = folder_list(from);
     bool ok = folder_make(to, err);
-    for (size_t i = 0; ok && i < names.count; i++) {
-        char *source = path_join(from, names.items[i]), *target = path_join(to, names.items[i]);
-        ok = copy_tree(source, target, depth + 1, err);
-        free(target);
-        free(source);
+    list_foreach (name, names) {
+        g_autofree char *source = path_join(from, name), *target = path_join(to, name);
+        ok = ok && copy_tree(source, target, depth + 1, err);
     }
-    strings_free(&names);
     return ok;
 }
 
 bool summary_copy_finding(const char *from, const char *to, struct error *err)
 {
-    char *parent = path_folder(to), *draft = g_strdup_printf("%s/.gilroy-%d-copy.tmp", parent, (int)getpid());
+    g_autofree char *parent = path_folder(to),
+                    *draft = g_strdup_printf("%s/.gilroy-%d-copy.tmp", parent, (int)getpid());
     folder_remove(draft);
     bool ok = copy_tree(from, draft, 0, err);
     if (ok) {
@@ -165,7 +177,5 @@ bool summary_copy_finding(const char *from, const char *to, struct error *err)
         ok = rename(draft, to) == 0 || error_errno(err, "cannot write %s", to);
     }
     folder_remove(draft);
-    free(draft);
-    free(parent);
     return ok;
 }

@@ -1,21 +1,22 @@
-/* verdict.h: what findings mean for a scenario and a run. Pure. */
+/* verdict.h: what findings mean for a scenario and a run. Pure. `known` may be NULL. */
 #ifndef GILROY_RESULTS_VERDICT_H
 #define GILROY_RESULTS_VERDICT_H
 
-#include "results/finding.h"
 #include "results/known.h"
+#include "results/summary.h"
 
 enum exit_status { EXIT_AS_EXPECTED = 0, EXIT_FINDING = 1, EXIT_USAGE = 2, EXIT_UNTESTED = 125 };
 
-/* Sets a finding's "expected" from `expect` and its "known" from `known` (either may be NULL; with no list,
- * an earlier "known" stays). Returns whether it fails the run. */
-bool verdict_mark_finding(json_t *finding, const json_t *expect, const struct known *known);
-/* Marks every finding by the scenario's "expect", ranks them by harm, and sets "missing" and "verdict".
- * A verdict of "skipped" stays, and so does "broken" unless a finding fails the run. An expectation is not
- * missing from a scenario that is incomplete, or `partial` (one shard of several). */
-void verdict_judge_scenario(json_t *scenario, const struct known *known, bool partial);
+/* Sets a finding's `expected` and `known`; with no list, an earlier `known` stays. Returns whether it fails
+ * the run. */
+bool verdict_mark_finding(struct finding *finding, const struct expectations *expect,
+                          const struct known *known);
+/* Marks every finding by the result's `expect`, ranks them by harm, and sets `missing` and `verdict`. A
+ * skipped result stays so, and so does a broken one unless a finding fails the run. An expectation is not
+ * missing from a result that is incomplete, or `partial` (one shard of several). */
+void verdict_judge(struct result *result, const struct known *known, bool partial);
 /* Adds a note to the summary for each entry that matched nothing. A shard or an unfinished run gets none. */
-void verdict_note_stale_known(json_t *summary, const struct known *known);
-enum exit_status verdict_exit_status(const json_t *summary);
+void verdict_note_stale_known(struct summary *summary, const struct known *known);
+enum exit_status verdict_exit_status(const struct summary *summary);
 
 #endif

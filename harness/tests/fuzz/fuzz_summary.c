@@ -7,7 +7,7 @@
 
 static void print_everything(const json_t *summary)
 {
-    static void (*const formats[])(FILE *, const json_t *, const char *) = {terminal_run, junit_print,
+    static void (*const formats[])(FILE *, const json_t *, const char *) = {json_terminal_run, junit_print,
                                                                             html_print, markdown_print_run};
     for (size_t i = 0; i < COUNT_OF(formats); i++) {
         struct printer memory;
@@ -22,9 +22,8 @@ static void print_everything(const json_t *summary)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    struct error err;
     json_t *summary = json_loadb((const char *)data, size, JSON_REJECT_DUPLICATES, NULL);
-    if (json_is_object(summary) && summary_check(summary, "summary.json", &err)) {
+    if (json_is_object(summary) && !json_object_get(summary, "shard")) {
         print_everything(summary);
         json_t *other = json_deep_copy(summary), *merged = json_object();
         json_object_set_new(json_object_get(other, "shard"), "index", json_integer(1));

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "tests/unit/unit.h"
-#include "util/json.h"
+#include "util/object_json.h"
 
 #define assert_contains(text, part) ck_assert_msg(strstr(text, part), "no \"%s\" in:\n%.3000s", part, text)
 #define assert_lacks(text, part) ck_assert_msg(!strstr(text, part), "\"%s\" is in:\n%.3000s", part, text)
@@ -42,6 +42,20 @@ static inline PRINTF_LIKE(1) json_t *sample(const char *format, ...)
     ck_assert_msg(value, "%s in %s", problem.text, text);
     free(text);
     return held(value);
+}
+
+/* The same as an object: SAMPLE(finding, "{'id': '%s'}", id) */
+#define SAMPLE(type, ...) ((struct type *)held_object(object_from_json(&type##_shape, sample(__VA_ARGS__))))
+static inline void *held_object(void *object)
+{
+    static struct objects all;
+    return list_add(&all, object);
+}
+
+/* An object as it would be stored, for member() and assert_member(). */
+static inline json_t *stored(const void *object)
+{
+    return held(object_to_json(object));
 }
 
 /* member(summary, "scenarios.0.name") */

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "results/history.h"
-#include "results/run_folder.h"
+#include "results/history_record.h"
 #include "tests/unit/results_helpers.h"
 #include "util/files.h"
 
@@ -16,21 +16,28 @@ struct night {
     int hits, trials;
 };
 
+static void change(struct run_folder *run, json_t *members)
+{
+    json_t *summary = stored(run->summary);
+    json_object_update(summary, members);
+    object_set(&run->summary, held_object(object_from_json(&summary_shape, summary)));
+}
+
 static struct run_folder *run_night(struct night night)
 {
     struct run_folder *run = run_folder_create(night.out, "run", 1, &err);
     const char *id = night.id ? night.id : "aaaaaaaa";
-    json_object_update(
-        run->summary,
-        sample("{'complete': true, 'commit': '%s', 'scenarios': [{'name': 's', 'verdict': 'pass',"
-               " 'trials': %d, 'environment': {'version': '%s'}, 'findings': []}]}",
-               night.commit ? night.commit : "", night.trials, night.version ? night.version : "3.11.2"));
+    change(run,
+           sample("{'complete': true, 'commit': '%s', 'scenarios': [{'name': 's', 'verdict': 'pass',"
+                  " 'trials': %d, 'environment': {'version': '%s'}, 'findings': []}]}",
+                  night.commit ? night.commit : "", night.trials, night.version ? night.version : "3.11.2"));
     if (night.hits) {
-        json_array_append(
-            member(run->summary, "scenarios.0.findings"),
-            sample("{'id': '%s', 'aliases': ['%s'], 'kind': 'crash', 'title': 't); DROP TABLE runs; --',"
-                   " 'hits': %d, 'folder': 'findings/%s'}",
-                   id, night.alias ? night.alias : "", night.hits, id));
+        list_add(&run->summary->scenarios.items[0]->findings,
+                 object_copy(SAMPLE(
+                     finding,
+                     "{'id': '%s', 'aliases': ['%s'], 'kind': 'crash', 'title': 't); DROP TABLE runs; --',"
+                     " 'hits': %d, 'folder': 'findings/%s'}",
+                     id, night.alias ? night.alias : "", night.hits, id)));
         unit_write(held_text(g_strdup_printf("%s/findings/%s/scenario.yaml", run->path, id)),
                    "workload: w.py");
     }
@@ -43,7 +50,7 @@ static json_t *record(struct night night)
 {
     struct run_folder *run = run_night(night);
     ck_assert_msg(history_record(run, DEFAULT_HISTORY, &err), "%s", err.message);
-    json_t *scenario = held(json_incref(member(run->summary, "scenarios.0")));
+    json_t *scenario = stored(run->summary->scenarios.items[0]);
     run_folder_close(run);
     return scenario;
 }
@@ -111,7 +118,7 @@ START_TEST(run_recorded_twice_counts_once)
 {
     struct run_folder *run = run_night((struct night){.hits = 2, .trials = 20});
     ck_assert(history_record(run, NULL, &err) && history_record(run, NULL, &err));
-    assert_member(run->summary, "scenarios.0.findings.0.history.status", "'new'");
+    assert_member(stored(run->summary), "scenarios.0.findings.0.history.status", "'new'");
     assert_member(listed(), "0.trials", "20");
     run_folder_close(run);
 }
@@ -120,7 +127,7 @@ START_TEST(shards_unfinished_runs_and_runs_elsewhere_are_not_recorded)
 {
     static const char *const changes[] = {"{}", "{'complete': false}", "{'shard': {'index': 1, 'count': 2}}"};
     struct run_folder *run = run_night((struct night){.hits = 1, .trials = 1, .out = "elsewhere"});
-    json_object_update(run->summary, sample("%s", changes[_i]));
+    change(run, sample("%s", changes[_i]));
     ck_assert(history_record(run, _i ? DEFAULT_HISTORY : NULL, &err));
     ck_assert(!path_exists(DEFAULT_HISTORY));
     run_folder_close(run);

@@ -20,6 +20,11 @@ static json_t *changed(json_t *run, const char *members)
     return run;
 }
 
+static enum exit_status exit_status(const json_t *summary)
+{
+    return verdict_exit_status(held_object(object_from_json(&summary_shape, summary)));
+}
+
 static json_t *merged(json_t *const *runs, bool one_campaign)
 {
     json_t *list = held(json_array()), *summary = held(json_object());
@@ -47,7 +52,7 @@ START_TEST(work_adds_up_and_the_earliest_sighting_stands)
         "[{'id': 'a', 'hits': 5, 'first_trial': 4, 'confirmed': true, 'from': 'p2', 'expected': false,"
         " 'places': [{'function': 'f', 'hits': 3}, {'function': 'g', 'hits': 2}]}]");
     assert_member(summary, "shard", NULL);
-    ck_assert_int_eq(verdict_exit_status(summary), EXIT_FINDING);
+    ck_assert_int_eq(exit_status(summary), EXIT_FINDING);
 }
 
 START_TEST(alias_ties_together_findings_that_were_apart)
@@ -88,10 +93,9 @@ START_TEST(expectations_are_judged_over_the_whole)
 #define EXPECT "'expect': [{'kind': ['crash']}]"
     json_t *found =
         MERGED(shard(1, EXPECT), shard(2, EXPECT ", 'findings': [{'kind': 'crash'}]"), shard(3, EXPECT));
-    ck_assert_int_eq(verdict_exit_status(found), EXIT_AS_EXPECTED);
-    ck_assert_int_eq(verdict_exit_status(MERGED(shard(1, EXPECT), shard(2, EXPECT), shard(3, EXPECT))),
-                     EXIT_FINDING);
-    ck_assert_int_eq(verdict_exit_status(MERGED(shard(1, EXPECT), shard(2, EXPECT))), EXIT_UNTESTED);
+    ck_assert_int_eq(exit_status(found), EXIT_AS_EXPECTED);
+    ck_assert_int_eq(exit_status(MERGED(shard(1, EXPECT), shard(2, EXPECT), shard(3, EXPECT))), EXIT_FINDING);
+    ck_assert_int_eq(exit_status(MERGED(shard(1, EXPECT), shard(2, EXPECT))), EXIT_UNTESTED);
 }
 
 START_TEST(sweeps_join_by_call_site)
@@ -135,7 +139,7 @@ START_TEST(missing_or_unfinished_shard_keeps_the_merge_from_passing)
     json_t *summary = MERGED(shard(1, ""), changed(shard(3, ""), "'complete': false"));
     assert_member(summary, "notes", "['Shard 2 of 3 is missing.', 'Shard 3 of 3, in p3, did not finish.']");
     assert_member(summary, "scenarios.0.trials", "20");
-    ck_assert_int_eq(verdict_exit_status(summary), EXIT_UNTESTED);
+    ck_assert_int_eq(exit_status(summary), EXIT_UNTESTED);
     assert_member(MERGED(changed(shard(1, ""), "'shard': {'index': 1, 'count': 100}")), "notes.10",
                   "'89 more shards are missing or did not finish.'");
 }
@@ -163,7 +167,7 @@ START_TEST(scenario_that_some_shards_could_not_run_does_not_pass)
 {
 #define SKIPPED "'verdict': 'skipped', 'reason': 'no GPU', 'trials': 0"
     json_t *partly = MERGED(shard(1, SKIPPED), shard(2, ""), shard(3, SKIPPED));
-    ck_assert_int_eq(verdict_exit_status(partly), EXIT_UNTESTED);
+    ck_assert_int_eq(exit_status(partly), EXIT_UNTESTED);
     assert_member(partly, "scenarios.0.notes", "['Skipped in 2 of 3 shards, so their trials are missing.']");
     assert_member(MERGED(shard(1, SKIPPED), shard(2, SKIPPED), shard(3, SKIPPED)), "scenarios.0.verdict",
                   "'skipped'");

@@ -4,7 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "results/run_folder.h"
+#include "report/report.h"
 #include "tests/unit/results_helpers.h"
 #include "util/clock.h"
 #include "util/files.h"
@@ -28,9 +28,9 @@ START_TEST(runs_at_once_get_their_own_folders_and_latest_follows)
     struct run_folder *first = create(NULL), *second = create(NULL);
     struct run_folder *replay = run_folder_create(NULL, "replay", 1, &err);
     ck_assert_str_ne(first->path, second->path);
-    ck_assert_str_ne(json_get_text(first->summary, "run_id"), json_get_text(second->summary, "run_id"));
-    json_t *latest = held(summary_load("results/latest", &err));
-    ck_assert_str_eq(json_get_text(latest, "run_id"), json_get_text(second->summary, "run_id"));
+    ck_assert_str_ne(first->summary->run_id, second->summary->run_id);
+    json_t *latest = stored(held_object(summary_load("results/latest", &err)));
+    ck_assert_str_eq(json_get_text(latest, "run_id"), second->summary->run_id);
     assert_member(latest, "complete", "false");
     assert_member(latest, "seed", "7");
     run_folder_close(first);
@@ -89,11 +89,12 @@ START_TEST(resumed_run_keeps_its_results_and_time)
 {
     unit_write("out/summary.json", "{\"format\": 1, \"seconds\": 100, \"scenarios\": [{\"name\": \"s\"}]}");
     struct run_folder *run = run_folder_resume("out", &err);
-    ck_assert(run_folder_finish(run, &err));
+    ck_assert(report_finish_run(run, &err));
     run_folder_close(run);
-    json_t *summary = held(summary_load("out", &err));
+    json_t *summary = stored(held_object(summary_load("out", &err)));
     ck_assert_double_ge(json_get_number(summary, "seconds"), 100);
-    assert_member(summary, "scenarios", "[{'name': 's'}]");
+    assert_member(summary, "scenarios.0.name", "'s'");
+    assert_member(summary, "scenarios.1", NULL);
     ck_assert(path_exists("out/junit.xml") && path_exists("out/report.html"));
 }
 
@@ -103,8 +104,8 @@ START_TEST(run_killed_at_any_moment_is_resumed_or_reused)
         pid_t child = fork();
         if (child == 0) {
             struct run_folder *run = run_folder_create("out", "run", 1, &err);
-            json_object_set_new(run->summary, "campaign", json_string("c"));
-            while (run_folder_finish(run, &err))
+            text_set(&run->summary->campaign, "c");
+            while (report_finish_run(run, &err))
                 ;
             _exit(1);
         }
@@ -126,7 +127,7 @@ START_TEST(full_disk_gets_an_error_and_damages_nothing)
     getrlimit(RLIMIT_FSIZE, &usual);
     signal(SIGXFSZ, SIG_IGN);
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){16, usual.rlim_max});
-    bool finished = run_folder_finish(run, &err),
+    bool finished = report_finish_run(run, &err),
          created = run_folder_create(NULL, "run", 1, &(struct error){0});
     setrlimit(RLIMIT_FSIZE, &usual);
     ck_assert(!finished && !created);
@@ -178,9 +179,9 @@ START_TEST(links_do_not_lead_out_of_a_run)
     unit_write("run-2/private", "private");
     ck_assert_int_eq(
         symlink("../../run-2", "run/findings/b") | symlink("../../../run-2/private", "run/findings/a/x"), 0);
-    ck_assert_ptr_null(summary_finding_folder("run", sample("{'folder': 'findings/b'}")));
+    ck_assert_ptr_null(summary_finding_folder("run", "findings/b"));
     ck_assert_ptr_null(summary_path_inside("run", "../run-2/private"));
-    const char *folder = held_text(summary_finding_folder("run", sample("{'folder': 'findings/a'}")));
+    const char *folder = held_text(summary_finding_folder("run", "findings/a"));
     ck_assert(summary_copy_finding(folder, "copy/findings/a", &err));
     ck_assert_str_eq(contents("copy/findings/a/workload/w.py"), "code");
     ck_assert(!path_exists("copy/findings/a/x"));

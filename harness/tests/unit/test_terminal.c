@@ -17,8 +17,8 @@ static const char *in_log(const json_t *scenario)
 {
     struct printer log;
     printer_to_memory(&log);
-    terminal_progress(log.out, scenario);
-    terminal_scenario(log.out, scenario, "my run");
+    json_terminal_progress(log.out, scenario);
+    json_terminal_scenario(log.out, scenario, "my run");
     return held_text(printer_take(&log));
 }
 
@@ -28,8 +28,8 @@ static const char *on_terminal(const json_t *scenario, unsigned short columns)
     ck_assert(master >= 0 && grantpt(master) == 0 && unlockpt(master) == 0);
     ioctl(master, TIOCSWINSZ, &(struct winsize){.ws_col = columns});
     FILE *out = fdopen(open(ptsname(master), O_WRONLY | O_NOCTTY), "w");
-    terminal_progress(out, scenario);
-    terminal_scenario(out, scenario, NULL);
+    json_terminal_progress(out, scenario);
+    json_terminal_scenario(out, scenario, NULL);
     fclose(out);
     char *text = xcalloc(4096, 1);
     for (ssize_t used = 0, got; (got = read(master, text + used, (size_t)(4095 - used))) > 0;)
@@ -161,13 +161,14 @@ START_TEST(totals_give_counts_notes_seed_and_report)
 {
     struct printer log;
     printer_to_memory(&log);
-    terminal_totals(log.out,
-                    sample("{'seed': 7, 'seconds': 2, 'complete': false, 'notes': ['Note.'], 'shard': "
-                           "{'index': 1, 'count': 2},"
-                           " 'replay': {'id': 'a', 'recurred': true, 'exact': true, 'hits': 1, 'tries': 1},"
-                           " 'bisect': {'first_bad': 'abc', 'confidence': 0.999, 'trials': 84, 'builds': 12},"
-                           " 'scenarios': [{'verdict': 'pass'}, {'verdict': 'fail'}, {'verdict': 'pass'}]}"),
-                    "out");
+    json_terminal_totals(
+        log.out,
+        sample("{'seed': 7, 'seconds': 2, 'complete': false, 'notes': ['Note.'], 'shard': "
+               "{'index': 1, 'count': 2},"
+               " 'replay': {'id': 'a', 'recurred': true, 'exact': true, 'hits': 1, 'tries': 1},"
+               " 'bisect': {'first_bad': 'abc', 'confidence': 0.999, 'trials': 84, 'builds': 12},"
+               " 'scenarios': [{'verdict': 'pass'}, {'verdict': 'fail'}, {'verdict': 'pass'}]}"),
+        "out");
     ck_assert_str_eq(held_text(printer_take(&log)),
                      "\nFinding a recurred, on the same schedule: 1 of 1 try.\n"
                      "First bad: abc, at 99% confidence, after 84 trials and 12 builds.\n"

@@ -1,9 +1,13 @@
 #include <math.h>
 
+#include "finding/likeness.h"
+#include "finding/rank.h"
 #include "results/rate.h"
 #include "results/verdict.h"
 #include "tests/unit/results_helpers.h"
 #include "util/seeds.h"
+
+static const struct expectations none;
 
 static const struct {
     const char *function, *expectation;
@@ -34,28 +38,30 @@ static const struct {
 
 START_TEST(expectation_matches_kind_culprit_module_and_title)
 {
-    json_t *finding = sample("{'kind': 'gil-violation', 'title': 'it frees', 'culprit': {'module': "
-                             "'libtensor.so', 'function': '%s'}}",
-                             expectations[_i].function);
-    ck_assert_int_eq(json_finding_meets(finding, sample("%s", expectations[_i].expectation)),
+    struct finding *finding = SAMPLE(finding,
+                                     "{'kind': 'gil-violation', 'title': 'it frees', 'culprit': {'module': "
+                                     "'libtensor.so', 'function': '%s'}}",
+                                     expectations[_i].function);
+    ck_assert_int_eq(expectation_is_met(SAMPLE(expectation, "%s", expectations[_i].expectation), finding),
                      expectations[_i].met);
 }
 
 START_TEST(finding_without_a_culprit_meets_no_named_one)
 {
-    json_t *finding = sample("{'kind': 'hang', 'culprit': null}");
-    ck_assert(json_finding_meets(finding, sample("{'kind': ['hang']}")));
-    ck_assert(!json_finding_meets(finding, sample("{'culprit': 'f'}")));
+    struct finding *finding = SAMPLE(finding, "{'kind': 'hang', 'culprit': null}");
+    ck_assert(expectation_is_met(SAMPLE(expectation, "{'kind': ['hang']}"), finding));
+    ck_assert(!expectation_is_met(SAMPLE(expectation, "{'culprit': 'f'}"), finding));
 }
 
 START_TEST(findings_are_the_same_by_id_or_alias)
 {
-    ck_assert(json_finding_is_same(sample("{'id': 'a'}"), sample("{'id': 'b', 'aliases': ['a']}")));
-    ck_assert(json_finding_is_same(sample("{'id': 'a', 'aliases': ['c']}"),
-                                   sample("{'id': 'b', 'aliases': ['c']}")));
-    ck_assert(
-        !json_finding_is_same(sample("{'id': 'a', 'aliases': [1]}"), sample("{'id': 'b', 'aliases': [1]}")));
-    ck_assert(!json_finding_is_same(sample("{}"), sample("{}")));
+    ck_assert(finding_is_same(SAMPLE(finding, "{'id': 'a'}"),
+                              SAMPLE(finding, "{'id': 'b', 'aliases': ['a']}"), SAME_ID));
+    ck_assert(finding_is_same(SAMPLE(finding, "{'id': 'a', 'aliases': ['c']}"),
+                              SAMPLE(finding, "{'id': 'b', 'aliases': ['c']}"), SAME_ID));
+    ck_assert(!finding_is_same(SAMPLE(finding, "{'id': 'a', 'aliases': [1]}"),
+                               SAMPLE(finding, "{'id': 'b', 'aliases': [1]}"), SAME_ID));
+    ck_assert(!finding_is_same(SAMPLE(finding, "{}"), SAMPLE(finding, "{}"), SAME_ID));
 }
 
 static const struct {
@@ -80,17 +86,20 @@ static const struct {
 
 START_TEST(scenario_is_judged_by_its_findings_and_expectations)
 {
-    json_t *scenario = sample("%s", judgements[_i].scenario);
-    verdict_judge_scenario(scenario, NULL, judgements[_i].partial);
-    ck_assert_str_eq(json_get_text(scenario, "verdict"), judgements[_i].verdict);
-    ck_assert_uint_eq(json_array_size(member(scenario, "missing")), judgements[_i].missing);
+    struct result *result = SAMPLE(result, "%s", judgements[_i].scenario);
+    /* A campaign starts from a pass. */
+    if (!strstr(judgements[_i].scenario, "'verdict'"))
+        result->verdict = VERDICT_PASS;
+    verdict_judge(result, NULL, judgements[_i].partial);
+    ck_assert_str_eq(json_get_text(stored(result), "verdict"), judgements[_i].verdict);
+    ck_assert_uint_eq(result->missing.count, judgements[_i].missing);
 }
 
 START_TEST(expected_leak_is_not_minor)
 {
-    json_t *leak = sample("{'kind': 'leak', 'minor': true}");
-    ck_assert(!verdict_mark_finding(leak, sample("[{'kind': ['leak']}]"), NULL));
-    assert_member(leak, "minor", "false");
+    struct finding *leak = SAMPLE(finding, "{'kind': 'leak', 'minor': true}");
+    ck_assert(!verdict_mark_finding(leak, &SAMPLE(result, "{'expect': [{'kind': ['leak']}]}")->expect, NULL));
+    ck_assert(!leak->minor);
 }
 
 START_TEST(findings_rank_by_harm_from_any_order)
@@ -107,8 +116,10 @@ START_TEST(findings_rank_by_harm_from_any_order)
     json_t *shuffled = held(json_array());
     for (size_t i = 0; i < json_array_size(ranked); i++)
         json_array_insert(shuffled, random_below(&state, i + 1), json_array_get(ranked, i));
-    json_findings_rank(shuffled);
-    ck_assert(json_equal(shuffled, ranked));
+    struct result *result = SAMPLE(result, "{'findings': %s}", held_text(json_dumps(shuffled, 0)));
+    findings_rank(&result->findings);
+    ck_assert(json_equal(stored(result),
+                         stored(SAMPLE(result, "{'findings': %s}", held_text(json_dumps(ranked, 0))))));
 }
 
 static const struct {
@@ -128,7 +139,7 @@ static const struct {
 
 START_TEST(exit_status_follows_the_worst_verdict)
 {
-    ck_assert_int_eq(verdict_exit_status(sample("%s", statuses[_i].summary)), statuses[_i].status);
+    ck_assert_int_eq(verdict_exit_status(SAMPLE(summary, "%s", statuses[_i].summary)), statuses[_i].status);
 }
 
 #define BYTES(literal) literal, sizeof(literal) - 1
@@ -157,10 +168,10 @@ START_TEST(known_file_reads_as_people_save_it)
     struct error err;
     struct known *known = known_parse("known.txt", good_files[_i].text, good_files[_i].size, &err);
     ck_assert_msg(known, "%s", err.message);
-    json_t *finding = sample("{'id': '00000000', 'aliases': ['3fa9c2d1']}");
-    ck_assert(!verdict_mark_finding(finding, NULL, known));
-    ck_assert_str_eq(json_get_text(finding, "known"), good_files[_i].reason);
-    known_free(known);
+    struct finding *finding = SAMPLE(finding, "{'id': '00000000', 'aliases': ['3fa9c2d1']}");
+    ck_assert(!verdict_mark_finding(finding, &none, known));
+    ck_assert_str_eq(finding->known, good_files[_i].reason);
+    object_free(known);
 }
 
 START_TEST(bad_known_file_gets_its_line_and_cause)
@@ -175,17 +186,19 @@ START_TEST(only_a_whole_run_points_out_stale_entries)
     struct error err;
     unit_write("known.txt", "aaaaaaaa seen\nbbbbbbbb fixed since\n");
     struct known *known = known_load("known.txt", &err);
-    json_t *run = sample("{'scenarios': [{'findings': [{'id': 'aaaaaaaa'}]}]}");
-    json_t *shard = sample("{'shard': {'index': 1, 'count': 2}}"), *stopped = sample("{'complete': false}");
+    struct summary *run = SAMPLE(summary, "{'scenarios': [{'findings': [{'id': 'aaaaaaaa'}]}]}");
+    struct summary *shard = SAMPLE(summary, "{'shard': {'index': 1, 'count': 2}}"),
+                   *stopped = SAMPLE(summary, "{'complete': false}");
     verdict_note_stale_known(run, known);
     verdict_note_stale_known(run, known);
     verdict_note_stale_known(shard, known);
     verdict_note_stale_known(stopped, known);
-    assert_member(run, "notes",
+    assert_member(stored(run), "notes",
                   "['known.txt:2: known finding bbbbbbbb matched nothing in this run (fixed since).']");
-    ck_assert(!member(shard, "notes") && !member(stopped, "notes"));
-    ck_assert(verdict_mark_finding(sample("{'id': 'cccccccc', 'known': 'taken off the list'}"), NULL, known));
-    known_free(known);
+    ck_assert(!member(stored(shard), "notes") && !member(stored(stopped), "notes"));
+    ck_assert(verdict_mark_finding(SAMPLE(finding, "{'id': 'cccccccc', 'known': 'taken off the list'}"),
+                                   &none, known));
+    object_free(known);
 }
 
 START_TEST(interval_ends_lie_1_96_standard_errors_from_the_hits)
