@@ -20,7 +20,7 @@ int main(int argc, char **argv)
     }
     if (status)
         fprintf(stderr, "%s\n", err.message);
-    tensor_clear(&expected);
-    tensor_clear(&actual);
+    tensor_free(&expected);
+    tensor_free(&actual);
     return status;
 }

@@ -123,7 +123,7 @@ static int approve(const char *folder, const struct arguments *given)
     ok = ok && case_outputs_load(saved, &outputs, &err) &&
          golden_approve(golden, given->variant, &outputs, made, stdout, &err);
     json_decref(made);
-    case_outputs_clear(&outputs);
+    case_outputs_free(&outputs);
     store_close(&stored);
     free(saved);
     return ok ? EXIT_AS_EXPECTED : command_fail(EXIT_USAGE, "%s", err.message);

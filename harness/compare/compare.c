@@ -225,8 +225,8 @@ static struct comparison compare_arrays(const struct task *task, bool by_value)
                         text_valid_utf8(actual->format, strlen(actual->format)));
     else
         result = compare_fields(task, &left, &right, "");
-    element_clear(&wanted);
-    element_clear(&got);
+    element_free(&wanted);
+    element_free(&got);
     return result;
 }
 

@@ -10,10 +10,10 @@
 
 enum { SHOWN_CHARACTERS = 40, SHOWN_BYTES = 16 };
 
-void element_clear(struct element *element)
+void element_free(struct element *element)
 {
     for (size_t i = 0; i < element->field_count; i++)
-        element_clear(&element->fields[i]);
+        element_free(&element->fields[i]);
     free(element->fields);
     free(element->name);
     *element = (struct element){0};

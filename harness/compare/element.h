@@ -39,7 +39,7 @@ struct element {
 /* Never fails: a format that is unknown, or that does not fit `item_size`, is opaque. The caller clears it.
  */
 struct element element_parse(const char *format, size_t item_size);
-void element_clear(struct element *element);
+void element_free(struct element *element);
 
 bool element_is_number(const struct element *element);
 bool element_is_integer(const struct element *element); /* bool too */

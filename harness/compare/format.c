@@ -177,7 +177,7 @@ static bool read_record(struct reader *reader, struct element *record, int depth
         bool ok = read_field(reader, &field, depth, &inner);
         size_t bytes = field.size;
         if (!ok || !multiply(&bytes, field.count)) {
-            element_clear(&field);
+            element_free(&field);
             return false;
         }
         if (field.kind == ELEMENT_OPAQUE && !field.name) {
@@ -218,7 +218,7 @@ static bool parse_as(const char *format, enum padding padding, size_t least, siz
     struct element record = {.count = 1};
     if (!read_record(&reader, &record, 0, &(struct fit){.alignment = 1}) || *reader.at ||
         !record.field_count || record.size < least || record.size > most) {
-        element_clear(&record);
+        element_free(&record);
         return false;
     }
     const struct element *only = record.fields;
@@ -231,7 +231,7 @@ static bool parse_as(const char *format, enum padding padding, size_t least, siz
     name_fields(element);
     if (element->size == most && (element->kind != ELEMENT_RECORD || element->field_count))
         return true;
-    element_clear(element);
+    element_free(element);
     return false;
 }
 

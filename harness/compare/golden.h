@@ -36,7 +36,7 @@ struct case_outputs {
     size_t count;
     json_t *attributes; /* {operator: attributes} */
 };
-void case_outputs_clear(struct case_outputs *outputs);
+void case_outputs_free(struct case_outputs *outputs);
 
 /* Replaces the variant of that name (NULL for the first), and says on `log` what changed. */
 bool golden_update(const char *folder, const char *variant, const struct case_outputs *outputs,

@@ -44,13 +44,13 @@ enum golden_status golden_check_output(const char *folder, const json_t *params,
             status == GOLDEN_DIFFERS && best == GOLDEN_DIFFERS && found.distance < comparison->distance;
         if (nearer || outranks(status, best)) {
             best = status;
-            tensor_clear(closest);
+            tensor_free(closest);
             *closest = expected;
             *comparison = found;
             if (status == GOLDEN_UNREADABLE)
                 *err = cause;
         } else {
-            tensor_clear(&expected);
+            tensor_free(&expected);
         }
         json_decref(manifest);
     }

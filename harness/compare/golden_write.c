@@ -28,14 +28,14 @@ static bool is_current(const char *folder, const json_t *entry, const struct nam
     struct tensor expected;
     enum golden_status status =
         stored_check(folder, entry, &output->tensor, TOLERANCE_EXACT, &expected, comparison, &err);
-    tensor_clear(&expected);
+    tensor_free(&expected);
     if (status == GOLDEN_MISSING || status == GOLDEN_UNREADABLE)
         snprintf(comparison->summary, sizeof comparison->summary, "the old file was missing or unreadable");
     if (status != GOLDEN_MATCHES || !output->exact)
         return status == GOLDEN_MATCHES;
     double rounding = 0;
     bool exact = stored_load(folder, entry, &expected, &rounding, &err) && rounding == 0;
-    tensor_clear(&expected);
+    tensor_free(&expected);
     snprintf(comparison->summary, sizeof comparison->summary, "now stored exactly, as its tolerance needs");
     return exact;
 }

@@ -17,7 +17,7 @@ bool image_is_drawable(const struct tensor *tensor)
     struct element element = element_parse(tensor->format, tensor->item_size);
     struct planes planes = planes_of(tensor);
     bool drawable = element_is_number(&element) && raster_fits(planes.width, planes.batch * planes.height);
-    element_clear(&element);
+    element_free(&element);
     return drawable;
 }
 

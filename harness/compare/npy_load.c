@@ -247,7 +247,7 @@ bool npy_parse(const void *bytes, size_t size, struct tensor *tensor, struct err
     bool fortran_order = false;
     *tensor = (struct tensor){0};
     if (!parse_header(bytes, size, tensor, &fortran_order, err)) {
-        tensor_clear(tensor);
+        tensor_free(tensor);
         return false;
     }
     const char *data = (const char *)bytes + size - tensor->size;

@@ -65,7 +65,7 @@ char *npy_describe_type(const char *format, size_t item_size)
     struct element element = element_parse(format, item_size);
     char *text = NULL;
     append_type(&text, &element);
-    element_clear(&element);
+    element_free(&element);
     return text;
 }
 
@@ -89,7 +89,7 @@ static void copy_values(unsigned char *to, const struct tensor *tensor)
         element_copy(&element, to + at, (const char *)tensor->data + at);
     if (!padded && tensor->size)
         memcpy(to, tensor->data, tensor->size);
-    element_clear(&element);
+    element_free(&element);
 }
 
 bool npy_save(const char *path, const struct tensor *tensor, struct error *err)

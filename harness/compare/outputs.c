@@ -8,11 +8,11 @@
 
 enum { OUTPUTS_FORMAT = 1 };
 
-void case_outputs_clear(struct case_outputs *outputs)
+void case_outputs_free(struct case_outputs *outputs)
 {
     for (size_t i = 0; i < outputs->count; i++) {
         free(outputs->outputs[i].name);
-        tensor_clear(&outputs->outputs[i].tensor);
+        tensor_free(&outputs->outputs[i].tensor);
     }
     free(outputs->outputs);
     json_decref(outputs->params);
@@ -72,7 +72,7 @@ bool case_outputs_load(const char *folder, struct case_outputs *outputs, struct 
     *outputs = (struct case_outputs){0};
     bool ok = index && load_indexed(folder, index, outputs, err);
     if (!ok)
-        case_outputs_clear(outputs);
+        case_outputs_free(outputs);
     json_decref(index);
     free(path);
     return ok;

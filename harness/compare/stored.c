@@ -32,7 +32,7 @@ static bool is_unsigned(const struct tensor *tensor)
 {
     struct element element = element_parse(tensor->format, tensor->item_size);
     bool found = element.kind == ELEMENT_UNSIGNED;
-    element_clear(&element);
+    element_free(&element);
     return found;
 }
 
@@ -207,6 +207,6 @@ enum golden_status stored_check(const char *folder, const json_t *entry, const s
     enum golden_status status =
         comparison->equal ? check_preview(folder, entry, expected, comparison, err) : GOLDEN_DIFFERS;
     if (status != GOLDEN_DIFFERS)
-        tensor_clear(expected);
+        tensor_free(expected);
     return status;
 }

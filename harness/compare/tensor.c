@@ -54,7 +54,7 @@ char *tensor_describe(const struct tensor *tensor)
     if (tensor->dimensions)
         text_extend(&text, " %s", shape);
     free(shape);
-    element_clear(&element);
+    element_free(&element);
     return text;
 }
 
@@ -68,7 +68,7 @@ struct tensor tensor_copy(const struct tensor *tensor)
     return copy;
 }
 
-void tensor_clear(struct tensor *tensor)
+void tensor_free(struct tensor *tensor)
 {
     free(tensor->format);
     free(tensor->data);

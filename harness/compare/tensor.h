@@ -24,6 +24,6 @@ char *tensor_describe_shape(const struct tensor *tensor);
 char *tensor_describe(const struct tensor *tensor);
 struct tensor tensor_copy(const struct tensor *tensor);
 /* Frees the members and zeroes them. */
-void tensor_clear(struct tensor *tensor);
+void tensor_free(struct tensor *tensor);
 
 #endif

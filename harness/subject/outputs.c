@@ -15,8 +15,8 @@ void wrong_output_free(struct wrong_output *wrong)
 {
     if (!wrong)
         return;
-    case_outputs_clear(&wrong->actual);
-    tensor_clear(&wrong->expected);
+    case_outputs_free(&wrong->actual);
+    tensor_free(&wrong->expected);
     free(wrong);
 }
 
@@ -123,7 +123,7 @@ static bool check_expected(const struct check *check, const struct event *event,
     struct comparison comparison = compare_values(&expected, actual, tolerance);
     if (!comparison.equal)
         add_wrong_tensor(check, event, "expect", &expected, actual, comparison.summary);
-    tensor_clear(&expected);
+    tensor_free(&expected);
     return comparison.equal;
 }
 
@@ -142,7 +142,7 @@ static void check_golden(const struct check *check, const struct event *event, c
         lack_golden(check, status, &err);
     if (status == GOLDEN_DIFFERS && references_are_repeatable(subject, event->record.values[0], name))
         add_wrong_tensor(check, event, "golden", &closest, actual, comparison.summary);
-    tensor_clear(&closest);
+    tensor_free(&closest);
 }
 
 static void check_fresh(const struct check *check, const struct event *event, const struct tensor *actual,
@@ -170,7 +170,7 @@ static void check_tensor(const struct check *check, const struct event *event)
         return;
     if (check_expected(check, event, &actual, tolerance) && !unrepeatable)
         (check->subject->scenario->golden ? check_golden : check_fresh)(check, event, &actual, tolerance);
-    tensor_clear(&actual);
+    tensor_free(&actual);
 }
 
 static void check_attributes(const struct check *check, const struct event *event)

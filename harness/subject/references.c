@@ -31,7 +31,7 @@ void references_free(struct references *references)
 {
     for (size_t i = 0; i < MAX_CASES; i++)
         if (references->cases[i].made)
-            case_outputs_clear(&references->cases[i].outputs);
+            case_outputs_free(&references->cases[i].outputs);
     strings_free(&references->unrepeatable);
     free(references->failure);
     free(references);
@@ -54,7 +54,7 @@ bool output_read_tensor(const struct outcome *outcome, const struct event *event
     free(path);
     if (tensor->data && tensor_is_consistent(tensor))
         return true;
-    tensor_clear(tensor);
+    tensor_free(tensor);
     return false;
 }
 
@@ -114,7 +114,7 @@ static void absorb(struct subject *subject, struct case_outputs *outputs, const 
         if (first && !compare_tensors(first, &tensor, tolerance).equal)
             give_up_on(subject, name);
         if (first)
-            tensor_clear(&tensor);
+            tensor_free(&tensor);
         else
             case_outputs_add(outputs, name, tensor, tolerance);
     }

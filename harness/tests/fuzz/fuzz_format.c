@@ -25,7 +25,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     free(npy_describe_type(one.format, one.item_size));
     if (image_storage(&one) != IMAGE_NONE)
         free(image_draw(&one, image_levels(&one), false).samples);
-    tensor_clear(&one);
-    tensor_clear(&other);
+    tensor_free(&one);
+    tensor_free(&other);
     return 0;
 }

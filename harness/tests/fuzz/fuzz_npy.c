@@ -15,7 +15,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         *(uint8_t *)changed.data ^= 1;
     compare_tensors(&tensor, &changed, TOLERANCE_DEFAULT);
     free(npy_describe_type(tensor.format, tensor.item_size));
-    tensor_clear(&changed);
-    tensor_clear(&tensor);
+    tensor_free(&changed);
+    tensor_free(&tensor);
     return 0;
 }

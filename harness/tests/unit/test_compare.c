@@ -20,9 +20,9 @@ START_TEST(shape_and_type_come_first)
     struct tensor empty = zeros("f", 4, "0 3"), also = zeros("=f", 4, "0 3"), turned = zeros("f", 4, "3 0");
     assert_equal(by_default(&empty, &also));
     assert_unequal(by_default(&empty, &turned), "shape");
-    tensor_clear(&empty);
-    tensor_clear(&also);
-    tensor_clear(&turned);
+    tensor_free(&empty);
+    tensor_free(&also);
+    tensor_free(&turned);
 }
 END_TEST
 
@@ -89,8 +89,8 @@ START_TEST(a_shift_a_patch_and_one_wild_value_are_caught)
                    "64 of the 64 in the window from [0, 101, 203]");
     assert_equal(compare_tensors(&image, &changed, (struct tolerance){-1, -1, 0.01, 1}));
     assert_equal(compare_tensors(&image, &changed, (struct tolerance){0.02, -1, -1, -1}));
-    tensor_clear(&image);
-    tensor_clear(&changed);
+    tensor_free(&image);
+    tensor_free(&changed);
 }
 END_TEST
 
@@ -120,8 +120,8 @@ START_TEST(eight_bit_images_may_flip_a_few_levels_but_not_shift)
     for (size_t i = 0; i < image.size; i++)
         after[i] = before[i / 3 % 512 ? i - 3 : i];
     assert_unequal(by_default(&image, &changed), "(24.8%)");
-    tensor_clear(&image);
-    tensor_clear(&changed);
+    tensor_free(&image);
+    tensor_free(&changed);
 }
 END_TEST
 
@@ -136,8 +136,8 @@ START_TEST(other_integers_compare_exactly)
     struct tensor flipped = tensor_copy(&mask);
     *(uint8_t *)flipped.data = 0;
     assert_unequal(by_default(&mask, &flipped), "1 of 4096");
-    tensor_clear(&mask);
-    tensor_clear(&flipped);
+    tensor_free(&mask);
+    tensor_free(&flipped);
     uint8_t yes = 1, also = 2, no = 0;
     assert_equal(by_default(SCALAR("?", yes), SCALAR("?", also)));
     assert_unequal(by_default(SCALAR("?", yes), SCALAR("?", no)), "expected True, got False");
@@ -192,8 +192,8 @@ START_TEST(any_one_value_beyond_the_bounds_is_found_and_none_within)
             values[i] += (1e-3F + 1e-2F * values[i]) * (i == odd && round % 2 ? 1.01F : 0.99F) *
                          (i % 2 ? 1.0F : -1.0F);
         ck_assert_int_eq(compare_tensors(&expected, &actual, bounds).equal, round % 2 == 0);
-        tensor_clear(&expected);
-        tensor_clear(&actual);
+        tensor_free(&expected);
+        tensor_free(&actual);
     }
 }
 END_TEST

@@ -36,7 +36,7 @@ static bool write_case(bool approve, const char *variant, struct case_outputs ou
     bool ok = (approve ? golden_approve : golden_update)("g", variant, &outputs, provenance, log, &err);
     fclose(log);
     json_decref(provenance);
-    case_outputs_clear(&outputs);
+    case_outputs_free(&outputs);
     return ok;
 }
 
@@ -47,7 +47,7 @@ static enum golden_status check(const char *name, double first, double second)
     struct tensor closest;
     enum golden_status status = golden_check_output("g", params, name, VECTOR("d", values), TOLERANCE_DEFAULT,
                                                     &closest, &comparison, &err);
-    tensor_clear(&closest);
+    tensor_free(&closest);
     json_decref(params);
     return status;
 }
@@ -57,7 +57,7 @@ static enum golden_status check_scale(const char *name, const char *scale, json_
     struct case_outputs outputs = case_of("", 0, scale);
     enum golden_status status = golden_check_attributes(
         "g", outputs.params, name, json_object_get(outputs.attributes, "up"), differences, &err);
-    case_outputs_clear(&outputs);
+    case_outputs_free(&outputs);
     return status;
 }
 
@@ -175,7 +175,7 @@ START_TEST(a_write_that_fails_part_way_changes_nothing)
 {
     ck_assert(write_case(false, NULL, case_of("ab", 1, "2.0")));
     struct case_outputs outputs = case_of("ab", 9, "2.0");
-    tensor_clear(&outputs.outputs[1].tensor);
+    tensor_free(&outputs.outputs[1].tensor);
     outputs.outputs[1].tensor = zeros("d", 8, "1000000");
     struct rlimit usual, small;
     getrlimit(RLIMIT_FSIZE, &usual);
@@ -250,7 +250,7 @@ START_TEST(a_findings_outputs_come_back_bit_for_bit)
 {
     struct case_outputs saved = case_of("ab", 1, "2.0"), loaded;
     json_object_set_new(saved.params, "x", json_real(0.1 + 0.2));
-    tensor_clear(&saved.outputs[1].tensor);
+    tensor_free(&saved.outputs[1].tensor);
     saved.outputs[1].tensor = speckled("bfloat16", 2, "16 16", 1);
     saved.outputs[1].exact = true;
     ck_assert(case_outputs_save("f/outputs", &saved, &err) && case_outputs_load("f/outputs", &loaded, &err));
@@ -258,8 +258,8 @@ START_TEST(a_findings_outputs_come_back_bit_for_bit)
     ck_assert(loaded.count == 2 && !loaded.outputs[0].exact && loaded.outputs[1].exact);
     ck_assert_str_eq(loaded.outputs[1].tensor.format, "bfloat16");
     ck_assert_mem_eq(loaded.outputs[1].tensor.data, saved.outputs[1].tensor.data, 512);
-    case_outputs_clear(&saved);
-    case_outputs_clear(&loaded);
+    case_outputs_free(&saved);
+    case_outputs_free(&loaded);
     folder_remove("f/outputs/b.npy");
     ck_assert(!case_outputs_load("f/outputs", &loaded, &err) && strstr(err.message, "b.npy") &&
               !loaded.count);

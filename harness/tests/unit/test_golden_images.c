@@ -25,7 +25,7 @@ static enum golden_status check(const struct tensor *tensor, struct tolerance to
     enum golden_status status =
         golden_check_output("g", NULL, "image", tensor, tolerance, &closest, &comparison, &err);
     ck_assert_int_eq(closest.data != NULL, status == GOLDEN_DIFFERS);
-    tensor_clear(&closest);
+    tensor_free(&closest);
     return status;
 }
 
@@ -54,8 +54,8 @@ START_TEST(what_was_recorded_matches_and_other_values_do_not)
     ck_assert_int_eq(path_exists(ARRAY), kinds[_i].array);
     ck_assert_msg(check(&tensor, TOLERANCE_EXACT) == GOLDEN_MATCHES, "%s", comparison.summary);
     ck_assert_int_eq(check(&other, TOLERANCE_DEFAULT), GOLDEN_DIFFERS);
-    tensor_clear(&tensor);
-    tensor_clear(&other);
+    tensor_free(&tensor);
+    tensor_free(&other);
 }
 END_TEST
 
@@ -73,7 +73,7 @@ START_TEST(floats_that_a_png_would_blur_are_kept_in_an_array)
     ck_assert_int_eq(check(&tensor, TOLERANCE_EXACT), GOLDEN_MATCHES);
     values[9] = nextafterf(values[9], 2);
     ck_assert_int_eq(check(&tensor, TOLERANCE_EXACT), GOLDEN_DIFFERS);
-    tensor_clear(&tensor);
+    tensor_free(&tensor);
 }
 END_TEST
 
@@ -158,7 +158,7 @@ START_TEST(the_file_is_the_truth_whichever_tool_saved_it)
         }
         ck_assert_msg(check(&images[i], TOLERANCE_DEFAULT) == GOLDEN_MATCHES, "%zu: %s", i,
                       comparison.summary);
-        tensor_clear(&images[i]);
+        tensor_free(&images[i]);
     }
 }
 END_TEST
@@ -169,7 +169,7 @@ START_TEST(our_own_black_and_white_picture_keeps_its_sixteen_bits)
     record(&image, false);
     *(float *)image.data = 0.001F;
     ck_assert_int_eq(check(&image, TOLERANCE_DEFAULT), GOLDEN_DIFFERS);
-    tensor_clear(&image);
+    tensor_free(&image);
 }
 END_TEST
 
@@ -183,7 +183,7 @@ START_TEST(a_picture_of_another_size_or_with_transparency_differs)
     save_as_another_tool((struct style){PNG_COLOR_TYPE_RGB_ALPHA, 8, 0, 128});
     ck_assert_int_eq(check(&image, TOLERANCE_DEFAULT), GOLDEN_DIFFERS);
     assert_unequal(comparison, "expected [9, 12, 4]");
-    tensor_clear(&image);
+    tensor_free(&image);
 }
 END_TEST
 
@@ -196,7 +196,7 @@ START_TEST(a_preview_must_show_its_array)
     assert_unequal(comparison, "image.png is no longer a picture of image.npy");
     record(&image, false);
     ck_assert_int_eq(check(&image, TOLERANCE_DEFAULT), GOLDEN_MATCHES);
-    tensor_clear(&image);
+    tensor_free(&image);
 }
 END_TEST
 
@@ -214,7 +214,7 @@ START_TEST(a_broken_or_huge_picture_is_unreadable)
     ck_assert_msg(strstr(err.message, "is 100000×100000; the limit is"), "%s", err.message);
     unlink(PICTURE);
     ck_assert_int_eq(check(&image, TOLERANCE_DEFAULT), GOLDEN_MISSING);
-    tensor_clear(&image);
+    tensor_free(&image);
 }
 END_TEST
 
@@ -243,10 +243,10 @@ START_TEST(the_difference_picture_lights_only_what_differs)
     assert_drawn(&flat, &flat, 0);
     ck_assert_ptr_null(pictures_save("p/actual.png/below", &expected, &actual, &err));
     free(picture.samples);
-    tensor_clear(&expected);
-    tensor_clear(&actual);
-    tensor_clear(&larger);
-    tensor_clear(&flat);
+    tensor_free(&expected);
+    tensor_free(&actual);
+    tensor_free(&larger);
+    tensor_free(&flat);
 }
 END_TEST
 

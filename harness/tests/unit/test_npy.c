@@ -67,8 +67,8 @@ START_TEST(every_type_loads_as_it_was_saved)
     relabelled.format = saved.format;
     assert_equal(compare_tensors(&saved, &relabelled, TOLERANCE_EXACT));
     free(type);
-    tensor_clear(&saved);
-    tensor_clear(&loaded);
+    tensor_free(&saved);
+    tensor_free(&loaded);
 }
 END_TEST
 
@@ -102,10 +102,10 @@ START_TEST(fortran_order_and_other_writers_headers_are_read)
     struct tensor tensor;
     ck_assert(parse("{\"shape\":(2L,3L),\"fortran_order\":True,\"descr\":\"u1\"}", 6, &tensor, &err));
     ck_assert_mem_eq(tensor.data, "\0\2\4\1\3\5", 6);
-    tensor_clear(&tensor);
+    tensor_free(&tensor);
     ck_assert(parse("{'descr': [('\xe9\\u20ac\\\\', '<M8[ns]')], 'shape': ()}", 8, &tensor, &err));
     ck_assert_str_eq(tensor.format, "T{<q:é€\\:}");
-    tensor_clear(&tensor);
+    tensor_free(&tensor);
 }
 END_TEST
 
