@@ -81,6 +81,15 @@ void object_list_free(struct objects *list)
     *list = (struct objects){0};
 }
 
+void *object_list_find(void *const *items, const char *name)
+{
+    g_autofree char *valid = copy_text(name);
+    void *found = NULL;
+    for (; items && *items; items++)
+        found = text_equals(*(char **)*items, valid) ? *items : found;
+    return found;
+}
+
 void object_free(void *object)
 {
     if (!object)

@@ -84,6 +84,9 @@ void object_replace(void **place, const void *object);
 #define objects_free(list) object_list_free((struct objects *)(list))
 LIST_TYPE(objects, void *);
 void object_list_free(struct objects *list);
+/* In a list of objects that start with their name, the last that was given this one, or NULL. */
+#define objects_find(list, name) ((__typeof__(*(list).items))object_list_find((void **)(list).items, name))
+void *object_list_find(void *const *items, const char *name);
 
 /* Frees a local object when it goes out of scope; g_steal_pointer hands it on. */
 #define AUTO_OBJECT __attribute__((cleanup(object_release)))
