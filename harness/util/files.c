@@ -155,6 +155,13 @@ bool file_copy(const char *from, const char *to, struct error *err)
     return ok;
 }
 
+const char *file_kind_hint(const void *bytes, size_t size)
+{
+    static const char pointer[] = "version https://git-lfs";
+    bool is_pointer = size >= strlen(pointer) && memcmp(bytes, pointer, strlen(pointer)) == 0;
+    return is_pointer ? "; it is a Git LFS pointer, so run `git lfs pull`" : "";
+}
+
 bool folder_make(const char *path, struct error *err)
 {
     if (mkdir(path, 0777) == 0 || (errno == EEXIST && path_is_folder(path)))

@@ -24,6 +24,8 @@ ssize_t file_peek(const char *path, char *buffer, size_t capacity);
 /* Atomic: whenever the process dies, `path` holds the old contents or the new. */
 bool file_write(const char *path, const void *data, size_t size, struct error *err);
 bool file_copy(const char *from, const char *to, struct error *err);
+/* Words to add to the error for a file that is not what its name says, or "". Not to be freed. */
+const char *file_kind_hint(const void *bytes, size_t size);
 
 /* Makes parents too; an existing folder is fine. */
 bool folder_make(const char *path, struct error *err);

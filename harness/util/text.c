@@ -35,6 +35,14 @@ char *text_last_line(const char *text)
     return g_strdup(strrchr(trimmed, '\n') ? strrchr(trimmed, '\n') + 1 : trimmed);
 }
 
+char *text_one_line(char *text)
+{
+    for (char *at = text; *at; at++)
+        if ((unsigned char)*at < ' ')
+            *at = ' ';
+    return text;
+}
+
 bool text_equals(const char *left, const char *right)
 {
     return g_strcmp0(left, right) == 0;

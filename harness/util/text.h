@@ -26,6 +26,8 @@ char *text_valid_utf8(const char *bytes, size_t length);
 char *text_shell_quote(const char *word);
 /* The last that is not blank, which in a traceback or a program's errors says the most. */
 char *text_last_line(const char *text);
+/* Turns control characters into spaces, in place, and gives `text` back. */
+char *text_one_line(char *text);
 /* NULL equals only NULL. */
 bool text_equals(const char *left, const char *right);
 bool text_has_any(const char *text, const char *const *parts);
