@@ -125,10 +125,14 @@ static bool save_outputs(const struct sighting *sighting, const char *folder, st
     char *outputs = path_join(folder, "outputs");
     bool ok = folder_make(outputs, err) && case_outputs_save(outputs, &wrong->actual, err);
     free(outputs);
-    if (!ok || !wrong->actual.count)
+    if (!ok || !wrong->actual.tensors.count)
         return ok;
-    json_t *images = pictures_save(folder, &wrong->expected, &wrong->actual.outputs[0].tensor, err);
-    return images && json_object_set_new(json_table(sighting->finding, "mismatch"), "images", images) == 0;
+    struct pictures drawn;
+    if (!pictures_save(folder, &wrong->expected, &wrong->actual.tensors.items[0]->tensor, &drawn, err))
+        return false;
+    json_t *images = json_pack("{ss* ss* ss*}", "expected", drawn.expected, "actual", drawn.actual,
+                               "difference", drawn.difference);
+    return json_object_set_new(json_table(sighting->finding, "mismatch"), "images", images) == 0;
 }
 
 static bool save_document(const struct inquiry *inquiry, const char *folder, struct error *err)

@@ -21,14 +21,15 @@ static const struct option_row options[] = {
     {0},
 };
 
-/* Goldens are committed, so this holds no path and no time. */
-static json_t *provenance(const json_t *environment, const char *scenario)
+static struct provenance provenance(const json_t *environment, const char *scenario)
 {
-    json_t *made = json_pack("{ssso}", "gilroy", GILROY_VERSION, "scenario", json_text(scenario));
-    static const char *const kept[][2] = {
-        {"version", "python"}, {"machine", "machine"}, {"libc", "libc"}, {"packages", "packages"}};
-    for (size_t i = 0; i < COUNT_OF(kept); i++)
-        json_object_set(made, kept[i][1], json_object_get(environment, kept[i][0]));
+    struct provenance made = {scenario, json_get_text(environment, "version"),
+                              json_get_text(environment, "machine"),
+                              .libc = json_get_text(environment, "libc")};
+    const char *name;
+    json_t *version;
+    json_object_foreach (json_object_get(environment, "packages"), name, version)
+        strings_add_all(&made.packages, WORDS(name, json_string_value(version)));
     return made;
 }
 
@@ -42,18 +43,18 @@ static int record(struct subject *subject, const char *variant)
             return command_fail(
                 EXIT_UNTESTED, "%s: no golden was written, since a fresh process did not run cleanly:\n%s",
                 scenario->name, references_failure(subject) ? references_failure(subject) : "interrupted");
-        if (!outputs->count && !json_object_size(outputs->attributes))
+        if (!outputs->tensors.count && !outputs->operators.count)
             return command_fail(
                 EXIT_USAGE,
                 "%s: the step calls neither ctx.output nor ctx.attrs, so there is nothing to record",
                 scenario->name);
     }
-    json_t *made = provenance(subject->interpreter.environment, scenario->name);
+    struct provenance made = provenance(subject->interpreter.environment, scenario->name);
     struct error err;
     bool ok = true;
     for (size_t number = 0; ok && number < subject_case_count(subject); number++)
-        ok = golden_update(scenario->golden, variant, references_get(subject, number), made, stdout, &err);
-    json_decref(made);
+        ok = golden_update(scenario->golden, variant, references_get(subject, number), &made, stdout, &err);
+    strings_free(&made.packages);
     return ok ? EXIT_AS_EXPECTED : command_fail(EXIT_UNTESTED, "%s", err.message);
 }
 
@@ -118,11 +119,12 @@ static int approve(const char *folder, const struct arguments *given)
         ok = error_set(&err,
                        "the finding's goldens were in %s, which is not here; name their folder with --golden",
                        golden);
-    json_t *made =
-        ok ? provenance(json_object_get(stored.document, "environment"), stored.scenario->name) : NULL;
+    struct provenance made =
+        ok ? provenance(json_object_get(stored.document, "environment"), stored.scenario->name)
+           : (struct provenance){0};
     ok = ok && case_outputs_load(saved, &outputs, &err) &&
-         golden_approve(golden, given->variant, &outputs, made, stdout, &err);
-    json_decref(made);
+         golden_approve(golden, given->variant, &outputs, &made, stdout, &err);
+    strings_free(&made.packages);
     case_outputs_free(&outputs);
     store_close(&stored);
     free(saved);

@@ -1,13 +1,40 @@
-/* attributes.c: compares attributes, whose values are text in which floats may differ in their last digits.
- */
+#include "compare/attributes.h"
+
 #include <ctype.h>
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
-
-#include "compare/compare.h"
 
 #define FLOAT_TOLERANCE 1e-9
+
+static const struct member attribute_members[] = {
+    MEMBER(attribute, name, UNSTORED),
+    MEMBER(attribute, type, ALWAYS),
+    MEMBER(attribute, value, ALWAYS),
+};
+DEFINE_SHAPE(attribute);
+
+static const struct member operator_attributes_members[] = {
+    MEMBER(operator_attributes, name, UNSTORED),
+    OBJECTS(operator_attributes, attributes, attribute, ALWAYS),
+};
+DEFINE_SHAPE(operator_attributes);
+
+static const struct member attribute_change_members[] = {
+    MEMBER(attribute_change, name, ALWAYS),
+    MEMBER(attribute_change, type, ALWAYS),
+    MEMBER(attribute_change, expected, NULLABLE),
+    MEMBER(attribute_change, actual, NULLABLE),
+};
+DEFINE_SHAPE(attribute_change);
+
+const struct operator_attributes *operators_find(const struct operators *operators, const char *name)
+{
+    return objects_find(*operators, name);
+}
+
+void attribute_changes_free(struct attribute_changes *changes)
+{
+    objects_free(changes);
+}
 
 /* The length of a decimal number at `at`, or 0. Digits within a word, or a version such as 1.10.2, are text.
  */
@@ -52,52 +79,30 @@ static bool texts_agree(const char *expected, const char *actual)
     return !*left && !*right;
 }
 
-static bool attributes_agree(const json_t *expected, const json_t *actual)
+static bool attributes_agree(const struct attribute *expected, const struct attribute *actual)
 {
-    const char *type = json_get_text(expected, "type");
-    const json_t *wanted = json_object_get(expected, "value"), *got = json_object_get(actual, "value");
-    if (!expected || !actual || strcmp(type, json_get_text(actual, "type")) != 0)
-        return false;
-    if (wanted == got || json_equal(wanted, got))
-        return true;
-    return json_is_string(wanted) && json_is_string(got) && strcmp(type, "str") != 0 &&
-           texts_agree(json_string_value(wanted), json_string_value(got));
+    return text_equals(expected->type, actual->type) &&
+           (text_equals(expected->value, actual->value) ||
+            (!text_equals(expected->type, "str") && texts_agree(expected->value, actual->value)));
 }
 
-static json_t *value_of(const json_t *attribute)
+struct attribute_changes compare_attributes(const struct operator_attributes *expected,
+                                            const struct operator_attributes *actual)
 {
-    const json_t *value = json_object_get(attribute, "value");
-    return value ? json_deep_copy(value) : json_null();
-}
-
-static void add_difference(json_t *differences, const char *operator_name, const char *name,
-                           const json_t *expected, const json_t *actual)
-{
-    const char *before = json_get_text(expected, "type"), *after = json_get_text(actual, "type");
-    bool retyped = expected && actual && strcmp(before, after) != 0;
-    json_t *type = retyped ? json_textf("%s, now %s", before, after) : json_text(actual ? after : before);
-    json_array_append_new(differences, json_pack("{so so so so so}", "operator", json_text(operator_name),
-                                                 "name", json_text(name), "type", type, "expected",
-                                                 value_of(expected), "actual", value_of(actual)));
-}
-
-size_t compare_attributes(const char *operator_name, const json_t *expected, const json_t *actual,
-                          json_t *differences)
-{
-    size_t count = 0;
-    const char *name;
-    json_t *attribute;
-    json_object_foreach ((json_t *)expected, name, attribute) {
-        if (attributes_agree(attribute, json_object_get(actual, name)))
+    struct attribute_changes changes = {0};
+    list_foreach (wanted, expected->attributes) {
+        const struct attribute *got = objects_find(actual->attributes, wanted->name);
+        /* Of two with one name, the last counts, as it will once they are stored. */
+        if (wanted != objects_find(expected->attributes, wanted->name) ||
+            (got && attributes_agree(wanted, got)))
             continue;
-        add_difference(differences, operator_name, name, attribute, json_object_get(actual, name));
-        count++;
+        struct attribute_change *change = list_add(&changes, NEW(attribute_change, wanted->name, wanted->type,
+                                                                 wanted->value, got ? got->value : NULL));
+        if (got && !text_equals(wanted->type, got->type))
+            text_setf(&change->type, "%s, now %s", wanted->type, got->type);
     }
-    json_object_foreach ((json_t *)actual, name, attribute) {
-        if (json_object_get(expected, name))
-            continue;
-        add_difference(differences, operator_name, name, NULL, attribute);
-        count++;
-    }
-    return count;
+    list_foreach (got, actual->attributes)
+        if (!objects_find(expected->attributes, got->name))
+            list_add(&changes, NEW(attribute_change, got->name, got->type, NULL, got->value));
+    return changes;
 }

@@ -1,10 +1,9 @@
-/* compare.h: whether two outputs, or two sets of attributes, agree. Pure, and safe on any thread. */
+/* compare.h: whether two outputs agree. Pure, and safe on any thread. */
 #ifndef GILROY_COMPARE_COMPARE_H
 #define GILROY_COMPARE_COMPARE_H
 
 #include "compare/tensor.h"
 #include "compare/tolerance.h"
-#include "util/json.h"
 
 struct comparison {
     bool equal;
@@ -22,11 +21,5 @@ struct comparison compare_values(const struct tensor *expected, const struct ten
 /* As compare_tensors, where storing `expected` may have moved each value by up to `rounding`. */
 struct comparison compare_rounded(const struct tensor *expected, const struct tensor *actual,
                                   struct tolerance tolerance, double rounding);
-
-/* One operator's attributes are {name: {"type": "float", "value": "2.0"}}. Appends one
- * {"operator", "name", "type", "expected", "actual"} to `differences` (or NULL) for each that differs or that
- * only one side has (the other is null), and returns how many. */
-size_t compare_attributes(const char *operator_name, const json_t *expected, const json_t *actual,
-                          json_t *differences);
 
 #endif

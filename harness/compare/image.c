@@ -47,16 +47,30 @@ static bool fits_in_levels(const struct element *element, const struct tensor *t
     return median == 0 || median >= DIMMEST_MEDIAN;
 }
 
-enum image_storage image_storage(const struct tensor *tensor)
+static bool is_floating(const struct element *element)
+{
+    return element->kind == ELEMENT_FLOAT || element->kind == ELEMENT_BFLOAT;
+}
+
+bool image_can_read(const struct tensor *type)
+{
+    struct tensor whole = *type;
+    whole.data = &whole;
+    whole.size = tensor_count(type) * type->item_size;
+    if (!image_is_drawable(&whole) || !planes_of(type).image)
+        return false;
+    struct element element = element_parse(type->format, type->item_size);
+    return element.kind == ELEMENT_UNSIGNED ? element.size <= 2 : is_floating(&element) && element.size <= 4;
+}
+
+enum image_storage image_storage(const struct tensor *tensor, bool exact)
 {
     if (!image_is_drawable(tensor) || !planes_of(tensor).image)
         return IMAGE_NONE;
     struct element element = element_parse(tensor->format, tensor->item_size);
-    if (element.kind == ELEMENT_UNSIGNED && element.size <= 2)
-        return IMAGE_WHOLE;
-    if (element.kind != ELEMENT_FLOAT && element.kind != ELEMENT_BFLOAT)
-        return IMAGE_NONE;
-    return element.size <= sizeof(float) && fits_in_levels(&element, tensor) ? IMAGE_WHOLE : IMAGE_PREVIEW;
+    if (!is_floating(&element))
+        return image_can_read(tensor) ? IMAGE_WHOLE : IMAGE_NONE;
+    return !exact && image_can_read(tensor) && fits_in_levels(&element, tensor) ? IMAGE_WHOLE : IMAGE_PREVIEW;
 }
 
 struct levels image_levels(const struct tensor *tensor)
@@ -91,6 +105,34 @@ struct raster image_draw(const struct tensor *tensor, struct levels levels, bool
                                    : share > 0 ? lrint(share * (double)top) * level
                                                : 0);
             }
+        }
+    }
+    return raster;
+}
+
+struct raster image_draw_difference(const struct tensor *expected, const struct tensor *actual)
+{
+    struct element wanted = element_parse(expected->format, expected->item_size);
+    struct element got = element_parse(actual->format, actual->item_size);
+    struct planes planes = planes_of(expected);
+    struct raster raster = {planes.width, planes.batch * planes.height, 3, .coarse = true};
+    size_t pixels = raster.width * raster.height;
+    /* The largest among a pixel's channels. Infinite where a NaN or an infinity is on one side only. */
+    g_autofree double *gaps = g_new0(double, pixels);
+    double largest = 0;
+    for (size_t i = 0; i < pixels; i++) {
+        for (size_t channel = 0; channel < planes.channels; channel++) {
+            size_t index = planes_index(&planes, i / planes.width, i % planes.width, channel);
+            gaps[i] = fmax(gaps[i], (double)number_gap(element_read(&wanted, tensor_at(expected, index)),
+                                                       element_read(&got, tensor_at(actual, index))));
+        }
+        largest = isfinite(gaps[i]) ? fmax(gaps[i], largest) : largest;
+    }
+    raster.samples = g_new0(uint16_t, pixels * 3);
+    for (size_t i = 0; i < pixels; i++) {
+        for (size_t channel = 0; gaps[i] > 0 && channel < 3; channel++) {
+            double glow = isinf(gaps[i]) ? channel != 1 : 3 * sqrt(gaps[i] / largest) - (double)channel;
+            raster.samples[3 * i + channel] = (uint16_t)(CLAMP(glow, 0, 1) * RASTER_WHITE);
         }
     }
     return raster;

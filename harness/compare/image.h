@@ -10,7 +10,8 @@ enum image_storage {
     IMAGE_WHOLE,   /* a PNG holds all that the default tolerance needs */
     IMAGE_PREVIEW, /* a PNG can only show it */
 };
-enum image_storage image_storage(const struct tensor *tensor);
+/* With `exact`, no rounding will do. */
+enum image_storage image_storage(const struct tensor *tensor, bool exact);
 
 /* Whether it is numbers, in two dimensions or more, and not too large. Images are, and so are feature maps.
  */
@@ -25,7 +26,12 @@ struct levels {
 struct levels image_levels(const struct tensor *tensor);
 /* A complex value is drawn by its modulus. */
 struct raster image_draw(const struct tensor *tensor, struct levels levels, bool coarse);
+/* Of two drawable tensors of one shape. Black where they agree, through red and yellow to white at the
+ * largest gap, and magenta for one with no size. */
+struct raster image_draw_difference(const struct tensor *expected, const struct tensor *actual);
 
+/* Whether a tensor of this format and shape, whatever its data, can be IMAGE_WHOLE. */
+bool image_can_read(const struct tensor *type);
 /* The inverse of drawing an IMAGE_WHOLE tensor, whose format and shape `tensor` gives. Fills in the data, and
  * changes the shape where the picture has another. Returns how far rounding may have moved a value. */
 double image_read(struct raster *raster, struct tensor *tensor);

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "compare/element.h"
-#include "compare/names.h"
 #include "compare/npy.h"
 #include "util/files.h"
 

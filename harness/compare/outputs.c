@@ -1,79 +1,97 @@
-/* outputs.c: a case's outputs, bit for bit, as a finding keeps them. */
-#include <stdlib.h>
+#include "compare/outputs.h"
 
-#include "compare/stored.h"
+#include "compare/manifest.h"
 #include "util/files.h"
 
-#define INDEX_FILE "outputs.json"
-
-enum { OUTPUTS_FORMAT = 1 };
+/* The finest tolerances that half a 16-bit level, 7.6e-6, does not outweigh. */
+#define FINEST_ATOL 1e-5
+#define FINEST_RTOL 1e-4
 
 void case_outputs_free(struct case_outputs *outputs)
 {
-    for (size_t i = 0; i < outputs->count; i++) {
-        free(outputs->outputs[i].name);
-        tensor_free(&outputs->outputs[i].tensor);
+    list_foreach (output, outputs->tensors) {
+        g_free(output->name);
+        tensor_free(&output->tensor);
+        g_free(output);
     }
-    free(outputs->outputs);
-    json_decref(outputs->params);
-    json_decref(outputs->attributes);
+    g_free(outputs->tensors.items);
+    g_free(outputs->params);
+    objects_free(&outputs->operators);
     *outputs = (struct case_outputs){0};
+}
+
+const struct tensor *case_outputs_find(const struct case_outputs *outputs, const char *name)
+{
+    list_foreach (output, outputs->tensors)
+        if (text_equals(output->name, name))
+            return &output->tensor;
+    return NULL;
+}
+
+void case_outputs_add(struct case_outputs *outputs, const char *name, struct tensor tensor,
+                      struct tolerance tolerance)
+{
+    bool exact = tolerance.atol >= 0 ? tolerance.atol < FINEST_ATOL
+                                     : tolerance.rtol >= 0 && tolerance.rtol < FINEST_RTOL;
+    *list_add(&outputs->tensors, g_new(struct named_tensor, 1)) =
+        (struct named_tensor){g_strdup(name), tensor, exact};
 }
 
 bool case_outputs_save(const char *folder, const struct case_outputs *outputs, struct error *err)
 {
-    /* As text, because json_write rounds floats, and a case's folder depends on every digit. */
-    char *params = json_dumps(outputs->params, JSON_REAL_PRECISION(17));
-    json_t *index =
-        json_pack("{si ss s{}}", "format", OUTPUTS_FORMAT, "params", params ? params : "{}", "outputs");
-    json_object_set_new(index, "attributes",
-                        outputs->attributes ? json_deep_copy(outputs->attributes) : json_object());
-    bool ok = folder_make(folder, err);
-    for (size_t i = 0; ok && i < outputs->count; i++) {
-        json_t *entry = stored_save(folder, &outputs->outputs[i], false, err);
-        char *key = stored_key(outputs->outputs[i].name);
-        ok = entry;
-        json_object_set_new(entry, "exact", json_boolean(outputs->outputs[i].exact));
-        json_object_set_new(json_table(index, "outputs"), key, entry);
-        free(key);
-    }
-    char *path = path_join(folder, INDEX_FILE);
-    ok = ok && json_write(path, index, err);
-    free(path);
-    free(params);
-    json_decref(index);
-    return ok;
-}
-
-static bool load_indexed(const char *folder, json_t *index, struct case_outputs *outputs, struct error *err)
-{
-    json_t *entries = json_table(index, "outputs"), *entry;
-    const char *name;
-    outputs->params = json_loads(json_get_text(index, "params"), 0, NULL);
-    outputs->attributes = json_incref(json_table(index, "attributes"));
-    outputs->outputs = xcalloc(json_object_size(entries), sizeof *outputs->outputs);
-    if (!json_is_object(outputs->params))
-        return error_set(err, "%s/" INDEX_FILE ": \"params\" is not the text of a JSON object", folder);
-    json_object_foreach (entries, name, entry) {
-        struct named_tensor *output = &outputs->outputs[outputs->count++];
-        double rounding = 0;
-        output->name = g_strdup(name);
-        output->exact = json_get_flag(entry, "exact");
-        if (!stored_load(folder, entry, &output->tensor, &rounding, err))
+    AUTO(manifest) manifest = {0};
+    if (!folder_make(folder, err))
+        return false;
+    list_foreach (output, outputs->tensors) {
+        struct stored_output *stored = stored_save(folder, output->name, &output->tensor, IMAGE_NONE, err);
+        if (!stored)
             return false;
+        list_add(&manifest.outputs, stored)->exact = output->exact;
     }
-    return true;
+    return manifest_write_outputs(folder, &(struct manifest){manifest.outputs, outputs->operators},
+                                  outputs->params, err);
 }
 
 bool case_outputs_load(const char *folder, struct case_outputs *outputs, struct error *err)
 {
-    char *path = path_join(folder, INDEX_FILE);
-    json_t *index = json_read_versioned(path, OUTPUTS_FORMAT, err);
+    AUTO(manifest) manifest = {0};
     *outputs = (struct case_outputs){0};
-    bool ok = index && load_indexed(folder, index, outputs, err);
+    bool ok = manifest_read_outputs(folder, &manifest, &outputs->params, err);
+    for (size_t i = 0; ok && i < manifest.outputs.count; i++) {
+        const struct stored_output *stored = manifest.outputs.items[i];
+        struct tensor tensor;
+        ok = stored_load(folder, stored, &tensor, &(double){0}, err);
+        case_outputs_add(outputs, stored->name, tensor, stored->exact ? TOLERANCE_EXACT : TOLERANCE_DEFAULT);
+    }
+    list_foreach (each, manifest.operators)
+        list_add(&outputs->operators, object_copy(each));
     if (!ok)
         case_outputs_free(outputs);
-    json_decref(index);
-    free(path);
     return ok;
+}
+
+/* Takes the raster. */
+static bool save_picture(const char *folder, const char *name, struct raster raster, struct error *err)
+{
+    g_autofree char *path = path_join(folder, name);
+    bool ok = folder_make(folder, err) && raster_save(path, &raster, err);
+    raster_free(&raster);
+    return ok;
+}
+
+bool pictures_save(const char *folder, const struct tensor *expected, const struct tensor *actual,
+                   struct pictures *drawn, struct error *err)
+{
+    drawn->expected = image_is_drawable(expected) ? "expected.png" : NULL;
+    drawn->actual = image_is_drawable(actual) ? "actual.png" : NULL;
+    bool both = drawn->expected && drawn->actual;
+    drawn->difference = both && tensor_same_shape(expected, actual) ? "difference.png" : NULL;
+    /* Both at the expected levels, so that one wild actual value does not black the pictures out. */
+    const struct tensor *scale = both && expected->item_size == actual->item_size ? expected : actual;
+    return (!drawn->expected ||
+            save_picture(folder, drawn->expected, image_draw(expected, image_levels(expected), true), err)) &&
+           (!drawn->actual ||
+            save_picture(folder, drawn->actual, image_draw(actual, image_levels(scale), true), err)) &&
+           (!drawn->difference ||
+            save_picture(folder, drawn->difference, image_draw_difference(expected, actual), err));
 }

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "compare/element.h"
-#include "compare/names.h"
 #include "util/files.h"
 
 #define MAX_PNG_BYTES ((size_t)1 << 30)
@@ -31,6 +30,11 @@ static void on_error(png_structp png, png_const_charp message)
 static void on_warning(png_structp png, png_const_charp message)
 {
     (void)png, (void)message;
+}
+
+void raster_free(struct raster *raster)
+{
+    g_clear_pointer(&raster->samples, g_free);
 }
 
 bool raster_fits(size_t width, size_t height)

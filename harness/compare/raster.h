@@ -1,5 +1,5 @@
 /* raster.h: a picture as 16-bit samples, and PNG files of it. Samples are taken as stored: gamma and colour
- * profiles are ignored. The caller frees `samples`. */
+ * profiles are ignored. */
 #ifndef GILROY_COMPARE_RASTER_H
 #define GILROY_COMPARE_RASTER_H
 
@@ -14,6 +14,7 @@ struct raster {
     bool coarse;       /* only 8 bits of each sample mean anything */
 };
 
+void raster_free(struct raster *raster);
 bool raster_fits(size_t width, size_t height);
 /* Atomic. A coarse raster is written with 8 bits. */
 bool raster_save(const char *path, const struct raster *raster, struct error *err);

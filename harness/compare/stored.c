@@ -1,212 +1,127 @@
 #include "compare/stored.h"
 
-#include <stdlib.h>
-#include <string.h>
-
-#include "compare/element.h"
-#include "compare/image.h"
-#include "compare/names.h"
+#include "compare/case.h"
 #include "compare/npy.h"
-#include "compare/planes.h"
 #include "util/files.h"
-
-/* The finest tolerances that half a 16-bit level, 7.6e-6, does not outweigh. */
-#define FINEST_ATOL 1e-5
-#define FINEST_RTOL 1e-4
 
 enum { PREVIEW_SLACK = 257 };
 
-bool golden_needs_exact(struct tolerance tolerance)
-{
-    if (tolerance.atol >= 0)
-        return tolerance.atol < FINEST_ATOL;
-    return tolerance.rtol >= 0 && tolerance.rtol < FINEST_RTOL;
-}
+static const struct member stored_output_members[] = {
+    MEMBER(stored_output, name, UNSTORED),        MEMBER(stored_output, file, ALWAYS),
+    MEMBER(stored_output, preview, OPTIONAL),     MEMBER(stored_output, type, ALWAYS),
+    MEMBER(stored_output, buffer_format, ALWAYS), MEMBER(stored_output, item_size, ALWAYS),
+    MEMBER(stored_output, shape, ALWAYS),         MEMBER(stored_output, exact, OPTIONAL),
+};
+DEFINE_SHAPE(stored_output);
 
-char *stored_key(const char *name)
+struct stored_output *stored_save(const char *folder, const char *name, const struct tensor *tensor,
+                                  enum image_storage storage, struct error *err)
 {
-    return text_valid_utf8(name, strlen(name));
-}
-
-static bool is_unsigned(const struct tensor *tensor)
-{
-    struct element element = element_parse(tensor->format, tensor->item_size);
-    bool found = element.kind == ELEMENT_UNSIGNED;
-    element_free(&element);
-    return found;
-}
-
-static bool save_picture(const char *path, const struct tensor *tensor, bool coarse, struct error *err)
-{
-    struct raster raster = image_draw(tensor, image_levels(tensor), coarse);
-    bool ok = raster_save(path, &raster, err);
-    free(raster.samples);
-    return ok;
-}
-
-static void describe(json_t *entry, const struct tensor *tensor)
-{
-    char *type = tensor_describe(tensor);
-    json_object_set_new(entry, "type", json_text(type));
-    json_object_set_new(entry, "buffer_format", json_text(tensor->format));
-    json_object_set_new(entry, "item_size", json_integer((json_int_t)tensor->item_size));
-    json_t *shape = json_list(entry, "shape");
-    for (int i = 0; i < tensor->dimensions; i++)
-        json_array_append_new(shape, json_integer(tensor->shape[i]));
-    free(type);
-}
-
-json_t *stored_save(const char *folder, const struct named_tensor *output, bool pictures, struct error *err)
-{
-    const struct tensor *tensor = &output->tensor;
-    enum image_storage storage = pictures ? image_storage(tensor) : IMAGE_NONE;
-    if (storage == IMAGE_WHOLE && output->exact && !is_unsigned(tensor))
-        storage = IMAGE_PREVIEW;
-    char *stem = name_for_text(output->name);
-    char *array = g_strdup_printf("%s/%s.npy", folder, stem),
-         *picture = g_strdup_printf("%s/%s.png", folder, stem);
-    json_t *entry = json_pack("{ss}", "file", path_name(storage == IMAGE_WHOLE ? picture : array));
-    if (storage == IMAGE_PREVIEW)
-        json_object_set_new(entry, "preview", json_string(path_name(picture)));
-    describe(entry, tensor);
-    bool coarse = storage == IMAGE_PREVIEW || tensor->item_size == 1;
-    if ((storage != IMAGE_WHOLE && !npy_save(array, tensor, err)) ||
-        (storage != IMAGE_NONE && !save_picture(picture, tensor, coarse, err))) {
-        json_decref(entry);
-        entry = NULL;
+    g_autofree char *stem = case_file_name(name), *type = tensor_describe(tensor);
+    g_autofree char *array = g_strdup_printf("%s/%s.npy", folder, stem);
+    g_autofree char *picture = g_strdup_printf("%s/%s.png", folder, stem);
+    if (storage != IMAGE_WHOLE && !npy_save(array, tensor, err))
+        return NULL;
+    if (storage != IMAGE_NONE) {
+        bool coarse = storage == IMAGE_PREVIEW || tensor->item_size == 1;
+        AUTO(raster) raster = image_draw(tensor, image_levels(tensor), coarse);
+        if (!raster_save(picture, &raster, err))
+            return NULL;
     }
-    free(picture);
-    free(array);
-    free(stem);
-    return entry;
+    return NEW(stored_output, name, .file = path_name(storage == IMAGE_WHOLE ? picture : array),
+               .preview = storage == IMAGE_PREVIEW ? path_name(picture) : NULL, .type = type,
+               .buffer_format = tensor->format, .item_size = (int64_t)tensor->item_size,
+               .shape = {(int64_t *)tensor->shape, (size_t)tensor->dimensions});
 }
 
-const char *stored_file(const json_t *entry, const char *key)
+bool stored_is_own_file(const char *name)
 {
-    const char *name = json_get_text(entry, key);
-    return !strchr(name, '/') && (g_str_has_suffix(name, ".png") || g_str_has_suffix(name, ".npy")) ? name
-                                                                                                    : NULL;
+    return name && !strchr(name, '/') && (g_str_has_suffix(name, ".png") || g_str_has_suffix(name, ".npy"));
 }
 
-/* .npy cannot name every format. The entry does, as long as the file still has the type that it was given. */
-static bool load_array(const char *path, const json_t *entry, struct tensor *tensor, struct error *err)
+/* .npy cannot name every format. The manifest does, as long as the file still has the type that it was given.
+ */
+static bool load_array(const char *path, const struct stored_output *stored, struct tensor *tensor,
+                       struct error *err)
 {
     if (!npy_load(path, tensor, err))
         return false;
-    const char *format = json_get_text(entry, "buffer_format");
-    char *recorded = npy_describe_type(format, (size_t)json_get_integer(entry, "item_size"));
-    char *found = npy_describe_type(tensor->format, tensor->item_size);
-    if (strcmp(recorded, found) == 0) {
-        free(tensor->format);
-        tensor->format = g_strdup(format);
+    g_autofree char *recorded = npy_describe_type(stored->buffer_format, (size_t)stored->item_size);
+    g_autofree char *found = npy_describe_type(tensor->format, tensor->item_size);
+    if (text_equals(recorded, found)) {
+        g_free(tensor->format);
+        tensor->format = g_strdup(stored->buffer_format);
     }
-    free(recorded);
-    free(found);
     return true;
 }
 
-/* The format and shape that an entry gives a picture, with the format borrowed. */
-static bool read_image_type(const json_t *entry, struct tensor *type)
+bool stored_load(const char *folder, const struct stored_output *stored, struct tensor *tensor,
+                 double *rounding, struct error *err)
 {
-    const json_t *shape = json_object_get(entry, "shape");
-    *type = (struct tensor){(char *)json_get_text(entry, "buffer_format"),
-                            (size_t)json_get_integer(entry, "item_size"), .data = NULL};
-    for (size_t i = 0; i < json_array_size(shape) && i < TENSOR_MAX_DIMENSIONS; i++)
-        type->shape[type->dimensions++] = json_integer_value(json_array_get(shape, i));
-    struct tensor whole = *type;
-    whole.data = type;
-    whole.size = tensor_count(type) * type->item_size;
-    if (!image_is_drawable(&whole) || !planes_of(type).image)
-        return false;
-    struct element element = element_parse(type->format, type->item_size);
-    bool floating = element.kind == ELEMENT_FLOAT || element.kind == ELEMENT_BFLOAT;
-    return (floating && element.size <= 4) || (element.kind == ELEMENT_UNSIGNED && element.size <= 2);
-}
-
-static bool load_picture(const char *path, const json_t *entry, struct tensor *tensor, double *rounding,
-                         struct error *err)
-{
-    struct tensor type;
-    struct raster raster;
-    if (!read_image_type(entry, &type))
-        return error_set(err, "%s: the JSON beside it gives a type or shape that no image has", path);
-    if (!raster_load(path, &raster, err))
-        return false;
-    *tensor = type;
-    tensor->format = g_strdup(type.format);
-    *rounding = image_read(&raster, tensor);
-    free(raster.samples);
-    return true;
-}
-
-bool stored_load(const char *folder, const json_t *entry, struct tensor *tensor, double *rounding,
-                 struct error *err)
-{
-    const char *name = stored_file(entry, "file");
     *tensor = (struct tensor){0};
     *rounding = 0;
-    if (!name)
+    if (!stored_is_own_file(stored->file))
         return error_set(err, "%s: an output's \"file\" must name a .png or .npy file in that folder",
                          folder);
-    char *path = path_join(folder, name);
-    bool ok = g_str_has_suffix(name, ".png") ? load_picture(path, entry, tensor, rounding, err)
-                                             : load_array(path, entry, tensor, err);
-    free(path);
-    return ok;
+    g_autofree char *path = path_join(folder, stored->file);
+    if (g_str_has_suffix(path, ".npy"))
+        return load_array(path, stored, tensor, err);
+    *tensor = (struct tensor){g_strdup(stored->buffer_format), .item_size = (size_t)stored->item_size};
+    for (size_t i = 0; i < MIN(stored->shape.count, TENSOR_MAX_DIMENSIONS); i++)
+        tensor->shape[tensor->dimensions++] = stored->shape.items[i];
+    if (!image_can_read(tensor))
+        return error_set(err, "%s: the JSON beside it gives a type or shape that no image has", path);
+    AUTO(raster) raster = {0};
+    if (!raster_load(path, &raster, err))
+        return false;
+    *rounding = image_read(&raster, tensor);
+    return true;
 }
 
 static bool picture_shows(struct raster *picture, const struct tensor *tensor)
 {
     if (!image_is_drawable(tensor))
         return false;
-    struct raster drawn = image_draw(tensor, image_levels(tensor), true);
+    AUTO(raster) drawn = image_draw(tensor, image_levels(tensor), true);
     bool same = picture->width == drawn.width && picture->height == drawn.height &&
                 raster_convert(picture, drawn.channels);
     for (size_t i = 0; same && i < drawn.width * drawn.height * drawn.channels; i++)
         same = abs(picture->samples[i] - drawn.samples[i]) <= PREVIEW_SLACK;
-    free(drawn.samples);
     return same;
 }
 
 /* Reviewers approve the picture, so it must not say one thing while the array says another. */
-static enum golden_status check_preview(const char *folder, const json_t *entry,
-                                        const struct tensor *expected, struct comparison *comparison,
-                                        struct error *err)
+static enum golden_status check_preview(const char *folder, const struct stored_output *stored,
+                                        struct stored_check *check)
 {
-    const char *name = stored_file(entry, "preview");
-    char *path = name ? path_join(folder, name) : NULL;
-    struct raster picture = {0};
-    enum golden_status status = GOLDEN_MATCHES;
-    if (path && path_exists(path) && !raster_load(path, &picture, err))
-        status = GOLDEN_UNREADABLE;
-    if (picture.samples && !picture_shows(&picture, expected)) {
-        status = GOLDEN_DIFFERS;
-        *comparison = (struct comparison){.distance = 1};
-        snprintf(comparison->summary, sizeof comparison->summary,
-                 "the golden %.100s is no longer a picture of %.100s beside it, which does match", name,
-                 json_get_text(entry, "file"));
-    }
-    free(picture.samples);
-    free(path);
-    return status;
+    g_autofree char *path = stored_is_own_file(stored->preview) ? path_join(folder, stored->preview) : NULL;
+    AUTO(raster) picture = {0};
+    if (!path || !path_exists(path))
+        return GOLDEN_MATCHES;
+    if (!raster_load(path, &picture, &check->cause))
+        return GOLDEN_UNREADABLE;
+    if (picture_shows(&picture, &check->expected))
+        return GOLDEN_MATCHES;
+    check->comparison = (struct comparison){.distance = 1};
+    snprintf(check->comparison.summary, sizeof check->comparison.summary,
+             "the golden %.100s is no longer a picture of %.100s beside it, which does match",
+             stored->preview, stored->file);
+    return GOLDEN_DIFFERS;
 }
 
-enum golden_status stored_check(const char *folder, const json_t *entry, const struct tensor *actual,
-                                struct tolerance tolerance, struct tensor *expected,
-                                struct comparison *comparison, struct error *err)
+struct stored_check stored_check(const char *folder, const struct stored_output *stored,
+                                 const struct tensor *actual, struct tolerance tolerance)
 {
-    double rounding = 0;
-    if (!stored_load(folder, entry, expected, &rounding, err)) {
-        const char *name = stored_file(entry, "file");
-        char *path = path_join(folder, name ? name : "");
-        bool there = path_exists(path);
-        free(path);
-        return there ? GOLDEN_UNREADABLE : GOLDEN_MISSING;
+    struct stored_check check = {0};
+    if (stored_load(folder, stored, &check.expected, &check.rounding, &check.cause)) {
+        check.comparison = compare_rounded(&check.expected, actual, tolerance, check.rounding);
+        check.status = check.comparison.equal ? check_preview(folder, stored, &check) : GOLDEN_DIFFERS;
+    } else {
+        g_autofree char *path = path_join(folder, stored->file);
+        check.status =
+            !stored_is_own_file(stored->file) || path_exists(path) ? GOLDEN_UNREADABLE : GOLDEN_MISSING;
     }
-    *comparison = compare_rounded(expected, actual, tolerance, rounding);
-    enum golden_status status =
-        comparison->equal ? check_preview(folder, entry, expected, comparison, err) : GOLDEN_DIFFERS;
-    if (status != GOLDEN_DIFFERS)
-        tensor_free(expected);
-    return status;
+    if (check.status != GOLDEN_DIFFERS)
+        tensor_free(&check.expected);
+    return check;
 }

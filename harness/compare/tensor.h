@@ -15,6 +15,11 @@ struct tensor {
     size_t size; /* of the data, in bytes */
 };
 
+static inline char *tensor_at(const struct tensor *tensor, size_t index)
+{
+    return (char *)tensor->data + index * tensor->item_size;
+}
+
 /* Whether shape, item size and size agree. A tensor from a trial is checked before any other use. */
 bool tensor_is_consistent(const struct tensor *tensor);
 size_t tensor_count(const struct tensor *tensor);

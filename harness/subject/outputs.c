@@ -3,7 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "compare/case.h"
 #include "subject/references.h"
+#include "util/object_json.h"
 
 struct check {
     struct subject *subject;
@@ -62,7 +64,7 @@ static struct sighting *add_mismatch(const struct check *check, const struct eve
                                      const char *reference, const char *summary)
 {
     bool is_attributes = event->record.type == RECORD_ATTRIBUTES;
-    const json_t *params = subject_case(check->subject, event->record.values[0]);
+    g_autofree char *params = subject_params(check->subject, event->record.values[0]);
     struct trace trace = trace_make(event);
     json_t *finding = draft_new("mismatch", &trace, -1);
     char *key = g_strdup_printf("%s:%s", is_attributes ? "" : name, reference[0] == 'e' ? "expect" : ""),
@@ -77,7 +79,7 @@ static struct sighting *add_mismatch(const struct check *check, const struct eve
     } else {
         draft_title(finding, "%s \"%s\" differ%s from %s%s%s", is_attributes ? "the attributes of" : "output",
                     name, is_attributes ? "" : "s", reference_phrase(reference),
-                    json_object_size(params) ? " at " : "", json_object_size(params) ? label : "");
+                    !case_is_empty(params) ? " at " : "", !case_is_empty(params) ? label : "");
         json_object_set_new(finding, "mismatch",
                             json_pack("{sososssos[]s[]s{}}", "output", json_text(name), "case",
                                       json_text(label), "reference", reference, "summary", json_text(summary),
@@ -88,10 +90,9 @@ static struct sighting *add_mismatch(const struct check *check, const struct eve
     }
     if (sighting && !sighting->wrong) {
         sighting->wrong = xcalloc(1, sizeof *sighting->wrong);
-        *sighting->wrong =
-            (struct wrong_output){.case_number = event->record.values[0],
-                                  .reference = reference,
-                                  .actual = {.params = json_deep_copy(params), .attributes = json_object()}};
+        *sighting->wrong = (struct wrong_output){.case_number = event->record.values[0],
+                                                 .reference = reference,
+                                                 .actual = {.params = g_strdup(params)}};
     }
     free(label);
     free(key);
@@ -106,7 +107,7 @@ static void add_wrong_tensor(const struct check *check, const struct event *even
     struct sighting *sighting = add_mismatch(check, event, name, reference, summary);
     if (!sighting || case_outputs_find(&sighting->wrong->actual, name))
         return;
-    if (sighting->wrong->actual.count == 0)
+    if (sighting->wrong->actual.tensors.count == 0)
         sighting->wrong->expected = tensor_copy(expected);
     case_outputs_add(&sighting->wrong->actual, name, tensor_copy(actual),
                      scenario_tolerance(check->subject->scenario, name));
@@ -135,9 +136,9 @@ static void check_golden(const struct check *check, const struct event *event, c
     struct tensor closest = {0};
     struct comparison comparison;
     struct error err;
-    enum golden_status status =
-        golden_check_output(subject->scenario->golden, subject_case(subject, event->record.values[0]), name,
-                            actual, tolerance, &closest, &comparison, &err);
+    g_autofree char *params = subject_params(subject, event->record.values[0]);
+    enum golden_status status = golden_check_output(subject->scenario->golden, params, name, actual,
+                                                    tolerance, &closest, &comparison, &err);
     if (status != GOLDEN_MATCHES && status != GOLDEN_DIFFERS)
         lack_golden(check, status, &err);
     if (status == GOLDEN_DIFFERS && references_are_repeatable(subject, event->record.values[0], name))
@@ -178,36 +179,40 @@ static void check_attributes(const struct check *check, const struct event *even
     struct subject *subject = check->subject;
     const char *name = event_text(event, 0), *golden = subject->scenario->golden;
     size_t case_number = event->record.values[0];
-    json_t *actual = output_read_attributes(event), *differences = json_array();
+    AUTO_OBJECT struct operator_attributes *actual = output_read_attributes(event);
+    AUTO(attribute_changes) changes = {0};
+    g_autofree char *params = subject_params(subject, case_number);
     struct error err;
     if (golden) {
-        enum golden_status status = golden_check_attributes(golden, subject_case(subject, case_number), name,
-                                                            actual, differences, &err);
+        enum golden_status status = golden_check_attributes(golden, params, actual, &changes, &err);
         if (status != GOLDEN_MATCHES && status != GOLDEN_DIFFERS)
             lack_golden(check, status, &err);
     } else {
-        const json_t *expected = json_object_get(references_get(subject, case_number)->attributes, name);
+        const struct operator_attributes *expected =
+            operators_find(&references_get(subject, case_number)->operators, name);
         if (expected)
-            compare_attributes(name, expected, actual, differences);
+            changes = compare_attributes(expected, actual);
     }
-    struct sighting *sighting =
-        json_array_size(differences) && references_are_repeatable(subject, case_number, name)
-            ? add_mismatch(check, event, name, golden ? "golden" : "fresh", "")
-            : NULL;
-    if (sighting && !json_object_get(sighting->wrong->actual.attributes, name)) {
-        json_object_set(sighting->wrong->actual.attributes, name, actual);
-        json_array_extend(json_list(json_object_get(sighting->finding, "mismatch"), "attributes"),
-                          differences);
+    struct sighting *sighting = changes.count && references_are_repeatable(subject, case_number, name)
+                                    ? add_mismatch(check, event, name, golden ? "golden" : "fresh", "")
+                                    : NULL;
+    if (sighting && !operators_find(&sighting->wrong->actual.operators, name)) {
+        list_add(&sighting->wrong->actual.operators, object_copy(actual));
+        list_foreach (change, changes) {
+            json_auto_t *rest = object_to_json(change);
+            json_t *row = json_pack("{ss}", "operator", actual->name);
+            json_object_update(row, rest);
+            json_array_append_new(json_list(json_object_get(sighting->finding, "mismatch"), "attributes"),
+                                  row);
+        }
     }
-    json_decref(differences);
-    json_decref(actual);
 }
 
 /* A step that stops giving an output would otherwise pass for ever. */
 static void check_none_is_missing(const struct check *check, size_t case_number)
 {
-    struct strings names =
-        golden_output_names(check->subject->scenario->golden, subject_case(check->subject, case_number));
+    g_autofree char *params = subject_params(check->subject, case_number);
+    struct strings names = golden_output_names(check->subject->scenario->golden, params);
     for (size_t i = 0; i < names.count; i++) {
         bool given = false;
         log_foreach (&check->outcome->root, event, RECORD_OUTPUT)

@@ -58,30 +58,18 @@ bool output_read_tensor(const struct outcome *outcome, const struct event *event
     return false;
 }
 
-json_t *output_read_attributes(const struct event *event)
+struct operator_attributes *output_read_attributes(const struct event *event)
 {
-    json_t *attributes = json_object();
+    struct operator_attributes *read = NEW(operator_attributes, .name = event_text(event, 0));
     for (size_t i = 1; i + 2 < event->text_count; i += 3)
-        json_object_set_new(attributes, event->texts[i],
-                            json_pack("{soso}", "type", json_text(event->texts[i + 1]), "value",
-                                      json_text(event->texts[i + 2])));
-    return attributes;
+        list_add(&read->attributes,
+                 NEW(attribute, event->texts[i], event->texts[i + 1], event->texts[i + 2]));
+    return read;
 }
 
-const struct tensor *case_outputs_find(const struct case_outputs *outputs, const char *name)
+char *subject_params(const struct subject *subject, size_t number)
 {
-    for (size_t i = 0; i < outputs->count; i++)
-        if (strcmp(outputs->outputs[i].name, name) == 0)
-            return &outputs->outputs[i].tensor;
-    return NULL;
-}
-
-void case_outputs_add(struct case_outputs *outputs, const char *name, struct tensor tensor,
-                      struct tolerance tolerance)
-{
-    outputs->outputs = g_realloc_n(outputs->outputs, outputs->count + 1, sizeof *outputs->outputs);
-    outputs->outputs[outputs->count++] =
-        (struct named_tensor){g_strdup(name), tensor, golden_needs_exact(tolerance)};
+    return json_dumps(subject_case(subject, number), JSON_REAL_PRECISION(17));
 }
 
 bool references_known_unrepeatable(const struct subject *subject, const char *name)
@@ -122,14 +110,13 @@ static void absorb(struct subject *subject, struct case_outputs *outputs, const 
         if (event->record.step != 0)
             continue;
         const char *name = event_text(event, 0);
-        json_t *attributes = output_read_attributes(event), *differences = json_array();
-        const json_t *first = json_object_get(outputs->attributes, name);
+        AUTO_OBJECT struct operator_attributes *attributes = output_read_attributes(event);
+        const struct operator_attributes *first = operators_find(&outputs->operators, name);
+        AUTO(attribute_changes) changes = compare_attributes(first ? first : attributes, attributes);
         if (!first)
-            json_object_set(outputs->attributes, name, attributes);
-        else if (compare_attributes(name, first, attributes, differences))
+            list_add(&outputs->operators, object_copy(attributes));
+        else if (changes.count)
             give_up_on(subject, name);
-        json_decref(differences);
-        json_decref(attributes);
     }
 }
 
@@ -171,13 +158,12 @@ const struct case_outputs *references_get(struct subject *subject, size_t case_n
     take_turn(subject);
     if (!reference->made) {
         reference->made = true;
-        reference->outputs.attributes = json_object();
         if (references->made++ < MADE_PAST_DEADLINE || subject->deadline <= 0 ||
             clock_seconds() < subject->deadline)
             run_fresh(subject, case_number % MAX_CASES, 0);
         else
             subject_note(subject, "The time ran out before every case had been run in a fresh process.");
-        reference->outputs.params = json_incref(subject_case(subject, case_number));
+        reference->outputs.params = subject_params(subject, case_number);
     }
     end_turn(subject);
     return &reference->outputs;
@@ -192,8 +178,7 @@ void references_adopt(struct subject *subject, const struct outcome *outcome)
         return;
     subject->references->made++;
     reference->made = true;
-    reference->outputs.attributes = json_object();
-    reference->outputs.params = json_incref(subject_case(subject, first->record.values[0]));
+    reference->outputs.params = subject_params(subject, first->record.values[0]);
     absorb(subject, &reference->outputs, outcome);
 }
 

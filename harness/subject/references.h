@@ -23,12 +23,7 @@ const char *references_failure(const struct subject *subject);
 
 /* From a RECORD_OUTPUT; false where its values are missing or damaged. */
 bool output_read_tensor(const struct outcome *outcome, const struct event *event, struct tensor *tensor);
-/* From a RECORD_ATTRIBUTES: a new {name: {"type", "value"}}. */
-json_t *output_read_attributes(const struct event *event);
-
-const struct tensor *case_outputs_find(const struct case_outputs *outputs, const char *name);
-/* Takes the tensor. */
-void case_outputs_add(struct case_outputs *outputs, const char *name, struct tensor tensor,
-                      struct tolerance tolerance);
+struct operator_attributes *output_read_attributes(const struct event *event);
+char *subject_params(const struct subject *subject, size_t number);
 
 #endif

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "compare/case.h"
 #include "subject/outputs.h"
 #include "subject/references.h"
 #include "triage/explain.h"
@@ -87,7 +88,9 @@ static void describe_order(struct inquiry *inquiry, const struct order *order)
     for (size_t i = 0; i < order->count; i++)
         one_case &= order->cases[i] == order->cases[0];
     for (size_t i = 0; !one_case && i < order->count; i++) {
-        char *label = case_label(subject_case(inquiry->runner->subject, order->cases[i]));
+        g_autofree char *params =
+            json_dumps(subject_case(inquiry->runner->subject, order->cases[i]), JSON_REAL_PRECISION(17));
+        char *label = case_label(params);
         json_array_append_new(labels, json_text(label));
         free(label);
     }
@@ -117,7 +120,7 @@ void explain_mismatch(struct inquiry *inquiry)
 {
     const struct wrong_output *wrong = inquiry->sighting->wrong;
     struct order order;
-    if (!wrong->actual.count && !json_object_size(wrong->actual.attributes))
+    if (!wrong->actual.tensors.count && !wrong->actual.operators.count)
         return;
     if (is_wrong_by_itself(inquiry)) {
         bool golden = strcmp(inquiry->sighting->wrong->reference, "golden") == 0;

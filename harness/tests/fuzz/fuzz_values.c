@@ -1,17 +1,18 @@
 /* Any text is refused, or gives a value in range. It is also tried as an attribute's value. */
-#include "compare/compare.h"
+#include "compare/attributes.h"
 #include "scenario/value.h"
 #include "tests/fuzz/fuzz.h"
 
 static void compare_halves(const char *text)
 {
     int half = (int)strlen(text) / 2;
-    json_t *one = json_pack("{s{so}}", "a", "value", json_textf("%.*s", half, text));
-    json_t *other = json_pack("{s{so}}", "a", "value", json_text(text + half));
-    fuzz_require(compare_attributes("op", one, other, NULL) == compare_attributes("op", other, one, NULL),
-                 "attributes differ one way round only");
-    json_decref(one);
-    json_decref(other);
+    g_autofree char *first = g_strndup(text, (size_t)half);
+    AUTO_OBJECT struct operator_attributes *one = NEW(operator_attributes, .name = "op");
+    AUTO_OBJECT struct operator_attributes *other = object_copy(one);
+    list_add(&one->attributes, NEW(attribute, "a", .value = first));
+    list_add(&other->attributes, NEW(attribute, "a", .value = text + half));
+    AUTO(attribute_changes) forth = compare_attributes(one, other), back = compare_attributes(other, one);
+    fuzz_require(forth.count == back.count, "attributes differ one way round only");
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

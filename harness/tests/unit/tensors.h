@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "compare/attributes.h"
 #include "compare/compare.h"
 #include "compare/element.h"
 #include "tests/unit/unit.h"
@@ -26,7 +27,7 @@ static inline struct tensor zeros(const char *format, size_t item_size, const ch
     for (char *end; *shape; shape = end)
         tensor.shape[tensor.dimensions++] = strtol(shape, &end, 10);
     tensor.size = tensor_count(&tensor) * item_size;
-    tensor.data = xcalloc(tensor.size, 1);
+    tensor.data = g_malloc0(tensor.size + 1);
     return tensor;
 }
 
@@ -43,6 +44,15 @@ static inline struct tensor speckled(const char *format, size_t item_size, const
             element_write(&element, (char *)tensor.data + i * item_size, white * random_share(&seed));
     }
     return tensor;
+}
+
+/* `words` has a name, a type and a value for each attribute. */
+static inline struct operator_attributes *operator_of(const char *name, const char *const *words)
+{
+    struct operator_attributes *made = NEW(operator_attributes, .name = name);
+    for (; *words; words += 3)
+        list_add(&made->attributes, NEW(attribute, words[0], words[1], words[2]));
+    return made;
 }
 
 static inline void assert_equal(struct comparison comparison)

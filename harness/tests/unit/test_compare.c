@@ -290,32 +290,41 @@ static const struct {
 START_TEST(only_the_floats_in_an_attribute_may_differ_slightly)
 {
     const char *type = attribute_pairs[_i].type;
-    json_t *expected = json_pack("{s{ssss}}", "a", "type", type, "value", attribute_pairs[_i].expected);
-    json_t *actual = json_pack("{s{ssss}}", "a", "type", type, "value", attribute_pairs[_i].actual);
-    ck_assert_uint_eq(compare_attributes("op", expected, actual, NULL), attribute_pairs[_i].differences);
-    json_decref(expected);
-    json_decref(actual);
+    AUTO_OBJECT struct operator_attributes *expected =
+        operator_of("op", WORDS("a", type, attribute_pairs[_i].expected));
+    AUTO_OBJECT struct operator_attributes *actual =
+        operator_of("op", WORDS("a", type, attribute_pairs[_i].actual));
+    AUTO(attribute_changes) changes = compare_attributes(expected, actual);
+    ck_assert_uint_eq(changes.count, attribute_pairs[_i].differences);
 }
 END_TEST
 
 START_TEST(attributes_that_come_go_or_change_type_are_listed)
 {
-    json_t *expected = json_pack("{s{ssss} s{ssss}}", "a", "type", "int", "value", "2", "b", "type", "bool",
-                                 "value", "True");
-    json_t *actual =
-        json_pack("{s{ssss} s{ssss}}", "a", "type", "str", "value", "2", "c", "type", "int", "value", "1");
-    json_t *differences = json_array();
-    ck_assert_uint_eq(compare_attributes("up", expected, actual, differences), 3);
-    char *text = json_dumps(differences, JSON_COMPACT);
-    ck_assert_str_eq(
-        text,
-        "[{\"operator\":\"up\",\"name\":\"a\",\"type\":\"int, now str\",\"expected\":\"2\",\"actual\":\"2\"},"
-        "{\"operator\":\"up\",\"name\":\"b\",\"type\":\"bool\",\"expected\":\"True\",\"actual\":null},"
-        "{\"operator\":\"up\",\"name\":\"c\",\"type\":\"int\",\"expected\":null,\"actual\":\"1\"}]");
-    free(text);
-    json_decref(expected);
-    json_decref(actual);
-    json_decref(differences);
+    static const struct attribute_change wanted[] = {
+        {"a", "int, now str", "2", "2"}, {"b", "bool", "True", NULL}, {"c", "int", NULL, "1"}};
+    AUTO_OBJECT struct operator_attributes *expected =
+        operator_of("up", WORDS("a", "int", "2", "b", "bool", "True"));
+    AUTO_OBJECT struct operator_attributes *actual =
+        operator_of("up", WORDS("a", "str", "2", "c", "int", "1"));
+    AUTO(attribute_changes) changes = compare_attributes(expected, actual);
+    ck_assert_uint_eq(changes.count, COUNT_OF(wanted));
+    for (size_t i = 0; i < COUNT_OF(wanted); i++) {
+        ck_assert_str_eq(changes.items[i]->name, wanted[i].name);
+        ck_assert_str_eq(changes.items[i]->type, wanted[i].type);
+        ck_assert_pstr_eq(changes.items[i]->expected, wanted[i].expected);
+        ck_assert_pstr_eq(changes.items[i]->actual, wanted[i].actual);
+    }
+}
+END_TEST
+
+START_TEST(the_last_of_two_attributes_with_one_name_counts)
+{
+    AUTO_OBJECT struct operator_attributes *twice =
+        operator_of("up", WORDS("a", "int", "1", "a", "int", "2"));
+    AUTO_OBJECT struct operator_attributes *once = operator_of("up", WORDS("a", "int", "2"));
+    AUTO(attribute_changes) forth = compare_attributes(twice, once), back = compare_attributes(once, twice);
+    ck_assert_uint_eq(forth.count + back.count, 0);
 }
 END_TEST
 
@@ -339,4 +348,5 @@ void unit_add_tests(TCase *tests)
     tcase_add_loop_test(tests, only_the_floats_in_an_attribute_may_differ_slightly, 0,
                         COUNT_OF(attribute_pairs));
     tcase_add_test(tests, attributes_that_come_go_or_change_type_are_listed);
+    tcase_add_test(tests, the_last_of_two_attributes_with_one_name_counts);
 }

@@ -3,27 +3,27 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
+#include "compare/case.h"
 #include "compare/golden.h"
-#include "compare/names.h"
 #include "tests/unit/tensors.h"
 #include "util/files.h"
 
+#define PARAMS "{\"size\": 2}"
 #define VARIANT "g/size=2/default"
 
 static struct error err;
 static struct comparison comparison;
+static struct attribute_changes changes;
 static char log_text[4096];
 
 /* One output for each of `names`, all [first, 2], and one operator. */
 static struct case_outputs case_of(const char *names, double first, const char *scale)
 {
-    struct case_outputs outputs = {json_pack("{si}", "size", 2),
-                                   xcalloc(strlen(names), sizeof *outputs.outputs), strlen(names),
-                                   json_pack("{s{s{ssss}}}", "up", "scale", "type", "float", "value", scale)};
+    struct case_outputs outputs = {.params = g_strdup(PARAMS)};
     double values[] = {first, 2};
-    for (size_t i = 0; i < outputs.count; i++)
-        outputs.outputs[i] =
-            (struct named_tensor){g_strdup_printf("%c", names[i]), tensor_copy(VECTOR("d", values)), false};
+    for (; *names; names++)
+        case_outputs_add(&outputs, (char[]){*names, 0}, tensor_copy(VECTOR("d", values)), TOLERANCE_DEFAULT);
+    list_add(&outputs.operators, operator_of("up", WORDS("scale", "float", scale)));
     return outputs;
 }
 
@@ -31,11 +31,11 @@ static struct case_outputs case_of(const char *names, double first, const char *
 static bool write_case(bool approve, const char *variant, struct case_outputs outputs)
 {
     static int calls;
-    json_t *provenance = json_pack("{si}", "call", ++calls);
+    g_autofree char *call = g_strdup_printf("call %d", ++calls);
+    struct provenance provenance = {.scenario = call};
     FILE *log = fmemopen(log_text, sizeof log_text, "w");
-    bool ok = (approve ? golden_approve : golden_update)("g", variant, &outputs, provenance, log, &err);
+    bool ok = (approve ? golden_approve : golden_update)("g", variant, &outputs, &provenance, log, &err);
     fclose(log);
-    json_decref(provenance);
     case_outputs_free(&outputs);
     return ok;
 }
@@ -43,22 +43,18 @@ static bool write_case(bool approve, const char *variant, struct case_outputs ou
 static enum golden_status check(const char *name, double first, double second)
 {
     double values[] = {first, second};
-    json_t *params = json_pack("{si}", "size", 2);
     struct tensor closest;
-    enum golden_status status = golden_check_output("g", params, name, VECTOR("d", values), TOLERANCE_DEFAULT,
+    enum golden_status status = golden_check_output("g", PARAMS, name, VECTOR("d", values), TOLERANCE_DEFAULT,
                                                     &closest, &comparison, &err);
     tensor_free(&closest);
-    json_decref(params);
     return status;
 }
 
-static enum golden_status check_scale(const char *name, const char *scale, json_t *differences)
+static enum golden_status check_scale(const char *name, const char *scale)
 {
-    struct case_outputs outputs = case_of("", 0, scale);
-    enum golden_status status = golden_check_attributes(
-        "g", outputs.params, name, json_object_get(outputs.attributes, "up"), differences, &err);
-    case_outputs_free(&outputs);
-    return status;
+    AUTO_OBJECT struct operator_attributes *actual = operator_of(name, WORDS("scale", "float", scale));
+    attribute_changes_free(&changes);
+    return golden_check_attributes("g", PARAMS, actual, &changes, &err);
 }
 
 static ino_t inode_of(const char *path)
@@ -80,7 +76,7 @@ START_TEST(a_missing_golden_is_said_and_nothing_is_written)
 {
     ck_assert_int_eq(check("a", 1, 2), GOLDEN_MISSING);
     ck_assert_str_eq(err.message, "no golden for the output \"a\" (size=2) in g");
-    ck_assert_int_eq(check_scale("up", "2.0", NULL), GOLDEN_MISSING);
+    ck_assert_int_eq(check_scale("up", "2.0"), GOLDEN_MISSING);
     ck_assert(!path_exists("g"));
 }
 END_TEST
@@ -116,17 +112,14 @@ START_TEST(any_approved_variant_may_match_and_the_nearest_is_reported)
     ck_assert(check("a", 1, 2) == GOLDEN_MATCHES && check("a", 7, 2) == GOLDEN_MATCHES);
     ck_assert_int_eq(check("a", 7, 3), GOLDEN_DIFFERS);
     assert_unequal(comparison, "1 of 2 values differs, at [1]");
-    json_t *differences = json_array(), *params = json_pack("{si}", "size", 2);
-    ck_assert_int_eq(check_scale("up", "4.0", differences), GOLDEN_MATCHES);
-    ck_assert_int_eq(check_scale("down", "4.0", differences), GOLDEN_MISSING);
-    ck_assert_int_eq(check_scale("up", "5.0", differences), GOLDEN_DIFFERS);
-    ck_assert_uint_eq(json_array_size(differences), 1);
-    ck_assert_str_eq(json_get_text(json_array_get(differences, 0), "expected"), "2.0");
-    struct strings names = golden_output_names("g", params);
+    ck_assert_int_eq(check_scale("up", "4.0"), GOLDEN_MATCHES);
+    ck_assert_int_eq(check_scale("down", "4.0"), GOLDEN_MISSING);
+    ck_assert_int_eq(check_scale("up", "5.0"), GOLDEN_DIFFERS);
+    ck_assert_uint_eq(changes.count, 1);
+    ck_assert_str_eq(changes.items[0]->expected, "2.0");
+    struct strings names = golden_output_names("g", PARAMS);
     ck_assert(names.count == 2 && strings_contain(&names, "a") && strings_contain(&names, "b"));
     strings_free(&names);
-    json_decref(differences);
-    json_decref(params);
 }
 END_TEST
 
@@ -146,7 +139,7 @@ START_TEST(a_newer_format_is_refused_untouched_and_broken_json_is_replaced)
     unit_write(VARIANT "/golden.json", "{\"format\": 2}");
     ino_t manifest = inode_of(VARIANT "/golden.json");
     ck_assert(check("a", 1, 2) == GOLDEN_UNREADABLE && strstr(err.message, "format 2 is newer"));
-    ck_assert_int_eq(check_scale("up", "2.0", NULL), GOLDEN_UNREADABLE);
+    ck_assert_int_eq(check_scale("up", "2.0"), GOLDEN_UNREADABLE);
     ck_assert(!write_case(false, NULL, case_of("a", 1, "2.0")) && strstr(err.message, "upgrade gilroy"));
     ck_assert(!write_case(true, NULL, case_of("a", 1, "2.0")));
     ck_assert(inode_of(VARIANT "/golden.json") == manifest && files_in(VARIANT) == 1);
@@ -175,8 +168,8 @@ START_TEST(a_write_that_fails_part_way_changes_nothing)
 {
     ck_assert(write_case(false, NULL, case_of("ab", 1, "2.0")));
     struct case_outputs outputs = case_of("ab", 9, "2.0");
-    tensor_free(&outputs.outputs[1].tensor);
-    outputs.outputs[1].tensor = zeros("d", 8, "1000000");
+    tensor_free(&outputs.tensors.items[1]->tensor);
+    outputs.tensors.items[1]->tensor = zeros("d", 8, "1000000");
     struct rlimit usual, small;
     getrlimit(RLIMIT_FSIZE, &usual);
     small = (struct rlimit){1 << 20, usual.rlim_max};
@@ -196,9 +189,9 @@ START_TEST(any_output_name_gets_a_file_of_its_own_inside_the_folder)
                                         "A",   "a",   "\xff", "é",       "-rf", "golden"};
     struct case_outputs outputs = case_of("0123456789abc", 0, "2.0");
     for (size_t i = 0; i < COUNT_OF(names); i++) {
-        free(outputs.outputs[i].name);
-        outputs.outputs[i].name = g_strdup(names[i]);
-        *(double *)outputs.outputs[i].tensor.data = (double)i;
+        free(outputs.tensors.items[i]->name);
+        outputs.tensors.items[i]->name = g_strdup(names[i]);
+        *(double *)outputs.tensors.items[i]->tensor.data = (double)i;
     }
     ck_assert(write_case(false, NULL, outputs));
     ck_assert_uint_eq(files_in(VARIANT), COUNT_OF(names) + 1);
@@ -219,50 +212,66 @@ static const char *const cases[][3] = {
 
 START_TEST(a_case_has_a_readable_folder_and_label)
 {
-    json_t *params = json_loads(cases[_i][0], 0, NULL);
-    char *name = name_for_case(params), *label = case_label(params), *hash = strchr(name, '+');
+    const char *params = cases[_i][0];
+    char *name = case_folder_name(params), *label = case_label(params), *hash = strchr(name, '+');
     if (hash)
         hash[1] = '\0';
     ck_assert_str_eq(name, cases[_i][1]);
     ck_assert_str_eq(label, cases[_i][2]);
     free(name);
     free(label);
-    json_decref(params);
+    ck_assert_int_eq(case_is_empty(params), _i == 0);
+}
+END_TEST
+
+static const char *const given_cases[][2] = {
+    {"{\"b\":0.1,\"a\":2.0}", "{\"b\": 0.10000000000000001, \"a\": 2.0}"},
+    {"[1, 2]", "{\"case\": [1, 2]}"},
+    {"\"fast\"", "{\"case\": \"fast\"}"},
+    {"{\"x\": NaN}", "{\"case\": 7}"},
+};
+
+START_TEST(any_case_becomes_an_object)
+{
+    g_autofree char *params = case_normalise(given_cases[_i][0], 7);
+    ck_assert_str_eq(params, given_cases[_i][1]);
 }
 END_TEST
 
 START_TEST(long_cases_get_short_names_that_still_differ)
 {
-    json_t *one = json_pack("{so}", "p", json_textf("a%0500d", 1)),
-           *other = json_pack("{so}", "p", json_textf("a%0500d", 2));
-    char *name = name_for_case(one), *second = name_for_case(other), *label = case_label(one);
+    g_autofree char *one = g_strdup_printf("{\"p\": \"a%0500d\"}", 1);
+    g_autofree char *other = g_strdup_printf("{\"p\": \"a%0500d\"}", 2);
+    char *name = case_folder_name(one), *second = case_folder_name(other), *label = case_label(one);
     ck_assert(strlen(name) < 100 && strcmp(name, second) != 0);
     ck_assert(strlen(label) < 130 && g_str_has_suffix(label, "…"));
     free(name);
     free(second);
     free(label);
-    json_decref(one);
-    json_decref(other);
 }
 END_TEST
 
 START_TEST(a_findings_outputs_come_back_bit_for_bit)
 {
     struct case_outputs saved = case_of("ab", 1, "2.0"), loaded;
-    json_object_set_new(saved.params, "x", json_real(0.1 + 0.2));
-    tensor_free(&saved.outputs[1].tensor);
-    saved.outputs[1].tensor = speckled("bfloat16", 2, "16 16", 1);
-    saved.outputs[1].exact = true;
+    g_free(saved.params);
+    saved.params = g_strdup("{\"size\": 2, \"x\": 0.30000000000000004}");
+    tensor_free(&saved.tensors.items[1]->tensor);
+    saved.tensors.items[1]->tensor = speckled("bfloat16", 2, "16 16", 1);
+    saved.tensors.items[1]->exact = true;
     ck_assert(case_outputs_save("f/outputs", &saved, &err) && case_outputs_load("f/outputs", &loaded, &err));
-    ck_assert(json_equal(saved.params, loaded.params) && json_equal(saved.attributes, loaded.attributes));
-    ck_assert(loaded.count == 2 && !loaded.outputs[0].exact && loaded.outputs[1].exact);
-    ck_assert_str_eq(loaded.outputs[1].tensor.format, "bfloat16");
-    ck_assert_mem_eq(loaded.outputs[1].tensor.data, saved.outputs[1].tensor.data, 512);
+    ck_assert_str_eq(loaded.params, saved.params);
+    changes =
+        compare_attributes(operators_find(&saved.operators, "up"), operators_find(&loaded.operators, "up"));
+    ck_assert(loaded.operators.count == 1 && !changes.count);
+    ck_assert(loaded.tensors.count == 2 && !loaded.tensors.items[0]->exact && loaded.tensors.items[1]->exact);
+    ck_assert_str_eq(loaded.tensors.items[1]->tensor.format, "bfloat16");
+    ck_assert_mem_eq(loaded.tensors.items[1]->tensor.data, saved.tensors.items[1]->tensor.data, 512);
     case_outputs_free(&saved);
     case_outputs_free(&loaded);
     folder_remove("f/outputs/b.npy");
     ck_assert(!case_outputs_load("f/outputs", &loaded, &err) && strstr(err.message, "b.npy") &&
-              !loaded.count);
+              !loaded.tensors.count);
 }
 END_TEST
 
@@ -277,6 +286,7 @@ void unit_add_tests(TCase *tests)
     tcase_add_test(tests, a_write_that_fails_part_way_changes_nothing);
     tcase_add_test(tests, any_output_name_gets_a_file_of_its_own_inside_the_folder);
     tcase_add_loop_test(tests, a_case_has_a_readable_folder_and_label, 0, COUNT_OF(cases));
+    tcase_add_loop_test(tests, any_case_becomes_an_object, 0, COUNT_OF(given_cases));
     tcase_add_test(tests, long_cases_get_short_names_that_still_differ);
     tcase_add_test(tests, a_findings_outputs_come_back_bit_for_bit);
 }

@@ -15,7 +15,8 @@ static struct comparison comparison;
 
 static void record(const struct tensor *tensor, bool exact)
 {
-    struct case_outputs outputs = {.outputs = &(struct named_tensor){"image", *tensor, exact}, .count = 1};
+    AUTO(case_outputs) outputs = {0};
+    case_outputs_add(&outputs, "image", tensor_copy(tensor), exact ? TOLERANCE_EXACT : TOLERANCE_DEFAULT);
     ck_assert_msg(golden_update("g", NULL, &outputs, NULL, NULL, &err), "%s", err.message);
 }
 
@@ -77,12 +78,19 @@ START_TEST(floats_that_a_png_would_blur_are_kept_in_an_array)
 }
 END_TEST
 
+static bool needs_exact(struct tolerance tolerance)
+{
+    AUTO(case_outputs) outputs = {0};
+    case_outputs_add(&outputs, "image", zeros("f", 4, "9 12"), tolerance);
+    return outputs.tensors.items[0]->exact;
+}
+
 START_TEST(only_a_fine_tolerance_needs_exact_storage)
 {
-    ck_assert(!golden_needs_exact(TOLERANCE_DEFAULT));
-    ck_assert(!golden_needs_exact((struct tolerance){0.01, 0, -1, -1}));
-    ck_assert(golden_needs_exact((struct tolerance){1e-7, -1, -1, -1}));
-    ck_assert(golden_needs_exact((struct tolerance){-1, 1e-6, -1, -1}));
+    ck_assert(!needs_exact(TOLERANCE_DEFAULT));
+    ck_assert(!needs_exact((struct tolerance){0.01, 0, -1, -1}));
+    ck_assert(needs_exact((struct tolerance){1e-7, -1, -1, -1}));
+    ck_assert(needs_exact((struct tolerance){-1, 1e-6, -1, -1}));
 }
 END_TEST
 
@@ -220,10 +228,9 @@ END_TEST
 
 static void assert_drawn(const struct tensor *expected, const struct tensor *actual, size_t count)
 {
-    json_t *names = pictures_save("p", expected, actual, &err);
-    ck_assert_ptr_nonnull(names);
-    ck_assert_uint_eq(json_object_size(names), count);
-    json_decref(names);
+    struct pictures drawn;
+    ck_assert(pictures_save("p", expected, actual, &drawn, &err));
+    ck_assert_uint_eq(!!drawn.expected + !!drawn.actual + !!drawn.difference, count);
 }
 
 START_TEST(the_difference_picture_lights_only_what_differs)
@@ -241,7 +248,7 @@ START_TEST(the_difference_picture_lights_only_what_differs)
     assert_drawn(&expected, &larger, 2);
     assert_drawn(NULL, &actual, 1);
     assert_drawn(&flat, &flat, 0);
-    ck_assert_ptr_null(pictures_save("p/actual.png/below", &expected, &actual, &err));
+    ck_assert(!pictures_save("p/actual.png/below", &expected, &actual, &(struct pictures){0}, &err));
     free(picture.samples);
     tensor_free(&expected);
     tensor_free(&actual);
