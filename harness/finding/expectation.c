@@ -1,10 +1,9 @@
 #include "finding/expectation.h"
 
 static const struct member expectation_members[] = {
-    MEMBER(expectation, kind, OPTIONAL),
-    MEMBER(expectation, culprit, OPTIONAL),
-    MEMBER(expectation, module, OPTIONAL),
-    MEMBER(expectation, title, OPTIONAL),
+    MEMBER(expectation, kind, OPTIONAL),   MEMBER(expectation, culprit, OPTIONAL),
+    MEMBER(expectation, module, OPTIONAL), MEMBER(expectation, title, OPTIONAL),
+    MEMBER(expectation, keys, UNSTORED),
 };
 DEFINE_SHAPE(expectation);
 

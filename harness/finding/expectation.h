@@ -8,6 +8,7 @@
 struct expectation {
     struct strings kind; /* any of these */
     const char *culprit, *module, *title;
+    struct strings keys; /* not stored: in the order that the user wrote, which a saved scenario keeps */
 };
 LIST_TYPE(expectations, struct expectation *);
 extern const struct shape expectation_shape;
