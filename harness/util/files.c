@@ -52,6 +52,12 @@ const char *path_name(const char *path)
     return slash ? slash + 1 : path;
 }
 
+const char *path_below(const char *folder, const char *path)
+{
+    size_t length = strlen(folder);
+    return g_str_has_prefix(path, folder) && path[length] == '/' ? path + length + 1 : NULL;
+}
+
 char *path_stem(const char *path)
 {
     char *stem = g_strdup(path_name(path)), *dot = strrchr(stem, '.');

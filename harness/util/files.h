@@ -13,6 +13,8 @@ char *path_absolute(const char *path);
 char *path_folder(const char *path);
 /* Points into `path`. */
 const char *path_name(const char *path);
+/* What follows `folder` and a slash in `path`, or NULL. Points into `path`. */
+const char *path_below(const char *folder, const char *path);
 char *path_stem(const char *path);
 bool path_exists(const char *path);
 bool path_is_folder(const char *path);

@@ -101,6 +101,8 @@ START_TEST(paths_split_and_join)
     assert_text(path_stem("a.d/b.tar.gz"), "b.tar");
     assert_text(path_stem(".hidden"), ".hidden");
     ck_assert_str_eq(path_name("a/b"), "b");
+    ck_assert_str_eq(path_below("/a", "/a/b/c"), "b/c");
+    ck_assert(!path_below("/a", "/ab/c") && !path_below("/a", "/a") && !path_below("/a/b", "/a"));
 }
 END_TEST
 
