@@ -50,9 +50,10 @@ json_t *quarry_first_new(const json_t *candidates, const json_t *good_result, en
 void quarry_adapt_scenario(struct scenario *scenario, const json_t *finding)
 {
     /* A batch ends at its first unexpected finding. A leak alone is minor unless it is expected. */
-    json_decref(scenario->expect);
+    objects_free(&scenario->expect);
     bool leak = strcmp(json_get_text(finding, "kind"), "leak") == 0;
-    scenario->expect = leak ? json_pack("[{s:[s]}]", "kind", "leak") : NULL;
+    if (leak)
+        list_add(&scenario->expect, NEW(expectation, .kind = {(char *[]){"leak", NULL}, 1}));
     /* Allocations are numbered and placed differently in each build, so one failure becomes a sweep. */
     if (scenario->oom.mode == FAULT_NTH) {
         scenario->oom.mode = FAULT_SWEEP;

@@ -4,6 +4,7 @@
 
 #include "bisect/hunt.h"
 #include "scenario/scenario.h"
+#include "util/json.h"
 
 /* What the user asked for. The first member that is set decides; with none, any finding that is not minor. */
 struct wish {

@@ -153,7 +153,8 @@ static void look_for_quarry(struct search *search, int64_t trials)
     options.run_folder = search->run->path;
     json_t *batch, *good_batch = NULL, *good_result = NULL;
     json_t *result = run_campaign(search, search->bad_end, options, 0, &batch);
-    struct wish wish = {given->finding_id, given->finding, search->scenario->expect, search->hunt.likeness};
+    json_auto_t *expect = json_expect(search->scenario);
+    struct wish wish = {given->finding_id, given->finding, expect, search->hunt.likeness};
     json_t *candidates = quarry_candidates(&wish, result);
     if (json_array_size(candidates) > (quick && !wish.id ? 0 : 1) && !campaign_interrupted()) {
         options.run_folder = NULL;

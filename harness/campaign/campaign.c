@@ -84,9 +84,9 @@ static void mark_done(json_t *result, int64_t number)
 static void mark_findings(struct campaign *campaign)
 {
     const struct campaign_options *options = campaign->subject.options;
+    json_auto_t *expect = json_expect(campaign->subject.scenario);
     for (size_t i = 0; i < json_array_size(campaign->table.findings); i++)
-        if (json_mark_finding(json_array_get(campaign->table.findings, i), campaign->subject.scenario->expect,
-                              options->known))
+        if (json_mark_finding(json_array_get(campaign->table.findings, i), expect, options->known))
             campaign->stopping |= options->fail_fast;
 }
 
@@ -208,8 +208,8 @@ static json_t *new_result(const struct scenario *scenario, const json_t *resume)
                : json_pack("{sososssbsisisisisfs[]}", "name", json_text(scenario->name), "file",
                            json_text(scenario->file), "verdict", "pass", "complete", false, "next_trial", 0,
                            "trials", 0, "clean_trials", 0, "steps", 0, "seconds", 0.0, "findings");
-    if (scenario->expect)
-        json_object_set_new(result, "expect", json_deep_copy(scenario->expect));
+    if (scenario->expect.count)
+        json_object_set_new(result, "expect", json_expect(scenario));
     return result;
 }
 

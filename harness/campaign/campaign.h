@@ -3,6 +3,7 @@
 #define GILROY_CAMPAIGN_CAMPAIGN_H
 
 #include "scenario/scenario.h"
+#include "util/object_json.h"
 
 /* Zeroed means the defaults. Strings are borrowed. */
 struct campaign_options {
@@ -33,5 +34,14 @@ json_t *campaign_run(const struct scenario *scenario, const struct campaign_opti
 void campaign_catch_interrupts(void);
 /* The signal that arrived, or 0. */
 int campaign_interrupted(void);
+
+/* New, or NULL where nothing is expected. */
+static inline json_t *json_expect(const struct scenario *scenario)
+{
+    json_t *list = scenario->expect.count ? json_array() : NULL;
+    list_foreach (expectation, scenario->expect)
+        json_array_append_new(list, object_to_json(expectation));
+    return list;
+}
 
 #endif

@@ -9,6 +9,7 @@
 #include "results/history_record.h"
 #include "results/run_folder.h"
 #include "results/verdict.h"
+#include "scenario/save.h"
 #include "util/clock.h"
 #include "util/files.h"
 #include "util/seeds.h"

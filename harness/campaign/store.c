@@ -7,6 +7,7 @@
 
 #include "results/finding.h"
 #include "results/summary.h"
+#include "scenario/load.h"
 #include "subject/outputs.h"
 #include "util/files.h"
 

@@ -8,6 +8,7 @@
 #include "bisect/search.h"
 #include "campaign/store.h"
 #include "cli/command.h"
+#include "cli/targets.h"
 #include "plan/parts.h"
 #include "process/interpreter.h"
 #include "report/printer.h"
@@ -108,12 +109,12 @@ static bool load_target(struct job *job, const struct strings *targets, struct e
         if (store_open(&job->stored, targets->items[0], err))
             job->scenario = scenario_copy(job->stored.scenario);
     } else {
-        struct scenario **scenarios = targets_load(targets, err);
+        AUTO(scenarios) list = {0};
+        struct scenario **scenarios = targets_load(targets, &list, err) ? list.items : NULL;
         if (scenarios && (!scenarios[0] || scenarios[1]))
             error_set(err, "%s: bisect needs exactly one scenario", targets->items[0]);
         else if (scenarios)
             job->scenario = scenario_copy(scenarios[0]);
-        targets_free(scenarios);
     }
     free(record);
     return job->scenario != NULL;

@@ -1,11 +1,8 @@
-/* command.c: the option parser and help that all commands share. */
 #include "cli/command.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
+#include "scenario/value.h"
 #include "util/clock.h"
 #include "util/seeds.h"
 
@@ -13,11 +10,10 @@ int command_fail(int status, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
-    char *message = g_strdup_vprintf(format, args);
+    g_autofree char *message = g_strdup_vprintf(format, args);
     va_end(args);
     fflush(stdout);
     fprintf(stderr, "gilroy: %s\n", message);
-    free(message);
     return status;
 }
 
@@ -32,21 +28,25 @@ static void print_help(const struct command *command)
 {
     printf("%s\n\n%s\n", command->usage, command->summary);
     for (const struct option_row *row = command->options; row && row->name; row++) {
-        char *form = g_strdup_printf("--%s %s", row->name, row->argument ? row->argument : "");
+        g_autofree char *form = g_strdup_printf("--%s %s", row->name, row->argument ? row->argument : "");
         printf("%s  %-20s %s\n", row == command->options ? "\n" : "", form, row->help);
-        free(form);
     }
 }
 
 static bool store(const struct option_row *row, const char *text, void *values, struct error *err)
 {
-    void *value = (char *)values + row->offset;
+    g_autofree void *scratch = values ? NULL : g_malloc(sizeof(max_align_t));
+    void *value = values ? (char *)values + row->offset : scratch;
     switch (row->type) {
     case OPTION_FLAG:
         *(bool *)value = true;
         return !text || error_set(err, "takes no value");
     case OPTION_TEXT:
         *(const char **)value = text;
+        return text[0] || error_set(err, "the value is empty");
+    case OPTION_TEXTS:
+        if (values)
+            strings_add(value, text);
         return text[0] || error_set(err, "the value is empty");
     case OPTION_COUNT:
         return value_parse_count(text, value, err) &&

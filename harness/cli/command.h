@@ -1,13 +1,14 @@
-/* command.h: the commands. Each is one file, and one row in main.c. */
+/* command.h: the option parser and help that all commands share. Each is one file, and one row in main.c. */
 #ifndef GILROY_CLI_COMMAND_H
 #define GILROY_CLI_COMMAND_H
 
-#include "campaign/campaign.h"
 #include "results/verdict.h"
+#include "util/text.h"
 
 enum option_type {
     OPTION_FLAG,     /* bool */
     OPTION_TEXT,     /* const char * */
+    OPTION_TEXTS,    /* struct strings, which the caller frees: the option may be repeated */
     OPTION_COUNT,    /* int64_t, at least 1 */
     OPTION_SEED,     /* int64_t, at least 0 */
     OPTION_DURATION, /* double */
@@ -31,14 +32,14 @@ struct command {
     int (*run)(int argc, char **argv);
 };
 
-/* What is left when the options are taken out. Both lists are the caller's to free. */
+/* What is left when the options are taken out. The caller frees it, as with AUTO(operands). */
 struct operands {
     struct strings words;
     struct strings after_dashes;
 };
 
-/* Fills `values`. Prints the help and exits for --help; prints the cause and exits with 2 for a bad option.
- */
+/* Fills `values`, or with NULL only checks them. Prints the help and exits for --help; prints the cause and
+ * exits with 2 for a bad option. */
 struct operands command_parse(const struct command *command, int argc, char **argv, void *values);
 void operands_free(struct operands *operands);
 /* Prints "gilroy: MESSAGE" on standard error and returns `status`. */
@@ -46,11 +47,6 @@ int command_fail(int status, const char *format, ...) PRINTF_LIKE(2);
 
 /* `given` if it is not negative, else a fresh seed. */
 uint64_t command_seed(int64_t given);
-
-/* The scenarios that the targets name: scenario files, folders of them, and workloads, which get the
- * built-in plan. The list ends with NULL. */
-struct scenario **targets_load(const struct strings *targets, struct error *err);
-void targets_free(struct scenario **scenarios);
 
 extern const struct command run_command, replay_command, bisect_command, golden_command, merge_command,
     report_command, history_command, slurm_command, demo_command, keeper_command;

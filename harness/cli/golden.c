@@ -4,6 +4,7 @@
 
 #include "campaign/store.h"
 #include "cli/command.h"
+#include "cli/targets.h"
 #include "subject/references.h"
 #include "util/files.h"
 
@@ -78,7 +79,8 @@ static int update_scenario(const struct scenario *scenario, const struct argumen
 static int update(const struct strings *targets, const struct arguments *given)
 {
     struct error err;
-    struct scenario **scenarios = targets_load(targets, &err);
+    AUTO(scenarios) list = {0};
+    struct scenario **scenarios = targets_load(targets, &list, &err) ? list.items : NULL;
     if (!scenarios)
         return command_fail(EXIT_USAGE, "%s", err.message);
     int status = EXIT_AS_EXPECTED;
@@ -90,13 +92,12 @@ static int update(const struct strings *targets, const struct arguments *given)
         any = true;
         /* What a scenario with a known bug gives is no golden, where others share its folder. */
         bool shares = false;
-        for (size_t k = 0; scenarios[i]->expect && scenarios[k]; k++)
-            shares |= !scenarios[k]->expect && scenarios[k]->golden &&
+        for (size_t k = 0; scenarios[i]->expect.count && scenarios[k]; k++)
+            shares |= !scenarios[k]->expect.count && scenarios[k]->golden &&
                       strcmp(scenarios[k]->golden, scenarios[i]->golden) == 0;
         int result = shares ? EXIT_AS_EXPECTED : update_scenario(scenarios[i], given);
         status = status ? status : result;
     }
-    targets_free(scenarios);
     return any ? status
                : command_fail(
                      EXIT_USAGE,

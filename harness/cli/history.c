@@ -7,6 +7,7 @@
 #include "report/wording.h"
 #include "results/history.h"
 #include "results/run_folder.h"
+#include "util/json.h"
 
 enum { DEFAULT_KEEP = 30 };
 

@@ -1,9 +1,6 @@
 /* main.c: picks the command. */
 #include <fcntl.h>
 #include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "cli/command.h"
@@ -27,8 +24,19 @@ static int print_usage(FILE *out, int status)
     return status;
 }
 
+/* GLib would trap after this, which looks like a crash of gilroy's own. */
+static void end_if_out_of_memory(const char *domain, GLogLevelFlags level, const char *message, void *data)
+{
+    if (text_has_any(message, WORDS("failed to allocate", "overflow allocating"))) {
+        fputs("gilroy: out of memory\n", stderr);
+        exit(EXIT_UNTESTED);
+    }
+    g_log_default_handler(domain, level, message, data);
+}
+
 int main(int argc, char **argv)
 {
+    g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL, end_if_out_of_memory, NULL);
     /* A closed standard descriptor would be taken by the next file that is opened. */
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
         if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
@@ -41,7 +49,7 @@ int main(int argc, char **argv)
     unsetenv("DEBUGINFOD_URLS");
     if (argc < 2)
         return print_usage(stderr, EXIT_USAGE);
-    if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0 || strcmp(argv[1], "help") == 0)
+    if (g_strv_contains(WORDS("--help", "-h", "help"), argv[1]))
         return print_usage(stdout, EXIT_AS_EXPECTED);
     if (strcmp(argv[1], "--version") == 0)
         return puts("gilroy " GILROY_VERSION) < 0;

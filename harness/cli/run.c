@@ -5,9 +5,11 @@
 
 #include "campaign/run.h"
 #include "cli/command.h"
+#include "cli/targets.h"
 #include "plan/parts.h"
 #include "process/interpreter.h"
 #include "results/finding.h"
+#include "scenario/load.h"
 #include "subject/pytest.h"
 #include "util/files.h"
 
@@ -95,7 +97,7 @@ static bool parse_oom(const char *settings, struct scenario *scenario, struct er
 }
 
 static struct scenario **load_program(const struct arguments *given, const struct strings *words,
-                                      struct error *err)
+                                      struct scenarios *list, struct error *err)
 {
     bool is_module = strcmp(words->items[0], "-m") == 0 && words->count > 1;
     if (words->items[0][0] != '-' && !path_exists(words->items[0])) {
@@ -105,15 +107,13 @@ static struct scenario **load_program(const struct arguments *given, const struc
     char *name = is_module                   ? g_strdup(words->items[1])
                  : words->items[0][0] == '-' ? g_strdup("program")
                                              : path_stem(words->items[0]);
-    struct scenario **scenarios = xcalloc(2, sizeof(struct scenario *)),
-                    *scenario = scenarios[0] = scenario_new(name);
+    struct scenario *scenario = list_add(list, scenario_new(name));
     free(name);
     for (size_t i = 0; i < words->count; i++)
         strings_add(&scenario->program, words->items[i]);
     scenario->churn_threads = 2;
     if (!given->oom || parse_oom(given->oom, scenario, err))
-        return scenarios;
-    targets_free(scenarios);
+        return list->items;
     return NULL;
 }
 
@@ -150,6 +150,7 @@ static int run_operands(const struct arguments *given, const struct operands *op
 {
     struct error err;
     struct known *known = NULL;
+    AUTO(scenarios) list = {0};
     struct scenario **scenarios = NULL;
     struct run_request request = {
         .out = given->out,
@@ -166,16 +167,17 @@ static int run_operands(const struct arguments *given, const struct operands *op
                      .fail_fast = given->fail_fast,
                      .echo = true},
     };
-    bool ok = check_arguments(given, operands, &err) && parse_shard(given, &request.campaign, &err) &&
-              (!given->known || (known = known_load(given->known, &err))) &&
-              (scenarios = operands->after_dashes.count ? load_program(given, &operands->after_dashes, &err)
-                                                        : targets_load(&operands->words, &err)) &&
-              apply_overrides(given, scenarios, &err) && check_python(given->python, &err);
+    bool ok =
+        check_arguments(given, operands, &err) && parse_shard(given, &request.campaign, &err) &&
+        (!given->known || (known = known_load(given->known, &err))) &&
+        (scenarios = operands->after_dashes.count ? load_program(given, &operands->after_dashes, &list, &err)
+                     : targets_load(&operands->words, &list, &err) ? list.items
+                                                                   : NULL) &&
+        apply_overrides(given, scenarios, &err) && check_python(given->python, &err);
     request.campaign.known = known;
     int status = EXIT_USAGE;
     if (!ok || !run_scenarios(scenarios, &request, &status, &err))
         command_fail(status, "%s", err.message);
-    targets_free(scenarios);
     if (known)
         object_free(known);
     return campaign_interrupted() ? 128 + campaign_interrupted() : status;

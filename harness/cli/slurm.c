@@ -1,9 +1,6 @@
 /* slurm.c: submits a campaign as a job array, with a merge that runs however the tasks ended. */
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
 #include "cli/command.h"
+#include "cli/targets.h"
 #include "util/files.h"
 #include "util/subprocess.h"
 
@@ -31,6 +28,15 @@ struct submission {
     char *folder;
 };
 
+static void submission_free(struct submission *job)
+{
+    strings_free(&job->own);
+    strings_free(&job->sbatch);
+    strings_free(&job->run);
+    strings_free(&job->merge);
+    g_free(job->folder);
+}
+
 static bool names_option(const char *word, const char *name)
 {
     size_t length = strlen(name);
@@ -52,8 +58,7 @@ static void pass_option(struct strings *from, struct strings *to, const char *na
 {
     struct strings left = {0};
     bool past_options = false, value_next = false;
-    for (size_t i = 0; i < from->count; i++) {
-        const char *word = from->items[i];
+    list_foreach (word, *from) {
         past_options = past_options || strcmp(word, "--") == 0;
         bool passed = value_next || (!past_options && names_option(word, name));
         value_next = passed && !value_next && has_value && !strchr(word, '=');
@@ -87,25 +92,14 @@ static void sort_words(struct submission *job, int argc, char **argv)
  */
 static bool check_run(const struct strings *run, struct error *err)
 {
-    size_t last = 0;
-    for (const struct option_row *row = run_command.options; row->name; row++)
-        last = row->offset > last ? row->offset : last;
-    void *values = xcalloc(1, last + sizeof(max_align_t));
-    char **argv = xcalloc(run->count + 2, sizeof *argv);
-    memcpy(argv + 1, run->items, run->count * sizeof *argv);
-    struct operands operands = command_parse(&run_command, (int)run->count + 1, argv, values);
-
-    bool ok = operands.after_dashes.count || operands.words.count || error_set(err, "name a target to run");
-    if (operands.words.count) {
-        struct scenario **scenarios = targets_load(&operands.words, err);
-        ok = scenarios != NULL;
-        if (ok)
-            targets_free(scenarios);
-    }
-    operands_free(&operands);
-    free(argv);
-    free(values);
-    return ok;
+    AUTO(strings) argv = {0};
+    strings_add(&argv, run_command.name);
+    strings_add_all(&argv, WORDS_OF(*run));
+    AUTO(operands) operands = command_parse(&run_command, (int)argv.count, argv.items, NULL);
+    if (!operands.after_dashes.count && !operands.words.count)
+        return error_set(err, "name a target to run");
+    AUTO(scenarios) scenarios = {0};
+    return targets_load(&operands.words, &scenarios, err);
 }
 
 static bool check_words(const struct submission *job, struct error *err)
@@ -131,42 +125,31 @@ static bool make_folder(struct submission *job, struct error *err)
     job->folder = path_absolute(job->options.out);
     if (strchr(job->folder, '\\'))
         return error_set(err, "%s: Slurm cannot write logs to a path with a backslash", job->folder);
-    struct strings names = folder_list(job->folder);
-    size_t count = names.count;
-    strings_free(&names);
-    if (count)
+    AUTO(strings) names = folder_list(job->folder);
+    if (names.count)
         return error_set(err, "%s is not empty; name a new or empty folder with --out", job->options.out);
     return folder_make(job->folder, err);
 }
 
-static char *quote_all(const struct strings *words)
+static char *quote_all(const char *const *words)
 {
-    char *line = g_strdup("");
-    for (size_t i = 0; i < words->count; i++) {
-        char *word = text_shell_quote(words->items[i]), *longer = g_strdup_printf("%s %s", line, word);
-        free(word);
-        free(line);
-        line = longer;
+    GString *line = g_string_new("");
+    for (; words && *words; words++) {
+        g_autofree char *quoted = text_shell_quote(*words);
+        g_string_append_printf(line, " %s", quoted);
     }
-    return line;
+    return g_string_free(line, false);
 }
 
-/* Takes `body`, which finds the executable in $gilroy and the campaign's folder in $out. */
-static bool write_script(const struct submission *job, const char *name, char *body, struct error *err)
+/* `body` finds the executable in $gilroy and the campaign's folder in $out. */
+static bool write_script(const struct submission *job, const char *name, const char *body, struct error *err)
 {
-    char *self = path_of_self(), *here = path_absolute("."), *path = path_join(job->folder, name);
-    char *words[] = {text_shell_quote(self), text_shell_quote(job->folder), text_shell_quote(here)};
-    char *script = g_strdup_printf("#!/bin/sh\ngilroy=%s\nout=%s\ncd %s || exit 125\n%s", words[0], words[1],
-                                   words[2], body);
-    bool ok = file_write(path, script, strlen(script), err);
-    for (size_t i = 0; i < COUNT_OF(words); i++)
-        free(words[i]);
-    free(script);
-    free(path);
-    free(here);
-    free(self);
-    free(body);
-    return ok;
+    g_autofree char *self = path_of_self(), *here = path_absolute("."), *path = path_join(job->folder, name);
+    g_autofree char *gilroy = text_shell_quote(self), *out = text_shell_quote(job->folder);
+    g_autofree char *directory = text_shell_quote(here);
+    g_autofree char *script =
+        g_strdup_printf("#!/bin/sh\ngilroy=%s\nout=%s\ncd %s || exit 125\n%s", gilroy, out, directory, body);
+    return file_write(path, script, strlen(script), err);
 }
 
 static bool write_scripts(struct submission *job, struct error *err)
@@ -174,46 +157,24 @@ static bool write_scripts(struct submission *job, struct error *err)
     /* A shard is only part of a run, so the history gets the merged result alone. */
     pass_option(&job->run, &job->merge, "history", true, false);
     pass_option(&job->run, &job->merge, "known", true, true);
-    char *seed = has_option(&job->run, "seed")
-                     ? g_strdup("")
-                     : g_strdup_printf(" --seed %llu", (unsigned long long)command_seed(-1));
-    char *run = quote_all(&job->run), *merge = quote_all(&job->merge);
-    bool ok =
-        write_script(job, "task.sh",
-                     g_strdup_printf("shard=$SLURM_ARRAY_TASK_ID\n"
-                                     "exec \"$gilroy\" run --shard \"$shard/%lld\" "
-                                     "--out \"$out/shard-$shard\" --resume%s%s\n",
-                                     (long long)job->options.shards, seed, run),
-                     err) &&
-        write_script(job, "merge.sh",
-                     g_strdup_printf("# A task that never started left no summary; the merge reports it.\n"
-                                     "set --\n"
-                                     "for shard in \"$out\"/shard-*/; do\n"
-                                     "    [ ! -e \"$shard/summary.json\" ] || set -- \"$@\" \"$shard\"\n"
-                                     "done\n"
-                                     "[ $# -gt 0 ] || { echo \"No task started; see $out\"; exit 125; }\n"
-                                     "rm -rf \"$out/merged\"\n"
-                                     "exec \"$gilroy\" merge --out \"$out/merged\"%s \"$@\"\n",
-                                     merge),
-                     err);
-    free(merge);
-    free(run);
-    free(seed);
-    return ok;
-}
-
-/* Slurm reads "%" in a log's name as a pattern. */
-static char *log_option(const char *folder, const char *name)
-{
-    char *escaped = xcalloc(strlen(folder) + 1, 2), *end = escaped;
-    for (const char *at = folder; *at; at++) {
-        *end++ = *at;
-        if (*at == '%')
-            *end++ = '%';
-    }
-    char *option = g_strdup_printf("--output=%s/%s.log", escaped, name);
-    free(escaped);
-    return option;
+    g_autofree char *seed =
+        has_option(&job->run, "seed") ? g_strdup("") : g_strdup_printf(" --seed %" PRIu64, command_seed(-1));
+    g_autofree char *for_run = quote_all(WORDS_OF(job->run)), *for_merge = quote_all(WORDS_OF(job->merge));
+    g_autofree char *task = g_strdup_printf("shard=$SLURM_ARRAY_TASK_ID\n"
+                                            "exec \"$gilroy\" run --shard \"$shard/%" PRId64
+                                            "\" --out \"$out/shard-$shard\" --resume%s%s\n",
+                                            job->options.shards, seed, for_run);
+    g_autofree char *merge =
+        g_strdup_printf("# A task that never started left no summary; the merge reports it.\n"
+                        "set --\n"
+                        "for shard in \"$out\"/shard-*/; do\n"
+                        "    [ ! -e \"$shard/summary.json\" ] || set -- \"$@\" \"$shard\"\n"
+                        "done\n"
+                        "[ $# -gt 0 ] || { echo \"No task started; see $out\"; exit 125; }\n"
+                        "rm -rf \"$out/merged\"\n"
+                        "exec \"$gilroy\" merge --out \"$out/merged\"%s \"$@\"\n",
+                        for_merge);
+    return write_script(job, "task.sh", task, err) && write_script(job, "merge.sh", merge, err);
 }
 
 /* Submits NAME.sh and returns its job's number, or NULL. Of two uses of an option, sbatch takes the later, so
@@ -222,102 +183,69 @@ static char *log_option(const char *folder, const char *name)
 static char *submit(const struct submission *job, const char *name, const char *log,
                     const char *const *required, int *status, struct error *err)
 {
-    struct strings argv = {0};
+    /* Slurm reads "%" in a log's name as a pattern. */
+    g_auto(GStrv) pieces = g_strsplit(job->folder, "%", -1);
+    g_autofree char *escaped = g_strjoinv("%%", pieces);
+    AUTO(strings) argv = {0};
     strings_add(&argv, "sbatch");
     list_add(&argv, g_strdup_printf("--job-name=gilroy-%s", name));
-    list_add(&argv, log_option(job->folder, log));
+    list_add(&argv, g_strdup_printf("--output=%s/%s.log", escaped, log));
     strings_add(&argv, "--open-mode=append");
-    for (size_t i = 0; i < job->sbatch.count; i++)
-        strings_add(&argv, job->sbatch.items[i]);
-    strings_add(&argv, "--parsable");
-    strings_add(&argv, "--requeue");
-    for (; *required; required++)
-        strings_add(&argv, *required);
+    strings_add_all(&argv, WORDS_OF(job->sbatch));
+    strings_add_all(&argv, WORDS("--parsable", "--requeue"));
+    strings_add_all(&argv, required);
     list_add(&argv, g_strdup_printf("%s/%s.sh", job->folder, name));
 
-    struct subprocess_result result;
-    if (subprocess_run(&(struct subprocess){.argv = (const char *const *)argv.items}, &result, err))
+    AUTO(subprocess_result) result = {0};
+    if (subprocess_run(&(struct subprocess){.argv = WORDS_OF(argv)}, &result, err))
         error_set(err, "sbatch gave no job number");
-    int digits = (int)strspn(result.output, "0123456789");
-    char *number = digits ? g_strdup_printf("%.*s", digits, result.output) : NULL;
     /* sbatch's last line alone often leaves out the cause. */
     fputs(result.errors, stderr);
     *status = result.status;
-    subprocess_result_free(&result);
-    strings_free(&argv);
-    return number;
-}
-
-static void remove_scripts(const char *folder)
-{
-    for (const char *const *name = WORDS("task.sh", "merge.sh"); *name; name++) {
-        char *path = path_join(folder, *name);
-        remove(path);
-        free(path);
-    }
-}
-
-static void print_merge_log(const char *folder)
-{
-    struct error ignored;
-    char *path = path_join(folder, "merge.log"), *log = file_read(path, MAX_LOG_SIZE, NULL, &ignored);
-    fputs(log ? log : "", stdout);
-    free(log);
-    free(path);
+    size_t digits = strspn(result.output, G_CSET_DIGITS);
+    return digits ? g_strndup(result.output, digits) : NULL;
 }
 
 static int submit_merge(const struct submission *job, const char *array)
 {
     struct error err;
     int status;
-    char *after = g_strdup_printf("--dependency=afterany:%s", array);
-    char *merge =
+    g_autofree char *after = g_strdup_printf("--dependency=afterany:%s", array);
+    g_autofree char *merge =
         submit(job, "merge", "merge", WORDS(after, job->options.wait ? "--wait" : NULL), &status, &err);
     if (!merge)
-        status = command_fail(EXIT_UNTESTED, "%s. When job %s has ended, run: sh %s/merge.sh", err.message,
-                              array, job->options.out);
-    else if (job->options.wait)
-        print_merge_log(job->folder);
-    else
-        printf("Job %s will merge them into %s/merged.\n", merge, job->options.out);
-    free(merge);
-    free(after);
-    return status;
-}
-
-static int submit_campaign(const struct submission *job)
-{
-    struct error err;
-    int status;
-    char *range = g_strdup_printf("--array=1-%lld", (long long)job->options.shards);
-    char *array = submit(job, "task", "shard-%a", WORDS(range), &status, &err);
-    if (array) {
-        printf("Job %s runs the shards, 1 to %lld, in %s.\n", array, (long long)job->options.shards,
-               job->options.out);
-        fflush(stdout);
-        status = submit_merge(job, array);
+        return command_fail(EXIT_UNTESTED, "%s. When job %s has ended, run: sh %s/merge.sh", err.message,
+                            array, job->options.out);
+    if (job->options.wait) {
+        g_autofree char *path = path_join(job->folder, "merge.log");
+        g_autofree char *log = file_read(path, MAX_LOG_SIZE, NULL, &err);
+        fputs(log ? log : "", stdout);
     } else {
-        remove_scripts(job->folder);
-        status = command_fail(EXIT_UNTESTED, "%s", err.message);
+        printf("Job %s will merge them into %s/merged.\n", merge, job->options.out);
     }
-    free(array);
-    free(range);
     return status;
 }
 
 static int slurm_run(int argc, char **argv)
 {
-    struct submission job = {0};
+    AUTO(submission) job = {0};
     struct error err;
     sort_words(&job, argc, argv);
-    bool ready = check_words(&job, &err) && make_folder(&job, &err) && write_scripts(&job, &err);
-    int status = ready ? submit_campaign(&job) : command_fail(EXIT_USAGE, "%s", err.message);
-    strings_free(&job.own);
-    strings_free(&job.sbatch);
-    strings_free(&job.run);
-    strings_free(&job.merge);
-    free(job.folder);
-    return status;
+    if (!check_words(&job, &err) || !make_folder(&job, &err) || !write_scripts(&job, &err))
+        return command_fail(EXIT_USAGE, "%s", err.message);
+
+    int status;
+    g_autofree char *range = g_strdup_printf("--array=1-%" PRId64, job.options.shards);
+    g_autofree char *array = submit(&job, "task", "shard-%a", WORDS(range), &status, &err);
+    if (!array) {
+        g_autofree char *task = path_join(job.folder, "task.sh"), *merge = path_join(job.folder, "merge.sh");
+        remove(task);
+        remove(merge);
+        return command_fail(EXIT_UNTESTED, "%s", err.message);
+    }
+    printf("Job %s runs the shards, 1 to %" PRId64 ", in %s.\n", array, job.options.shards, job.options.out);
+    fflush(stdout);
+    return submit_merge(&job, array);
 }
 
 const struct command slurm_command = {

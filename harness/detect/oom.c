@@ -9,7 +9,7 @@ enum { MINOR_BELOW = 4096, LARGEST_ARENA = 1 << 20 };
 /* A real failure from longer ago was probably a harmless try at a large block. */
 #define REAL_FAILURE_REACH 2.0
 
-static const struct harm {
+static const struct harm_row {
     const char *name, *phrase;
     bool never_minor;
 } harms[] = {
@@ -110,7 +110,7 @@ static void group_under_wrapper(json_t *finding, const struct trace *trace, int 
 void diagnose_as_oom(struct sighting *sighting, const struct event *fault, bool small_is_minor)
 {
     const uint64_t *values = fault->record.values;
-    const struct harm *harm = &harms[diagnose_harm_rank(sighting->harm)];
+    const struct harm_row *harm = &harms[diagnose_harm_rank(sighting->harm)];
     struct trace trace = trace_make(fault);
     json_t *symptom = sighting->symptom = sighting->finding;
     int culprit = diagnose_allocation_culprit(&trace, json_object_get(symptom, "culprit"));

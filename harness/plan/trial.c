@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "scenario/save.h"
 #include "util/seeds.h"
 
 enum { DEFAULT_STEPS = 200 };
@@ -52,10 +53,9 @@ struct trial trial_of_scenario(const struct scenario *scenario, uint64_t run_see
     trial.seed = trial_seed(run_seed, scenario->name, number);
     /* One trial in a real process covers start-up and shutdown. */
     trial.fresh = trial.finalize = number == 0;
-    for (; trial.order_length < json_array_size(scenario->order) && trial.order_length < MAX_ORDER_LENGTH;
+    for (; trial.order_length < scenario->order.count && trial.order_length < MAX_ORDER_LENGTH;
          trial.order_length++)
-        trial.order[trial.order_length] =
-            (uint16_t)json_integer_value(json_array_get(scenario->order, trial.order_length));
+        trial.order[trial.order_length] = (uint16_t)scenario->order.items[trial.order_length];
     if (!trial.mix.steps) {
         trial.mix.steps = DEFAULT_STEPS;
         trial.seconds = DEFAULT_SECONDS;
@@ -151,18 +151,18 @@ bool trial_save_scenario(const struct trial *trial, const char *path, const char
 {
     struct scenario saved = trial->mix;
     saved.plan = false;
-    saved.expect = NULL;
+    saved.expect = (struct expectations){0};
     saved.trials = 0;
-    saved.order = trial->order_length ? json_array() : NULL;
+    saved.order = (struct numbers){0};
     for (size_t i = 0; i < trial->order_length; i++)
-        json_array_append_new(saved.order, json_integer(trial->order[i]));
+        list_add(&saved.order, trial->order[i]);
     /* A call site is named by offsets, which the next build changes. A sweep finds it again. */
     if (saved.oom.site) {
         saved.oom.mode = FAULT_SWEEP;
         saved.oom.site = saved.oom.nth = 0;
     }
     bool ok = scenario_save(&saved, path, comment, err);
-    json_decref(saved.order);
+    g_free(saved.order.items);
     return ok;
 }
 

@@ -4,6 +4,7 @@
 
 #include "protocol/instructions.h"
 #include "scenario/scenario.h"
+#include "util/json.h"
 
 struct trial {
     struct scenario mix; /* with a definite schedule, and `steps` 0 for `passes` times through the cases */

@@ -58,10 +58,10 @@ static bool write_order(const struct subject *subject, const struct trial *trial
 
 static bool write_params(const struct trial *trial, const char *folder, struct error *err)
 {
-    if (!trial->mix.params)
+    if (!trial->mix.params.count)
         return true;
-    char *path = path_join(folder, PARAMS_FILE),
-         *text = json_dumps(trial->mix.params, JSON_REAL_PRECISION(17));
+    g_autofree char *cases = g_strjoinv(", ", trial->mix.params.items);
+    char *path = path_join(folder, PARAMS_FILE), *text = g_strdup_printf("[%s]", cases);
     bool ok = text && file_write(path, text, strlen(text), err);
     free(text);
     free(path);

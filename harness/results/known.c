@@ -1,7 +1,7 @@
 #include "results/known.h"
 
 #include "finding/likeness.h"
-#include "scenario/encoding.h"
+#include "util/decode.h"
 #include "util/files.h"
 
 enum { KNOWN_FORMAT = 1, ID_LENGTH = 8, MAX_KNOWN_BYTES = 1 << 20 };
@@ -46,7 +46,7 @@ static bool parse_line(struct known *known, char *line, int number, struct error
 struct known *known_parse(const char *path, const char *text, size_t size, struct error *err)
 {
     size_t length = 0;
-    g_autofree char *decoded = encoding_to_utf8(text, size, &length);
+    g_autofree char *decoded = text_decode(text, size, &length);
     if (!decoded || memchr(decoded, '\0', length)) {
         error_set(err, "%s:1: not a text file", path);
         return NULL;

@@ -1,71 +1,80 @@
 #include "scenario/keys.h"
 
-#define AT(member) .offset = offsetof(struct scenario, member)
-#define ONE_OF(names) .words = (names), .most = COUNT_OF(names)
+#define AT(member) .offset = offsetof(struct scenario, member), .size = sizeof((struct scenario *)0)->member
 #define MAX_REPEATS 1000000000000
 
-const char *const host_names[HOST_COUNT] = {"native", "callback", "python"};
-const char *const schedule_names[SCHEDULE_COUNT] = {"mixed", "plain", "delays", "serial"};
-const char *const allocator_names[ALLOCATOR_COUNT] = {"malloc", "python", "device"};
-const char *const fault_mode_names[FAULT_MODE_COUNT] = {"none", "sweep", "nth", "random", "budget"};
-const char *const fault_phase_names[PHASE_COUNT] = {"both", "first", "warm"};
+static const char *const churn_names[] = {"python", "malloc", "both", NULL};
 
 static const struct key thread_keys[] = {
-    {"inference", &int_type, AT(inference_threads), .most = MAX_ROLE_THREADS},
-    {"churn", &int_type, AT(churn_threads), .most = MAX_ROLE_THREADS},
-    {"oom", &int_type, AT(oom_threads), .most = MAX_ROLE_THREADS},
-    {"test", &int_type, AT(test_threads), .most = MAX_ROLE_THREADS},
+    {"inference", KEY_COUNT, AT(inference_threads), .most = MAX_ROLE_THREADS},
+    {"churn", KEY_COUNT, AT(churn_threads), .most = MAX_ROLE_THREADS},
+    {"oom", KEY_COUNT, AT(oom_threads), .most = MAX_ROLE_THREADS},
+    {"test", KEY_COUNT, AT(test_threads), .most = MAX_ROLE_THREADS},
     {0},
 };
 
-static const struct key oom_keys[] = {
-    {"allocator", &choice_type, AT(oom.allocator), ONE_OF(allocator_names)},
-    {"mode", &choice_type, AT(oom.mode), ONE_OF(fault_mode_names)},
-    {"phase", &choice_type, AT(oom.phase), ONE_OF(fault_phase_names)},
-    {"burst", &burst_type, AT(oom.burst), .least = 1, .most = BURST_FOREVER - 1},
-    {"every", &flag32_type, AT(oom.every), .mode = FAULT_SWEEP},
-    {"min_size", &min_size_type, AT(oom.min_size)},
-    {"max_size", &size_type, AT(oom.max_size), .least = 1},
-    {"nth", &int64_type, AT(oom.nth), .least = 1, .most = INT64_MAX, .mode = FAULT_NTH},
-    {"site", &site_type, AT(oom.site), .mode = FAULT_NTH},
-    {"budget", &size_type, AT(oom.budget), .mode = FAULT_BUDGET},
-    {"probability", &share_type, AT(oom.probability), .mode = FAULT_RANDOM},
-    {"library", &library_type, AT(oom.library)},
+const struct key oom_keys[] = {
+    {"allocator", KEY_CHOICE, AT(oom.allocator), .words = allocator_names},
+    {"mode", KEY_CHOICE, AT(oom.mode), .words = fault_mode_names},
+    {"phase", KEY_CHOICE, AT(oom.phase), .words = fault_phase_names},
+    {"burst", KEY_BURST, AT(oom.burst), .least = 1, .most = BURST_FOREVER - 1},
+    {"every", KEY_FLAG, AT(oom.every), .mode = FAULT_SWEEP},
+    {"min_size", KEY_MIN_SIZE, AT(oom.min_size)},
+    {"max_size", KEY_SIZE, AT(oom.max_size), .least = 1},
+    {"nth", KEY_COUNT, AT(oom.nth), .least = 1, .most = INT64_MAX, .mode = FAULT_NTH},
+    {"site", KEY_SITE, AT(oom.site), .mode = FAULT_NTH},
+    {"budget", KEY_SIZE, AT(oom.budget), .mode = FAULT_BUDGET},
+    {"probability", KEY_SHARE, AT(oom.probability), .mode = FAULT_RANDOM},
+    {"library", KEY_LIBRARY, AT(oom.library)},
     {0},
 };
 
 const struct key scenario_keys[] = {
-    {"name", &text_type, AT(name)},
-    {"workload", &workload_type, AT(workload)},
-    {"program", &program_type, AT(program)},
-    {"directory", &path_type, AT(directory)},
-    {"params", &params_type, AT(params)},
-    {"order", &order_type, AT(order)},
+    {"name", KEY_TEXT, AT(name)},
+    {"workload", KEY_WORKLOAD, AT(workload)},
+    {"program", KEY_PROGRAM, AT(program)},
+    {"directory", KEY_PATH, AT(directory)},
+    {"params", KEY_PARAMS, AT(params)},
+    {"order", KEY_ORDER, AT(order)},
     {"threads", .section = thread_keys},
-    {"churn", &churn_type, AT(churn_python)},
-    {"host", &choice_type, AT(host), ONE_OF(host_names)},
-    {"schedule", &choice_type, AT(schedule), ONE_OF(schedule_names)},
-    {"switch_interval", &duration_type, AT(switch_interval)},
-    {"steps", &int64_type, AT(steps), .least = 1, .most = MAX_REPEATS},
-    {"trials", &int64_type, AT(trials), .least = 1, .most = MAX_REPEATS},
-    {"guard", &flag_type, AT(guard)},
-    {"memory_checks", &flag_type, AT(memory_checks)},
-    {"fork", &flag_type, AT(fork)},
-    {"plan", &flag_type, AT(plan)},
-    {"timeout", &duration_type, AT(timeout)},
-    {"memory_limit", &size_type, AT(memory_limit), .least = 1 << 20},
-    {"python", &python_type, AT(python)},
-    {"path", &paths_type, AT(path)},
-    {"requires", &texts_type, AT(required)},
-    {"env", &environment_type, AT(env)},
+    {"churn", KEY_CHURN, AT(churn_python), .words = churn_names},
+    {"host", KEY_CHOICE, AT(host), .words = host_names},
+    {"schedule", KEY_CHOICE, AT(schedule), .words = schedule_names},
+    {"switch_interval", KEY_DURATION, AT(switch_interval)},
+    {"steps", KEY_COUNT, AT(steps), .least = 1, .most = MAX_REPEATS},
+    {"trials", KEY_COUNT, AT(trials), .least = 1, .most = MAX_REPEATS},
+    {"guard", KEY_FLAG, AT(guard)},
+    {"memory_checks", KEY_FLAG, AT(memory_checks)},
+    {"fork", KEY_FLAG, AT(fork)},
+    {"plan", KEY_FLAG, AT(plan)},
+    {"timeout", KEY_DURATION, AT(timeout)},
+    {"memory_limit", KEY_SIZE, AT(memory_limit), .least = 1 << 20},
+    {"python", KEY_PYTHON, AT(python)},
+    {"path", KEY_PATHS, AT(path)},
+    {"requires", KEY_NAMES, AT(required)},
+    {"env", KEY_ENVIRONMENT, AT(env)},
     {"oom", .section = oom_keys},
-    {"golden", &path_type, AT(golden)},
-    {"tolerance", &tolerance_type, AT(tolerance)},
-    {"expect", &expect_type, AT(expect)},
+    {"golden", KEY_PATH, AT(golden)},
+    {"tolerance", KEY_TOLERANCE, AT(tolerance)},
+    {"expect", KEY_EXPECT, AT(expect)},
     {0},
 };
 
-bool field_fail(const struct field *field, const struct node *node, const struct error *cause)
+uint64_t key_get(const struct key *key, const struct scenario *scenario)
 {
-    return document_fail(field->document, node, "%s: %s", field->name, cause->message);
+    if (key->size == sizeof(bool))
+        return G_STRUCT_MEMBER(bool, scenario, key->offset);
+    if (key->size == sizeof(uint32_t))
+        return G_STRUCT_MEMBER(uint32_t, scenario, key->offset);
+    return G_STRUCT_MEMBER(uint64_t, scenario, key->offset);
+}
+
+void key_set(const struct key *key, struct scenario *scenario, uint64_t value)
+{
+    if (key->size == sizeof(bool))
+        G_STRUCT_MEMBER(bool, scenario, key->offset) = value;
+    else if (key->size == sizeof(uint32_t))
+        G_STRUCT_MEMBER(uint32_t, scenario, key->offset) = (uint32_t)value;
+    else
+        G_STRUCT_MEMBER(uint64_t, scenario, key->offset) = value;
 }

@@ -1,33 +1,151 @@
-/* save.c: writes a scenario by the table of keys, through libyaml's emitter. */
-#include <stdlib.h>
-#include <string.h>
+#include "scenario/save.h"
+
 #include <yaml.h>
 
-#include "scenario/encoding.h"
 #include "scenario/keys.h"
 #include "scenario/value.h"
 #include "util/files.h"
+#include "util/object_json.h"
 
-/* The keys of `field.scenario` that differ from those of `defaults`. */
-static json_t *describe(struct field field, struct scenario *defaults, const struct key *keys)
+/* `marked` starts a relative path with "./" where it could be taken for a command or an option. */
+static json_t *describe_path(const char *path, const char *folder, bool marked)
+{
+    if (text_equals(path, folder))
+        return json_string(marked ? "./" : ".");
+    const char *inside = path ? path_below(folder, path) : NULL;
+    if (!inside)
+        return json_string_nocheck(path);
+    inside += strspn(inside, "/");
+    g_autofree char *text = g_strconcat(marked || *inside == '~' || !*inside ? "./" : "", inside, NULL);
+    return json_string_nocheck(text);
+}
+
+static json_t *describe_texts(enum key_type type, const struct strings *texts, const char *folder)
+{
+    json_t *list = json_array();
+    list_foreach (text, *texts)
+        json_array_append_new(list, type == KEY_PATHS    ? describe_path(text, folder, false)
+                                    : type == KEY_PARAMS ? json_loads(text, 0, NULL)
+                                                         : json_string_nocheck(text));
+    return list;
+}
+
+static json_t *describe_program(const struct scenario *scenario, const char *folder)
+{
+    json_t *list = describe_texts(KEY_PROGRAM, &scenario->program, folder);
+    if (scenario->program.count && !scenario->directory && path_exists(scenario->program.items[0]))
+        json_array_set_new(list, 0, describe_path(scenario->program.items[0], folder, true));
+    return list;
+}
+
+static json_t *describe_environment(const struct strings *variables)
+{
+    json_t *mapping = json_object();
+    list_foreach (variable, *variables) {
+        g_auto(GStrv) pair = g_strsplit(variable, "=", 2);
+        json_object_set_new_nocheck(mapping, pair[0], json_string_nocheck(pair[0] && pair[1] ? pair[1] : ""));
+    }
+    return mapping;
+}
+
+static json_t *describe_order(const struct numbers *order)
+{
+    json_t *list = json_array();
+    list_foreach (number, *order)
+        json_array_append_new(list, json_integer(number));
+    return list;
+}
+
+/* Jansson sets nothing under a NULL key, which leaves an empty mapping empty. */
+static json_t *describe_tolerance(const struct bounds_given *bounds)
+{
+    json_t *outputs = bounds->count ? json_object() : NULL;
+    list_foreach (bound, *bounds)
+        json_object_set_new(json_table(outputs, bound->output), bound->name, json_real(bound->value));
+    return outputs;
+}
+
+static json_t *describe_expect(const struct expectations *expectations)
+{
+    json_t *list = json_array();
+    list_foreach (expectation, *expectations) {
+        json_auto_t *members = object_to_json(expectation), *ordered = json_object();
+        list_foreach (key, expectation->keys)
+            json_object_set(ordered, key, json_object_get(members, key));
+        json_object_update_missing(ordered, members);
+        json_array_append(list, ordered);
+    }
+    return list;
+}
+
+/* A new value, whose strings may be any bytes; or NULL where there is nothing to write. */
+static json_t *describe_key(const struct key *key, const struct scenario *scenario, const char *folder)
+{
+    const void *member = G_STRUCT_MEMBER_P(scenario, key->offset);
+    switch (key->type) {
+    case KEY_FLAG:
+        return json_boolean(key_get(key, scenario));
+    case KEY_COUNT:
+        return json_integer((json_int_t)key_get(key, scenario));
+    case KEY_CHOICE:
+        return json_string(key->words[key_get(key, scenario)]);
+    case KEY_CHURN:
+        if (scenario->churn_python == scenario->churn_malloc)
+            return json_string(key->words[CHURN_BOTH]);
+        return json_string(key->words[scenario->churn_python ? CHURN_PYTHON : CHURN_MALLOC]);
+    case KEY_DURATION:
+        return json_textf("%ss", value_format_number(*(const double *)member).text);
+    case KEY_SIZE:
+        return json_string(value_format_size(key_get(key, scenario)).text);
+    case KEY_MIN_SIZE:
+        return scenario->oom.has_min_size ? json_string(value_format_size(scenario->oom.min_size).text)
+                                          : NULL;
+    case KEY_SHARE:
+        return json_real(*(const double *)member);
+    case KEY_BURST:
+        return scenario->oom.burst == BURST_FOREVER ? json_string("forever")
+                                                    : json_integer(scenario->oom.burst);
+    case KEY_SITE:
+        return json_string(text_hex(key_get(key, scenario)).text);
+    case KEY_TEXT:
+        return json_string_nocheck(*(char *const *)member);
+    case KEY_LIBRARY:
+        return json_string_nocheck(member);
+    case KEY_PATH:
+    case KEY_WORKLOAD:
+    case KEY_PYTHON:
+        return describe_path(*(char *const *)member, folder, key->type == KEY_PYTHON);
+    case KEY_NAMES:
+    case KEY_PATHS:
+    case KEY_PARAMS:
+        return describe_texts(key->type, member, folder);
+    case KEY_PROGRAM:
+        return describe_program(scenario, folder);
+    case KEY_ENVIRONMENT:
+        return describe_environment(member);
+    case KEY_ORDER:
+        return describe_order(member);
+    case KEY_TOLERANCE:
+        return describe_tolerance(member);
+    case KEY_EXPECT:
+        return describe_expect(member);
+    }
+    return NULL;
+}
+
+/* The keys of `scenario` that differ from those of `defaults`. */
+static json_t *describe(const struct key *keys, const struct scenario *scenario,
+                        const struct scenario *defaults, const char *folder)
 {
     json_t *mapping = json_object();
     for (const struct key *key = keys; key->name; key++) {
-        json_t *value = NULL, *usual = NULL;
-        if (key->section) {
-            value = describe(field, defaults, key->section);
-            usual = json_object();
-        } else if (!key->mode || key->mode == field.scenario->oom.mode) {
-            struct field other = {key, defaults, (char *)defaults + key->offset, .folder = field.folder};
-            field.key = key;
-            field.member = (char *)field.scenario + key->offset;
-            value = key->type->write(&field);
-            usual = key->mode == FAULT_BUDGET ? NULL : key->type->write(&other);
-        }
-        if (value && !json_equal(value, usual))
+        if (key->mode && key->mode != scenario->oom.mode)
+            continue;
+        json_auto_t *value = key->section ? describe(key->section, scenario, defaults, folder)
+                                          : describe_key(key, scenario, folder);
+        json_auto_t *usual = key->section ? json_object() : describe_key(key, defaults, folder);
+        if (value && (key->mode == FAULT_BUDGET || !json_equal(value, usual)))
             json_object_set(mapping, key->name, value);
-        json_decref(value);
-        json_decref(usual);
     }
     return mapping;
 }
@@ -42,35 +160,31 @@ static bool emit_scalar(yaml_emitter_t *emitter, const char *tag, const char *te
 
 static bool emit_text(yaml_emitter_t *emitter, const char *text)
 {
-    if (!encoding_is_utf8(text)) {
-        char *encoded = encoding_to_base64(text);
-        bool ok = emit_scalar(emitter, "tag:yaml.org,2002:binary", encoded, YAML_PLAIN_SCALAR_STYLE);
-        free(encoded);
-        return ok;
+    if (!g_utf8_validate(text, -1, NULL)) {
+        g_autofree char *encoded = g_base64_encode((const guchar *)text, strlen(text));
+        return emit_scalar(emitter, "tag:yaml.org,2002:binary", encoded, YAML_PLAIN_SCALAR_STYLE);
     }
     struct error ambiguous;
-    json_t *meaning = value_resolve(text, &ambiguous);
-    bool plain = json_is_string(meaning) && strcmp(text, "<<") != 0;
-    json_decref(meaning);
+    struct scalar meaning;
+    bool plain =
+        value_resolve(text, &meaning, &ambiguous) && meaning.type == SCALAR_TEXT && !text_equals(text, "<<");
     /* Only double quotes keep every kind of line break. */
     for (const char *at = text; *at; at++)
-        plain &= *at >= ' ' && *at <= '~';
+        plain &= g_ascii_isprint(*at);
     return emit_scalar(emitter, NULL, text,
                        plain ? YAML_PLAIN_SCALAR_STYLE : YAML_DOUBLE_QUOTED_SCALAR_STYLE);
 }
 
 static bool emit_literal(yaml_emitter_t *emitter, const json_t *value)
 {
-    char *text = NULL;
+    g_autofree char *text = NULL;
     if (json_is_real(value)) {
         struct short_text number = value_format_number(json_real_value(value));
         text = g_strdup_printf("%s%s", number.text, strpbrk(number.text, ".e") ? "" : ".0");
     } else {
         text = json_dumps(value, JSON_ENCODE_ANY);
     }
-    bool ok = text && emit_scalar(emitter, NULL, text, YAML_PLAIN_SCALAR_STYLE);
-    free(text);
-    return ok;
+    return text && emit_scalar(emitter, NULL, text, YAML_PLAIN_SCALAR_STYLE);
 }
 
 static bool emit_value(yaml_emitter_t *emitter, json_t *value, int depth)
@@ -99,13 +213,18 @@ static bool emit_value(yaml_emitter_t *emitter, json_t *value, int depth)
     return ok && yaml_mapping_end_event_initialize(&event) && yaml_emitter_emit(emitter, &event);
 }
 
-static bool emit_document(FILE *out, json_t *root)
+static int append_output(void *out, unsigned char *bytes, size_t size)
+{
+    return g_string_append_len(out, (char *)bytes, (gssize)size) != NULL;
+}
+
+static bool emit_document(GString *out, json_t *root)
 {
     yaml_emitter_t emitter;
     yaml_event_t event;
     if (!yaml_emitter_initialize(&emitter))
         return false;
-    yaml_emitter_set_output_file(&emitter, out);
+    yaml_emitter_set_output(&emitter, append_output, out);
     yaml_emitter_set_unicode(&emitter, true);
     yaml_emitter_set_width(&emitter, -1);
     bool ok = yaml_stream_start_event_initialize(&event, YAML_UTF8_ENCODING) &&
@@ -118,63 +237,37 @@ static bool emit_document(FILE *out, json_t *root)
     return ok;
 }
 
-/* The length of a character that YAML would refuse in a comment or take for a line's end; else 0. */
-static size_t unprintable_length(const unsigned char *at)
+static void write_comment(GString *out, const char *comment)
 {
-    if (*at < ' ' || *at == 0x7f)
-        return 1;
-    if (*at == 0xc2 && at[1] < 0xa0)
-        return 2;
-    bool separator = *at == 0xe2 && at[1] == 0x80 && (at[2] == 0xa8 || at[2] == 0xa9);
-    return separator || (*at == 0xef && at[1] == 0xbf && at[2] >= 0xbe) ? 3 : 0;
-}
-
-static void write_comment(FILE *out, const char *comment)
-{
-    char *valid = text_valid_utf8(comment, strlen(comment));
+    g_autofree char *valid = text_valid_utf8(comment, strlen(comment));
     for (const char *at = valid; *at; at += *at == '\n') {
-        fputs(*at == '\n' ? "#" : "# ", out);
-        while (*at && *at != '\n') {
-            size_t skipped = unprintable_length((const unsigned char *)at);
-            fputc(skipped ? ' ' : *at, out);
-            at += skipped ? skipped : 1;
+        g_string_append(out, *at == '\n' ? "#" : "# ");
+        for (; *at && *at != '\n'; at = g_utf8_next_char(at)) {
+            /* YAML would refuse these in a comment, or take them for a line's end. */
+            gunichar c = g_utf8_get_char(at);
+            bool unfit = g_unichar_iscntrl(c) || c == 0x2028 || c == 0x2029 || c == 0xfffe || c == 0xffff;
+            g_string_append_unichar(out, unfit ? ' ' : c);
         }
-        fputc('\n', out);
+        g_string_append_c(out, '\n');
     }
-    free(valid);
 }
 
 char *scenario_format(const struct scenario *scenario, const char *path, const char *comment)
 {
-    char *stem = path_stem(path), *absolute = path_absolute(path), *folder = path_folder(absolute);
-    struct scenario *defaults = scenario_new(stem), shallow = *scenario;
-    json_t *root = describe((struct field){.scenario = &shallow, .folder = folder}, defaults, scenario_keys);
+    g_autofree char *stem = path_stem(path), *absolute = path_absolute(path), *folder = path_folder(absolute);
+    AUTO_SCENARIO struct scenario *defaults = scenario_new(stem);
+    json_auto_t *root = describe(scenario_keys, scenario, defaults, folder);
     /* `oom` with no mode would mean a sweep, even where the mode is the default, none. */
     json_object_set_new(json_object_get(root, "oom"), "mode",
                         json_string(fault_mode_names[scenario->oom.mode]));
-    char *text = NULL;
-    size_t size = 0;
-    FILE *out = open_memstream(&text, &size);
-    if (out && comment)
-        write_comment(out, comment);
-    bool ok = out && emit_document(out, root);
-    if ((out && fclose(out) != 0) || !ok) {
-        free(text);
-        text = NULL;
-    }
-    json_decref(root);
-    scenario_free(defaults);
-    free(folder);
-    free(absolute);
-    free(stem);
-    return text;
+    g_autoptr(GString) out = g_string_new("");
+    write_comment(out, comment ? comment : "");
+    return emit_document(out, root) ? g_strdup(out->str) : NULL;
 }
 
 bool scenario_save(const struct scenario *scenario, const char *path, const char *comment, struct error *err)
 {
-    char *text = scenario_format(scenario, path, comment);
-    bool ok = text ? file_write(path, text, strlen(text), err)
-                   : error_set(err, "cannot write %s: out of memory", path);
-    free(text);
-    return ok;
+    g_autofree char *text = scenario_format(scenario, path, comment);
+    return text ? file_write(path, text, strlen(text), err)
+                : error_set(err, "cannot write %s: out of memory", path);
 }

@@ -1,15 +1,8 @@
 #include "scenario/value.h"
 
-#include <ctype.h>
 #include <errno.h>
-#include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <strings.h>
 
-#define DIGITS "0123456789"
 #define MAX_SECONDS (366 * 86400.0)
 
 enum { MAX_NUMBER_LENGTH = 100, MAX_WORD_LENGTH = 40 };
@@ -42,15 +35,10 @@ struct numeral {
     const char *rest;
 };
 
-static bool is_digit(char character)
-{
-    return character >= '0' && character <= '9';
-}
-
 static const char *skip_digits(const char *at)
 {
-    while (is_digit(*at))
-        at += at[1] == '_' && is_digit(at[2]) ? 2 : 1;
+    while (g_ascii_isdigit(*at))
+        at += at[1] == '_' && g_ascii_isdigit(at[2]) ? 2 : 1;
     return at;
 }
 
@@ -72,13 +60,13 @@ static bool numeral_scan(const char *text, struct numeral *numeral)
 {
     const char *digits = text + (*text == '+' || *text == '-'), *end = skip_digits(digits);
     const char *whole_end = end;
-    if (*end == '.' && (end > digits || is_digit(end[1])))
+    if (*end == '.' && (end > digits || g_ascii_isdigit(end[1])))
         end = skip_digits(end + 1);
     if (end == digits)
         return false;
     if (*end == 'e' || *end == 'E') {
         const char *exponent = end + 1 + (end[1] == '+' || end[1] == '-');
-        if (is_digit(*exponent))
+        if (g_ascii_isdigit(*exponent))
             end = skip_digits(exponent);
     }
     if (end - text > MAX_NUMBER_LENGTH)
@@ -92,7 +80,7 @@ static bool numeral_scan(const char *text, struct numeral *numeral)
 
 static bool comma_follows(const struct numeral *numeral)
 {
-    return numeral->rest[0] == ',' && is_digit(numeral->rest[1]);
+    return numeral->rest[0] == ',' && g_ascii_isdigit(numeral->rest[1]);
 }
 
 static bool refuse_comma(const char *text, struct error *err)
@@ -120,20 +108,24 @@ static bool numeral_read(const char *text, const char *at, const char *wanted, s
 /* "10.000" is ten thousand in much of the world. */
 static bool may_group_thousands(const struct numeral *numeral)
 {
-    size_t whole = strspn(numeral->text, DIGITS);
+    size_t whole = strspn(numeral->text, G_CSET_DIGITS);
     const char *point = numeral->text + whole;
     return whole >= 1 && whole <= 3 && numeral->text[0] != '0' && *point == '.' && strlen(point) == 4 &&
-           strspn(point + 1, DIGITS) == 3;
+           strspn(point + 1, G_CSET_DIGITS) == 3;
 }
 
-static const struct unit *unit_find(const struct unit *units, const char *name, size_t length)
+/* Ignores case. Each of `words` is between spaces. */
+static bool is_one_of(const char *text, const char *words)
 {
-    char word[MAX_WORD_LENGTH];
-    if (length + 3 > sizeof word)
-        return NULL;
-    snprintf(word, sizeof word, " %.*s ", (int)length, name);
+    g_autofree char *word = g_strdup_printf(" %.*s ", MAX_WORD_LENGTH, text);
+    return !strchr(text, ' ') && strcasestr(words, word);
+}
+
+static const struct unit *unit_find(const struct unit *units, const char *text, size_t length)
+{
+    g_autofree char *name = g_strndup(text, length);
     for (; units->names; units++)
-        if (strcasestr(units->names, word))
+        if (is_one_of(name, units->names))
             return units;
     return NULL;
 }
@@ -180,7 +172,7 @@ bool value_parse_duration(const char *text, double *seconds, struct error *err)
         struct numeral numeral = {.rest = ""};
         if (!numeral_read(text, at, "a duration, such as 90s or 1.5m", &numeral, err))
             return false;
-        size_t length = strcspn(numeral.rest, " \t" DIGITS);
+        size_t length = strcspn(numeral.rest, " \t" G_CSET_DIGITS);
         const struct unit *unit = unit_find(time_units, numeral.rest, length);
         if (!unit || (!length && (at != text || *numeral.rest)))
             return error_set(err, "\"%.60s\" is not a duration; the units are us, ms, s, m, h and d", text);
@@ -216,12 +208,6 @@ bool value_parse_share(const char *text, double *share, struct error *err)
            (*share <= 1 || error_set(err, "\"%.60s\" is not between 0 and 1 (or 0%% and 100%%)", text));
 }
 
-static bool is_one_of(const char *text, const char *words)
-{
-    const struct unit list[] = {{words, 0, 0}, {NULL, 0, 0}};
-    return !strchr(text, ' ') && unit_find(list, text, strlen(text));
-}
-
 bool value_parse_flag(const char *text, bool *flag, struct error *err)
 {
     *flag = is_one_of(text, " true yes on 1 ");
@@ -234,46 +220,39 @@ bool value_is_null(const char *text)
     return is_one_of(text, "  ~ null ");
 }
 
-static json_t *resolve_integer(const char *text, const char *digits, int base, struct error *err)
+static bool resolve_integer(const char *text, const char *digits, int base, struct scalar *scalar,
+                            struct error *err)
 {
     errno = 0;
-    long long value = strtoll(digits, NULL, base);
-    if (errno) {
-        error_set(err, "%.60s does not fit in 64 bits; quote it to pass it as text", text);
-        return NULL;
-    }
-    const char *first = digits + strspn(digits, "+-");
-    if (base == 10 && *first == '0' && (value > 7 || value < -7)) {
-        error_set(err, "%.60s is ambiguous: it may be octal; drop the leading zero, or quote it", text);
-        return NULL;
-    }
-    return json_integer(value);
+    *scalar = (struct scalar){SCALAR_INTEGER, .integer = strtoll(digits, NULL, base)};
+    if (errno)
+        return error_set(err, "%.60s does not fit in 64 bits; quote it to pass it as text", text);
+    if (base == 10 && digits[strspn(digits, "+-")] == '0' && (scalar->integer > 7 || scalar->integer < -7))
+        return error_set(err, "%.60s is ambiguous: it may be octal; drop the leading zero, or quote it",
+                         text);
+    return true;
 }
 
-json_t *value_resolve(const char *text, struct error *err)
+bool value_resolve(const char *text, struct scalar *scalar, struct error *err)
 {
     struct numeral numeral;
-    if (value_is_null(text))
-        return json_null();
+    *scalar = (struct scalar){.type = value_is_null(text) ? SCALAR_NULL : SCALAR_TEXT};
     if (is_one_of(text, " true yes on false no off "))
-        return json_boolean(is_one_of(text, " true yes on "));
-    if (g_str_has_prefix(text, "0x") && text[2] && !text[2 + strspn(text + 2, DIGITS "abcdefABCDEF")])
-        return resolve_integer(text, text + 2, 16, err);
+        *scalar = (struct scalar){SCALAR_FLAG, .flag = is_one_of(text, " true yes on ")};
+    if (g_str_has_prefix(text, "0x") && text[2] && !text[2 + strspn(text + 2, HEX_DIGITS)])
+        return resolve_integer(text, text + 2, 16, scalar, err);
     if (g_str_has_prefix(text, "0o") && text[2] && !text[2 + strspn(text + 2, "01234567")])
-        return resolve_integer(text, text + 2, 8, err);
+        return resolve_integer(text, text + 2, 8, scalar, err);
     bool numeric = numeral_scan(text, &numeral);
-    if (numeric && comma_follows(&numeral) && !numeral.rest[strspn(numeral.rest, DIGITS ",.")]) {
-        refuse_comma(text, err);
-        return NULL;
-    }
+    if (numeric && comma_follows(&numeral) && !numeral.rest[strspn(numeral.rest, G_CSET_DIGITS ",.")])
+        return refuse_comma(text, err);
     if ((!numeric || *numeral.rest) && !is_one_of(text, " .inf +.inf -.inf .nan "))
-        return json_string(text);
+        return true;
     if (numeric && numeral.whole)
-        return resolve_integer(text, numeral.text, 10, err);
-    json_t *real = numeric ? json_real(strtod(numeral.text, NULL)) : NULL;
-    if (!real)
-        error_set(err, "%.60s is not a finite number; pass it as quoted text, for float() to read", text);
-    return real;
+        return resolve_integer(text, numeral.text, 10, scalar, err);
+    *scalar = (struct scalar){SCALAR_REAL, .real = numeric ? strtod(numeral.text, NULL) : NAN};
+    return isfinite(scalar->real) ||
+           error_set(err, "%.60s is not a finite number; pass it as quoted text, for float() to read", text);
 }
 
 struct short_text value_format_number(double number)
@@ -298,11 +277,6 @@ struct short_text value_format_size(uint64_t bytes)
     return result;
 }
 
-static int smaller(int left, int right)
-{
-    return left < right ? left : right;
-}
-
 /* Edits between two short words, ignoring case. Swapping neighbours is one edit. */
 static int edit_distance(const char *from, const char *to)
 {
@@ -314,26 +288,27 @@ static int edit_distance(const char *from, const char *to)
                 cost[i][j] = i + j;
                 continue;
             }
-            bool differ = tolower((unsigned char)from[i - 1]) != tolower((unsigned char)to[j - 1]);
-            cost[i][j] = smaller(smaller(cost[i - 1][j], cost[i][j - 1]) + 1, cost[i - 1][j - 1] + differ);
+            bool differ = g_ascii_tolower(from[i - 1]) != g_ascii_tolower(to[j - 1]);
+            cost[i][j] = MIN(cost[i - 1][j], cost[i][j - 1]) + 1;
+            cost[i][j] = MIN(cost[i][j], cost[i - 1][j - 1] + differ);
             if (i > 1 && j > 1 && from[i - 1] == to[j - 2] && from[i - 2] == to[j - 1])
-                cost[i][j] = smaller(cost[i][j], cost[i - 2][j - 2] + 1);
+                cost[i][j] = MIN(cost[i][j], cost[i - 2][j - 2] + 1);
         }
     }
     return cost[rows][columns];
 }
 
-const char *value_suggest(const char *text, const char *const *words, size_t count)
+const char *value_suggest(const char *text, const char *const *words)
 {
     const char *best = NULL;
     int length = (int)strnlen(text, MAX_WORD_LENGTH), least = length < 6 ? 2 : length < 10 ? 3 : 4;
-    for (size_t i = 0; i < count; i++) {
-        int distance = edit_distance(text, words[i]);
-        if (length >= 3 && (g_str_has_prefix(words[i], text) || g_str_has_prefix(text, words[i])))
-            distance = smaller(distance, length < 6 ? 1 : 2);
+    for (; words && *words; words++) {
+        int distance = edit_distance(text, *words);
+        if (length >= 3 && (g_str_has_prefix(*words, text) || g_str_has_prefix(text, *words)))
+            distance = MIN(distance, length < 6 ? 1 : 2);
         if (distance < least) {
             least = distance;
-            best = words[i];
+            best = *words;
         }
     }
     return best;

@@ -12,7 +12,7 @@
 enum { REPEATS = 12, MADE_PAST_DEADLINE = 8 };
 
 struct references {
-    struct reference {
+    struct case_reference {
         struct case_outputs outputs;
         bool made, repeated;
     } cases[MAX_CASES];
@@ -154,7 +154,7 @@ static void end_turn(struct subject *subject)
 const struct case_outputs *references_get(struct subject *subject, size_t case_number)
 {
     struct references *references = subject->references;
-    struct reference *reference = &references->cases[case_number % MAX_CASES];
+    struct case_reference *reference = &references->cases[case_number % MAX_CASES];
     take_turn(subject);
     if (!reference->made) {
         reference->made = true;
@@ -172,7 +172,7 @@ const struct case_outputs *references_get(struct subject *subject, size_t case_n
 void references_adopt(struct subject *subject, const struct outcome *outcome)
 {
     const struct event *first = log_first(&outcome->root, RECORD_OUTPUT);
-    struct reference *reference =
+    struct case_reference *reference =
         first ? &subject->references->cases[first->record.values[0] % MAX_CASES] : NULL;
     if (!first || first->record.step != 0 || !outcome->root.header.steps || subject->references->made)
         return;
@@ -184,7 +184,7 @@ void references_adopt(struct subject *subject, const struct outcome *outcome)
 
 bool references_are_repeatable(struct subject *subject, size_t case_number, const char *name)
 {
-    struct reference *reference = &subject->references->cases[case_number % MAX_CASES];
+    struct case_reference *reference = &subject->references->cases[case_number % MAX_CASES];
     references_get(subject, case_number);
     take_turn(subject);
     int tries = reference->repeated ? 0 : subject_tries(subject, REPEATS), repeat = 1;

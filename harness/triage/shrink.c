@@ -126,7 +126,7 @@ static void shrink_cases(struct shrinker *shrinker)
         return;
     for (; best->order_length < count &&
            (!best->order_length || best->order[best->order_length - 1] + 1U == best->order_length) &&
-           !shrinker->replay->stored->scenario->order;
+           !shrinker->replay->stored->scenario->order.count;
          best->order_length++)
         best->order[best->order_length] = (uint16_t)best->order_length;
     for (size_t at = best->order_length; at-- > 0 && best->order_length > 1;) {

@@ -1,5 +1,6 @@
 /* Any file is refused with a place, or gives a scenario that saves and loads as itself. */
-#include "scenario/scenario.h"
+#include "scenario/load.h"
+#include "scenario/save.h"
 #include "tests/fuzz/fuzz.h"
 
 /* Paths resolve against a folder that exists. Nothing is read from it or written to it. */
@@ -18,7 +19,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     fuzz_require(saved, "it cannot be saved");
     struct scenario *loaded = scenario_parse(PATH, saved, strlen(saved), &err);
     fuzz_require(loaded, err.message);
-    fuzz_require(!scenario->params || json_equal(scenario->params, loaded->params), saved);
+    fuzz_require(scenario->params.count == loaded->params.count, saved);
+    for (size_t i = 0; i < scenario->params.count; i++)
+        fuzz_require(text_equals(scenario->params.items[i], loaded->params.items[i]), saved);
     char *again = scenario_format(loaded, PATH, scenario->name);
     fuzz_require(again && strcmp(saved, again) == 0, saved);
     free(again);

@@ -17,7 +17,7 @@ static void compare_halves(const char *text)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static const char *const words[] = {"threads", "oom"};
+    static const char *const words[] = {"threads", "oom", NULL};
     struct error err;
     char *text = fuzz_text(data, size);
     int64_t count = 0;
@@ -30,8 +30,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (value_parse_size(text, &bytes, &err))
         fuzz_require(value_parse_size(value_format_size(bytes).text, &again, &err) && again == bytes,
                      "a size that does not read back");
-    json_decref(value_resolve(text, &err));
-    value_suggest(text, words, COUNT_OF(words));
+    value_resolve(text, &(struct scalar){0}, &err);
+    value_suggest(text, words);
     compare_halves(text);
     free(text);
     return 0;

@@ -4,10 +4,10 @@
 #include <unistd.h>
 
 #include "scenario/document.h"
-#include "scenario/scenario.h"
+#include "scenario/load.h"
 #include "tests/unit/unit.h"
-#include "util/append.h"
 #include "util/files.h"
+#include "util/object_json.h"
 
 #define W "workload: w.py\n"
 
@@ -40,6 +40,14 @@ static void assert_json(const json_t *value, const char *wanted)
     free(text);
 }
 
+static void assert_params(const struct scenario *s, const char *wanted)
+{
+    json_auto_t *cases = json_array();
+    list_foreach (text, s->params)
+        json_array_append_new(cases, json_loads(text, 0, NULL));
+    assert_json(cases, wanted);
+}
+
 static void assert_here(const char *path, const char *relative)
 {
     char *here = getcwd(NULL, 0), *wanted = path_join(here, relative);
@@ -57,7 +65,7 @@ START_TEST(only_the_workload_is_required)
     ck_assert(s->inference_threads == 1 && !s->churn_threads && !s->oom_threads && !s->steps && !s->trials);
     ck_assert(s->guard && s->fork && !s->plan && s->churn_python && s->churn_malloc);
     ck_assert(s->oom.mode == FAULT_NONE && s->oom.probability == 0.01);
-    ck_assert(!s->params && !s->expect && !s->python && !s->golden);
+    ck_assert(!s->params.count && !s->expect.count && !s->python && !s->golden);
     scenario_free(s);
 }
 END_TEST
@@ -82,7 +90,7 @@ START_TEST(each_key_reaches_its_member)
     ck_assert_str_eq(s->required.items[1], "gpu");
     ck_assert_str_eq(s->env.items[0], "A=2");
     ck_assert_str_eq(s->env.items[1], "B=true");
-    assert_json(s->order, "[1,0]");
+    ck_assert(s->order.count == 2 && s->order.items[0] == 1 && s->order.items[1] == 0);
     ck_assert(s->oom.mode == FAULT_NTH && s->oom.allocator == ALLOCATOR_DEVICE && s->oom.phase == PHASE_WARM);
     ck_assert(s->oom.burst == BURST_FOREVER && s->oom.has_min_size && !s->oom.min_size);
     ck_assert(s->oom.max_size == 2048 && s->oom.nth == 9 && s->oom.site == 255);
@@ -169,16 +177,32 @@ START_TEST(params_keep_their_types_and_order)
     struct scenario *s =
         load(W "params: {z: 1_000, y: '2', x: 1e-3, w: no, v: ~, u: [0x10, 0o17, a b], t: {k: 2.0},\n"
                "  s: !!str 3, r: !!float 4, q: 1.2.3, p: !!python/tuple [-5]}");
-    assert_json(s->params,
-                "[{\"z\":1000,\"y\":\"2\",\"x\":0.001,\"w\":false,\"v\":null,\"u\":[16,15,\"a b\"],"
-                "\"t\":{\"k\":2.0},\"s\":\"3\",\"r\":4.0,\"q\":\"1.2.3\",\"p\":[-5]}]");
+    assert_params(s, "[{\"z\":1000,\"y\":\"2\",\"x\":0.001,\"w\":false,\"v\":null,\"u\":[16,15,\"a b\"],"
+                     "\"t\":{\"k\":2.0},\"s\":\"3\",\"r\":4.0,\"q\":\"1.2.3\",\"p\":[-5]}]");
     scenario_free(s);
     s = load(W "params:\n- &a {h: 1, w: 2}\n- {<<: *a, w: 3}\n");
-    assert_json(s->params, "[{\"h\":1,\"w\":2},{\"h\":1,\"w\":3}]");
+    assert_params(s, "[{\"h\":1,\"w\":2},{\"h\":1,\"w\":3}]");
     scenario_free(s);
     s = load(W "params: []");
-    assert_json(s->params, "[{}]");
+    assert_params(s, "[{}]");
     scenario_free(s);
+}
+END_TEST
+
+START_TEST(a_case_keeps_every_digit_of_a_real)
+{
+    AUTO_SCENARIO struct scenario *s = load(W "params: {x: 0.30000000000000004}");
+    ck_assert_str_eq(s->params.items[0], "{\"x\": 0.30000000000000004}");
+}
+END_TEST
+
+START_TEST(binary_needs_no_padding_and_may_be_broken_into_lines)
+{
+    AUTO_SCENARIO struct scenario *s =
+        load("program: [-c, !!binary /w, !!binary \"YW\\nJj ZA==\", !!binary '']");
+    ck_assert_str_eq(s->program.items[1], "\xff");
+    ck_assert_str_eq(s->program.items[2], "abcd");
+    ck_assert_str_eq(s->program.items[3], "");
 }
 END_TEST
 
@@ -192,7 +216,10 @@ static const char *const expectations[][2] = {
 START_TEST(expect_is_always_a_list_with_lists_of_kinds)
 {
     struct scenario *s = load(expectations[_i][0]);
-    assert_json(s->expect, expectations[_i][1]);
+    json_auto_t *list = json_array();
+    list_foreach (expectation, s->expect)
+        json_array_append_new(list, object_to_json(expectation));
+    assert_json(list, expectations[_i][1]);
     scenario_free(s);
 }
 END_TEST
@@ -281,6 +308,8 @@ static const char *const refusals[][2] = {
     {W "params: {a: 99999999999999999999}", "does not fit in 64 bits"},
     {W "params: {a: !!binary /w==}", "UTF-8 text only"},
     {W "params: [{}, {}]\norder: [0, 2]", "s.yaml:3:12: order names case 2; cases count from 0 to 1"},
+    {W "name: !!binary YQ!=", "must be base64"},
+    {W "name: !!binary YQBi", "with no NUL byte"},
     {W "order: []", "order has 0 entries"},
     {W "tolerance: 0.1", "tolerance is a mapping"},
     {W "tolerance: {atol: 0,01}", "s.yaml:2:19: \"0,01\" is ambiguous"},
@@ -314,8 +343,7 @@ END_TEST
 static void assert_repetition_refused(const char *start, const char *piece, size_t times, const char *end,
                                       const char *wanted)
 {
-    char *text = xcalloc(strlen(start) + strlen(piece) * times + strlen(end) + 1, 1),
-         *at = stpcpy(text, start);
+    char *text = g_malloc(strlen(start) + strlen(piece) * times + strlen(end) + 1), *at = stpcpy(text, start);
     for (size_t i = 0; i < times; i++)
         at = stpcpy(at, piece);
     stpcpy(at, end);
@@ -335,15 +363,13 @@ END_TEST
 
 START_TEST(aliases_cannot_get_round_the_limits)
 {
-    char *wide = g_strdup(W "x-0: &0 a\n"), *deep = g_strdup(wide);
+    g_autoptr(GString) wide = g_string_new(W "x-0: &0 a\n"), deep = g_string_new(wide->str);
     for (int i = 1; i < 60; i++) {
-        text_extend(&wide, "x-%d: &%d [*%d, *%d]\n", i, i, i - 1, i - 1);
-        text_extend(&deep, "x-%d: &%d [*%d]\n", i, i, i - 1);
+        g_string_append_printf(wide, "x-%d: &%d [*%d, *%d]\n", i, i, i - 1, i - 1);
+        g_string_append_printf(deep, "x-%d: &%d [*%d]\n", i, i, i - 1);
     }
-    assert_refused(wide, "too large with aliases expanded");
-    assert_refused(deep, "nested too deeply");
-    free(wide);
-    free(deep);
+    assert_refused(wide->str, "too large with aliases expanded");
+    assert_refused(deep->str, "nested too deeply");
 }
 END_TEST
 
@@ -356,6 +382,8 @@ void unit_add_tests(TCase *tests)
     tcase_add_loop_test(tests, every_spelling_gives_the_same_scenario, 0, COUNT_OF(spellings));
     tcase_add_loop_test(tests, wide_encodings_read_with_or_without_a_mark, 0, 8);
     tcase_add_test(tests, params_keep_their_types_and_order);
+    tcase_add_test(tests, a_case_keeps_every_digit_of_a_real);
+    tcase_add_test(tests, binary_needs_no_padding_and_may_be_broken_into_lines);
     tcase_add_loop_test(tests, expect_is_always_a_list_with_lists_of_kinds, 0, COUNT_OF(expectations));
     tcase_add_loop_test(tests, the_fault_mode_follows_from_the_other_keys, 0, COUNT_OF(modes));
     tcase_add_test(tests, an_outputs_tolerance_adds_to_the_one_for_all);

@@ -3,9 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "scenario/scenario.h"
+#include "scenario/load.h"
+#include "scenario/save.h"
 #include "tests/unit/unit.h"
 #include "util/files.h"
+#include "util/object_json.h"
 #include "util/seeds.h"
 
 /* Texts that mean something else when they are not quoted. The last few are not UTF-8. */
@@ -80,10 +82,15 @@ static void randomise_lists(struct scenario *s)
         list_add(&s->env, g_strdup_printf("V%d=%s", (int)i, texts[below(COUNT_OF(texts))]));
     }
     if (below(2)) {
-        s->params = json_pack("[oo]", random_value(0, 0), random_value(0, 0));
-        s->order = below(2) ? json_pack("[iii]", 1, 0, 1) : NULL;
-        s->tolerance = json_pack("{s{sf}}", texts[below(VALID_TEXTS)], "rtol", random_share(&state));
-        s->expect = json_pack("[{s[ss]}{ss}]", "kind", "oom", "hang", "title", texts[below(VALID_TEXTS)]);
+        for (int i = 0; i < 2; i++) {
+            json_auto_t *json = random_value(0, 0);
+            list_add(&s->params, json_dumps(json, JSON_REAL_PRECISION(17)));
+        }
+        for (uint64_t i = 3 * below(2); i; i--)
+            list_add(&s->order, (int64_t)i % 2);
+        list_add(&s->tolerance, NEW(bound, texts[below(VALID_TEXTS)], "rtol", random_share(&state)));
+        list_add(&s->expect, NEW(expectation, .kind = {(char *[]){"oom", "hang", NULL}, 2}));
+        list_add(&s->expect, NEW(expectation, .title = texts[below(VALID_TEXTS)]));
     }
 }
 
@@ -119,13 +126,10 @@ static void assert_same_strings(const struct strings *left, const struct strings
         ck_assert_str_eq(left->items[i], right->items[i]);
 }
 
-/* As text, so that the order of keys counts. */
-static void assert_same_json(const json_t *left, const json_t *right)
+static void assert_same_object(const void *left, const void *right)
 {
-    char *one = json_dumps(left, 0), *other = json_dumps(right, 0);
-    ck_assert_pstr_eq(one, other);
-    free(one);
-    free(other);
+    json_auto_t *one = object_to_json(left), *other = object_to_json(right);
+    ck_assert(json_equal(one, other));
 }
 
 #define SAME(member) ck_assert(a->member == b->member)
@@ -141,10 +145,14 @@ static void assert_same(const struct scenario *a, const struct scenario *b)
     assert_same_strings(&a->path, &b->path);
     assert_same_strings(&a->required, &b->required);
     assert_same_strings(&a->env, &b->env);
-    assert_same_json(a->params, b->params);
-    assert_same_json(a->order, b->order);
-    assert_same_json(a->tolerance, b->tolerance);
-    assert_same_json(a->expect, b->expect);
+    assert_same_strings(&a->params, &b->params);
+    SAME(order.count), SAME(tolerance.count), SAME(expect.count);
+    for (size_t i = 0; i < a->order.count; i++)
+        SAME(order.items[i]);
+    for (size_t i = 0; i < a->tolerance.count; i++)
+        assert_same_object(a->tolerance.items[i], b->tolerance.items[i]);
+    for (size_t i = 0; i < a->expect.count; i++)
+        assert_same_object(a->expect.items[i], b->expect.items[i]);
     SAME(inference_threads), SAME(churn_threads), SAME(oom_threads), SAME(test_threads), SAME(churn_python);
     SAME(churn_malloc), SAME(host), SAME(schedule), SAME(switch_interval), SAME(steps), SAME(trials),
         SAME(guard);
@@ -189,8 +197,28 @@ START_TEST(a_saved_scenario_is_short_and_can_move_with_its_folder)
 }
 END_TEST
 
+/* Each is as the first release wrote it, whose runs can be resumed only while the text is the same. */
+static const char *const released[] = {
+    "tolerance: {}\n",
+    "tolerance: {b: {window: 0.5, atol: 1.0}, a: {}, '*': {share: 0.25, rtol: 0.1}}\n",
+    "expect:\n- {title: \"\", kind: [oom, crash]}\n- {module: m, culprit: f}\n",
+    "params:\n- {z: 0.1, a: [1e+300, -0.0, \"1\", null]}\n- {}\norder: [1, 0]\n",
+};
+
+START_TEST(the_saved_text_is_the_released_one)
+{
+    struct error err;
+    g_autofree char *text = g_strconcat("program: [-V]\n", released[_i], NULL);
+    AUTO_SCENARIO struct scenario *s = scenario_parse("s.yaml", text, strlen(text), &err);
+    AUTO_SCENARIO struct scenario *copy = scenario_copy(s);
+    g_autofree char *saved = scenario_format(copy, "s.yaml", NULL);
+    ck_assert_str_eq(saved, text);
+}
+END_TEST
+
 void unit_add_tests(TCase *tests)
 {
+    tcase_add_loop_test(tests, the_saved_text_is_the_released_one, 0, COUNT_OF(released));
     tcase_add_test(tests, any_scenario_survives_copying_saving_and_loading);
     tcase_add_test(tests, a_saved_scenario_is_short_and_can_move_with_its_folder);
 }

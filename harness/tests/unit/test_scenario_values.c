@@ -62,11 +62,11 @@ END_TEST
 
 START_TEST(only_a_near_word_is_suggested)
 {
-    static const char *const words[] = {"timeout", "trials", "oom", "tolerance"};
-    ck_assert_str_eq(value_suggest("trails", words, 4), "trials");
-    ck_assert_str_eq(value_suggest("timeout_seconds", words, 4), "timeout");
-    ck_assert_str_eq(value_suggest("tol", words, 4), "tolerance");
-    ck_assert_ptr_null(value_suggest("gpu", words, 4));
+    static const char *const words[] = {"timeout", "trials", "oom", "tolerance", NULL};
+    ck_assert_str_eq(value_suggest("trails", words), "trials");
+    ck_assert_str_eq(value_suggest("timeout_seconds", words), "timeout");
+    ck_assert_str_eq(value_suggest("tol", words), "tolerance");
+    ck_assert_ptr_null(value_suggest("gpu", words));
 }
 END_TEST
 

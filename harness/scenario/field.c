@@ -1,0 +1,243 @@
+#include "scenario/field.h"
+
+#include "scenario/params.h"
+#include "scenario/tables.h"
+#include "scenario/value.h"
+#include "util/files.h"
+
+/* One key of one scenario. */
+struct field {
+    struct scenario *scenario;
+    const struct key *key;
+    const char *name;
+    void *member;
+    struct error *err;
+};
+
+static bool store(const struct field *field, uint64_t value)
+{
+    key_set(field->key, field->scenario, value);
+    return true;
+}
+
+static bool read_count(const struct field *field, const struct node *node)
+{
+    int64_t count = 0, least = field->key->least, most = field->key->most;
+    if (!value_parse_count(node->text, &count, field->err))
+        return node_blame(node, field->name);
+    if (count > most)
+        return node_fail(node, "%s is %" PRId64 "; the limit is %" PRId64, field->name, count, most);
+    if (count < least)
+        return node_fail(node, "%s is %" PRId64 "; it must be at least %" PRId64, field->name, count, least);
+    return store(field, (uint64_t)count);
+}
+
+static bool read_churn(const struct field *field, const struct node *node)
+{
+    if (g_ascii_isdigit(node->text[0]))
+        return node_fail(node, "churn names an allocator (python, malloc or both); the number of churn "
+                               "threads goes under \"threads\"");
+    int choice = node_choose(node, "value", field->name, field->key->words);
+    field->scenario->churn_python = choice != CHURN_MALLOC;
+    field->scenario->churn_malloc = choice != CHURN_PYTHON;
+    return choice >= 0;
+}
+
+static bool read_size(const struct field *field, const struct node *node)
+{
+    uint64_t *bytes = field->member, least = (uint64_t)field->key->least;
+    if (!value_parse_size(node->text, bytes, field->err))
+        return node_blame(node, field->name);
+    return *bytes >= least || node_fail(node, "%s is %s; it must be at least %s", field->name,
+                                        text_bytes(*bytes).text, text_bytes(least).text);
+}
+
+static bool read_burst(const struct field *field, const struct node *node)
+{
+    if (g_ascii_strcasecmp(node->text, "forever") == 0)
+        return store(field, BURST_FOREVER);
+    if (!strpbrk(node->text, G_CSET_DIGITS))
+        return node_fail(node, "%s must be a number or \"forever\", not \"%.60s\"", field->name, node->text);
+    return read_count(field, node);
+}
+
+static bool read_site(const struct field *field, const struct node *node)
+{
+    const char *digits = node->text + (g_str_has_prefix(node->text, "0x") ? 2 : 0);
+    if (strlen(digits) == 16 && strspn(digits, HEX_DIGITS) == 16)
+        return store(field, strtoull(digits, NULL, 16));
+    return node_fail(node, "%s must be the 16 hex digits that a sweep reported, not \"%.60s\"", field->name,
+                     node->text);
+}
+
+static bool require_text(const struct field *field, const struct node *node)
+{
+    return node_require(node, NODE_SCALAR, field->name) &&
+           (node->text[0] || node_fail(node, "%s is empty", field->name));
+}
+
+static bool read_text(const struct field *field, const struct node *node)
+{
+    char **text = field->member;
+    g_free(*text);
+    *text = g_strdup(node->text);
+    return require_text(field, node);
+}
+
+/* Resolves as much of an absolute path as exists: a golden's folder may not have been made yet. */
+static char *path_settle(const char *path)
+{
+    g_autofree char *known = path_folder(path);
+    for (char *slash; known[1] && !path_is_folder(known) && (slash = strrchr(known, '/'));)
+        slash[slash == known] = '\0';
+    g_autofree char *inside = g_strdup_printf("%s/", known), *real = path_absolute(inside);
+    g_autofree char *joined = path_join(real, path + strlen(known) + strspn(path + strlen(known), "/"));
+    char *settled = path_absolute(joined);
+    for (size_t length = strlen(settled); length > 1 && settled[length - 1] == '/'; length--)
+        settled[length - 1] = '\0';
+    return settled;
+}
+
+static char *path_resolve(const struct node *node)
+{
+    const char *home = getenv("HOME"), *text = node->text;
+    bool in_home = home && home[0] == '/' && g_str_has_prefix(text, "~/");
+    g_autofree char *joined = in_home ? path_join(home, text + 2) : path_join(node->document->folder, text);
+    return path_settle(joined);
+}
+
+static bool read_path(const struct field *field, const struct node *node)
+{
+    *(char **)field->member = path_resolve(node);
+    return require_text(field, node);
+}
+
+static bool check_workload(const struct node *node, const char *path)
+{
+    if (path_is_folder(path))
+        return node_fail(node, "the workload %s is a folder, not a Python file", path);
+    if (path_exists(path))
+        return true;
+    g_autofree char *folder = path_folder(path);
+    AUTO(strings) names = folder_list(folder), scripts = {0};
+    list_foreach (name, names)
+        if (g_str_has_suffix(name, ".py") && !text_equals(name, path_name(path)))
+            strings_add(&scripts, name);
+    const char *likely = value_suggest(path_name(path), WORDS_OF(scripts));
+    if (likely)
+        return node_fail(node, "the workload %s does not exist; did you mean \"%s\"?", path, likely);
+    return node_fail(node, "the workload %s does not exist; %s", path,
+                     strchr(node->text, '\\') ? "separate folders with /, not \\"
+                                              : "paths are relative to the scenario file");
+}
+
+static bool read_names_or_paths(const struct field *field, const struct node *node)
+{
+    bool paths = field->key->type == KEY_PATHS;
+    list_foreach (item, node_items(node)) {
+        if (!require_text(field, item))
+            return false;
+        if (!paths && strpbrk(item->text, ", "))
+            return node_fail(item, "%s: \"%.60s\" is not one name; write a list, as [a, b]", field->name,
+                             item->text);
+        list_add((struct strings *)field->member, paths ? path_resolve(item) : g_strdup(item->text));
+    }
+    return true;
+}
+
+static bool read_program(const struct node *node, struct strings *program)
+{
+    if (node->type == NODE_SCALAR && strchr(node->text, ' '))
+        return node_fail(node, "program is a list of arguments, such as [-m, pytest, tests]");
+    list_foreach (item, node_items(node)) {
+        if (!node_require(item, NODE_SCALAR, "an argument"))
+            return false;
+        /* With no `directory`, a script that lies beside the file is meant, wherever gilroy runs. */
+        bool is_script = !program->count && item->text[0] && item->text[0] != '-';
+        g_autofree char *beside =
+            is_script && !node_find(node->document->root, "directory") ? path_resolve(item) : NULL;
+        strings_add(program, beside && path_exists(beside) ? beside : item->text);
+    }
+    return true;
+}
+
+static bool read_environment(const struct node *node, struct strings *variables)
+{
+    if (!node_require(node, NODE_MAPPING, "env"))
+        return false;
+    for (size_t i = 0; i < node->count; i++) {
+        const char *name = node->keys[i]->text;
+        if (!name[0] || strpbrk(name, "=:"))
+            return node_fail(node->keys[i], "env: \"%.60s\" is not a variable's name; write NAME: value",
+                             name);
+        if (!node_require(node->values[i], NODE_SCALAR, name))
+            return false;
+        list_add(variables, g_strdup_printf("%s=%s", name, node->values[i]->text));
+    }
+    return true;
+}
+
+bool field_read(struct scenario *scenario, const struct key *key, const char *name, const struct node *node)
+{
+    struct field field = {scenario, key, name, G_STRUCT_MEMBER_P(scenario, key->offset), node->document->err};
+    if (key->type < KEY_NAMES && !node_require(node, NODE_SCALAR, name))
+        return false;
+    switch (key->type) {
+    case KEY_FLAG: {
+        bool flag = false;
+        return value_parse_flag(node->text, &flag, field.err) ? store(&field, flag) : node_blame(node, name);
+    }
+    case KEY_COUNT:
+        return read_count(&field, node);
+    case KEY_CHOICE: {
+        int choice = node_choose(node, "value", name, key->words);
+        return choice >= 0 && store(&field, (uint64_t)choice);
+    }
+    case KEY_CHURN:
+        return read_churn(&field, node);
+    case KEY_DURATION:
+        if (!value_parse_duration(node->text, field.member, field.err))
+            return node_blame(node, name);
+        return *(double *)field.member > 0 ||
+               node_fail(node, "%s is zero; leave it out to let gilroy choose", name);
+    case KEY_SIZE:
+        return read_size(&field, node);
+    case KEY_MIN_SIZE:
+        scenario->oom.has_min_size = true;
+        return read_size(&field, node);
+    case KEY_SHARE:
+        return value_parse_share(node->text, field.member, field.err) || node_blame(node, name);
+    case KEY_BURST:
+        return read_burst(&field, node);
+    case KEY_SITE:
+        return read_site(&field, node);
+    case KEY_TEXT:
+        return read_text(&field, node);
+    case KEY_LIBRARY:
+        return g_strlcpy(field.member, node->text, key->size) < key->size ||
+               node_fail(node, "%s is too long; the limit is %zu bytes", name, key->size - 1);
+    case KEY_PATH:
+        return read_path(&field, node);
+    case KEY_WORKLOAD:
+        return read_path(&field, node) && check_workload(node, scenario->workload);
+    case KEY_PYTHON:
+        return read_path(&field, node) &&
+               (strchr(node->text, '/') || path_exists(scenario->python) || read_text(&field, node));
+    case KEY_NAMES:
+    case KEY_PATHS:
+        return read_names_or_paths(&field, node);
+    case KEY_PROGRAM:
+        return read_program(node, field.member);
+    case KEY_ENVIRONMENT:
+        return read_environment(node, field.member);
+    case KEY_PARAMS:
+        return params_read(node, field.member);
+    case KEY_ORDER:
+        return tables_read_order(node, field.member);
+    case KEY_TOLERANCE:
+        return tables_read_tolerance(node, scenario);
+    case KEY_EXPECT:
+        return tables_read_expect(node, field.member);
+    }
+    return false;
+}
