@@ -2,8 +2,6 @@
 
 #include <float.h>
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "util/seeds.h"
 
@@ -39,7 +37,7 @@ struct magnitude column_magnitude(const struct column *column, bool quick)
     }
     if (!seen)
         return (struct magnitude){0, 0};
-    size_t kept = seen < SAMPLE_SIZE ? seen : SAMPLE_SIZE;
+    size_t kept = MIN(seen, SAMPLE_SIZE);
     qsort(sample, kept, sizeof *sample, order_doubles);
     return (struct magnitude){sample[(kept - 1) / 2], (double)sqrtl(squares / (long double)seen)};
 }
@@ -97,8 +95,7 @@ size_t column_string_difference(const struct column *expected, const struct colu
 {
     const struct element *type = expected->element, *other = actual->element;
     const unsigned char *wanted = column_at(expected, index), *got = column_at(actual, index);
-    size_t length =
-        (type->size > other->size ? type->size : other->size) / (type->kind == ELEMENT_UNICODE ? 4 : 1);
+    size_t length = MAX(type->size, other->size) / (type->kind == ELEMENT_UNICODE ? 4 : 1);
     for (size_t i = 0; i < length; i++)
         if (element_read_character(type, wanted, i) != element_read_character(other, got, i))
             return i;

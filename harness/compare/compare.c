@@ -2,8 +2,6 @@
 
 #include <ctype.h>
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "compare/bounds.h"
 
@@ -13,25 +11,24 @@ struct task {
     const struct tensor *expected, *actual;
     struct tolerance tolerance;
     double rounding;
+    bool by_value;
 };
 
 struct measure {
     struct bounds bounds;
     struct differences differences;
     struct window window;
-    bool too_many, too_large, too_dense;
+    bool too_dense;
 };
 
-/* Takes `summary`, and cuts it between characters where it is too long. */
-static struct comparison unequal(char *summary, double distance)
+/* Cuts the summary between characters where it is too long. */
+static struct comparison unequal(const char *summary, double distance)
 {
     struct comparison result = {.distance = distance};
     size_t length = strnlen(summary, sizeof result.summary - 1);
     while (length && (summary[length] & 0xc0) == 0x80)
         length--;
-    for (size_t i = 0; i < length; i++)
-        result.summary[i] = (char)((unsigned char)summary[i] < ' ' ? ' ' : summary[i]);
-    free(summary);
+    text_one_line(memcpy(result.summary, summary, length));
     return result;
 }
 
@@ -43,20 +40,18 @@ static bool measure_within(struct measure *measure, const struct column *expecte
     measure->differences = column_scan(expected, actual, atol, bounds->rtol, NULL);
     if (!measure->differences.count)
         return true;
-    measure->too_many = (double)measure->differences.count / (double)expected->count > bounds->share;
-    measure->too_large = measure->differences.largest > bounds->limit;
-    if (measure->too_many || measure->too_large)
+    if ((double)measure->differences.count / (double)expected->count > bounds->share ||
+        measure->differences.largest > bounds->limit)
         return false;
-    uint8_t *marks = xcalloc(expected->count / 8 + 1, 1);
+    g_autofree uint8_t *marks = g_malloc0(expected->count / 8 + 1);
     column_scan(expected, actual, atol, bounds->rtol, marks);
     measure->window = planes_worst_window(*planes, marks);
-    free(marks);
     measure->too_dense = (double)measure->window.marked / (double)measure->window.size > bounds->window;
     return !measure->too_dense;
 }
 
-static void append_place(char **text, const struct tensor *tensor, const struct column *column, size_t index,
-                         const char *field)
+static void append_place(GString *text, const struct tensor *tensor, const struct column *column,
+                         size_t index, const char *field)
 {
     struct tensor place = {.dimensions = tensor->dimensions};
     size_t together = column->element->count, item = index / together;
@@ -64,11 +59,11 @@ static void append_place(char **text, const struct tensor *tensor, const struct 
         place.shape[i] = (int64_t)(item % (size_t)tensor->shape[i]);
         item /= (size_t)tensor->shape[i];
     }
-    char *indices = tensor_describe_shape(&place);
-    text_extend(text, "%s%.80s", tensor->dimensions ? indices : "", field + (!tensor->dimensions && *field));
+    g_autofree char *indices = tensor_describe_shape(&place);
+    g_string_append_printf(text, "%s%.80s", tensor->dimensions ? indices : "",
+                           field + (!tensor->dimensions && *field));
     if (column->element->dimensions)
-        text_extend(text, "[%zu]", index % together);
-    free(indices);
+        g_string_append_printf(text, "[%zu]", index % together);
 }
 
 static struct comparison summarise(const struct task *task, const struct column *expected,
@@ -77,34 +72,32 @@ static struct comparison summarise(const struct task *task, const struct column 
 {
     const struct differences *found = &measure->differences;
     double share = (double)found->count / (double)expected->count;
-    char *text = NULL;
+    g_autoptr(GString) text = g_string_new("");
     if (expected->count > 1 || *field) {
-        text_extend(&text, "%zu of %zu values differ%s", found->count, expected->count,
-                    found->count == 1 ? "s" : "");
+        g_string_append_printf(text, "%zu of %zu values differ%s", found->count, expected->count,
+                               found->count == 1 ? "s" : "");
         if (found->count > 1)
-            text_extend(&text, share < 0.1 ? " (%.2g%%)" : " (%.3g%%)", 100 * share);
+            g_string_append_printf(text, share < 0.1 ? " (%.2g%%)" : " (%.3g%%)", 100 * share);
         if (measure->too_dense) {
-            text_extend(&text, ", with %zu of the %zu in the window from ", measure->window.marked,
-                        measure->window.size);
-            append_place(&text, task->actual, actual, measure->window.start, field);
+            g_string_append_printf(text, ", with %zu of the %zu in the window from ", measure->window.marked,
+                                   measure->window.size);
+            append_place(text, task->actual, actual, measure->window.start, field);
         }
-        text_extend(&text, found->count == 1       ? ", at "
-                           : isinf(found->largest) ? "; first at "
-                                                   : "; worst at ");
-        append_place(&text, task->actual, actual, found->worst, field);
-        text_extend(&text, ": ");
+        g_string_append(text, found->count == 1       ? ", at "
+                              : isinf(found->largest) ? "; first at "
+                                                      : "; worst at ");
+        append_place(text, task->actual, actual, found->worst, field);
+        g_string_append(text, ": ");
     }
     bool number = element_is_number(expected->element);
     size_t focus = number ? 0 : column_string_difference(expected, actual, found->worst);
-    char *wanted = element_show(expected->element, column_at(expected, found->worst), focus);
-    char *got = element_show(actual->element, column_at(actual, found->worst), focus);
-    text_extend(&text, "expected %s, got %s", wanted, got);
-    free(wanted);
-    free(got);
+    g_autofree char *wanted = element_show(expected->element, column_at(expected, found->worst), focus);
+    g_autofree char *got = element_show(actual->element, column_at(actual, found->worst), focus);
+    g_string_append_printf(text, "expected %s, got %s", wanted, got);
     if (isfinite(found->largest) && (measure->bounds.atol > 0 || measure->bounds.rtol > 0))
-        text_extend(&text, " (atol %.2g, rtol %.2g)", measure->bounds.atol + task->rounding,
-                    measure->bounds.rtol);
-    return unequal(text, share);
+        g_string_append_printf(text, " (atol %.2g, rtol %.2g)", measure->bounds.atol + task->rounding,
+                               measure->bounds.rtol);
+    return unequal(text->str, share);
 }
 
 static struct comparison compare_columns(const struct task *task, const struct column *expected,
@@ -148,11 +141,10 @@ static struct comparison compare_fields(const struct task *task, const struct co
         for (size_t i = 0; result.equal && i < record->field_count; i++) {
             struct column wanted = column_of_field(expected, repeat, i),
                           got = column_of_field(actual, repeat, i);
-            char *inner = record->dimensions
-                              ? g_strdup_printf("%s[%zu].%s", path, repeat, wanted.element->name)
-                              : g_strdup_printf("%s.%s", path, wanted.element->name);
+            g_autofree char *inner = record->dimensions
+                                         ? g_strdup_printf("%s[%zu].%s", path, repeat, wanted.element->name)
+                                         : g_strdup_printf("%s.%s", path, wanted.element->name);
             result = compare_fields(task, &wanted, &got, inner);
-            free(inner);
         }
     }
     return result;
@@ -161,9 +153,9 @@ static struct comparison compare_fields(const struct task *task, const struct co
 /* Takes both descriptions. */
 static struct comparison unlike(const char *what, char *expected, char *actual)
 {
-    char *text = g_strdup_printf("the %s differs: expected %s, got %s", what, expected, actual);
-    free(expected);
-    free(actual);
+    g_autofree char *text = g_strdup_printf("the %s differs: expected %s, got %s", what, expected, actual);
+    g_free(expected);
+    g_free(actual);
     return unequal(text, UNLIKE_DISTANCE);
 }
 
@@ -194,14 +186,14 @@ static struct comparison summarise_text(const struct tensor *expected, const str
     struct element got = {ELEMENT_BYTES, actual->size, .count = 1};
     struct column left = column_of(expected, &wanted), right = column_of(actual, &got);
     size_t focus = column_string_difference(&left, &right, 0);
-    char *one = element_show(&wanted, left.data, focus), *other = element_show(&got, right.data, focus);
-    char *text = g_strdup_printf("the text differs from byte %zu: expected %s, got %s", focus, one, other);
-    free(one);
-    free(other);
+    g_autofree char *one = element_show(&wanted, left.data, focus),
+                    *other = element_show(&got, right.data, focus);
+    g_autofree char *text =
+        g_strdup_printf("the text differs from byte %zu: expected %s, got %s", focus, one, other);
     return unequal(text, 1);
 }
 
-static struct comparison compare_arrays(const struct task *task, bool by_value)
+static struct comparison compare_arrays(const struct task *task)
 {
     const struct tensor *expected = task->expected, *actual = task->actual;
     bool same_shape = tensor_same_shape(expected, actual);
@@ -210,29 +202,23 @@ static struct comparison compare_arrays(const struct task *task, bool by_value)
         (!expected->size || memcmp(expected->data, actual->data, expected->size) == 0))
         return (struct comparison){.equal = true};
     /* A Python number stands for a tensor of one value, and the other way round. */
-    bool single = by_value && tensor_count(expected) == 1 && tensor_count(actual) == 1 &&
+    bool single = task->by_value && tensor_count(expected) == 1 && tensor_count(actual) == 1 &&
                   (!expected->dimensions || !actual->dimensions);
     if (!same_shape && !single)
         return unlike("shape", tensor_describe_shape(expected), tensor_describe_shape(actual));
-    struct element wanted = element_parse(expected->format, expected->item_size);
-    struct element got = element_parse(actual->format, actual->item_size);
+    AUTO(element) wanted = tensor_element(expected), got = tensor_element(actual);
+    if (!element_same(&wanted, &got, task->by_value))
+        return unlike("data type", element_describe(&wanted), element_describe(&got));
+    if (wanted.kind == ELEMENT_OPAQUE && !same_format)
+        return unlike("format", text_valid_utf8(expected->format, strlen(expected->format)),
+                      text_valid_utf8(actual->format, strlen(actual->format)));
     struct column left = column_of(expected, &wanted), right = column_of(actual, &got);
-    struct comparison result;
-    if (!element_same(&wanted, &got, by_value))
-        result = unlike("data type", element_describe(&wanted), element_describe(&got));
-    else if (wanted.kind == ELEMENT_OPAQUE && !same_format)
-        result = unlike("format", text_valid_utf8(expected->format, strlen(expected->format)),
-                        text_valid_utf8(actual->format, strlen(actual->format)));
-    else
-        result = compare_fields(task, &left, &right, "");
-    element_free(&wanted);
-    element_free(&got);
-    return result;
+    return compare_fields(task, &left, &right, "");
 }
 
-static struct comparison compare_any(const struct task *task, bool by_value)
+static struct comparison compare_any(const struct task *task)
 {
-    struct comparison result = compare_arrays(task, by_value);
+    struct comparison result = compare_arrays(task);
     bool text = !result.equal && is_text(task->expected) && is_text(task->actual);
     return text ? summarise_text(task->expected, task->actual) : result;
 }
@@ -240,17 +226,17 @@ static struct comparison compare_any(const struct task *task, bool by_value)
 struct comparison compare_tensors(const struct tensor *expected, const struct tensor *actual,
                                   struct tolerance tolerance)
 {
-    return compare_any(&(struct task){expected, actual, tolerance, 0}, false);
+    return compare_rounded(expected, actual, tolerance, 0);
 }
 
 struct comparison compare_values(const struct tensor *expected, const struct tensor *actual,
                                  struct tolerance tolerance)
 {
-    return compare_any(&(struct task){expected, actual, tolerance, 0}, true);
+    return compare_any(&(struct task){expected, actual, tolerance, .by_value = true});
 }
 
 struct comparison compare_rounded(const struct tensor *expected, const struct tensor *actual,
                                   struct tolerance tolerance, double rounding)
 {
-    return compare_any(&(struct task){expected, actual, tolerance, rounding}, false);
+    return compare_any(&(struct task){expected, actual, tolerance, .rounding = rounding});
 }

@@ -2,8 +2,6 @@
 
 #include <float.h>
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 /* The x87's 80 bits are stored in 12 or 16 bytes. */
 #define LONG_DOUBLE_BYTES (LDBL_MANT_DIG == 64 ? 10 : sizeof(long double))
@@ -54,17 +52,15 @@ char *element_describe(const struct element *element)
         return sized ? g_strdup_printf("%s%zu", names[element->kind], element->size * 8)
                      : g_strdup(names[element->kind]);
     }
-    char *text = g_strdup("{");
+    GString *text = g_string_new("{");
     for (size_t i = 0; i < element->field_count; i++) {
         const struct element *field = &element->fields[i];
-        char *type = element_describe(field);
-        text_extend(&text, "%s%s: %s", i ? ", " : "", field->name, type);
+        g_autofree char *type = element_describe(field);
+        g_string_append_printf(text, "%s%s: %s", i ? ", " : "", field->name, type);
         for (int j = 0; j < field->dimensions; j++)
-            text_extend(&text, "[%zu]", field->shape[j]);
-        free(type);
+            g_string_append_printf(text, "[%zu]", field->shape[j]);
     }
-    text_extend(&text, "}");
-    return text;
+    return g_string_free(g_string_append_c(text, '}'), false);
 }
 
 union scalar {
@@ -203,18 +199,20 @@ static char *show_string(const struct element *element, const void *at, size_t f
     while (length && !element_read_character(element, at, length - 1))
         length--;
     size_t index = focus > SHOWN_CHARACTERS / 2 ? focus - SHOWN_CHARACTERS / 2 : 0;
-    char *text = g_strdup(index ? "...\"" : "\"");
+    g_autoptr(GString) text = g_string_new(index ? "...\"" : "\"");
     for (size_t end = index + SHOWN_CHARACTERS; index < length && index < end; index++) {
         uint32_t code = element_read_character(element, at, index);
         if (code >= ' ' && code != 0x7f && code < (element->kind == ELEMENT_BYTES ? 0x100 : 0x80))
-            text_extend(&text, "%c", (int)code);
+            g_string_append_c(text, (char)code);
         else
-            text_extend(&text, code < 0x100 ? "\\x%02x" : code < 0x10000 ? "\\u%04x" : "\\U%08x", code);
+            g_string_append_printf(text,
+                                   code < 0x100     ? "\\x%02x"
+                                   : code < 0x10000 ? "\\u%04x"
+                                                    : "\\U%08x",
+                                   code);
     }
-    text_extend(&text, index < length ? "\"..." : "\"");
-    char *valid = text_valid_utf8(text, strlen(text));
-    free(text);
-    return valid;
+    g_string_append(text, index < length ? "\"..." : "\"");
+    return text_valid_utf8(text->str, text->len);
 }
 
 char *element_show(const struct element *element, const void *at, size_t focus)
@@ -224,9 +222,8 @@ char *element_show(const struct element *element, const void *at, size_t focus)
     if (element->kind != ELEMENT_OPAQUE)
         return show_string(element, at, focus);
     size_t index = focus / SHOWN_BYTES * SHOWN_BYTES;
-    char *text = g_strdup(index ? "..." : "0x");
+    GString *text = g_string_new(index ? "..." : "0x");
     for (size_t end = index + SHOWN_BYTES; index < element->size && index < end; index++)
-        text_extend(&text, "%02x", ((const unsigned char *)at)[index]);
-    text_extend(&text, "%s", index < element->size ? "..." : "");
-    return text;
+        g_string_append_printf(text, "%02x", ((const unsigned char *)at)[index]);
+    return g_string_free(g_string_append(text, index < element->size ? "..." : ""), false);
 }

@@ -1,12 +1,12 @@
-/* element.h: the type of a tensor's items, parsed from a buffer-protocol format. Pure. */
+/* element.h: the type of a tensor's items, and the values of that type. Pure. */
 #ifndef GILROY_COMPARE_ELEMENT_H
 #define GILROY_COMPARE_ELEMENT_H
 
-#include "util/append.h"
+#include "util/text.h"
 
 enum { ELEMENT_MAX_DIMENSIONS = 8, ELEMENT_MAX_DEPTH = 16, ELEMENT_MAX_FIELDS = 16384 };
 
-#define HOST_IS_BIG_ENDIAN (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
+#define HOST_IS_BIG_ENDIAN (G_BYTE_ORDER == G_BIG_ENDIAN)
 
 /* Numbers come first. */
 enum element_kind {
@@ -36,9 +36,6 @@ struct element {
     size_t shape[ELEMENT_MAX_DIMENSIONS];
 };
 
-/* Never fails: a format that is unknown, or that does not fit `item_size`, is opaque. The caller clears it.
- */
-struct element element_parse(const char *format, size_t item_size);
 void element_free(struct element *element);
 
 bool element_is_number(const struct element *element);

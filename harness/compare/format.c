@@ -1,8 +1,4 @@
-/* format.c: parses the buffer protocol's format strings (PEP 3118), in the dialects that exporters write. */
-#include <stdlib.h>
-#include <string.h>
-
-#include "compare/element.h"
+#include "compare/format.h"
 
 #define MAX_ITEM_BYTES ((size_t)1 << 40)
 
@@ -64,6 +60,13 @@ static size_t round_up(size_t size, size_t alignment)
     return (size + alignment - 1) / alignment * alignment;
 }
 
+static bool take(struct reader *reader, const char *token)
+{
+    bool there = g_str_has_prefix(reader->at, token);
+    reader->at += there ? strlen(token) : 0;
+    return there;
+}
+
 static void read_mode(struct reader *reader)
 {
     for (; *reader->at && strchr("@^=<>! \t\n", *reader->at); reader->at++)
@@ -74,11 +77,10 @@ static void read_mode(struct reader *reader)
 /* Leaves `number` alone where there is none. */
 static bool read_number(struct reader *reader, size_t *number)
 {
-    size_t digits = strspn(reader->at, "0123456789");
-    if (digits)
-        *number = strtoull(reader->at, NULL, 10);
-    reader->at += digits;
-    return digits;
+    if (!g_ascii_isdigit(*reader->at))
+        return false;
+    *number = strtoull(reader->at, (char **)&reader->at, 10);
+    return true;
 }
 
 static bool add_dimension(struct element *field, size_t length)
@@ -91,24 +93,22 @@ static bool add_dimension(struct element *field, size_t length)
 
 static bool read_shape(struct reader *reader, struct element *field)
 {
-    while (*reader->at == '(') {
+    while (take(reader, "(")) {
         do {
             size_t length = 0;
-            reader->at += 1 + strspn(reader->at + 1, " ");
+            reader->at += strspn(reader->at, " ");
             if (!read_number(reader, &length) || !add_dimension(field, length))
                 return false;
-        } while (*reader->at == ',');
-        if (*reader->at != ')')
+        } while (take(reader, ","));
+        if (!take(reader, ")"))
             return false;
-        reader->at++;
     }
     return true;
 }
 
 static bool read_code(struct reader *reader, struct element *field, size_t *alignment)
 {
-    bool complex = *reader->at == 'Z';
-    reader->at += complex;
+    bool complex = take(reader, "Z");
     for (const struct code *code = codes; code < codes + COUNT_OF(codes); code++) {
         if (code->letter != *reader->at || (complex && code->kind != ELEMENT_FLOAT))
             continue;
@@ -126,9 +126,9 @@ static bool read_code(struct reader *reader, struct element *field, size_t *alig
 
 static bool read_name(struct reader *reader, struct element *field)
 {
-    if (*reader->at != ':')
+    if (!take(reader, ":"))
         return true;
-    const char *end = strchr(++reader->at, ':');
+    const char *end = strchr(reader->at, ':');
     if (!end)
         return false;
     if (end > reader->at)
@@ -152,14 +152,10 @@ static bool read_field(struct reader *reader, struct element *field, int depth, 
         return false;
     read_mode(reader);
     read_number(reader, &repeat);
-    if (g_str_has_prefix(reader->at, "T{")) {
-        reader->at += 2;
-        if (!read_record(reader, field, depth + 1, fit) || *reader->at != '}')
-            return false;
-        reader->at++;
-    } else if (!read_code(reader, field, &fit->alignment)) {
+    bool known = take(reader, "T{") ? read_record(reader, field, depth + 1, fit) && take(reader, "}")
+                                    : read_code(reader, field, &fit->alignment);
+    if (!known)
         return false;
-    }
     bool is_length = !element_is_number(field) && field->kind != ELEMENT_RECORD;
     if (is_length ? !multiply(&field->size, repeat) : repeat != 1 && !add_dimension(field, repeat))
         return false;
@@ -182,7 +178,7 @@ static bool read_record(struct reader *reader, struct element *record, int depth
         }
         if (field.kind == ELEMENT_OPAQUE && !field.name) {
             /* NumPy writes a nested record's last padding after it, where it must not count twice. */
-            size_t counted = bytes < fit->implied_tail ? bytes : fit->implied_tail;
+            size_t counted = MIN(bytes, fit->implied_tail);
             fit->implied_tail -= counted;
             record->size += bytes - counted;
             continue;
@@ -190,9 +186,8 @@ static bool read_record(struct reader *reader, struct element *record, int depth
         field.offset = round_up(record->size, inner.alignment);
         record->size = field.offset + bytes;
         fit->implied_tail = inner.implied_tail * field.count;
-        if (fit->alignment < inner.alignment)
-            fit->alignment = inner.alignment;
-        record->fields = g_realloc_n(record->fields, record->field_count + 1, sizeof field);
+        fit->alignment = MAX(fit->alignment, inner.alignment);
+        record->fields = g_renew(struct element, record->fields, record->field_count + 1);
         record->fields[record->field_count++] = field;
     }
     size_t padded = depth ? round_up(record->size, fit->alignment) : record->size;
@@ -235,7 +230,7 @@ static bool parse_as(const char *format, enum padding padding, size_t least, siz
     return false;
 }
 
-struct element element_parse(const char *format, size_t item_size)
+struct element format_parse(const char *format, size_t item_size)
 {
     struct element element;
     if (strcmp(format, "bfloat16") == 0 && item_size == 2)

@@ -192,27 +192,6 @@ static bool revise(struct revision *revision, const char *folder, const struct c
     return true;
 }
 
-/* What the old variant has and the new one lacks is kept, or else noted as removed. */
-static void settle_absent(struct revision *revision, bool keep)
-{
-    list_foreach (output, revision->old.outputs) {
-        if (objects_find(revision->new.outputs, output->name))
-            continue;
-        if (keep)
-            list_add(&revision->new.outputs, object_copy(output));
-        else
-            strings_add_once(&revision->changes, "removed %s", output->name);
-    }
-    list_foreach (each, revision->old.operators) {
-        if (objects_find(revision->new.operators, each->name))
-            continue;
-        if (keep)
-            list_add(&revision->new.operators, object_copy(each));
-        else
-            strings_add_once(&revision->changes, "removed the attributes of %s", each->name);
-    }
-}
-
 static struct strings files_of(const struct manifest *manifest)
 {
     struct strings files = {0};
@@ -256,6 +235,7 @@ static bool replace_variant(const struct revision *revision, struct error *err)
     return true;
 }
 
+/* Returns true, as the last step of a write that went well. */
 static bool say(FILE *log, const char *params, const char *verb, const char *folder, struct strings changes)
 {
     g_autofree char *label = case_label(params);
@@ -276,12 +256,27 @@ bool golden_update(const char *folder, const char *variant, const struct case_ou
     /* Broken JSON, as a merge leaves it, is simply replaced. JSON of another format is refused. */
     if ((!existed && manifest_is_json(target)) || !revise(&revision, folder, outputs, err))
         return false;
-    settle_absent(&revision, false);
+    list_foreach (output, revision.old.outputs)
+        if (!objects_find(revision.new.outputs, output->name))
+            strings_add_once(&revision.changes, "removed %s", output->name);
+    list_foreach (each, revision.old.operators)
+        if (!objects_find(revision.new.operators, each->name))
+            strings_add_once(&revision.changes, "removed the attributes of %s", each->name);
     if (existed && !revision.changes.count)
         return say(log, outputs->params, "no change in", target, revision.changes);
     return manifest_write_golden(revision.draft, &revision.new, outputs->params, provenance, err) &&
            replace_variant(&revision, err) &&
            say(log, outputs->params, existed ? "updated" : "recorded", target, revision.changes);
+}
+
+static void keep_the_rest(struct revision *revision)
+{
+    list_foreach (output, revision->old.outputs)
+        if (!objects_find(revision->new.outputs, output->name))
+            list_add(&revision->new.outputs, object_copy(output));
+    list_foreach (each, revision->old.operators)
+        if (!objects_find(revision->new.operators, each->name))
+            list_add(&revision->new.operators, object_copy(each));
 }
 
 /* Completes the draft with the files that it shares with the old variant, and makes it a new one. */
@@ -328,7 +323,7 @@ bool golden_approve(const char *folder, const char *variant, const struct case_o
     if ((variants.count && !manifest_read_golden(revision.old_folder, NULL, &revision.old, err)) ||
         !revise(&revision, folder, outputs, err))
         return false;
-    settle_absent(&revision, true);
+    keep_the_rest(&revision);
     return manifest_write_golden(revision.draft, &revision.new, outputs->params, provenance, err) &&
            add_variant(&revision, target->str, err) &&
            say(log, outputs->params, "approved", target->str, revision.changes);

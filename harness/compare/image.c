@@ -2,7 +2,6 @@
 
 #include <float.h>
 #include <math.h>
-#include <stdlib.h>
 
 #include "compare/column.h"
 #include "compare/planes.h"
@@ -14,16 +13,14 @@ bool image_is_drawable(const struct tensor *tensor)
 {
     if (!tensor || !tensor_is_consistent(tensor) || tensor->dimensions < 2)
         return false;
-    struct element element = element_parse(tensor->format, tensor->item_size);
+    AUTO(element) element = tensor_element(tensor);
     struct planes planes = planes_of(tensor);
-    bool drawable = element_is_number(&element) && raster_fits(planes.width, planes.batch * planes.height);
-    element_free(&element);
-    return drawable;
+    return element_is_number(&element) && raster_fits(planes.width, planes.batch * planes.height);
 }
 
 static double brightness(const struct element *element, const struct tensor *tensor, size_t index)
 {
-    struct number number = element_read(element, (const char *)tensor->data + index * tensor->item_size);
+    struct number number = element_read(element, tensor_at(tensor, index));
     return (double)(element->kind == ELEMENT_COMPLEX ? number_modulus(number) : number.real);
 }
 
@@ -59,7 +56,7 @@ bool image_can_read(const struct tensor *type)
     whole.size = tensor_count(type) * type->item_size;
     if (!image_is_drawable(&whole) || !planes_of(type).image)
         return false;
-    struct element element = element_parse(type->format, type->item_size);
+    struct element element = tensor_element(type);
     return element.kind == ELEMENT_UNSIGNED ? element.size <= 2 : is_floating(&element) && element.size <= 4;
 }
 
@@ -67,7 +64,7 @@ enum image_storage image_storage(const struct tensor *tensor, bool exact)
 {
     if (!image_is_drawable(tensor) || !planes_of(tensor).image)
         return IMAGE_NONE;
-    struct element element = element_parse(tensor->format, tensor->item_size);
+    struct element element = tensor_element(tensor);
     if (!is_floating(&element))
         return image_can_read(tensor) ? IMAGE_WHOLE : IMAGE_NONE;
     return !exact && image_can_read(tensor) && fits_in_levels(&element, tensor) ? IMAGE_WHOLE : IMAGE_PREVIEW;
@@ -75,24 +72,22 @@ enum image_storage image_storage(const struct tensor *tensor, bool exact)
 
 struct levels image_levels(const struct tensor *tensor)
 {
-    struct element element = element_parse(tensor->format, tensor->item_size);
+    struct element element = tensor_element(tensor);
     struct levels found = {INFINITY, -INFINITY}, natural = {0, natural_white(&element)};
     for (size_t i = 0, count = tensor_count(tensor); i < count; i++) {
         double value = brightness(&element, tensor, i);
-        if (isfinite(value) && value < found.black)
-            found.black = value;
-        if (isfinite(value) && value > found.white)
-            found.white = value;
+        if (isfinite(value))
+            found = (struct levels){MIN(value, found.black), MAX(value, found.white)};
     }
     return found.black >= 0 && found.white <= natural.white ? natural : found;
 }
 
 struct raster image_draw(const struct tensor *tensor, struct levels levels, bool coarse)
 {
-    struct element element = element_parse(tensor->format, tensor->item_size);
+    struct element element = tensor_element(tensor);
     struct planes planes = planes_of(tensor);
     struct raster raster = {planes.width, planes.batch * planes.height, planes.channels, .coarse = coarse};
-    uint16_t *to = raster.samples = xcalloc(tensor_count(tensor), sizeof *to);
+    uint16_t *to = raster.samples = g_new(uint16_t, tensor_count(tensor));
     long level = coarse ? 257 : 1, top = RASTER_WHITE / level;
     /* Halved, so that the span of any two doubles is finite. */
     double span = fmax(levels.white / 2 - levels.black / 2, DBL_MIN);
@@ -112,8 +107,8 @@ struct raster image_draw(const struct tensor *tensor, struct levels levels, bool
 
 struct raster image_draw_difference(const struct tensor *expected, const struct tensor *actual)
 {
-    struct element wanted = element_parse(expected->format, expected->item_size);
-    struct element got = element_parse(actual->format, actual->item_size);
+    struct element wanted = tensor_element(expected);
+    struct element got = tensor_element(actual);
     struct planes planes = planes_of(expected);
     struct raster raster = {planes.width, planes.batch * planes.height, 3, .coarse = true};
     size_t pixels = raster.width * raster.height;
@@ -168,10 +163,10 @@ static double rounding_of(const struct element *element, bool coarse)
 
 double image_read(struct raster *raster, struct tensor *tensor)
 {
-    struct element element = element_parse(tensor->format, tensor->item_size);
+    struct element element = tensor_element(tensor);
     struct planes planes = adopt_shape(raster, tensor);
     tensor->size = tensor_count(tensor) * tensor->item_size;
-    tensor->data = xcalloc(tensor->size, 1);
+    tensor->data = g_malloc(tensor->size);
     double white = natural_white(&element);
     const uint16_t *from = raster->samples;
     for (size_t row = 0; row < raster->height; row++) {
@@ -180,7 +175,7 @@ double image_read(struct raster *raster, struct tensor *tensor)
                 /* The high byte is right whether 8 bits were widened by 257 or by 256. */
                 double value = element.size == 1 ? *from >> 8 : *from * white / RASTER_WHITE;
                 size_t index = planes_index(&planes, row, x, channel);
-                element_write(&element, (char *)tensor->data + index * tensor->item_size, value);
+                element_write(&element, tensor_at(tensor, index), value);
             }
         }
     }

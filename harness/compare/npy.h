@@ -5,16 +5,13 @@
 
 #include "compare/tensor.h"
 
-#define NPY_MAGIC "\x93NUMPY"
-#define NPY_MAX_BYTES ((size_t)16 << 30)
-
 /* The type as a .npy header gives it, which the caller frees: '<f4' in its quotes, or a list of fields. */
 char *npy_describe_type(const char *format, size_t item_size);
 /* Atomic. Padding is written as zeros, so equal tensors give equal files. */
 bool npy_save(const char *path, const struct tensor *tensor, struct error *err);
 
-/* The caller clears the tensor, which is zeroed on failure. Errors of npy_parse give the cause alone. */
+/* The caller frees the tensor, which is zeroed on failure. Errors of npy_parse give the cause alone. */
 bool npy_load(const char *path, struct tensor *tensor, struct error *err);
-bool npy_parse(const void *bytes, size_t size, struct tensor *tensor, struct error *err);
+bool npy_parse(const void *file, size_t size, struct tensor *tensor, struct error *err);
 
 #endif

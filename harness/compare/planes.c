@@ -1,7 +1,5 @@
 #include "compare/planes.h"
 
-#include <stdlib.h>
-
 enum { WINDOW_SIDE = 8, WINDOW_SIZE = WINDOW_SIDE * WINDOW_SIDE };
 
 static bool counts_channels(int64_t length)
@@ -41,7 +39,7 @@ static unsigned mark_at(const uint8_t *marks, size_t index)
 
 static struct window worst_run(const uint8_t *marks, size_t count)
 {
-    struct window worst = {.size = count < WINDOW_SIZE ? count : WINDOW_SIZE};
+    struct window worst = {.size = MIN(count, WINDOW_SIZE)};
     for (size_t i = 0, marked = 0; i < count; i++) {
         marked += mark_at(marks, i);
         marked -= i >= worst.size ? mark_at(marks, i - worst.size) : 0;
@@ -55,7 +53,7 @@ static struct window worst_run(const uint8_t *marks, size_t count)
 static void slide_down(const struct planes *planes, size_t top, size_t channel, const uint8_t *marks,
                        struct window *worst)
 {
-    uint8_t *columns = xcalloc(planes->width, 1);
+    g_autofree uint8_t *columns = g_malloc0(planes->width);
     size_t step = planes->channels_first ? 1 : planes->channels, up = WINDOW_SIDE * planes->width * step;
     for (size_t y = 0; y < planes->height; y++) {
         size_t index = planes_index(planes, top + y, 0, channel), marked = 0;
@@ -69,7 +67,6 @@ static void slide_down(const struct planes *planes, size_t top, size_t channel, 
             }
         }
     }
-    free(columns);
 }
 
 struct window planes_worst_window(struct planes planes, const uint8_t *marks)

@@ -18,6 +18,7 @@ void raster_free(struct raster *raster);
 bool raster_fits(size_t width, size_t height);
 /* Atomic. A coarse raster is written with 8 bits. */
 bool raster_save(const char *path, const struct raster *raster, struct error *err);
+/* The caller frees the raster, also on failure. */
 bool raster_load(const char *path, struct raster *raster, struct error *err);
 /* Changes the number of channels, unless that would drop colour or transparency. */
 bool raster_convert(struct raster *raster, size_t channels);

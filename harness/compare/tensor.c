@@ -1,10 +1,6 @@
 #include "compare/tensor.h"
 
-#include <inttypes.h>
-#include <stdlib.h>
-#include <string.h>
-
-#include "compare/element.h"
+#include "compare/format.h"
 
 bool tensor_is_consistent(const struct tensor *tensor)
 {
@@ -38,24 +34,24 @@ bool tensor_same_shape(const struct tensor *left, const struct tensor *right)
            memcmp(left->shape, right->shape, (size_t)left->dimensions * sizeof *left->shape) == 0;
 }
 
+struct element tensor_element(const struct tensor *tensor)
+{
+    return format_parse(tensor->format, tensor->item_size);
+}
+
 char *tensor_describe_shape(const struct tensor *tensor)
 {
-    char *text = g_strdup("[");
+    GString *text = g_string_new("[");
     for (int i = 0; i < tensor->dimensions; i++)
-        text_extend(&text, "%s%" PRId64, i ? ", " : "", tensor->shape[i]);
-    text_extend(&text, "]");
-    return text;
+        g_string_append_printf(text, "%s%" PRId64, i ? ", " : "", tensor->shape[i]);
+    return g_string_free(g_string_append_c(text, ']'), false);
 }
 
 char *tensor_describe(const struct tensor *tensor)
 {
-    struct element element = element_parse(tensor->format, tensor->item_size);
-    char *text = element_describe(&element), *shape = tensor_describe_shape(tensor);
-    if (tensor->dimensions)
-        text_extend(&text, " %s", shape);
-    free(shape);
-    element_free(&element);
-    return text;
+    AUTO(element) element = tensor_element(tensor);
+    g_autofree char *type = element_describe(&element), *shape = tensor_describe_shape(tensor);
+    return tensor->dimensions ? g_strdup_printf("%s %s", type, shape) : g_strdup(type);
 }
 
 struct tensor tensor_copy(const struct tensor *tensor)

@@ -2,7 +2,7 @@
 #ifndef GILROY_COMPARE_TENSOR_H
 #define GILROY_COMPARE_TENSOR_H
 
-#include "util/text.h"
+#include "compare/element.h"
 
 enum { TENSOR_MAX_DIMENSIONS = 32 };
 
@@ -24,7 +24,8 @@ static inline char *tensor_at(const struct tensor *tensor, size_t index)
 bool tensor_is_consistent(const struct tensor *tensor);
 size_t tensor_count(const struct tensor *tensor);
 bool tensor_same_shape(const struct tensor *left, const struct tensor *right);
-/* "[3, 64, 64]", and "float32 [3, 64, 64]". The caller frees them. */
+/* The caller frees what these return: the items' type, "[3, 64, 64]", "float32 [3, 64, 64]", and a copy. */
+struct element tensor_element(const struct tensor *tensor);
 char *tensor_describe_shape(const struct tensor *tensor);
 char *tensor_describe(const struct tensor *tensor);
 struct tensor tensor_copy(const struct tensor *tensor);

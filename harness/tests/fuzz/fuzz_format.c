@@ -11,19 +11,18 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     int64_t side = data[0] <= 16 ? 9 : 1;
     struct tensor one = {fuzz_text(data + 1, size - 1),  data[0], 2, {side, side}, NULL,
                          (size_t)(side * side) * data[0]};
-    uint8_t *values = one.data = xcalloc(one.size, 1);
+    uint8_t *values = one.data = g_malloc0(one.size + 1);
     for (size_t i = 0; i < one.size; i++)
         values[i] = data[i % size];
     struct tensor other = tensor_copy(&one);
     if (one.size)
         values[one.size - 1] ^= 0x40;
     struct comparison comparison = compare_tensors(&one, &other, TOLERANCE_DEFAULT);
-    json_t *summary = json_string(comparison.summary);
-    fuzz_require(summary && comparison.equal == !comparison.summary[0], "a bad summary");
-    json_decref(summary);
+    fuzz_require(g_utf8_validate(comparison.summary, -1, NULL) && comparison.equal == !comparison.summary[0],
+                 "a bad summary");
     compare_values(&one, &other, (struct tolerance){0, 0, 0.5, -1});
     free(npy_describe_type(one.format, one.item_size));
-    if (image_storage(&one) != IMAGE_NONE)
+    if (image_storage(&one, false) != IMAGE_NONE)
         free(image_draw(&one, image_levels(&one), false).samples);
     tensor_free(&one);
     tensor_free(&other);

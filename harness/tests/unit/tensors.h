@@ -8,7 +8,6 @@
 
 #include "compare/attributes.h"
 #include "compare/compare.h"
-#include "compare/element.h"
 #include "tests/unit/unit.h"
 #include "util/seeds.h"
 
@@ -35,7 +34,7 @@ static inline struct tensor zeros(const char *format, size_t item_size, const ch
 static inline struct tensor speckled(const char *format, size_t item_size, const char *shape, uint64_t seed)
 {
     struct tensor tensor = zeros(format, item_size, shape);
-    struct element element = element_parse(format, item_size);
+    struct element element = tensor_element(&tensor);
     double white = element.kind != ELEMENT_UNSIGNED ? 1 : item_size == 1 ? 255 : 65535;
     for (size_t i = 0; i < tensor_count(&tensor); i++) {
         if (item_size == sizeof(double))
