@@ -7,6 +7,7 @@
 #include "compare/golden.h"
 #include "tests/unit/tensors.h"
 #include "util/files.h"
+#include "util/json.h"
 
 #define PARAMS "{\"size\": 2}"
 #define VARIANT "g/size=2/default"
@@ -15,6 +16,7 @@ static struct error err;
 static struct comparison comparison;
 static struct attribute_changes changes;
 static char log_text[4096];
+static int writes; /* so that no two have the same provenance */
 
 /* One output for each of `names`, all [first, 2], and one operator. */
 static struct case_outputs case_of(const char *names, double first, const char *scale)
@@ -30,9 +32,8 @@ static struct case_outputs case_of(const char *names, double first, const char *
 /* Takes `outputs`. */
 static bool write_case(bool approve, const char *variant, struct case_outputs outputs)
 {
-    static int calls;
-    g_autofree char *call = g_strdup_printf("call %d", ++calls);
-    struct provenance provenance = {.scenario = call};
+    g_autofree char *python = g_strdup_printf("3.%d", ++writes);
+    struct provenance provenance = {"s", python, .packages = {(char *[]){"numpy", "2.1"}, 2}};
     FILE *log = fmemopen(log_text, sizeof log_text, "w");
     bool ok = (approve ? golden_approve : golden_update)("g", variant, &outputs, &provenance, log, &err);
     fclose(log);
@@ -131,6 +132,26 @@ START_TEST(approving_never_replaces_or_repeats_a_variant)
     ck_assert_str_eq(log_text, "size=2: already approved as g/size=2/gpu-2\n");
     ck_assert_int_eq(check("a", 1, 2), GOLDEN_MATCHES);
     ck_assert_uint_eq(files_in("g/size=2"), 2);
+}
+END_TEST
+
+START_TEST(an_update_keeps_what_a_newer_gilroy_said_of_an_unchanged_output)
+{
+    writes = 0;
+    ck_assert(write_case(false, NULL, case_of("a", 1, "2.0")));
+    json_auto_t *before = json_read(VARIANT "/golden.json", &err);
+    json_object_set_new(json_table(json_table(before, "outputs"), "a"), "unit", json_string("kg"));
+    ck_assert(json_write(VARIANT "/golden.json", before, &err));
+    ck_assert(write_case(false, NULL, case_of("a", 1, "3.0")));
+    json_auto_t *after = json_read(VARIANT "/golden.json", &err);
+    g_autofree char *text = json_dumps(after, JSON_COMPACT);
+    ck_assert_str_eq(
+        g_strdelimit(text, "\"", '\''),
+        "{'format':1,'params':{'size':2},"
+        "'provenance':{'gilroy':'" GILROY_VERSION
+        "','scenario':'s','python':'3.2','packages':{'numpy':'2.1'}},"
+        "'outputs':{'a':{'file':'a.npy','type':'float64 [2]','buffer_format':'d','item_size':8,"
+        "'shape':[2],'unit':'kg'}},'attributes':{'up':{'scale':{'type':'float','value':'3.0'}}}}");
 }
 END_TEST
 
@@ -281,6 +302,7 @@ void unit_add_tests(TCase *tests)
     tcase_add_test(tests, an_update_says_what_changed_and_touches_only_that);
     tcase_add_test(tests, any_approved_variant_may_match_and_the_nearest_is_reported);
     tcase_add_test(tests, approving_never_replaces_or_repeats_a_variant);
+    tcase_add_test(tests, an_update_keeps_what_a_newer_gilroy_said_of_an_unchanged_output);
     tcase_add_test(tests, a_newer_format_is_refused_untouched_and_broken_json_is_replaced);
     tcase_add_test(tests, a_manifest_cannot_lead_out_of_its_folder_or_invent_an_image);
     tcase_add_test(tests, a_write_that_fails_part_way_changes_nothing);
