@@ -244,7 +244,8 @@ START_TEST(the_difference_picture_lights_only_what_differs)
     ck_assert(raster_load("p/difference.png", &picture, &err) && picture.width == 6 && picture.height == 4);
     uint16_t start[] = {0, 0, 0, RASTER_WHITE, RASTER_WHITE, RASTER_WHITE, RASTER_WHITE, 0, RASTER_WHITE,
                         0, 0, 0};
-    ck_assert_mem_eq(picture.samples, start, sizeof start);
+    for (size_t i = 0; i < COUNT_OF(start); i++)
+        ck_assert_uint_eq(picture.samples[i], start[i]);
     assert_drawn(&expected, &larger, 2);
     assert_drawn(NULL, &actual, 1);
     assert_drawn(&flat, &flat, 0);
