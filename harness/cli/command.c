@@ -42,10 +42,10 @@ static bool store(const struct option_row *row, const char *text, void *values, 
         *(bool *)value = true;
         return !text || error_set(err, "takes no value");
     case OPTION_TEXT:
-        *(const char **)value = text;
-        return text[0] || error_set(err, "the value is empty");
     case OPTION_TEXTS:
-        if (values)
+        if (row->type == OPTION_TEXT)
+            *(const char **)value = text;
+        else if (values)
             strings_add(value, text);
         return text[0] || error_set(err, "the value is empty");
     case OPTION_COUNT:
@@ -76,10 +76,10 @@ struct operands command_parse(const struct command *command, int argc, char **ar
     struct operands operands = {0};
     for (int i = 1; i < argc; i++) {
         const char *word = argv[i];
-        if (strcmp(word, "--") == 0) {
+        if (text_equals(word, "--")) {
             while (++i < argc)
                 strings_add(&operands.after_dashes, argv[i]);
-        } else if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0) {
+        } else if (text_equals(word, "--help") || text_equals(word, "-h")) {
             print_help(command);
             exit(EXIT_AS_EXPECTED);
         } else if (word[0] != '-') {

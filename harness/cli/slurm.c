@@ -104,19 +104,17 @@ static bool check_run(const struct strings *run, struct error *err)
 
 static bool check_words(const struct submission *job, struct error *err)
 {
-    static const char *const set_for_run[] = {"out", "shard", "resume"};
-    static const char *const set_for_sbatch[] = {"array", "wrap", "no-requeue"};
     if (!job->options.shards || !job->options.out || !job->run.count)
         return error_set(err, "usage: %s", slurm_command.usage);
     if (job->sbatch.count && job->sbatch.items[0][0] != '-')
         return error_set(err, "%s is not an option of sbatch; targets go after --", job->sbatch.items[0]);
-    for (size_t i = 0; i < COUNT_OF(set_for_run); i++)
-        if (has_option(&job->run, set_for_run[i]))
-            return error_set(err, "leave out --%s after --; each task gets its own", set_for_run[i]);
-    for (size_t i = 0; i < COUNT_OF(set_for_sbatch); i++)
-        if (has_option(&job->sbatch, set_for_sbatch[i]))
+    for (const char *const *name = WORDS("out", "shard", "resume"); *name; name++)
+        if (has_option(&job->run, *name))
+            return error_set(err, "leave out --%s after --; each task gets its own", *name);
+    for (const char *const *name = WORDS("array", "wrap", "no-requeue"); *name; name++)
+        if (has_option(&job->sbatch, *name))
             return error_set(err, "leave out --%s; gilroy submits its own array of requeued tasks",
-                             set_for_sbatch[i]);
+                             *name);
     return check_run(&job->run, err);
 }
 

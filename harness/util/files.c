@@ -1,12 +1,8 @@
 #include "util/files.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -20,22 +16,13 @@ char *path_join(const char *folder, const char *name)
 
 char *path_absolute(const char *path)
 {
-    char *folder = path_folder(path), *real = realpath(folder, NULL), *absolute;
     const char *name = path_name(path);
-    if (!name[0] || strcmp(name, ".") == 0 || strcmp(name, "..") == 0) {
-        free(real);
-        real = realpath(path, NULL);
-        name = NULL;
-    }
-    if (real) {
-        absolute = name ? path_join(real, name) : g_strdup(real);
-    } else {
-        real = getcwd(NULL, 0);
-        absolute = path_join(real ? real : "/", path);
-    }
-    free(real);
-    free(folder);
-    return absolute;
+    bool is_folder = g_strv_contains(WORDS("", ".", ".."), name);
+    g_autofree char *folder = path_folder(path), *real = realpath(is_folder ? path : folder, NULL);
+    if (real)
+        return is_folder ? g_strdup(real) : path_join(real, name);
+    g_autofree char *here = getcwd(NULL, 0);
+    return path_join(here ? here : "/", path);
 }
 
 char *path_folder(const char *path)
@@ -43,7 +30,7 @@ char *path_folder(const char *path)
     const char *slash = strrchr(path, '/');
     if (!slash)
         return g_strdup(".");
-    return g_strdup_printf("%.*s", slash == path ? 1 : (int)(slash - path), path);
+    return g_strndup(path, slash == path ? 1 : (size_t)(slash - path));
 }
 
 const char *path_name(const char *path)
@@ -73,29 +60,30 @@ bool path_exists(const char *path)
 
 bool path_is_folder(const char *path)
 {
-    struct stat info;
-    return stat(path, &info) == 0 && S_ISDIR(info.st_mode);
+    return g_file_test(path, G_FILE_TEST_IS_DIR);
+}
+
+void descriptor_close(const int *fd)
+{
+    int cause = errno;
+    if (*fd >= 0)
+        close(*fd);
+    errno = cause;
 }
 
 static ssize_t read_fully(int fd, char *buffer, size_t size)
 {
     size_t used = 0;
-    while (used < size) {
-        ssize_t got = TEMP_FAILURE_RETRY(read(fd, buffer + used, size - used));
-        if (got < 0)
-            return -1;
-        if (got == 0)
-            break;
+    ssize_t got = 0;
+    while (used < size && (got = TEMP_FAILURE_RETRY(read(fd, buffer + used, size - used))) > 0)
         used += (size_t)got;
-    }
-    return (ssize_t)used;
+    return got < 0 ? -1 : (ssize_t)used;
 }
 
 char *file_read(const char *path, size_t limit, size_t *size, struct error *err)
 {
     struct stat info;
-    char *data = NULL;
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (fd < 0 || fstat(fd, &info) != 0) {
         error_errno(err, "%s", path);
     } else if (!S_ISREG(info.st_mode)) {
@@ -104,37 +92,30 @@ char *file_read(const char *path, size_t limit, size_t *size, struct error *err)
         error_set(err, "%s: the file is %s; the limit is %s", path, text_bytes((uint64_t)info.st_size).text,
                   text_bytes(limit).text);
     } else {
-        data = xcalloc((size_t)info.st_size + 1, 1);
+        g_autofree char *data = g_malloc0((size_t)info.st_size + 1);
         ssize_t got = read_fully(fd, data, (size_t)info.st_size);
-        if (got < 0) {
-            error_errno(err, "%s", path);
-            free(data);
-            data = NULL;
-        } else if (size) {
+        if (got >= 0 && size)
             *size = (size_t)got;
-        }
+        if (got >= 0)
+            return g_steal_pointer(&data);
+        error_errno(err, "%s", path);
     }
-    if (fd >= 0)
-        close(fd);
-    return data;
+    return NULL;
 }
 
 ssize_t file_peek(const char *path, char *buffer, size_t capacity)
 {
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     ssize_t got = fd < 0 ? -1 : read_fully(fd, buffer, capacity - 1);
-    int cause = errno;
-    if (fd >= 0)
-        close(fd);
     buffer[got < 0 ? 0 : got] = '\0';
-    errno = cause;
     return got;
 }
 
 bool file_write(const char *path, const void *data, size_t size, struct error *err)
 {
     const char *name = path_name(path);
-    char *draft = g_strdup_printf("%.*s.gilroy-%ld.tmp", (int)(name - path), path, syscall(SYS_gettid));
+    g_autofree char *draft =
+        g_strdup_printf("%.*s.gilroy-%ld.tmp", (int)(name - path), path, syscall(SYS_gettid));
     int fd = open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0666);
     bool ok = fd >= 0;
     for (size_t used = 0; ok && used < size;) {
@@ -148,17 +129,14 @@ bool file_write(const char *path, const void *data, size_t size, struct error *e
         ok = error_errno(err, "cannot write %s", path);
         unlink(draft);
     }
-    free(draft);
     return ok;
 }
 
 bool file_copy(const char *from, const char *to, struct error *err)
 {
     size_t size = 0;
-    char *data = file_read(from, SIZE_MAX, &size, err);
-    bool ok = data && file_write(to, data, size, err);
-    free(data);
-    return ok;
+    g_autofree char *data = file_read(from, SIZE_MAX, &size, err);
+    return data && file_write(to, data, size, err);
 }
 
 const char *file_kind_hint(const void *bytes, size_t size)
@@ -174,12 +152,9 @@ bool folder_make(const char *path, struct error *err)
         return true;
     if (errno != ENOENT || !strchr(path, '/'))
         return error_errno(err, "cannot make the folder %s", path);
-    char *parent = path_folder(path);
-    bool ok = folder_make(parent, err);
-    free(parent);
-    if (ok && mkdir(path, 0777) != 0 && !path_is_folder(path))
-        return error_errno(err, "cannot make the folder %s", path);
-    return ok;
+    g_autofree char *parent = path_folder(path);
+    return folder_make(parent, err) && (mkdir(path, 0777) == 0 || path_is_folder(path) ||
+                                        error_errno(err, "cannot make the folder %s", path));
 }
 
 static int compare_names(const void *left, const void *right)
@@ -190,13 +165,9 @@ static int compare_names(const void *left, const void *right)
 struct strings folder_list(const char *path)
 {
     struct strings names = {0};
-    DIR *folder = opendir(path);
-    if (!folder)
-        return names;
-    for (struct dirent *entry; (entry = readdir(folder));)
-        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
-            strings_add(&names, entry->d_name);
-    closedir(folder);
+    g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
+    for (const char *name; folder && (name = g_dir_read_name(folder));)
+        strings_add(&names, name);
     if (names.count)
         qsort(names.items, names.count, sizeof *names.items, compare_names);
     return names;
@@ -222,14 +193,7 @@ char *path_of_self(void)
 
 char *path_of_part(const char *name)
 {
-    char *self = path_of_self(), *folder = path_folder(self), *prefix = path_folder(folder);
-    char *part = g_strdup_printf("%s/lib/gilroy/%s", prefix, name);
-    if (!path_exists(part)) {
-        free(part);
-        part = path_join(folder, name);
-    }
-    free(prefix);
-    free(folder);
-    free(self);
-    return part;
+    g_autofree char *self = path_of_self(), *folder = path_folder(self), *prefix = path_folder(folder);
+    g_autofree char *installed = g_strdup_printf("%s/lib/gilroy/%s", prefix, name);
+    return path_exists(installed) ? g_steal_pointer(&installed) : path_join(folder, name);
 }

@@ -19,6 +19,10 @@ char *path_stem(const char *path);
 bool path_exists(const char *path);
 bool path_is_folder(const char *path);
 
+/* Closes a local descriptor, unless it is negative, when it goes out of scope. errno stays. */
+#define AUTO_CLOSE __attribute__((cleanup(descriptor_close)))
+void descriptor_close(const int *fd);
+
 /* The contents with a NUL after them, or NULL. A file larger than `limit` is refused. `size` may be NULL. */
 char *file_read(const char *path, size_t limit, size_t *size, struct error *err);
 /* Reads the start of a small file, such as one under /proc, as a string. Returns its length or -1. */

@@ -1,8 +1,5 @@
 #include "util/json.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 #include "util/files.h"
 
 #define MAX_JSON_BYTES ((size_t)256 << 20)
@@ -32,21 +29,17 @@ json_t *json_text(const char *bytes)
 {
     if (!bytes)
         return json_null();
-    char *valid = text_valid_utf8(bytes, strlen(bytes));
-    json_t *text = json_string(valid);
-    free(valid);
-    return text;
+    g_autofree char *valid = text_valid_utf8(bytes, strlen(bytes));
+    return json_string(valid);
 }
 
 json_t *json_textf(const char *format, ...)
 {
     va_list args;
     va_start(args, format);
-    char *bytes = g_strdup_vprintf(format, args);
+    g_autofree char *bytes = g_strdup_vprintf(format, args);
     va_end(args);
-    json_t *text = json_text(bytes);
-    free(bytes);
-    return text;
+    return json_text(bytes);
 }
 
 void json_add_integer(json_t *object, const char *key, int64_t amount)
@@ -83,7 +76,7 @@ void json_append_once(json_t *array, json_t *value)
 json_t *json_read(const char *path, struct error *err)
 {
     size_t size = 0;
-    char *text = file_read(path, MAX_JSON_BYTES, &size, err);
+    g_autofree char *text = file_read(path, MAX_JSON_BYTES, &size, err);
     if (!text)
         return NULL;
     size_t mark = g_str_has_prefix(text, "\xef\xbb\xbf") ? 3 : 0;
@@ -91,7 +84,6 @@ json_t *json_read(const char *path, struct error *err)
     json_t *value = json_loadb(text + mark, size - mark, JSON_REJECT_DUPLICATES, &problem);
     if (!value)
         error_set(err, "%s:%d:%d: %s", path, problem.line, problem.column, problem.text);
-    free(text);
     return value;
 }
 
@@ -104,20 +96,18 @@ json_t *json_read_versioned(const char *path, int newest, struct error *err)
     if (format < 1)
         error_set(err, "%s: no \"format\" number, so gilroy did not write it", path);
     else
-        error_set(err, "%s: format %lld is newer than this gilroy reads (%d); upgrade gilroy", path,
-                  (long long)format, newest);
+        error_set(err, "%s: format %" PRId64 " is newer than this gilroy reads (%d); upgrade gilroy", path,
+                  format, newest);
     json_decref(value);
     return NULL;
 }
 
 bool json_write(const char *path, const json_t *value, struct error *err)
 {
-    char *text = json_dumps(value, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
+    g_autofree char *text = json_dumps(value, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
     if (!text)
         return error_set(err, "cannot write %s: out of memory", path);
     size_t length = strlen(text);
     text[length] = '\n';
-    bool ok = file_write(path, text, length + 1, err);
-    free(text);
-    return ok;
+    return file_write(path, text, length + 1, err);
 }

@@ -4,37 +4,27 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "util/clock.h"
+#include "util/files.h"
 
 enum { LOG_TAIL_BYTES = 4096, SIGNAL_BASE = 128 };
 static const double LONGEST_POLL = 0.02, GRACE_SECONDS = 2;
 
-static bool names_variable(const char *const *changes, const char *entry)
+static char **changed_environment(const char *const *changes)
 {
-    size_t length = strcspn(entry, "=");
-    for (; changes && *changes; changes++)
-        if (strcspn(*changes, "=") == length && strncmp(*changes, entry, length) == 0)
-            return true;
-    return false;
-}
-
-static struct strings changed_environment(const char *const *changes)
-{
-    struct strings result = {.items = xcalloc(1, sizeof(char *))};
-    for (char **entry = environ; entry && *entry; entry++)
-        if (!names_variable(changes, *entry))
-            strings_add(&result, *entry);
-    for (; changes && *changes; changes++)
-        if (strchr(*changes, '=') && !names_variable(changes + 1, *changes))
-            strings_add(&result, *changes);
-    return result;
+    char **env = g_get_environ();
+    for (; changes && *changes; changes++) {
+        g_autofree char *name = g_strndup(*changes, strcspn(*changes, "="));
+        env = g_environ_unsetenv(env, name);
+        if (strchr(*changes, '='))
+            env = g_environ_setenv(env, name, strchr(*changes, '=') + 1, true);
+    }
+    return env;
 }
 
 static void start_in(const char *directory, posix_spawn_file_actions_t *actions, struct strings *argv)
@@ -44,8 +34,7 @@ static void start_in(const char *directory, posix_spawn_file_actions_t *actions,
     posix_spawn_file_actions_addchdir_np(actions, directory);
 #else
     (void)actions;
-    for (const char *const *word = WORDS("/bin/sh", "-c", "cd -- \"$0\" && exec \"$@\"", directory); *word;)
-        strings_add(argv, *word++);
+    strings_add_all(argv, WORDS("/bin/sh", "-c", "cd -- \"$0\" && exec \"$@\"", directory));
 #endif
 }
 
@@ -62,11 +51,11 @@ static int start(const struct subprocess *command, int output, int errors, pid_t
     posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&actions, errors, STDERR_FILENO);
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    struct strings argv = {0}, env = changed_environment(command->env);
+    AUTO(strings) argv = {0};
+    g_auto(GStrv) env = changed_environment(command->env);
     if (command->directory)
         start_in(command->directory, &actions, &argv);
-    for (const char *const *word = command->argv; *word; word++)
-        strings_add(&argv, *word);
+    strings_add_all(&argv, command->argv);
 
     /* What gilroy blocks or ignores, such as SIGPIPE, is not the program's business. */
     posix_spawnattr_t attributes;
@@ -79,13 +68,10 @@ static int start(const struct subprocess *command, int output, int errors, pid_t
     int group = is_watched(command) ? POSIX_SPAWN_SETPGROUP : 0;
     posix_spawnattr_setflags(&attributes, (short)(POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | group));
 
-    int failure = argv.count
-                      ? posix_spawnp(child, argv.items[0], &actions, &attributes, argv.items, env.items)
-                      : EINVAL;
+    int failure =
+        argv.count ? posix_spawnp(child, argv.items[0], &actions, &attributes, argv.items, env) : EINVAL;
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
-    strings_free(&argv);
-    strings_free(&env);
     return failure;
 }
 
@@ -136,86 +122,56 @@ static char *read_from(int file, off_t at)
 {
     off_t end = size_of(file);
     size_t size = end > at ? (size_t)(end - at) : 0, done = 0;
-    char *text = xcalloc(size + 1, 1);
+    char *text = g_malloc0(size + 1);
     for (ssize_t got = 1; done < size && got > 0; done += got > 0 ? (size_t)got : 0)
         got = pread(file, text + done, size - done, at + (off_t)done);
     return text;
-}
-
-static bool describe_failure(const struct subprocess *command, const struct subprocess_result *result,
-                             struct error *err)
-{
-    if (result->stopped)
-        return error_set(err, "%s was stopped before it finished", command->argv[0]);
-    const char *end = result->errors + strlen(result->errors);
-    while (end > result->errors && strchr(" \r\n", end[-1]))
-        end--;
-    const char *line = end;
-    while (line > result->errors && line[-1] != '\n')
-        line--;
-    return error_set(err, "%s exited with %d%s%.*s", command->argv[0], result->status, end > line ? ": " : "",
-                     (int)(end - line), line);
 }
 
 /* Output goes to files in memory rather than to pipes: nothing can fill up, and a daemon that the program
  * leaves behind can't keep us waiting for the end. */
 bool subprocess_run(const struct subprocess *command, struct subprocess_result *result, struct error *err)
 {
-    struct subprocess_result outcome = {.status = -1};
-    int errors = command->log ? open(command->log, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666)
-                              : memfd_create("errors", MFD_CLOEXEC);
-    int output = command->log ? errors : memfd_create("output", MFD_CLOEXEC);
-    off_t from = 0;
+    AUTO(subprocess_result) unwanted = {0};
+    result = result ? result : &unwanted;
+    *result = (struct subprocess_result){.status = -1, .output = g_strdup(""), .errors = g_strdup("")};
+    AUTO_CLOSE int errors = command->log ? open(command->log, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666)
+                                         : memfd_create("errors", MFD_CLOEXEC);
+    AUTO_CLOSE int output = command->log ? -1 : memfd_create("output", MFD_CLOEXEC);
+    if (errors < 0 || (output < 0 && !command->log))
+        return error_errno(err, "cannot write %s", command->log ? command->log : "a program's output");
+    off_t from = size_of(errors);
     pid_t child = 0;
-    if (errors < 0 || output < 0) {
-        error_errno(err, "cannot write %s", command->log ? command->log : "a program's output");
-    } else {
-        from = size_of(errors);
-        errno = start(command, output, errors, &child);
-        if (errno) {
-            error_errno(err, "cannot run %s%s%s", command->argv[0], command->directory ? " in " : "",
-                        command->directory ? command->directory : "");
-        } else {
-            outcome.stopped = is_watched(command) && watch(command, child);
-            outcome.status = reap(child);
-        }
-    }
-    if (command->log && size_of(errors) - from > LOG_TAIL_BYTES)
-        from = size_of(errors) - LOG_TAIL_BYTES;
-    outcome.output = command->log ? g_strdup("") : read_from(output, 0);
-    outcome.errors = read_from(errors, from);
-    if (errors >= 0)
-        close(errors);
-    if (output >= 0 && output != errors)
-        close(output);
+    errno = start(command, command->log ? errors : output, errors, &child);
+    if (errno)
+        return error_errno(err, "cannot run %s%s%s", command->argv[0], command->directory ? " in " : "",
+                           command->directory ? command->directory : "");
+    result->stopped = is_watched(command) && watch(command, child);
+    result->status = reap(child);
 
-    bool succeeded = outcome.status == 0 && !outcome.stopped;
-    if (!succeeded && child > 0)
-        describe_failure(command, &outcome, err);
-    if (result)
-        *result = outcome;
-    else
-        subprocess_result_free(&outcome);
-    return succeeded;
+    subprocess_result_free(result);
+    result->output = read_from(output, 0);
+    result->errors = read_from(errors, command->log ? MAX(from, size_of(errors) - LOG_TAIL_BYTES) : 0);
+    if (result->stopped)
+        return error_set(err, "%s was stopped before it finished", command->argv[0]);
+    g_autofree char *line = text_last_line(result->errors);
+    return result->status == 0 ||
+           error_set(err, "%s exited with %d%s%s", command->argv[0], result->status, *line ? ": " : "", line);
 }
 
 void subprocess_result_free(struct subprocess_result *result)
 {
-    free(result->output);
-    free(result->errors);
-    result->output = result->errors = NULL;
+    g_clear_pointer(&result->output, g_free);
+    g_clear_pointer(&result->errors, g_free);
 }
 
 char *subprocess_output(const struct subprocess *command, struct error *err)
 {
-    struct subprocess_result result;
-    char *output = NULL;
-    if (subprocess_run(command, &result, err)) {
-        output = result.output;
-        result.output = NULL;
-        for (size_t length = strlen(output); length && output[length - 1] == '\n';)
-            output[--length] = '\0';
-    }
-    subprocess_result_free(&result);
-    return output;
+    AUTO(subprocess_result) result = {0};
+    if (!subprocess_run(command, &result, err))
+        return NULL;
+    size_t length = strlen(result.output);
+    while (length && result.output[length - 1] == '\n')
+        length--;
+    return g_strndup(result.output, length);
 }

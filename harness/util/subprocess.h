@@ -23,7 +23,7 @@ struct subprocess_result {
 };
 
 /* Returns whether it exited with 0. If not, `err` says why, with its last line of errors.
- * `result` may be NULL; otherwise it is always filled, and is the caller's to free. */
+ * `result` may be NULL; otherwise it is always filled, and is the caller's to free, as with AUTO. */
 bool subprocess_run(const struct subprocess *command, struct subprocess_result *result, struct error *err);
 void subprocess_result_free(struct subprocess_result *result);
 
