@@ -35,8 +35,8 @@ static void print_help(const struct command *command)
 
 static bool store(const struct option_row *row, const char *text, void *values, struct error *err)
 {
-    g_autofree void *scratch = values ? NULL : g_malloc(sizeof(max_align_t));
-    void *value = values ? (char *)values + row->offset : scratch;
+    max_align_t unused;
+    void *value = values ? (char *)values + row->offset : (char *)&unused;
     switch (row->type) {
     case OPTION_FLAG:
         *(bool *)value = true;

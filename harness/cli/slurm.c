@@ -113,8 +113,7 @@ static bool check_words(const struct submission *job, struct error *err)
             return error_set(err, "leave out --%s after --; each task gets its own", *name);
     for (const char *const *name = WORDS("array", "wrap", "no-requeue"); *name; name++)
         if (has_option(&job->sbatch, *name))
-            return error_set(err, "leave out --%s; gilroy submits its own array of requeued tasks",
-                             *name);
+            return error_set(err, "leave out --%s; gilroy submits its own array of requeued tasks", *name);
     return check_run(&job->run, err);
 }
 

@@ -6,7 +6,7 @@
 
 static json_t *convert_scalar(const struct node *node)
 {
-    struct scalar scalar = {SCALAR_TEXT};
+    struct scalar scalar = {.type = SCALAR_TEXT};
     if (!node_require_utf8(node, "params"))
         return NULL;
     if (node->plain && !value_resolve(node->text, &scalar, node->document->err)) {
