@@ -2,8 +2,8 @@
 #ifndef GILROY_BISECT_NARRATION_H
 #define GILROY_BISECT_NARRATION_H
 
-#include "bisect/hunt.h"
 #include "bisect/journal.h"
+#include "bisect/sought.h"
 #include "report/printer.h"
 
 void narration_hunt(const struct printer *printer, const struct hunt *hunt);

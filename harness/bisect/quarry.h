@@ -2,7 +2,7 @@
 #ifndef GILROY_BISECT_QUARRY_H
 #define GILROY_BISECT_QUARRY_H
 
-#include "bisect/hunt.h"
+#include "bisect/sought.h"
 #include "scenario/scenario.h"
 #include "util/json.h"
 

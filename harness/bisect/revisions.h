@@ -30,7 +30,7 @@ struct revisions;
 
 struct revisions_kind {
     const char *noun; /* "commit" */
-    /* Ids change between these revisions for reasons other than the bug; see hunt.h. */
+    /* Ids change between these revisions for reasons other than the bug; see sought.h. */
     bool far_apart;
     /* Builds or installs one. Clears `ready` for those that it displaces. */
     bool (*prepare)(struct revisions *revisions, size_t index, const struct workshop *workshop,

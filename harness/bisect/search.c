@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "bisect/batch.h"
 #include "bisect/conclusion.h"
 #include "bisect/narration.h"
 #include "bisect/quarry.h"
-#include "bisect/testing.h"
 #include "campaign/store.h"
 #include "report/report.h"
 #include "results/finding.h"

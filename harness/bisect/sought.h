@@ -1,6 +1,6 @@
-/* hunt.h: which findings are the one being hunted, and what a campaign says about it. Pure. */
-#ifndef GILROY_BISECT_HUNT_H
-#define GILROY_BISECT_HUNT_H
+/* sought.h: which findings are the one being hunted, and what a campaign says about it. Pure. */
+#ifndef GILROY_BISECT_SOUGHT_H
+#define GILROY_BISECT_SOUGHT_H
 
 #include "util/json.h"
 

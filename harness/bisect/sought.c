@@ -1,4 +1,4 @@
-#include "bisect/hunt.h"
+#include "bisect/sought.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
-/* testing.h: gets a revision ready and runs a campaign on it. */
-#ifndef GILROY_BISECT_TESTING_H
-#define GILROY_BISECT_TESTING_H
+/* batch.h: gets a revision ready and runs a campaign on it. */
+#ifndef GILROY_BISECT_BATCH_H
+#define GILROY_BISECT_BATCH_H
 
 #include "bisect/revisions.h"
 #include "campaign/campaign.h"

@@ -1,4 +1,4 @@
-#include "bisect/testing.h"
+#include "bisect/batch.h"
 
 #include <stdlib.h>
 #include <string.h>
