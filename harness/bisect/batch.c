@@ -1,113 +1,84 @@
 #include "bisect/batch.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 #include "util/clock.h"
 #include "util/files.h"
+#include "util/object_json.h"
 
-static bool prepare(const struct testing *testing, size_t revision, json_t *batch)
+static bool prepare(struct revisions *revisions, size_t revision, const char *folder, struct batch *batch)
 {
-    struct revisions *revisions = testing->revisions;
-    char *work = path_join(testing->folder, "work"), *logs = path_join(testing->folder, "logs");
-    char *log = g_strdup_printf("%s/%s.log", logs, revisions->items[revision].label);
-    struct workshop workshop = {work, log, campaign_interrupted};
+    g_autofree char *work = path_join(folder, "work"), *logs = path_join(folder, "logs");
+    g_autofree char *log = g_strdup_printf("%s/%s.log", logs, revisions->items[revision].label);
     struct error err;
     double started = clock_seconds();
-    bool ok = folder_make(work, &err) && folder_make(logs, &err) &&
-              revisions->kind->prepare(revisions, revision, &workshop, &err);
-    revisions->ready[revision] = ok;
-    json_object_set_new(batch, "build_seconds", json_real(clock_seconds() - started));
+    bool ok =
+        folder_make(work, &err) && folder_make(logs, &err) &&
+        revisions->prepare(revisions, revision, &(struct build_area){work, log, campaign_interrupted}, &err);
+    batch->build_seconds = clock_seconds() - started;
     if (!ok)
-        json_object_set_new(batch, "untestable", json_textf("%s (logs/%s)", err.message, path_name(log)));
-    free(log);
-    free(logs);
-    free(work);
-    return ok;
+        text_setf(&batch->untestable, "%s (logs/%s)", err.message, path_name(log));
+    return revisions->ready[revision] = ok;
 }
 
 /* Adds the checkout's counterpart of a folder that lies in the user's tree. */
-static void add_counterpart(struct strings *path, const char *folder, const struct testbed *testbed)
+static void add_counterpart(GString *path, const char *folder, const struct revisions *revisions)
 {
-    char *absolute = path_absolute(folder), *real = realpath(absolute, NULL);
-    const char *known = real ? real : absolute;
-    size_t length = strlen(testbed->original);
-    if (g_str_has_prefix(known, testbed->original) && known[length] == '/')
-        list_add(path, g_strdup_printf("%s%s", testbed->checkout, known + length));
-    free(real);
-    free(absolute);
+    g_autofree char *absolute = path_absolute(folder), *real = realpath(absolute, NULL);
+    const char *inside = path_below(revisions->tree, real ? real : absolute);
+    if (inside)
+        g_string_append_printf(path, ":%s/%s", revisions->checkout, inside);
 }
 
 /* Folders of the user's tree on the module path would give every commit the same code. Their counterparts go
  * first; the folders stay, for what git does not track. */
-static void redirect_module_path(struct scenario *scenario, const struct testbed *testbed)
+static void redirect_module_path(struct scenario *scenario, const struct revisions *revisions)
 {
     static const char variable[] = "PYTHONPATH=";
     const char *inherited = getenv("PYTHONPATH");
-    struct strings path = {0};
-    for (size_t i = 0; i < scenario->env.count; i++)
-        if (g_str_has_prefix(scenario->env.items[i], variable))
-            inherited = scenario->env.items[i] + strlen(variable);
-    char *folders = g_strdup(inherited), *value = g_strdup(testbed->checkout);
+    list_foreach (setting, scenario->env)
+        if (g_str_has_prefix(setting, variable))
+            inherited = setting + strlen(variable);
+    g_autoptr(GString) path = g_string_new("");
+    g_autofree char *folders = g_strdup(inherited);
     for (char *rest = folders, *folder; (folder = strsep(&rest, ":"));)
         if (folder[0])
-            add_counterpart(&path, folder, testbed);
-    for (size_t i = 0; i < scenario->path.count; i++)
-        add_counterpart(&path, scenario->path.items[i], testbed);
-    if (path.count && inherited && inherited[0])
-        strings_add(&path, inherited);
-    for (size_t i = 0; i < path.count; i++) {
-        char *longer = g_strdup_printf("%s:%s", value, path.items[i]);
-        free(value);
-        value = longer;
-    }
-    if (path.count)
-        list_add(&scenario->env, g_strdup_printf("%s%s", variable, value)); /* the last setting wins */
-    strings_free(&path);
-    free(value);
-    free(folders);
+            add_counterpart(path, folder, revisions);
+    list_foreach (folder, scenario->path)
+        add_counterpart(path, folder, revisions);
+    if (path->len && inherited && inherited[0])
+        g_string_append_printf(path, ":%s", inherited);
+    if (path->len) /* the last setting wins */
+        list_add(&scenario->env, g_strconcat(variable, revisions->checkout, path->str, NULL));
 }
 
-/* A reason may be a whole traceback, whose last line says the most. */
-static json_t *last_line(const char *text)
+struct batch *batch_run(struct revisions *revisions, size_t revision, const char *folder,
+                        const struct scenario *scenario, struct campaign_options options,
+                        struct result **result)
 {
-    size_t end = strlen(text), start;
-    while (end && strchr(" \n", text[end - 1]))
-        end--;
-    for (start = end; start && text[start - 1] != '\n';)
-        start--;
-    return end ? json_textf("%.*s", (int)(end - start), text + start) : json_string("no trial ran");
-}
-
-json_t *testing_run(const struct testing *testing, size_t revision, const struct scenario *scenario,
-                    struct campaign_options options, json_t **batch)
-{
-    const struct revisions *revisions = testing->revisions;
-    *batch = json_pack("{s:o, s:I}", "revision", json_text(revisions->items[revision].name), "seed",
-                       (json_int_t)options.seed);
-    if (!revisions->ready[revision] && !prepare(testing, revision, *batch))
-        return NULL;
-    struct testbed testbed = revisions->kind->testbed(revisions, revision);
-    struct scenario *adapted = scenario_copy(scenario);
-    if (testbed.checkout)
-        redirect_module_path(adapted, &testbed);
-    options.checkout = testbed.checkout;
-    options.python = testbed.python ? testbed.python : options.python;
+    const struct revision *item = &revisions->items[revision];
+    struct batch *batch = NEW(batch, item->name, .seed = (int64_t)options.seed, .trials = -1,
+                              .build_seconds = -1, .seconds = -1, .tries = -1, .hits = -1, .clean = -1);
+    if (!revisions->ready[revision] && !prepare(revisions, revision, folder, batch))
+        return batch;
+    AUTO_SCENARIO struct scenario *adapted = scenario_copy(scenario);
+    if (revisions->checkout)
+        redirect_module_path(adapted, revisions);
+    options.checkout = revisions->checkout;
+    options.python = item->python ? item->python : revisions->range.python;
     double started = clock_seconds();
-    json_t *result = campaign_run(adapted, &options);
-    scenario_free(adapted);
-    json_object_set_new(*batch, "seconds", json_real(clock_seconds() - started));
-    json_object_set_new(*batch, "trials", json_integer(json_get_integer(result, "trials")));
-    bool empty = !json_get_integer(result, "trials") && !json_array_size(json_object_get(result, "findings"));
-    /* The reason, not the verdict: a finding turns "broken" into "fail". */
-    if (json_object_get(result, "reason") || empty)
-        json_object_set_new(*batch, "untestable", last_line(json_get_text(result, "reason")));
-    return result;
+    json_auto_t *untyped = campaign_run(adapted, &options);
+    *result = object_from_json(&result_shape, untyped);
+    batch->seconds = clock_seconds() - started;
+    batch->trials = (*result)->trials;
+    /* The reason, not the verdict: a finding turns "broken" into "fail". It may be a whole traceback. */
+    const char *reason = (*result)->reason;
+    g_autofree char *why = text_last_line(reason ? reason : "");
+    if (reason || (!batch->trials && !(*result)->findings.count))
+        text_set(&batch->untestable, why[0] ? why : "no trial ran");
+    return batch;
 }
 
-void testing_clear(const struct testing *testing)
+void batch_remove_builds(const char *folder)
 {
-    char *work = path_join(testing->folder, "work");
+    g_autofree char *work = path_join(folder, "work");
     folder_remove(work);
-    free(work);
 }

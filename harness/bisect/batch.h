@@ -1,20 +1,18 @@
-/* batch.h: gets a revision ready and runs a campaign on it. */
+/* batch.h: gets a revision ready and runs a campaign on it. `folder` is the run's, and absolute: builds go in
+ * its work/ and their output in its logs/. */
 #ifndef GILROY_BISECT_BATCH_H
 #define GILROY_BISECT_BATCH_H
 
 #include "bisect/revisions.h"
 #include "campaign/campaign.h"
+#include "results/bisection.h"
+#include "results/result.h"
 
-struct testing {
-    struct revisions *revisions;
-    const char *folder; /* the run's, absolute: builds go in work/ and their output in logs/ */
-};
-
-/* Starts a new record of a batch (see journal.h) in `batch`, with "untestable" where the revision can't be
- * built or run. Returns the campaign's result, or NULL where there was none. `options` needs no checkout. */
-json_t *testing_run(const struct testing *testing, size_t revision, const struct scenario *scenario,
-                    struct campaign_options options, json_t **batch);
-/* Removes the builds. */
-void testing_clear(const struct testing *testing);
+/* Returns a new batch with nothing counted yet, which says so where the revision can't be built or run.
+ * `result` gets the campaign's, where there was one. `options` needs no checkout or python. */
+struct batch *batch_run(struct revisions *revisions, size_t revision, const char *folder,
+                        const struct scenario *scenario, struct campaign_options options,
+                        struct result **result);
+void batch_remove_builds(const char *folder);
 
 #endif

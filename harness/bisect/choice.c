@@ -1,9 +1,6 @@
 #include "bisect/choice.h"
 
 #include <math.h>
-#include <stdlib.h>
-
-#include "util/text.h"
 
 enum { FIRST_BATCH = 20, LARGEST_BATCH = 2000, BATCH_SIZES = 20 };
 
@@ -17,7 +14,7 @@ static const double typical_misses[] = {0.02, 0.4, 0.85};
 static const double NEGLIGIBLE_MISS = 0.001, CHEAP_SHARE = 0.5;
 
 struct offer {
-    struct batch batch;
+    struct choice choice;
     double worth; /* information for each unit of time */
 };
 
@@ -46,7 +43,7 @@ static void doubt_neighbours(const struct posterior *posterior, size_t from, siz
 
 static double *chances_of_testing(const struct posterior *posterior)
 {
-    double *chances = xcalloc(posterior->graph->count, sizeof *chances);
+    double *chances = g_new0(double, posterior->graph->count);
     for (size_t i = 0; i <= posterior->earliest_hit; i++)
         chances[i] = posterior->suspect[i];
     doubt_neighbours(posterior, 0, 1, chances);
@@ -91,7 +88,7 @@ static void forecast_add(struct forecast *forecast, struct rate rate, double pro
 static struct forecast forecast_at(const struct posterior *posterior, size_t revision)
 {
     struct forecast forecast = {0};
-    bool *ancestor = xcalloc(posterior->graph->count, sizeof *ancestor);
+    g_autofree bool *ancestor = g_new(bool, posterior->graph->count);
     graph_mark_ancestors(posterior->graph, revision, ancestor);
     double alike = 0; /* neighbours mostly have the same evidence, and are forecast together */
     for (size_t i = 0; i <= revision; i++) {
@@ -101,7 +98,6 @@ static struct forecast forecast_at(const struct posterior *posterior, size_t rev
             alike = 0;
         }
     }
-    free(ancestor);
     return forecast;
 }
 
@@ -126,16 +122,16 @@ static struct offer weigh(const struct posterior *posterior, const struct costs 
     return (struct offer){{revision, batch_sizes[size]}, most};
 }
 
-struct batch choice_next(const struct posterior *posterior, const struct costs *costs)
+struct choice choice_next(const struct posterior *posterior, const struct costs *costs)
 {
     size_t count = posterior->graph->count, last = posterior->earliest_hit;
     if (posterior->hits < OPENING_HITS) {
         int64_t missed = posterior->missed[last];
-        return (struct batch){last, missed < FIRST_BATCH ? FIRST_BATCH : missed};
+        return (struct choice){last, missed < FIRST_BATCH ? FIRST_BATCH : missed};
     }
-    double *testable = chances_of_testing(posterior), *bad = xcalloc(count, sizeof *bad);
+    g_autofree double *testable = chances_of_testing(posterior), *bad = g_new0(double, count);
     graph_sum_ancestors(posterior->graph, posterior->probability, posterior->suspect, bad);
-    bool *shortlisted = xcalloc(count, sizeof *shortlisted);
+    g_autofree bool *shortlisted = g_new0(bool, count);
     for (size_t i = 0; i < COUNT_OF(typical_misses); i++)
         shortlisted[best_split(posterior, bad, testable, typical_misses[i])] = true;
     /* Trials where the bug is known to be tell its rate, and so what the clean trials are worth. */
@@ -149,8 +145,5 @@ struct batch choice_next(const struct posterior *posterior, const struct costs *
         if (offer.worth > best.worth)
             best = offer;
     }
-    free(shortlisted);
-    free(bad);
-    free(testable);
-    return best.batch;
+    return best.choice;
 }

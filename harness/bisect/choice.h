@@ -15,13 +15,13 @@ struct costs {
     const bool *ready; /* for each revision, whether it is built */
 };
 
-/* A batch may end at its first hit. */
-struct batch {
+/* The next batch, which may end at its first hit. */
+struct choice {
     size_t revision;
     int64_t trials;
 };
 
 /* Until OPENING_HITS, that is the bad end. Afterwards it is a testable suspect, or NO_REVISION. */
-struct batch choice_next(const struct posterior *posterior, const struct costs *costs);
+struct choice choice_next(const struct posterior *posterior, const struct costs *costs);
 
 #endif

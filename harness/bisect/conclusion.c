@@ -1,36 +1,32 @@
 #include "bisect/conclusion.h"
 
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 enum { MOST_LISTED = 12 };
 
-/* What each part of the answer reads and writes. */
-struct draft {
-    const struct journal *journal;
-    const struct revision *items;
-    const char *noun;
-    struct suspects suspects;
-    double percent;
-    json_t *bisect, *sentences;
+static const enum exit_status statuses[] = {
+    [BISECT_UNDECIDED] = EXIT_UNTESTED,          [BISECT_FOUND] = EXIT_AS_EXPECTED,
+    [BISECT_TURNED] = EXIT_AS_EXPECTED,          [BISECT_RANGE] = EXIT_UNTESTED,
+    [BISECT_GOOD_END_FAILS] = EXIT_USAGE,        [BISECT_BAD_END_PASSES] = EXIT_FINDING,
+    [BISECT_BAD_END_UNTESTABLE] = EXIT_UNTESTED,
 };
 
-static void say(const struct draft *draft, const char *format, ...) PRINTF_LIKE(2);
+/* What each part of the answer reads and writes. */
+struct draft {
+    const struct revisions *revisions;
+    const struct account *accounts;
+    const struct posterior *posterior;
+    struct suspects suspects;
+    double percent;
+    struct bisection *answer;
+    struct strings *sentences;
+};
 
-static void say(const struct draft *draft, const char *format, ...)
-{
-    va_list args;
-    va_start(args, format);
-    char *sentence = g_strdup_vprintf(format, args);
-    va_end(args);
-    json_append_once(draft->sentences, json_text(sentence));
-    free(sentence);
-}
+#define say(draft, ...) strings_add_once((draft)->sentences, __VA_ARGS__)
 
-static void set_text(const struct draft *draft, const char *key, const char *text)
+static const char *label(const struct draft *draft, size_t revision)
 {
-    json_object_set_new(draft->bisect, key, json_text(text));
+    return draft->revisions->items[revision].label;
 }
 
 static const char *or_empty(const char *text)
@@ -38,56 +34,46 @@ static const char *or_empty(const char *text)
     return text ? text : "";
 }
 
-static bool lists_id(const json_t *findings, const char *id)
+static bool is_seen_with_bug(const struct draft *draft, const char *id)
 {
-    for (size_t i = 0; i < json_array_size(findings); i++)
-        if (strcmp(json_get_text(json_array_get(findings, i), "id"), id) == 0)
-            return true;
+    for (size_t i = 0; i < draft->revisions->graph.count; i++)
+        list_foreach (other, draft->accounts[i].others)
+            if (draft->accounts[i].hits && text_equals(other->id, id))
+                return true;
     return false;
 }
 
-/* A finding at `revision` that no revision with the hunted bug has shown, or NULL. */
-static json_t *stand_in_at(const struct journal *journal, size_t revision)
+/* A finding at `revision` that no revision with the sought one has shown, or NULL. */
+static struct mention *stand_in_at(const struct draft *draft, size_t revision)
 {
-    const json_t *others = journal->accounts[revision].others;
-    for (size_t i = 0; i < json_array_size(others); i++) {
-        bool seen_with_bug = false;
-        for (size_t other = 0; other < journal->revisions->graph.count; other++)
-            seen_with_bug |=
-                journal->accounts[other].hits && !journal->accounts[revision].masked &&
-                lists_id(journal->accounts[other].others, json_get_text(json_array_get(others, i), "id"));
-        if (!seen_with_bug)
-            return json_array_get(others, i);
-    }
+    list_foreach (other, draft->accounts[revision].others)
+        if (draft->accounts[revision].masked || !is_seen_with_bug(draft, other->id))
+            return other;
     return NULL;
 }
 
-static void say_findings(const struct draft *draft, const char *lead, const json_t *findings)
+static void say_findings(const struct draft *draft, const char *lead, const struct mentions *findings)
 {
-    for (size_t i = 0; i < json_array_size(findings) && i < MOST_LISTED; i++) {
-        const json_t *finding = json_array_get(findings, i);
-        say(draft, "%s %s %s: %s.", lead, json_get_text(finding, "kind"), json_get_text(finding, "id"),
-            json_get_text(finding, "title"));
+    for (size_t i = 0; i < findings->count && i < MOST_LISTED; i++) {
+        const struct mention *finding = findings->items[i];
+        say(draft, "%s %s %s: %s.", lead, finding->kind, finding->id, finding->title);
     }
 }
 
-/* In a search for a fix, each suspect for the last bad release makes the next release a candidate. */
-static size_t candidate(const struct draft *draft, size_t place)
-{
-    const struct suspects *suspects = &draft->suspects;
-    return draft->journal->revisions->finds_fix ? suspects->items[suspects->count - 1 - place] - 1
-                                                : suspects->items[place];
-}
-
-static void list_candidates(const struct draft *draft)
+static void give_range(const struct draft *draft)
 {
     size_t count = draft->suspects.count;
+    bool fix = draft->revisions->finds_fix;
+    draft->answer->outcome = BISECT_RANGE;
+    say(draft, "The %s %s is one of these %zu, which no trial can tell apart (%.0f%% confidence):",
+        fix ? "fixing" : "first bad", draft->revisions->noun, count, draft->percent);
     for (size_t i = 0; i < count; i++) {
-        size_t revision = candidate(draft, i);
-        const struct revision *item = &draft->items[revision];
-        const char *why = draft->journal->accounts[revision].untestable;
-        json_array_append_new(json_list(draft->bisect, "candidates"), json_text(item->name));
-        if (count > 1 && (i < MOST_LISTED - 1 || i == count - 1))
+        /* In a search for a fix, each suspect for the last bad release makes the next release a candidate. */
+        size_t revision = fix ? draft->suspects.items[count - 1 - i] - 1 : draft->suspects.items[i];
+        const struct revision *item = &draft->revisions->items[revision];
+        const char *why = draft->accounts[revision].untestable;
+        strings_add(&draft->answer->candidates, item->name);
+        if (i < MOST_LISTED - 1 || i == count - 1)
             say(draft, "  %s%s%s%s%s%s", item->label, item->title ? " " : "", or_empty(item->title),
                 why ? " (untestable: " : "", or_empty(why), why ? ")" : "");
         else if (i == MOST_LISTED - 1)
@@ -95,193 +81,171 @@ static void list_candidates(const struct draft *draft)
     }
 }
 
-static enum exit_status give_range(const struct draft *draft)
+static void set_first_bad(const struct draft *draft, size_t revision)
 {
-    set_text(draft, "outcome", "range");
-    say(draft, "The %s %s is one of these %zu, which no trial can tell apart (%.0f%% confidence):",
-        draft->journal->revisions->finds_fix ? "fixing" : "first bad", draft->noun, draft->suspects.count,
-        draft->percent);
-    list_candidates(draft);
-    return EXIT_UNTESTED;
+    text_set(&draft->answer->first_bad, draft->revisions->items[revision].name);
+    strings_add(&draft->answer->candidates, draft->answer->first_bad);
 }
 
-static enum exit_status name_culprit(const struct draft *draft)
+static void name_first_bad(const struct draft *draft)
 {
-    size_t culprit = candidate(draft, 0);
-    const struct revision *item = &draft->items[culprit];
-    set_text(draft, "outcome", "found");
-    set_text(draft, "first_bad", item->name);
-    list_candidates(draft);
-    say(draft, "The first bad %s is %s%s%s%s (%.0f%% confidence).", draft->noun, item->label,
+    const struct revision *item = &draft->revisions->items[draft->suspects.items[0]];
+    set_first_bad(draft, draft->suspects.items[0]);
+    say(draft, "The first bad %s is %s%s%s%s (%.0f%% confidence).", draft->revisions->noun, item->label,
         item->title ? ", \"" : "", or_empty(item->title), item->title ? "\"" : "", draft->percent);
-    return EXIT_AS_EXPECTED;
 }
 
 /* The bug may be older than it seems, under another face. */
 static void mention_forerunners(const struct draft *draft)
 {
-    const struct parents *parents =
-        &draft->journal->revisions->graph.parents[draft->journal->posterior->earliest_hit];
-    for (size_t i = 0; i < parents->count; i++) {
-        json_t *other = stand_in_at(draft->journal, parents->items[i]);
+    list_foreach (parent, draft->revisions->graph.parents[draft->posterior->earliest_hit]) {
+        struct mention *other = stand_in_at(draft, parent);
         if (!other)
             continue;
-        json_object_set(draft->bisect, "turned_from", other);
+        object_set(&draft->answer->turned_from, other);
         say(draft,
             "Just before, %s fails in another way, so one failure may merely have turned into another: "
             "%s %s: %s.",
-            draft->items[parents->items[i]].label, json_get_text(other, "kind"), json_get_text(other, "id"),
-            json_get_text(other, "title"));
+            label(draft, parent), other->kind, other->id, other->title);
     }
 }
 
-static enum exit_status name_fix(const struct draft *draft)
+static void tell_of_turn(const struct draft *draft, size_t next, struct mention *other)
 {
-    const struct journal *journal = draft->journal;
-    size_t last_bad = journal->posterior->earliest_hit, next = last_bad - 1, clean = next;
-    set_text(draft, "last_bad", draft->items[last_bad].name);
-    json_t *other = stand_in_at(journal, next);
-    if (!other && draft->suspects.count > 1)
-        return give_range(draft);
-    set_text(draft, "outcome", other ? "turned" : "found");
-    set_text(draft, "first_bad", draft->items[next].name);
-    json_array_append_new(json_list(draft->bisect, "candidates"), json_text(draft->items[next].name));
-    if (other) {
-        json_object_set(draft->bisect, "turned_into", other);
-        say(draft,
-            "The failure is last seen in %s (%.0f%% confidence), but %s is no fix: there it turned into "
-            "another, %s %s: %s.",
-            draft->items[last_bad].label, draft->percent, draft->items[next].label,
-            json_get_text(other, "kind"), json_get_text(other, "id"), json_get_text(other, "title"));
-    }
-    while (clean != NO_REVISION && journal->accounts[clean].untestable)
+    draft->answer->outcome = BISECT_TURNED;
+    set_first_bad(draft, next);
+    object_set(&draft->answer->turned_into, other);
+    say(draft,
+        "The failure is last seen in %s (%.0f%% confidence), but %s is no fix: there it turned into "
+        "another, %s %s: %s.",
+        label(draft, next + 1), draft->percent, label(draft, next), other->kind, other->id, other->title);
+    size_t clean = next;
+    while (clean != NO_REVISION && draft->accounts[clean].untestable)
         clean--;
-    if (other && (clean == NO_REVISION || stand_in_at(journal, clean))) {
-        say(draft, "To find the release that fixed that, search again with --bad %s.",
-            draft->items[next].label);
-        return EXIT_AS_EXPECTED;
+    if (clean == NO_REVISION || stand_in_at(draft, clean)) {
+        say(draft, "To find the release that fixed that, search again with --bad %s.", label(draft, next));
+    } else {
+        text_set(&draft->answer->fixed_in, draft->revisions->items[clean].name);
+        say(draft, "The first release seen without either failure is %s.", label(draft, clean));
     }
-    clean = other ? clean : next;
-    set_text(draft, "fixed_in", draft->items[clean].name);
-    if (other)
-        say(draft, "The first release seen without either failure is %s.", draft->items[clean].label);
-    else
-        say(draft, "Fixed in %s; the last bad release is %s (%.0f%% confidence).", draft->items[clean].label,
-            draft->items[last_bad].label, draft->percent);
-    return EXIT_AS_EXPECTED;
 }
 
-static enum exit_status blame_good_end(const struct draft *draft)
+static void name_fix(const struct draft *draft)
 {
-    const struct revisions *revisions = draft->journal->revisions;
-    const struct account *account = &draft->journal->accounts[GOOD_END];
-    set_text(draft, "outcome", "good-end-fails");
-    say(draft, "The good end is bad: %s%s shows the finding too, in %lld of %lld tries.",
-        revisions->good_is_merge_base ? "the two ends' merge base " : "", draft->items[GOOD_END].label,
-        (long long)account->hits, (long long)account->tries);
+    size_t last_bad = draft->posterior->earliest_hit, next = last_bad - 1;
+    text_set(&draft->answer->last_bad, draft->revisions->items[last_bad].name);
+    struct mention *other = stand_in_at(draft, next);
+    if (other) {
+        tell_of_turn(draft, next, other);
+    } else if (draft->suspects.count > 1) {
+        give_range(draft);
+    } else {
+        set_first_bad(draft, next);
+        text_set(&draft->answer->fixed_in, draft->answer->first_bad);
+        say(draft, "Fixed in %s; the last bad release is %s (%.0f%% confidence).", label(draft, next),
+            label(draft, last_bad), draft->percent);
+    }
+}
+
+static void give_answer(const struct draft *draft)
+{
+    if (draft->revisions->finds_fix)
+        name_fix(draft);
+    else if (draft->suspects.count > 1)
+        give_range(draft);
+    else
+        name_first_bad(draft);
+    if (!draft->revisions->finds_fix)
+        mention_forerunners(draft);
+    if (draft->accounts[GOOD_END].untestable)
+        say(draft, "The good end, %s, is taken on trust, since it cannot be tested: %s",
+            label(draft, GOOD_END), draft->accounts[GOOD_END].untestable);
+    list_foreach (batch, draft->answer->batches)
+        say_findings(draft, "Counted as the same bug under another id (--exact would not):", &batch->renamed);
+}
+
+static void blame_good_end(const struct draft *draft)
+{
+    const struct account *account = &draft->accounts[GOOD_END];
+    draft->answer->outcome = BISECT_GOOD_END_FAILS;
+    say(draft, "The good end is bad: %s%s shows the finding too, in %" PRId64 " of %" PRId64 " tries.",
+        draft->revisions->good_is_merge_base ? "the two ends' merge base " : "", label(draft, GOOD_END),
+        account->hits, account->tries);
     say(draft,
         "Name %s --good, or check that the workload loads the code being bisected and not another copy.",
-        revisions->finds_fix ? "a later" : "an earlier");
-    return EXIT_USAGE;
+        draft->revisions->finds_fix ? "a later" : "an earlier");
 }
 
-static enum exit_status blame_bad_end(const struct draft *draft, enum search_ending ending)
+static void blame_bad_end(const struct draft *draft)
 {
-    size_t end = draft->journal->revisions->graph.count - 1;
-    const struct account *account = &draft->journal->accounts[end];
-    if (ending == ENDED_BAD_UNTESTABLE) {
-        set_text(draft, "outcome", "bad-end-untestable");
-        say(draft, "The bad end, %s, cannot be tested: %s", draft->items[end].label,
-            or_empty(account->untestable));
-    } else {
-        set_text(draft, "outcome", "bad-end-passes");
+    size_t end = draft->revisions->graph.count - 1;
+    const struct account *account = &draft->accounts[end];
+    if (draft->answer->outcome == BISECT_BAD_END_UNTESTABLE)
+        say(draft, "The bad end, %s, cannot be tested: %s", label(draft, end), or_empty(account->untestable));
+    else
         say(draft,
-            "The bad end, %s, %s in %lld trials, so there is nothing to follow. If the bug is rare, give the "
-            "scenario more steps or threads, or the search more --trials.",
-            draft->items[end].label, account->hits ? "fails too seldom" : "never shows the finding",
-            (long long)draft->journal->trials);
-    }
-    say_findings(draft, "It does show", account->others);
-    return ending == ENDED_BAD_UNTESTABLE ? EXIT_UNTESTED : EXIT_FINDING;
+            "The bad end, %s, %s in %" PRId64 " trials, so there is nothing to follow. If the bug is rare, "
+            "give the scenario more steps or threads, or the search more --trials.",
+            label(draft, end), account->hits ? "fails too seldom" : "never shows the finding",
+            draft->answer->trials);
+    say_findings(draft, "It does show", &account->others);
 }
 
-static enum exit_status leave_open(const struct draft *draft)
+static void leave_open(const struct draft *draft)
 {
-    const struct posterior *posterior = draft->journal->posterior;
-    set_text(draft, "outcome", "undecided");
-    if (posterior->hits)
+    size_t earliest = draft->posterior->earliest_hit;
+    bool fix = draft->revisions->finds_fix;
+    if (draft->posterior->hits)
         say(draft,
             "Undecided: the %s %s seen to fail is %s, and the chance that it is the %s bad one is %.0f%%.",
-            draft->journal->revisions->finds_fix ? "latest" : "earliest", draft->noun,
-            draft->items[posterior->earliest_hit].label,
-            draft->journal->revisions->finds_fix ? "last" : "first",
-            floor(100 * posterior->probability[posterior->earliest_hit]));
+            fix ? "latest" : "earliest", draft->revisions->noun, label(draft, earliest),
+            fix ? "last" : "first", floor(100 * draft->posterior->probability[earliest]));
     else
         say(draft, "Undecided: the bad end has not failed yet.");
-    return EXIT_UNTESTED;
 }
 
-static enum exit_status answer(const struct draft *draft)
+/* Also forgets the last answer. */
+static void fill_figures(const struct draft *draft)
 {
-    const struct journal *journal = draft->journal;
-    if (journal->posterior->earliest_hit == GOOD_END)
-        return blame_good_end(draft);
-    enum exit_status status = journal->revisions->finds_fix ? name_fix(draft)
-                              : draft->suspects.count > 1   ? give_range(draft)
-                                                            : name_culprit(draft);
-    if (!journal->revisions->finds_fix)
-        mention_forerunners(draft);
-    if (journal->accounts[GOOD_END].untestable)
-        say(draft, "The good end, %s, is taken on trust, since it cannot be tested: %s",
-            draft->items[GOOD_END].label, journal->accounts[GOOD_END].untestable);
-    for (size_t i = 0; i < json_array_size(journal->batches); i++)
-        say_findings(draft, "Counted as the same bug under another id (--exact would not):",
-                     json_object_get(json_array_get(journal->batches, i), "renamed"));
-    return status;
-}
-
-static json_t *list_tested(const struct journal *journal)
-{
-    json_t *list = json_array();
-    for (size_t i = 0; i < journal->revisions->graph.count; i++) {
-        const struct account *account = &journal->accounts[i];
+    struct bisection *answer = draft->answer;
+    struct rate rate = posterior_rate(draft->posterior, draft->posterior->earliest_hit);
+    answer->rate = rate.hits / (rate.hits + rate.misses);
+    answer->confidence = draft->posterior->hits ? draft->suspects.probability : 0;
+    answer->direction = draft->revisions->finds_fix ? BISECT_FOR_FIX : BISECT_FOR_REGRESSION;
+    text_set(&answer->first_bad, NULL);
+    text_set(&answer->fixed_in, NULL);
+    text_set(&answer->last_bad, NULL);
+    object_set(&answer->turned_into, NULL);
+    object_set(&answer->turned_from, NULL);
+    strings_free(&answer->candidates);
+    objects_free(&answer->tested);
+    for (size_t i = 0; i < draft->revisions->graph.count; i++) {
+        const struct account *account = &draft->accounts[i];
         if (account->tries || account->untestable)
-            json_array_append_new(
-                list, json_pack("{s:o, s:I, s:I, s:I, s:o}", "revision",
-                                json_text(journal->revisions->items[i].name), "tries",
-                                (json_int_t)account->tries, "hits", (json_int_t)account->hits, "clean",
-                                (json_int_t)account->clean, "untestable", json_text(account->untestable)));
+            list_add(&answer->tested,
+                     NEW(tested_revision, draft->revisions->items[i].name, account->untestable,
+                         account->tries, account->hits, account->clean));
     }
-    return list;
 }
 
-enum exit_status conclusion_draw(const struct journal *journal, enum search_ending ending, json_t *bisect,
-                                 json_t *sentences)
+enum exit_status conclusion_draw(const struct journal *journal, enum bisect_outcome ending,
+                                 struct strings *sentences)
 {
-    static const char *const answers[] = {"first_bad", "fixed_in", "last_bad", "turned_into", "turned_from"};
-    const struct posterior *posterior = journal->posterior;
-    struct draft draft = {journal,
-                          journal->revisions->items,
-                          journal->revisions->kind->noun,
-                          posterior_likeliest(posterior),
-                          0,
-                          bisect,
-                          sentences};
+    struct suspects suspects = posterior_likeliest(journal->posterior);
     /* Rounded down, and never to a certainty that trials can't give. */
-    draft.percent = fmin(floor(100 * draft.suspects.probability), 99);
-    for (size_t i = 0; i < COUNT_OF(answers); i++)
-        set_text(&draft, answers[i], NULL);
-    struct rate rate = posterior_rate(posterior, posterior->earliest_hit);
-    json_object_update_new(bisect,
-                           json_pack("{s:f, s:I, s:I, s:f, s:s, s:[], s:o}", "confidence",
-                                     posterior->hits ? draft.suspects.probability : 0, "trials",
-                                     (json_int_t)journal->trials, "builds", (json_int_t)journal->builds,
-                                     "rate", rate.hits / (rate.hits + rate.misses), "direction",
-                                     journal->revisions->finds_fix ? "fix" : "regression", "candidates",
-                                     "tested", list_tested(journal)));
-    enum exit_status status = ending == ENDED_SURE    ? answer(&draft)
-                              : ending == ENDED_EARLY ? leave_open(&draft)
-                                                      : blame_bad_end(&draft, ending);
-    free(draft.suspects.items);
-    return status;
+    double percent = fmin(floor(100 * suspects.probability), 99);
+    struct draft draft = {journal->revisions, journal->accounts, journal->posterior, suspects, percent,
+                          journal->bisection, sentences};
+    fill_figures(&draft);
+    draft.answer->outcome = ending;
+    if (ending == BISECT_UNDECIDED)
+        leave_open(&draft);
+    else if (ending != BISECT_FOUND)
+        blame_bad_end(&draft);
+    else if (journal->posterior->earliest_hit == GOOD_END)
+        blame_good_end(&draft);
+    else
+        give_answer(&draft);
+    free(suspects.items);
+    return statuses[draft.answer->outcome];
 }

@@ -5,17 +5,10 @@
 #include "bisect/journal.h"
 #include "results/verdict.h"
 
-/* Why a search stopped. */
-enum search_ending {
-    ENDED_SURE,
-    ENDED_EARLY,          /* interrupted, or out of its budget */
-    ENDED_NO_FAILURE,     /* the bad end fails too seldom, or never */
-    ENDED_BAD_UNTESTABLE, /* the bad end can't be built or run */
-};
-
-/* Sets the answer's fields in `bisect` (see docs/bisect.md), appends its sentences to `sentences`, and
- * returns the exit status. */
-enum exit_status conclusion_draw(const struct journal *journal, enum search_ending ending, json_t *bisect,
-                                 json_t *sentences);
+/* Fills in the answer of the journal's bisection, adds its sentences, and returns the exit status. `ending`
+ * is why the search stopped: BISECT_FOUND, which the evidence refines, BISECT_UNDECIDED, or the bad end's
+ * fault. */
+enum exit_status conclusion_draw(const struct journal *journal, enum bisect_outcome ending,
+                                 struct strings *sentences);
 
 #endif

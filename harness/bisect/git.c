@@ -1,107 +1,199 @@
 #include "bisect/git.h"
 
-#include <stdlib.h>
-#include <string.h>
-
-#include "bisect/checkout.h"
 #include "util/files.h"
 
-struct repository {
-    struct git_range range;
-    char *top; /* of the user's tree, or the repository itself where it is bare */
-    char *checkout;
-};
+/* The user's hooks are for their own tree. */
+#define GIT(...) WORDS("git", "-c", "core.hooksPath=/dev/null", __VA_ARGS__)
 
-static char *ask(const char *folder, const char *const *argv, struct error *err)
+/* Removes what would point git at the user's repository, as when gilroy is run from a hook. */
+#define CLEAN_ENVIRONMENT                                                                                    \
+    "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX",    \
+        "GIT_NAMESPACE", "GIT_TERMINAL_PROMPT=0"
+
+static bool run(const char *folder, const char *const *argv, const struct build_area *area, struct error *err)
 {
-    return subprocess_output(&(struct subprocess){.argv = argv, .directory = folder}, err);
+    struct subprocess command = {argv, folder, WORDS(CLEAN_ENVIRONMENT), area->log,
+                                 .cancelled = area->cancelled};
+    return subprocess_run(&command, NULL, err);
 }
 
-static bool build(const struct repository *repository, const struct workshop *workshop, struct error *err)
+/* NULL where git has no answer. */
+static char *ask(const char *folder, const char *const *argv)
 {
-    struct strings env = {0};
-    for (const char *const *change = checkout_environment; *change; change++)
-        strings_add(&env, *change);
-    list_add(&env, g_strdup_printf("GILROY_PYTHON=%s", repository->range.python));
-    struct subprocess command = {.argv = WORDS("/bin/sh", "-c", repository->range.build),
-                                 .directory = repository->checkout,
-                                 .env = (const char *const *)env.items,
-                                 .log = workshop->log,
-                                 .timeout = repository->range.build_timeout,
-                                 .cancelled = workshop->cancelled};
-    struct subprocess_result result;
-    struct error cause;
-    bool ok = subprocess_run(&command, &result, &cause);
-    if (!ok && result.stopped)
-        error_set(err, "the build did not finish in %s", text_seconds(command.timeout).text);
-    else if (!ok && g_str_has_prefix(cause.message, command.argv[0]))
-        error_set(err, "the build%s", cause.message + strlen(command.argv[0]));
-    else if (!ok)
-        *err = cause;
-    subprocess_result_free(&result);
-    strings_free(&env);
+    struct error ignored;
+    return subprocess_output(&(struct subprocess){argv, folder, .env = WORDS(CLEAN_ENVIRONMENT)}, &ignored);
+}
+
+static bool has_repository(const char *folder)
+{
+    g_autofree char *marker = path_join(folder, ".git");
+    return path_exists(marker);
+}
+
+static bool clone_shared(const char *source, const char *folder, const struct build_area *area,
+                         struct error *err)
+{
+    folder_remove(folder);
+    /* The relative URLs of submodules start from the real origin. */
+    g_autofree char *origin = ask(source, GIT("config", "remote.origin.url"));
+    return run(NULL,
+               GIT("clone", "--quiet", "--shared", "--no-checkout", "--origin=origin", "--", source, folder),
+               area, err) &&
+           (!origin || run(folder, GIT("config", "--", "remote.origin.url", origin), area, err));
+}
+
+/* The user's own copy of a submodule, which needs no network and has their unpushed commits. Or NULL. */
+static char *find_local_copy(const char *source, const char *name, const char *path)
+{
+    g_autofree char *copy = path_join(source, path);
+    if (has_repository(copy))
+        return g_steal_pointer(&copy);
+    g_autofree char *store = ask(source, GIT("rev-parse", "--absolute-git-dir"));
+    g_autofree char *stored = store ? g_strdup_printf("%s/modules/%s", store, name) : NULL;
+    return stored && path_is_folder(stored) ? g_steal_pointer(&stored) : NULL;
+}
+
+static bool switch_to(const char *source, const char *folder, const char *commit,
+                      const struct build_area *area, struct error *err);
+
+/* `key` is submodule.NAME.path. */
+static bool switch_submodule(const char *source, const char *folder, const char *key,
+                             const struct build_area *area, struct error *err)
+{
+    static const char link_prefix[] = "160000 commit ";
+    g_autofree char *path = ask(folder, GIT("config", "--blob=HEAD:.gitmodules", "--get", key));
+    /* .gitmodules is not trusted: only a path that the commit itself records as a submodule is touched. */
+    g_autofree char *entry =
+        path ? ask(folder, GIT("--literal-pathspecs", "ls-tree", "-z", "HEAD", "--", path)) : NULL;
+    char *tab = entry ? strchr(entry, '\t') : NULL;
+    if (!tab || !g_str_has_prefix(entry, link_prefix) || strcmp(tab + 1, path) != 0)
+        return true;
+    *tab = '\0';
+    g_autofree char *name = g_strndup(key + strlen("submodule."), strlen(key) - strlen("submodule..path"));
+    g_autofree char *copy = find_local_copy(source, name, path), *inner = path_join(folder, path);
+    if (copy && switch_to(copy, inner, entry + strlen(link_prefix), area, err) &&
+        run(folder, GIT("submodule", "--quiet", "init", "--", path), area, err))
+        return true;
+    return run(folder, GIT("submodule", "--quiet", "sync", "--", path), area, err) &&
+           run(folder, GIT("submodule", "update", "--init", "--force", "--recursive", "--", path), area, err);
+}
+
+static bool switch_to(const char *source, const char *folder, const char *commit,
+                      const struct build_area *area, struct error *err)
+{
+    bool ok =
+        (has_repository(folder) || clone_shared(source, folder, area, err)) &&
+        run(folder, GIT("checkout", "--quiet", "--force", "--no-recurse-submodules", "--detach", commit),
+            area, err);
+    g_autofree char *keys = ask(folder, GIT("config", "--blob=HEAD:.gitmodules", "--name-only",
+                                            "--get-regexp", "^submodule\\..*\\.path$"));
+    for (char *rest = keys, *key; ok && (key = strsep(&rest, "\n"));)
+        ok = switch_submodule(source, folder, key, area, err);
     return ok;
 }
 
-static bool prepare(struct revisions *revisions, size_t index, const struct workshop *workshop,
+/* A cache is tagged with its Python's version, or lies beside its source. Any other .pyc is a module. */
+static bool is_cache(const char *path)
+{
+    if (!g_str_has_suffix(path, ".pyc"))
+        return text_equals(path_name(path), "__pycache__");
+    g_autofree char *stem = path_stem(path), *source = g_strndup(path, strlen(path) - strlen("c"));
+    return strchr(stem, '.') || path_exists(source);
+}
+
+/* Not with git clean, which stops at each submodule. */
+static void remove_caches(const char *folder)
+{
+    AUTO(strings) names = folder_list(folder);
+    list_foreach (name, names) {
+        g_autofree char *path = path_join(folder, name);
+        if (is_cache(path))
+            folder_remove(path);
+        else if (!text_equals(name, ".git") && !g_file_test(path, G_FILE_TEST_IS_SYMLINK))
+            remove_caches(path);
+    }
+}
+
+/* Under a prefix, Python repeats the source's path as it was given or as getcwd has it. */
+static void remove_caches_under(const char *prefix, const char *checkout)
+{
+    if (!prefix)
+        return;
+    g_autofree char *real = realpath(checkout, NULL), *root = path_join(checkout, prefix);
+    for (const char *const *path = WORDS(checkout, real); *path; path++) {
+        g_autofree char *mirror = g_strconcat(root, *path, NULL);
+        remove_caches(mirror);
+    }
+}
+
+static bool build(const struct range *range, const char *checkout, const struct build_area *area,
+                  struct error *err)
+{
+    g_autofree char *python = g_strconcat("GILROY_PYTHON=", range->python, NULL);
+    struct subprocess command = {.argv = WORDS("/bin/sh", "-c", range->build),
+                                 .directory = checkout,
+                                 .env = WORDS(CLEAN_ENVIRONMENT, python),
+                                 .log = area->log,
+                                 .timeout = range->build_timeout,
+                                 .cancelled = area->cancelled};
+    AUTO(subprocess_result) result = {0};
+    struct error cause;
+    if (subprocess_run(&command, &result, &cause))
+        return true;
+    if (result.stopped)
+        return error_set(err, "the build did not finish in %s", text_seconds(command.timeout).text);
+    if (g_str_has_prefix(cause.message, command.argv[0]))
+        return error_set(err, "the build%s", cause.message + strlen(command.argv[0]));
+    return error_set(err, "%s", cause.message);
+}
+
+/* Files that git does not track stay in the checkout, so that builds are incremental. */
+static bool prepare(struct revisions *revisions, size_t index, const struct build_area *area,
                     struct error *err)
 {
-    struct repository *repository = revisions->state;
-    if (!repository->checkout)
-        repository->checkout = path_join(workshop->folder, "checkout");
+    if (!revisions->checkout)
+        revisions->checkout = path_join(area->folder, "checkout");
+    const char *checkout = revisions->checkout, *commit = revisions->items[index].name;
     memset(revisions->ready, 0, revisions->graph.count * sizeof *revisions->ready);
-    const char *commit = revisions->items[index].name;
-    if (!checkout_switch(repository->top, repository->checkout, commit, workshop, err))
+    if (!switch_to(revisions->tree, checkout, commit, area, err))
         return false;
-    const char *inherited = getenv("PYTHONPYCACHEPREFIX"), *own = repository->range.trial_cache_prefix;
-    checkout_forget_bytecode(repository->checkout, inherited ? WORDS(inherited, own) : WORDS(own));
+    /* Python takes cached bytecode for current if the source has the same size and the same second. */
+    remove_caches(checkout);
+    remove_caches_under(getenv("PYTHONPYCACHEPREFIX"), checkout);
+    remove_caches_under(revisions->range.trial_cache_prefix, checkout);
     /* Again, for any bytecode that the commit itself holds. */
-    return checkout_switch(repository->top, repository->checkout, commit, workshop, err) &&
-           (!repository->range.build || build(repository, workshop, err));
+    return switch_to(revisions->tree, checkout, commit, area, err) &&
+           (!revisions->range.build || build(&revisions->range, checkout, area, err));
 }
 
-static struct testbed testbed(const struct revisions *revisions, size_t index)
+/* In the user's repository, which their variables may name. */
+static char *ask_theirs(const struct range *range, const char *const *argv, struct error *err)
 {
-    (void)index;
-    const struct repository *repository = revisions->state;
-    return (struct testbed){.checkout = repository->checkout, .original = repository->top};
+    return subprocess_output(&(struct subprocess){.argv = argv, .directory = range->repository}, err);
 }
 
-static void free_state(void *state)
-{
-    struct repository *repository = state;
-    free(repository->top);
-    free(repository->checkout);
-    free(repository);
-}
-
-static const struct revisions_kind commits = {"commit", false, prepare, testbed, free_state};
-
-static char *find_top(const char *folder, struct error *err)
+static char *find_tree(const struct range *range, struct error *err)
 {
     struct error cause;
-    char *store = ask(folder, WORDS("git", "rev-parse", "--absolute-git-dir"), &cause);
+    g_autofree char *store = ask_theirs(range, WORDS("git", "rev-parse", "--absolute-git-dir"), &cause);
     if (!store) {
         error_set(err, "no git repository to bisect; name one with --repo, or use --package (%s)",
                   cause.message);
         return NULL;
     }
-    char *top = ask(folder, WORDS("git", "rev-parse", "--show-toplevel"), &cause);
-    bool bare = !top || !top[0];
-    free(bare ? top : store);
-    return bare ? store : top;
+    g_autofree char *top = ask_theirs(range, WORDS("git", "rev-parse", "--show-toplevel"), &cause);
+    return g_strdup(top && top[0] ? top : store);
 }
 
-static char *resolve(const char *folder, const char *option, const char *name, struct error *err)
+static char *resolve(const struct range *range, const char *option, const char *name, struct error *err)
 {
     /* In two steps, since ":/text" would take the suffix for part of its text. */
-    char *object = name[0] == '-' ? NULL : ask(folder, WORDS("git", "rev-parse", "--verify", name), err);
-    char *peeled = object ? g_strdup_printf("%s^{commit}", object) : NULL;
-    char *commit = peeled ? ask(folder, WORDS("git", "rev-parse", "--verify", peeled), err) : NULL;
+    g_autofree char *object =
+        name[0] == '-' ? NULL : ask_theirs(range, WORDS("git", "rev-parse", "--verify", name), err);
+    g_autofree char *peeled = object ? g_strdup_printf("%s^{commit}", object) : NULL;
+    char *commit = peeled ? ask_theirs(range, WORDS("git", "rev-parse", "--verify", peeled), err) : NULL;
     if (!commit)
         error_set(err, "--%s: \"%s\" is not a commit of this repository", option, name);
-    free(peeled);
-    free(object);
     return commit;
 }
 
@@ -110,8 +202,7 @@ static void add_commit(struct revisions *revisions, char *line)
 {
     const char *name = strsep(&line, "\t"), *label = strsep(&line, "\t");
     char *parents = strsep(&line, "\t");
-    size_t index =
-        revisions_add(revisions, (struct revision){g_strdup(name), g_strdup(label), g_strdup(line)});
+    size_t index = revisions_add(revisions, name, label, line);
     for (const char *parent; index != GOOD_END && (parent = strsep(&parents, " "));) {
         /* The good end answers for everything outside the range. */
         size_t found = revisions_find(revisions, parent);
@@ -121,52 +212,36 @@ static void add_commit(struct revisions *revisions, char *line)
 
 static bool add_commits(struct revisions *revisions, const char *commit, const char *limit, struct error *err)
 {
-    const struct repository *repository = revisions->state;
-    char *text = ask(repository->range.repository,
-                     WORDS("git", "rev-list", "--topo-order", "--reverse", "--format=%H%x09%h%x09%P%x09%s",
-                           commit, limit, "--"),
-                     err);
+    const char *format = "--format=%H%x09%h%x09%P%x09%s";
+    g_autofree char *text =
+        ask_theirs(&revisions->range,
+                   WORDS("git", "rev-list", "--topo-order", "--reverse", format, commit, limit, "--"), err);
     for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
         if (strchr(line, '\t'))
             add_commit(revisions, line);
-    bool ok = text != NULL;
-    free(text);
-    return ok;
+    return text != NULL;
 }
 
-static bool add_range(struct revisions *revisions, const char *good, const char *bad, struct error *err)
+bool git_list_commits(struct revisions *revisions, struct error *err)
 {
-    const struct git_range *range = &((struct repository *)revisions->state)->range;
+    const struct range *range = &revisions->range;
+    revisions->noun = "commit";
+    revisions->prepare = prepare;
+    revisions->tree = find_tree(range, err);
+    g_autofree char *good = revisions->tree ? resolve(range, "good", range->good, err) : NULL;
+    g_autofree char *bad = good ? resolve(range, "bad", range->bad, err) : NULL;
+    if (!bad)
+        return false;
     if (strcmp(good, bad) == 0)
         return error_set(err, "--good and --bad are the same commit");
-    char *base = ask(range->repository, WORDS("git", "merge-base", good, bad), err);
+    g_autofree char *base = ask_theirs(range, WORDS("git", "merge-base", good, bad), err);
     if (!base)
         return error_set(err, "%s and %s have no history in common; is this a shallow clone?", range->good,
                          range->bad);
+    if (strcmp(base, bad) == 0)
+        return error_set(err, "--bad %s is an ancestor of --good %s; are they swapped?", range->bad,
+                         range->good);
     revisions->good_is_merge_base = strcmp(base, good) != 0;
-    char *outside = g_strdup_printf("^%s", good);
-    bool ok =
-        strcmp(base, bad) != 0
-            ? add_commits(revisions, base, "--max-count=1", err) && add_commits(revisions, bad, outside, err)
-            : error_set(err, "--bad %s is an ancestor of --good %s; are they swapped?", range->bad,
-                        range->good);
-    free(outside);
-    free(base);
-    return ok;
-}
-
-struct revisions *git_revisions(const struct git_range *range, struct error *err)
-{
-    struct repository *repository = xcalloc(1, sizeof *repository);
-    *repository = (struct repository){*range, find_top(range->repository, err), NULL};
-    struct revisions *revisions = revisions_new(&commits, repository);
-    char *good = repository->top ? resolve(range->repository, "good", range->good, err) : NULL;
-    char *bad = good ? resolve(range->repository, "bad", range->bad, err) : NULL;
-    if (!bad || !add_range(revisions, good, bad, err)) {
-        revisions_free(revisions);
-        revisions = NULL;
-    }
-    free(bad);
-    free(good);
-    return revisions;
+    g_autofree char *outside = g_strdup_printf("^%s", good);
+    return add_commits(revisions, base, "--max-count=1", err) && add_commits(revisions, bad, outside, err);
 }

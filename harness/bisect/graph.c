@@ -1,33 +1,15 @@
 #include "bisect/graph.h"
 
-#include <stdlib.h>
-#include <string.h>
-
-#include "util/text.h"
-
 size_t graph_add(struct graph *graph)
 {
-    bool full = (graph->count & (graph->count + 1)) == 0;
-    if (full)
-        graph->parents = g_realloc_n(graph->parents, 2 * graph->count + 1, sizeof *graph->parents);
+    graph->parents = g_renew(struct parents, graph->parents, graph->count + 1);
     graph->parents[graph->count] = (struct parents){0};
     return graph->count++;
 }
 
 void graph_link(struct graph *graph, size_t child, size_t parent)
 {
-    struct parents *parents = &graph->parents[child];
-    parents->items = g_realloc_n(parents->items, parents->count + 1, sizeof *parents->items);
-    parents->items[parents->count++] = parent;
-}
-
-struct graph graph_line(size_t count)
-{
-    struct graph graph = {0};
-    for (size_t i = 0; i < count; i++)
-        if (graph_add(&graph) > 0)
-            graph_link(&graph, i, i - 1);
-    return graph;
+    list_add(&graph->parents[child], parent);
 }
 
 void graph_free(struct graph *graph)
@@ -52,8 +34,8 @@ void graph_mark_descendants(const struct graph *graph, size_t revision, bool *ma
     memset(marks, 0, graph->count * sizeof *marks);
     marks[revision] = true;
     for (size_t i = revision + 1; i < graph->count; i++)
-        for (size_t p = 0; p < graph->parents[i].count; p++)
-            marks[i] |= marks[graph->parents[i].items[p]];
+        list_foreach (parent, graph->parents[i])
+            marks[i] |= marks[parent];
 }
 
 enum reach { UNREACHED, BY_SIDE_ONLY, BY_FIRST_PARENT };
@@ -86,12 +68,11 @@ static double merged_weight(const struct graph *graph, size_t merge, const doubl
 
 void graph_sum_ancestors(const struct graph *graph, const double *weights, const bool *wanted, double *sums)
 {
-    unsigned char *reach = xcalloc(graph->count, sizeof *reach);
+    g_autofree unsigned char *reach = g_malloc0(graph->count);
     for (size_t i = 0; i < graph->count; i++) {
         const struct parents *parents = &graph->parents[i];
         sums[i] = wanted[i] ? weights[i] + (parents->count ? sums[parents->items[0]] : 0) : 0;
         if (wanted[i] && parents->count > 1)
             sums[i] += merged_weight(graph, i, weights, reach);
     }
-    free(reach);
 }

@@ -3,16 +3,12 @@
 #ifndef GILROY_BISECT_GRAPH_H
 #define GILROY_BISECT_GRAPH_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "util/text.h"
 
 enum { GOOD_END = 0 };
 #define NO_REVISION ((size_t)-1)
 
-struct parents {
-    size_t *items;
-    size_t count;
-};
+LIST_TYPE(parents, size_t);
 
 /* Zeroed means empty. */
 struct graph {
@@ -24,8 +20,6 @@ struct graph {
 size_t graph_add(struct graph *graph);
 /* `parent` is less than `child`. */
 void graph_link(struct graph *graph, size_t child, size_t parent);
-/* A history without merges. */
-struct graph graph_line(size_t count);
 void graph_free(struct graph *graph);
 
 /* Each of these fills an array of `graph->count`. A revision is its own ancestor and its own descendant. */

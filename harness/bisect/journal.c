@@ -1,7 +1,6 @@
 #include "bisect/journal.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 /* So many tries that all end in another failure make a revision untestable; fewer if each waits out a time
  * limit. */
@@ -9,10 +8,17 @@ enum { MASKING_TRIES = 20, SLOW_MASKING_TRIES = 4, SLOW_MASKING_SECONDS = 60, RE
 static const double SHORTEST_TRIAL = 1e-4, START_SHARE = 0.9;
 
 /* A stored count is not trusted. */
-static int64_t count_in(const json_t *batch, const char *key)
+static int64_t bounded(int64_t count)
 {
-    int64_t count = json_get_integer(batch, key);
-    return count < 0 ? 0 : count > INT32_MAX ? INT32_MAX : count;
+    return CLAMP(count, 0, INT32_MAX);
+}
+
+static void add_once(struct mentions *list, struct mention *mention)
+{
+    list_foreach (listed, *list)
+        if (text_equals(listed->id, mention->id) && text_equals(listed->title, mention->title))
+            return;
+    list_add(list, mention);
 }
 
 static void give_up_on(struct journal *journal, size_t revision, const char *reason)
@@ -27,25 +33,21 @@ static bool is_masked(const struct account *account)
     return account->hits + account->clean == 0 && (account->tries >= MASKING_TRIES || slow);
 }
 
-static void take_in(struct journal *journal, const json_t *batch)
+static void take_in(struct journal *journal, const struct batch *batch)
 {
-    journal->trials += count_in(batch, "trials");
-    journal->builds += json_is_number(json_object_get(batch, "build_seconds"));
-    size_t revision = revisions_find(journal->revisions, json_get_text(batch, "revision"));
+    journal->bisection->trials += bounded(batch->trials);
+    journal->bisection->builds += batch->build_seconds >= 0;
+    size_t revision = revisions_find(journal->revisions, batch->revision);
     if (revision == NO_REVISION)
         return;
     struct account *account = &journal->accounts[revision];
-    int64_t tries = count_in(batch, "tries"), hits = count_in(batch, "hits"),
-            clean = count_in(batch, "clean");
+    int64_t tries = bounded(batch->tries), hits = bounded(batch->hits), clean = bounded(batch->clean);
     account->tries += tries;
     account->hits += hits;
     account->clean += clean;
-    account->seconds += json_get_number(batch, "seconds");
-    const json_t *others = json_object_get(batch, "others");
-    for (size_t i = 0; i < json_array_size(others); i++) {
-        account->others = account->others ? account->others : json_array();
-        json_append_once(account->others, json_incref(json_array_get(others, i)));
-    }
+    account->seconds += fmax(batch->seconds, 0);
+    list_foreach (other, batch->others)
+        add_once(&account->others, other);
     /* Another failure takes clean tries out of the count, but not the hits that came before it. Hits are
      * thinned alike, or the bug would seem more common than it is, and clean tries would be trusted too soon.
      */
@@ -54,55 +56,50 @@ static void take_in(struct journal *journal, const json_t *batch)
     if (journal->posterior->suspect[revision])
         posterior_record(journal->posterior, revision, hits, clean);
     account->masked = is_masked(account);
-    if (json_get_text(batch, "untestable")[0])
-        give_up_on(journal, revision, json_get_text(batch, "untestable"));
+    if (batch->untestable && batch->untestable[0])
+        give_up_on(journal, revision, batch->untestable);
     else if (account->masked)
         give_up_on(journal, revision, "every trial ends in another failure");
 }
 
-struct journal *journal_open(const struct revisions *revisions, json_t *batches)
+struct journal journal_open(const struct revisions *revisions, struct bisection *bisection)
 {
-    struct journal *journal = xcalloc(1, sizeof *journal);
-    *journal = (struct journal){.revisions = revisions,
-                                .batches = batches,
-                                .posterior = posterior_new(&revisions->graph),
-                                .accounts = xcalloc(revisions->graph.count, sizeof(struct account))};
-    for (size_t i = 0; i < json_array_size(batches); i++)
-        take_in(journal, json_array_get(batches, i));
+    struct journal journal = {revisions, bisection, posterior_new(&revisions->graph),
+                              g_new0(struct account, revisions->graph.count)};
+    bisection->trials = bisection->builds = 0;
+    list_foreach (batch, bisection->batches)
+        take_in(&journal, batch);
     return journal;
 }
 
-void journal_add(struct journal *journal, json_t *batch)
+void journal_add(struct journal *journal, struct batch *batch)
 {
-    json_array_append_new(journal->batches, batch);
-    take_in(journal, batch);
+    take_in(journal, list_add(&journal->bisection->batches, batch));
 }
 
 void journal_free(struct journal *journal)
 {
     for (size_t i = 0; i < journal->revisions->graph.count; i++)
-        json_decref(journal->accounts[i].others);
+        free(journal->accounts[i].others.items);
     free(journal->accounts);
     posterior_free(journal->posterior);
-    free(journal);
 }
 
 /* The quickest batch is taken to be nearly all start-up. Builds get quicker as the commits get closer. */
 struct costs journal_costs(const struct journal *journal)
 {
     double building = 0, builds = 0, running = 0, runs = 0, tries = 0, quickest = INFINITY;
-    for (size_t i = json_array_size(journal->batches); i-- > 0;) {
-        const json_t *batch = json_array_get(journal->batches, i);
-        if (builds < RECENT_BUILDS && json_object_get(batch, "build_seconds")) {
-            building += fmax(json_get_number(batch, "build_seconds"), 0);
+    for (size_t i = journal->bisection->batches.count; i-- > 0;) {
+        const struct batch *batch = journal->bisection->batches.items[i];
+        if (builds < RECENT_BUILDS && batch->build_seconds >= 0) {
+            building += batch->build_seconds;
             builds++;
         }
-        if (count_in(batch, "tries")) {
-            double seconds = fmax(json_get_number(batch, "seconds"), 0);
-            running += seconds;
+        if (batch->tries > 0) {
+            running += fmax(batch->seconds, 0);
             runs++;
-            tries += (double)count_in(batch, "tries");
-            quickest = fmin(quickest, seconds);
+            tries += (double)bounded(batch->tries);
+            quickest = fmin(quickest, fmax(batch->seconds, 0));
         }
     }
     double start = runs > 0 ? START_SHARE * quickest : 0;

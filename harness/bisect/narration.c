@@ -1,9 +1,6 @@
 #include "bisect/narration.h"
 
-#include <stdlib.h>
-
 #include "report/wording.h"
-#include "results/finding.h"
 
 /* A revision counts as likely while it has this share of the likeliest one's chance. */
 static const double LIKELY_SHARE = 0.01;
@@ -15,84 +12,91 @@ static void end_line(const struct printer *printer)
     fflush(printer->out);
 }
 
-void narration_hunt(const struct printer *printer, const struct hunt *hunt)
+void narration_range(const struct printer *printer, const struct revisions *revisions)
 {
-    print_text(printer, STYLE_PLAIN, "Hunting %s %s: %s", json_get_text(hunt->finding, "kind"),
-               json_get_text(hunt->finding, "id"), json_get_text(hunt->finding, "title"));
+    size_t count = revisions->graph.count - 1;
+    const char *package = revisions->range.package;
+    const char *good = revisions->items[GOOD_END].label, *bad = revisions->items[count].label;
+    print_text(printer, STYLE_BOLD, "Searching %zu %s%s%s%s ", count, revisions->noun,
+               wording_plural((int64_t)count), package ? " of " : "", package ? package : "");
+    if (revisions->finds_fix)
+        print_text(printer, STYLE_BOLD, "for the fix, after %s (bad) up to %s (good)", bad, good);
+    else
+        print_text(printer, STYLE_BOLD, "after %s (%s) up to %s (bad)", good,
+                   revisions->good_is_merge_base ? "the merge base" : "good", bad);
     end_line(printer);
-    for (size_t i = 0; i < json_array_size(hunt->beside); i++) {
-        const json_t *other = json_array_get(hunt->beside, i);
-        if (json_finding_is_same(other, hunt->finding) || json_get_flag(other, "minor"))
+}
+
+void narration_sought(const struct printer *printer, const struct sought *sought)
+{
+    const struct finding *finding = sought->finding;
+    print_text(printer, STYLE_PLAIN, "Hunting %s %s: %s", finding->kind->name, finding->id, finding->title);
+    end_line(printer);
+    list_foreach (other, sought->beside) {
+        if (finding_is_same(finding, other, SAME_ID) || other->minor)
             continue;
-        print_text(printer, STYLE_DIM, "Ignoring %s %s: %s (--finding %s hunts it)",
-                   json_get_text(other, "kind"), json_get_text(other, "id"), json_get_text(other, "title"),
-                   json_get_text(other, "id"));
+        print_text(printer, STYLE_DIM, "Ignoring %s %s: %s (--finding %s hunts it)", other->kind->name,
+                   other->id, other->title, other->id);
         end_line(printer);
     }
 }
 
-static char *describe(const struct journal *journal, const json_t *batch)
+static char *describe(const struct account *account, const struct batch *batch)
 {
-    size_t revision = revisions_find(journal->revisions, json_get_text(batch, "revision"));
-    const char *why = journal->accounts[revision].untestable;
-    long long trials = json_get_integer(batch, "trials"), tries = json_get_integer(batch, "tries");
-    long long hits = json_get_integer(batch, "hits"), lost = tries - hits - json_get_integer(batch, "clean");
-    const json_t *other = json_array_get(json_object_get(batch, "others"), 0);
-    if (why && journal->accounts[revision].masked && other)
-        return g_strdup_printf("untestable: %s: %s", why, json_get_text(other, "title"));
-    if (why)
-        return g_strdup_printf("untestable: %s", why);
-    if (!tries)
+    long long trials = batch->trials, tries = batch->tries, hits = batch->hits,
+              lost = tries - hits - batch->clean;
+    if (account->masked && batch->others.count)
+        return g_strdup_printf("untestable: %s: %s", account->untestable, batch->others.items[0]->title);
+    if (account->untestable)
+        return g_strdup_printf("untestable: %s", account->untestable);
+    if (tries <= 0)
         return g_strdup_printf("%lld trial%s of the built-in plan", trials, wording_plural(trials));
+    const char *verdict = hits ? "fails" : lost ? "no answer" : "passes";
     if (tries != trials)
-        return g_strdup_printf("%s in a sweep of %lld trials",
-                               hits   ? "fails"
-                               : lost ? "no answer"
-                                      : "passes",
-                               trials);
+        return g_strdup_printf("%s in a sweep of %lld trials", verdict, trials);
     if (lost)
         return g_strdup_printf("%lld of %lld failed; %lld more ended in another failure", hits, tries - lost,
                                lost);
     return g_strdup_printf("%lld of %lld failed", hits, tries);
 }
 
-void narration_batch(const struct printer *printer, const struct journal *journal, const json_t *batch)
+void narration_batch(const struct printer *printer, const struct journal *journal, const struct batch *batch)
 {
-    const struct revisions *revisions = journal->revisions;
     const struct posterior *posterior = journal->posterior;
-    size_t revision = revisions_find(revisions, json_get_text(batch, "revision"));
+    size_t revision = revisions_find(journal->revisions, batch->revision);
+    const struct account *account = &journal->accounts[revision];
     int64_t left = 0;
     for (size_t i = 0; i <= posterior->earliest_hit; i++)
         left += posterior->probability[i] > LIKELY_SHARE * posterior->probability[posterior->earliest_hit];
-    bool untestable = journal->accounts[revision].untestable;
-    enum style style = untestable ? STYLE_WARN : json_get_integer(batch, "hits") ? STYLE_BAD : STYLE_PLAIN;
-    char *what = describe(journal, batch);
-    double seconds = json_get_number(batch, "seconds") + json_get_number(batch, "build_seconds");
-    print_text(printer, STYLE_PLAIN, "  %-10s %7s  ", revisions->items[revision].label,
-               text_seconds(seconds).text);
-    if (posterior->hits && !untestable) {
+    enum style style = account->untestable ? STYLE_WARN : batch->hits > 0 ? STYLE_BAD : STYLE_PLAIN;
+    g_autofree char *what = describe(account, batch);
+    print_text(printer, STYLE_PLAIN, "  %-10s %7s  ", journal->revisions->items[revision].label,
+               text_seconds(MAX(batch->seconds, 0) + MAX(batch->build_seconds, 0)).text);
+    if (posterior->hits && !account->untestable) {
         print_text(printer, style, "%-18s", what);
-        print_text(printer, STYLE_DIM, "  %lld suspect%s left", (long long)left, wording_plural(left));
+        print_text(printer, STYLE_DIM, "  %" PRId64 " suspect%s left", left, wording_plural(left));
     } else {
         print_text(printer, style, "%s", what);
     }
     end_line(printer);
-    free(what);
 }
 
-void narration_answer(const struct printer *printer, const json_t *summary, const char *folder)
+void narration_answer(const struct printer *printer, const struct run_folder *run)
 {
-    const json_t *sentences = json_object_get(summary, "notes"), *bisect = json_object_get(summary, "bisect");
-    int64_t trials = json_get_integer(bisect, "trials"), builds = json_get_integer(bisect, "builds");
+    const struct summary *summary = run->summary;
+    long long trials = summary->bisect->trials, builds = summary->bisect->builds;
     end_line(printer);
-    for (size_t i = 0; i < json_array_size(sentences); i++) {
-        print_text(printer, i ? STYLE_PLAIN : STYLE_BOLD, "%s",
-                   json_string_value(json_array_get(sentences, i)));
+    for (size_t i = 0; i < summary->notes.count; i++) {
+        print_text(printer, i ? STYLE_PLAIN : STYLE_BOLD, "%s", summary->notes.items[i]);
         end_line(printer);
     }
-    print_text(printer, STYLE_DIM, "%lld trial%s and %lld build%s in %s; seed %lld; results in %s",
-               (long long)trials, wording_plural(trials), (long long)builds, wording_plural(builds),
-               text_seconds(json_get_number(summary, "seconds")).text,
-               (long long)json_get_integer(summary, "seed"), folder);
+    print_text(printer, STYLE_DIM, "%lld trial%s and %lld build%s in %s; seed %" PRId64 "; results in %s",
+               trials, wording_plural(trials), builds, wording_plural(builds),
+               text_seconds(summary->seconds).text, summary->seed, run->path);
+    end_line(printer);
+    if (summary->complete)
+        return;
+    g_autofree char *folder = text_shell_quote(run->path);
+    print_text(printer, STYLE_PLAIN, "To go on, repeat the command with --resume --out %s", folder);
     end_line(printer);
 }

@@ -5,10 +5,12 @@
 #include "bisect/journal.h"
 #include "bisect/sought.h"
 #include "report/printer.h"
+#include "results/run_folder.h"
 
-void narration_hunt(const struct printer *printer, const struct hunt *hunt);
+void narration_range(const struct printer *printer, const struct revisions *revisions);
+void narration_sought(const struct printer *printer, const struct sought *sought);
 /* The journal has taken the batch in. */
-void narration_batch(const struct printer *printer, const struct journal *journal, const json_t *batch);
-void narration_answer(const struct printer *printer, const json_t *summary, const char *folder);
+void narration_batch(const struct printer *printer, const struct journal *journal, const struct batch *batch);
+void narration_answer(const struct printer *printer, const struct run_folder *run);
 
 #endif

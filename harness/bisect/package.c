@@ -1,84 +1,199 @@
 #include "bisect/package.h"
 
-#include <ctype.h>
-#include <stdlib.h>
-#include <string.h>
+#include <unistd.h>
 
-#include "bisect/environment.h"
-#include "bisect/version.h"
 #include "util/files.h"
 
 /* A search goes back to its latest few releases, and a large package takes gigabytes for each. */
 enum { KEPT_ENVIRONMENTS = 3 };
 
-struct installed {
-    size_t index;
-    char *folder, *python; /* NULL while the slot is free */
-};
+/* What DESCRIBE prints of the base Python. PIP is pip's own package, or else the wheel that venv would
+ * install it from. SITES is a Python list. */
+enum { EXECUTABLE, PREFIX, PIP, SITES, FACT_COUNT };
+static const char DESCRIBE[] =
+    "import sys\n"
+    "sys.path[:] = filter(None, sys.path)\n"
+    "import glob, importlib.util, os, site, sysconfig, urllib.parse\n"
+    "sites = site.getsitepackages() + [site.getusersitepackages()]\n"
+    "own = importlib.util.find_spec('pip')\n"
+    "folders = [sysconfig.get_config_var('WHEEL_PKG_DIR'), os.path.dirname(os.__file__) + "
+    "'/ensurepip/_bundled']\n"
+    "pips = [os.path.dirname(own.origin)] if own and own.origin else []\n"
+    "pips += [wheel for folder in folders if folder for wheel in glob.glob(glob.escape(folder) + "
+    "'/pip-*.whl')]\n"
+    "facts = sys.executable, sys.prefix, (pips + [''])[0], ascii([p for p in sys.path if p in sites])\n"
+    "print(*(urllib.parse.quote(os.fsencode(fact)) for fact in facts))";
 
-struct package {
-    struct package_range range;
-    struct base_python *base;
-    struct installed slots[KEPT_ENVIRONMENTS];
-    size_t next_slot;
-};
+static const char FIND_SITE[] = "import sysconfig; print(sysconfig.get_path('purelib', 'posix_prefix'))";
+static const char FIND_VERSION[] = "import importlib.metadata as m, sys; print(m.version(sys.argv[1]))";
 
-static void clear_slot(struct installed *slot)
+static char *plain_form(const char *version)
 {
-    free(slot->folder);
-    free(slot->python);
-    *slot = (struct installed){0};
+    version += g_ascii_tolower(version[0]) == 'v';
+    size_t numbers = strspn(version, "0123456789.!");
+    numbers -= numbers && version[numbers - 1] == '.';
+    size_t kept = numbers;
+    while (kept > 2 && strncmp(version + kept - 2, ".0", 2) == 0)
+        kept -= 2;
+    return g_strdup_printf("%.*s%s", (int)kept, version, version + numbers);
 }
 
-static bool prepare(struct revisions *revisions, size_t index, const struct workshop *workshop,
+bool version_matches(const char *version, const char *wanted)
+{
+    g_autofree char *ours = plain_form(version), *theirs = plain_form(wanted);
+    if (!strchr(theirs, '+'))
+        ours[strcspn(ours, "+")] = '\0';
+    return g_ascii_strcasecmp(ours, theirs) == 0;
+}
+
+bool version_is_prerelease(const char *version)
+{
+    /* Of the letters in a, b, rc and dev, none is in "post". */
+    return strcspn(version, "abcdABCD") < strcspn(version, "+");
+}
+
+/* The last line, since a .pth file or a sitecustomize may print first. Or NULL. */
+static char *ask(const char *folder, const char *const *argv, struct error *err)
+{
+    g_autofree char *text = subprocess_output(&(struct subprocess){.argv = argv, .directory = folder}, err);
+    return text ? text_last_line(text) : NULL;
+}
+
+static char **examine_base(const char *python, struct error *err)
+{
+    g_autofree char *line = ask(NULL, WORDS(python, "-c", DESCRIBE), err);
+    if (!line)
+        return NULL;
+    AUTO(strings) facts = {0};
+    for (char *rest = line, *word; (word = strsep(&rest, " "));)
+        list_add(&facts, g_uri_unescape_string(word, NULL));
+    if (!facts.items || g_strv_length(facts.items) != FACT_COUNT)
+        error_set(err, "%s does not seem to be a Python", python);
+    else if (!facts.items[PIP][0])
+        error_set(err, "%s has no pip, which --package needs", python);
+    else
+        return g_strdupv(facts.items);
+    return NULL;
+}
+
+/* Those that pip's configuration offers, newest first. */
+static bool list_versions(char **base, const char *package, bool prereleases, struct strings *versions,
+                          struct error *err)
+{
+    static const char heading[] = "Available versions:";
+    g_autofree char *path =
+        g_str_has_suffix(base[PIP], ".whl") ? g_strdup_printf("PYTHONPATH=%s", base[PIP]) : NULL;
+    struct subprocess command = {.argv = WORDS(base[EXECUTABLE], "-m", "pip", "index", "versions", package,
+                                               "--no-input", "--disable-pip-version-check",
+                                               "--ignore-requires-python", prereleases ? "--pre" : NULL),
+                                 .env = WORDS("PIP_QUIET=0", path)};
+    struct error cause = {"pip printed no list"};
+    g_autofree char *text = subprocess_output(&command, &cause);
+    char *rest = text ? strstr(text, heading) : NULL;
+    if (rest) {
+        rest[strcspn(rest, "\n")] = '\0';
+        rest += strlen(heading);
+    }
+    for (const char *word; (word = strsep(&rest, ", "));)
+        if (word[0])
+            strings_add(versions, word);
+    return versions->count || error_set(err, "cannot list the releases of %s: %s", package, cause.message);
+}
+
+/* After the environment's own packages, so that those come first. addsitedir also reads the base's .pth
+ * files. */
+static bool show_base_packages(char **base, const char *python, struct error *err)
+{
+    g_autofree char *site = ask(NULL, WORDS(python, "-I", "-c", FIND_SITE), err);
+    g_autofree char *path = site ? path_join(site, "gilroy-base.pth") : NULL;
+    g_autofree char *line = g_strdup_printf("import site; list(map(site.addsitedir, %s))\n", base[SITES]);
+    return path && file_write(path, line, strlen(line), err);
+}
+
+static bool link_into(const char *folder, const char *target, struct error *err)
+{
+    g_autofree char *link = path_join(folder, path_name(target));
+    return folder_make(folder, err) &&
+           (symlink(target, link) == 0 || error_errno(err, "cannot make %s", link));
+}
+
+/* The base's pip runs inside the environment. There it takes the packages that it can see for installed, and
+ * never removes one that lies outside. It is lent through a folder that holds nothing else. */
+static bool install(char **base, const char *folder, const struct range *range, const char *version,
+                    const struct build_area *area, struct error *err)
+{
+    g_autofree char *lent = path_join(folder, "lent"), *settings = path_join(base[PREFIX], "pip.conf");
+    if (!link_into(lent, base[PIP], err) || (path_exists(settings) && !link_into(folder, settings, err)))
+        return false;
+    g_autofree char *path =
+        g_strdup_printf("PYTHONPATH=%s", g_str_has_suffix(base[PIP], ".whl") ? base[PIP] : lent);
+    g_autofree char *python = path_join(folder, "bin/python");
+    g_autofree char *release = g_strdup_printf("%s==%s", range->package, version);
+    AUTO(strings) argv = {0};
+    strings_add_all(&argv, WORDS(python, "-m", "pip", "install", "--only-binary=:all:", "--no-user",
+                                 "--no-input", "--disable-pip-version-check", "--no-warn-script-location",
+                                 "--no-warn-conflicts", "--", release));
+    strings_add_all(&argv, WORDS_OF(range->with));
+    struct subprocess command = {.argv = WORDS_OF(argv),
+                                 .env = WORDS(path, "PIP_TARGET", "PIP_PREFIX", "PIP_ROOT"),
+                                 .log = area->log,
+                                 .cancelled = area->cancelled};
+    struct error cause;
+    if (subprocess_run(&command, NULL, &cause))
+        return true;
+    const char *said = cause.message + (g_str_has_prefix(cause.message, python) ? strlen(python) : 0);
+    bool absent = strstr(said, "No matching distribution") && g_str_has_suffix(said, release);
+    return absent ? error_set(err, "pip finds no wheel for this Python") : error_set(err, "pip%s", said);
+}
+
+static bool make_environment(char **base, const char *folder, const struct range *range, const char *version,
+                             const struct build_area *area, struct error *err)
+{
+    struct subprocess make = {.argv = WORDS(base[EXECUTABLE], "-I", "-m", "venv", "--without-pip", folder),
+                              .log = area->log};
+    g_autofree char *python = path_join(folder, "bin/python");
+    if (!subprocess_run(&make, NULL, err) || (!range->isolated && !show_base_packages(base, python, err)) ||
+        !install(base, folder, range, version, area, err))
+        return false;
+    /* A copy on PYTHONPATH would win over every release, and make them all look alike. */
+    g_autofree char *found = ask(folder, WORDS(python, "-c", FIND_VERSION, range->package), err);
+    return found && (version_matches(found, version) ||
+                     error_set(err, "%s %s hides the release that was installed; is it on PYTHONPATH?",
+                               range->package, found));
+}
+
+static char *folder_of(const struct build_area *area, size_t index)
+{
+    return g_strdup_printf("%s/environment-%zu", area->folder, index);
+}
+
+static bool prepare(struct revisions *revisions, size_t index, const struct build_area *area,
                     struct error *err)
 {
-    struct package *package = revisions->state;
-    struct installed *slot = &package->slots[package->next_slot];
-    if (slot->folder) {
-        revisions->ready[slot->index] = false;
-        folder_remove(slot->folder);
-        clear_slot(slot);
+    struct numbers *installed = &revisions->installed;
+    if (installed->count == KEPT_ENVIRONMENTS) {
+        g_autofree char *oldest = folder_of(area, (size_t)installed->items[0]);
+        folder_remove(oldest);
+        revisions->ready[installed->items[0]] = false;
+        list_remove(installed, 0);
     }
-    char *folder = g_strdup_printf("%s/environment-%zu", workshop->folder, index);
-    struct environment_recipe recipe = {package->range.name, revisions->items[index].name,
-                                        package->range.others, package->range.isolated};
-    if (!environment_make(package->base, folder, &recipe, workshop, err)) {
+    struct revision *release = &revisions->items[index];
+    g_autofree char *folder = folder_of(area, index);
+    if (!make_environment(revisions->base_python, folder, &revisions->range, release->name, area, err)) {
         folder_remove(folder);
-        free(folder);
         return false;
     }
-    *slot = (struct installed){index, folder, path_join(folder, "bin/python")};
-    package->next_slot = (package->next_slot + 1) % KEPT_ENVIRONMENTS;
+    if (!release->python)
+        release->python = path_join(folder, "bin/python");
+    list_add(installed, (int64_t)index);
     return true;
 }
 
-static struct testbed testbed(const struct revisions *revisions, size_t index)
-{
-    const struct package *package = revisions->state;
-    struct testbed found = {0};
-    for (size_t i = 0; i < KEPT_ENVIRONMENTS; i++)
-        if (package->slots[i].folder && package->slots[i].index == index)
-            found.python = package->slots[i].python;
-    return found;
-}
-
-static void free_state(void *state)
-{
-    struct package *package = state;
-    for (size_t i = 0; i < KEPT_ENVIRONMENTS; i++)
-        clear_slot(&package->slots[i]);
-    base_python_free(package->base);
-    free(package);
-}
-
-static const struct revisions_kind releases = {"release", true, prepare, testbed, free_state};
-
 static bool check_name(const char *name, struct error *err)
 {
-    bool ok = isalnum((unsigned char)name[0]);
+    bool ok = g_ascii_isalnum(name[0]);
     for (const char *at = name; *at; at++)
-        ok &= isalnum((unsigned char)*at) || strchr("._-", *at);
+        ok &= g_ascii_isalnum(*at) || strchr("._-", *at);
     return ok || error_set(err, "--package: \"%s\" is not a package's name", name);
 }
 
@@ -94,42 +209,30 @@ static bool find_end(const struct strings *versions, const char *package, const 
                      versions->items[0]);
 }
 
-static bool add_range(struct revisions *revisions, const struct strings *versions, struct error *err)
+bool package_list_releases(struct revisions *revisions, struct error *err)
 {
-    const struct package_range *range = &((struct package *)revisions->state)->range;
+    const struct range *range = &revisions->range;
+    revisions->noun = "release";
+    revisions->prepare = prepare;
+    AUTO(strings) versions = {0};
+    bool early = version_is_prerelease(range->good) || version_is_prerelease(range->bad);
     size_t good, bad;
-    if (!find_end(versions, range->name, "good", range->good, &good, err) ||
-        !find_end(versions, range->name, "bad", range->bad, &bad, err))
+    if (!check_name(range->package, err) || !(revisions->base_python = examine_base(range->python, err)) ||
+        !list_versions(revisions->base_python, range->package, early, &versions, err) ||
+        !find_end(&versions, range->package, "good", range->good, &good, err) ||
+        !find_end(&versions, range->package, "bad", range->bad, &bad, err))
         return false;
     if (good == bad)
         return error_set(err, "--good and --bad are the same release");
     revisions->finds_fix = good < bad;
     for (size_t i = good;; i = good < bad ? i + 1 : i - 1) {
-        const char *version = versions->items[i];
+        const char *version = versions.items[i];
         if (i != good && i != bad && version_is_prerelease(version))
             continue;
-        size_t index =
-            revisions_add(revisions, (struct revision){g_strdup(version), g_strdup(version), NULL});
+        size_t index = revisions_add(revisions, version, version, NULL);
         if (index != GOOD_END)
             graph_link(&revisions->graph, index, index - 1);
         if (i == bad)
             return true;
     }
-}
-
-struct revisions *package_revisions(const struct package_range *range, struct error *err)
-{
-    struct package *package = xcalloc(1, sizeof *package);
-    package->range = *range;
-    struct revisions *revisions = revisions_new(&releases, package);
-    struct strings versions = {0};
-    bool early = version_is_prerelease(range->good) || version_is_prerelease(range->bad);
-    bool ok = check_name(range->name, err) && (package->base = base_python_open(range->python, err)) &&
-              base_python_list_releases(package->base, range->name, early, &versions, err) &&
-              add_range(revisions, &versions, err);
-    strings_free(&versions);
-    if (ok)
-        return revisions;
-    revisions_free(revisions);
-    return NULL;
 }

@@ -1,10 +1,8 @@
 #include "bisect/posterior.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #include "util/seeds.h"
-#include "util/text.h"
 
 /* Uniform in the rate's logarithm: 1 in 100 is as likely as 1 in 10. A prior that is uniform in the rate
  * trusts clean trials too soon, and is right about a 10% bug only 87% of the time. */
@@ -58,14 +56,14 @@ static void update(struct posterior *posterior)
 
 struct posterior *posterior_new(const struct graph *graph)
 {
-    struct posterior *posterior = xcalloc(1, sizeof *posterior);
+    struct posterior *posterior = g_new(struct posterior, 1);
     *posterior = (struct posterior){.graph = graph,
                                     .earliest_hit = graph->count - 1,
-                                    .suspect = xcalloc(graph->count, sizeof(bool)),
-                                    .tested = xcalloc(graph->count, sizeof(bool)),
-                                    .untestable = xcalloc(graph->count, sizeof(bool)),
-                                    .missed = xcalloc(graph->count, sizeof(int64_t)),
-                                    .probability = xcalloc(graph->count, sizeof(double))};
+                                    .suspect = g_new0(bool, graph->count),
+                                    .tested = g_new0(bool, graph->count),
+                                    .untestable = g_new0(bool, graph->count),
+                                    .missed = g_new0(int64_t, graph->count),
+                                    .probability = g_new0(double, graph->count)};
     graph_mark_ancestors(graph, posterior->earliest_hit, posterior->suspect);
     update(posterior);
     return posterior;
@@ -85,7 +83,7 @@ void posterior_free(struct posterior *posterior)
 
 void posterior_record(struct posterior *posterior, size_t revision, int64_t hits, int64_t clean)
 {
-    bool *ancestor = xcalloc(posterior->graph->count, sizeof *ancestor);
+    g_autofree bool *ancestor = g_new(bool, posterior->graph->count);
     graph_mark_ancestors(posterior->graph, revision, ancestor);
     for (size_t i = 0; i <= posterior->earliest_hit; i++) {
         if (ancestor[i])
@@ -93,7 +91,6 @@ void posterior_record(struct posterior *posterior, size_t revision, int64_t hits
         else if (hits)
             posterior->suspect[i] = false;
     }
-    free(ancestor);
     posterior->tested[revision] |= hits + clean > 0;
     posterior->hits += hits;
     if (hits)
@@ -110,7 +107,7 @@ void posterior_mark_untestable(struct posterior *posterior, size_t revision)
 /* Hashes the testable suspects that would be bad if `first_bad` were, and gives the first of them. */
 static uint64_t consequences(const struct posterior *posterior, size_t first_bad, size_t *first_testable)
 {
-    bool *bad = xcalloc(posterior->graph->count, sizeof *bad);
+    g_autofree bool *bad = g_new(bool, posterior->graph->count);
     graph_mark_descendants(posterior->graph, first_bad, bad);
     uint64_t hash = 0;
     for (size_t i = posterior->earliest_hit + 1; i-- > first_bad;) {
@@ -119,15 +116,14 @@ static uint64_t consequences(const struct posterior *posterior, size_t first_bad
             *first_testable = i;
         }
     }
-    free(bad);
     return hash;
 }
 
 /* Gives suspects with the same consequences the same leader. */
 static size_t *find_leaders(const struct posterior *posterior, size_t count)
 {
-    size_t *leader = xcalloc(count, sizeof *leader), unused;
-    uint64_t *hashes = xcalloc(count, sizeof *hashes);
+    size_t *leader = g_new0(size_t, count), unused;
+    g_autofree uint64_t *hashes = g_new0(uint64_t, count);
     for (size_t i = 0; i < count; i++) {
         leader[i] = i;
         if (!posterior->untestable[i] || !posterior->suspect[i])
@@ -140,22 +136,20 @@ static size_t *find_leaders(const struct posterior *posterior, size_t count)
         if (leader[i] == i && consequences(posterior, testable, &unused) == hashes[i])
             leader[i] = testable;
     }
-    free(hashes);
     return leader;
 }
 
 struct suspects posterior_likeliest(const struct posterior *posterior)
 {
-    size_t count = posterior->earliest_hit + 1, *leader = find_leaders(posterior, count), best = 0;
-    double *sums = xcalloc(count, sizeof *sums);
+    size_t count = posterior->earliest_hit + 1, best = 0;
+    g_autofree size_t *leader = find_leaders(posterior, count);
+    g_autofree double *sums = g_new0(double, count);
     for (size_t i = 0; i < count; i++)
         if ((sums[leader[i]] += posterior->probability[i]) >= sums[best])
             best = leader[i];
-    struct suspects suspects = {.items = xcalloc(count, sizeof(size_t)), .probability = fmin(sums[best], 1)};
+    struct suspects suspects = {.items = g_new0(size_t, count), .probability = fmin(sums[best], 1)};
     for (size_t i = 0; i < count; i++)
         if (leader[i] == best && posterior->probability[i] > 0)
             suspects.items[suspects.count++] = i;
-    free(sums);
-    free(leader);
     return suspects;
 }

@@ -5,8 +5,6 @@
 #ifndef GILROY_BISECT_POSTERIOR_H
 #define GILROY_BISECT_POSTERIOR_H
 
-#include <stdint.h>
-
 #include "bisect/graph.h"
 
 /* The arrays have a member for each revision. Read them freely; change them through the functions. */

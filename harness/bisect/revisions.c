@@ -1,23 +1,11 @@
 #include "bisect/revisions.h"
 
-#include <stdlib.h>
-#include <string.h>
-
-struct revisions *revisions_new(const struct revisions_kind *kind, void *state)
-{
-    struct revisions *revisions = xcalloc(1, sizeof *revisions);
-    *revisions = (struct revisions){.kind = kind, .state = state};
-    return revisions;
-}
-
-size_t revisions_add(struct revisions *revisions, struct revision revision)
+size_t revisions_add(struct revisions *revisions, const char *name, const char *label, const char *title)
 {
     size_t index = graph_add(&revisions->graph);
-    if ((index & (index + 1)) == 0) {
-        revisions->items = g_realloc_n(revisions->items, 2 * index + 1, sizeof *revisions->items);
-        revisions->ready = g_realloc_n(revisions->ready, 2 * index + 1, sizeof *revisions->ready);
-    }
-    revisions->items[index] = revision;
+    revisions->items = g_renew(struct revision, revisions->items, index + 1);
+    revisions->ready = g_renew(bool, revisions->ready, index + 1);
+    revisions->items[index] = (struct revision){g_strdup(name), g_strdup(label), g_strdup(title), NULL};
     revisions->ready[index] = false;
     return index;
 }
@@ -33,16 +21,17 @@ size_t revisions_find(const struct revisions *revisions, const char *name)
 
 void revisions_free(struct revisions *revisions)
 {
-    if (!revisions)
-        return;
     for (size_t i = 0; i < revisions->graph.count; i++) {
         free(revisions->items[i].name);
         free(revisions->items[i].label);
         free(revisions->items[i].title);
+        free(revisions->items[i].python);
     }
-    revisions->kind->free_state(revisions->state);
     graph_free(&revisions->graph);
     free(revisions->items);
     free(revisions->ready);
-    free(revisions);
+    free(revisions->tree);
+    free(revisions->checkout);
+    g_strfreev(revisions->base_python);
+    free(revisions->installed.items);
 }

@@ -6,55 +6,57 @@
 #include "bisect/graph.h"
 #include "util/subprocess.h"
 
-struct revision {
-    char *name;  /* a full hash, or a version */
-    char *label; /* for the terminal */
-    char *title; /* a commit's subject, or NULL */
+/* What the user asked for. Borrowed. */
+struct range {
+    const char *good, *bad; /* of two releases, either may be the newer */
+    const char *python;
+
+    const char *repository;         /* any folder inside it; NULL for the working directory */
+    const char *build;              /* a shell command, or NULL */
+    double build_timeout;           /* in seconds; 0 for none */
+    const char *trial_cache_prefix; /* PYTHONPYCACHEPREFIX, where trials have one of their own */
+
+    const char *package; /* NULL for commits */
+    struct strings with; /* requirements to install beside each release */
+    bool isolated;       /* hide the packages of `python` */
 };
 
-/* Where revisions are built. Borrowed. */
-struct workshop {
+struct revision {
+    char *name;   /* a full hash, or a version */
+    char *label;  /* for the terminal */
+    char *title;  /* a commit's subject, or NULL */
+    char *python; /* of a release that has been installed, or NULL */
+};
+
+/* Where a revision is built. Borrowed. */
+struct build_area {
     const char *folder; /* absolute, and thrown away afterwards */
     const char *log;
     int (*cancelled)(void);
 };
 
-/* How trials reach a revision that is ready. Borrowed from the revisions; any may be NULL. */
-struct testbed {
-    const char *python;
-    const char *checkout;
-    const char *original; /* the user's own tree, which the checkout stands in for */
-};
-
-struct revisions;
-
-struct revisions_kind {
-    const char *noun; /* "commit" */
-    /* Ids change between these revisions for reasons other than the bug; see sought.h. */
-    bool far_apart;
-    /* Builds or installs one. Clears `ready` for those that it displaces. */
-    bool (*prepare)(struct revisions *revisions, size_t index, const struct workshop *workshop,
-                    struct error *err);
-    struct testbed (*testbed)(const struct revisions *revisions, size_t index);
-    void (*free_state)(void *state);
-};
-
+/* Starts zeroed but for its range. */
 struct revisions {
-    const struct revisions_kind *kind;
-    void *state; /* the kind's own */
+    struct range range;
+    const char *noun; /* "commit" */
     struct graph graph;
     struct revision *items;
     bool *ready;
-    /* The good end is the newer, so the order runs backwards and the first bad one is the last with the bug.
-     */
-    bool finds_fix;
-    bool good_is_merge_base; /* the revision that the user named is not an ancestor of the bad end */
+    /* Builds or installs one. Clears `ready` for those that it displaces. */
+    bool (*prepare)(struct revisions *revisions, size_t index, const struct build_area *area,
+                    struct error *err);
+
+    char *tree;              /* the top of the user's own, or the repository itself where that is bare */
+    char *checkout;          /* stands in for that in trials; NULL for releases */
+    bool good_is_merge_base; /* the commit that the user named is not an ancestor of the bad end */
+
+    char **base_python;       /* what package.c learnt of the range's */
+    struct numbers installed; /* the oldest first */
+    bool finds_fix; /* the good end is the newer, so the first bad one is the last release with the bug */
 };
 
-/* Takes `state`. */
-struct revisions *revisions_new(const struct revisions_kind *kind, void *state);
-/* Takes the revision's strings, and returns its index. */
-size_t revisions_add(struct revisions *revisions, struct revision revision);
+/* Returns its index. `title` may be NULL. */
+size_t revisions_add(struct revisions *revisions, const char *name, const char *label, const char *title);
 /* An index, or NO_REVISION. */
 size_t revisions_find(const struct revisions *revisions, const char *name);
 void revisions_free(struct revisions *revisions);

@@ -9,6 +9,16 @@
 #include "util/seeds.h"
 #include "util/text.h"
 
+/* A history without merges. */
+static struct graph graph_line(size_t count)
+{
+    struct graph graph = {0};
+    for (size_t i = 0; i < count; i++)
+        if (graph_add(&graph) > 0)
+            graph_link(&graph, i, i - 1);
+    return graph;
+}
+
 struct world {
     const struct graph *graph;
     size_t first_bad;
@@ -37,7 +47,7 @@ static struct outcome simulate(struct world *world, double confidence)
         if (posterior->hits && outcome.suspects.probability >= confidence)
             break;
         free(outcome.suspects.items);
-        struct batch batch = choice_next(posterior, &costs);
+        struct choice batch = choice_next(posterior, &costs);
         if (batch.revision == NO_REVISION || posterior->untestable[batch.revision])
             ck_abort_msg("nothing testable was chosen");
         outcome.builds += !ready[batch.revision];
