@@ -4,13 +4,13 @@
 
 const struct finding_kind finding_kinds[KIND_COUNT] = {
     [KIND_GIL_VIOLATION] = {"gil-violation", 80, HARM_GIL_VIOLATION, .survivable = true, .only_native = true},
-    [KIND_CRASH] = {"crash", 70, .harm = HARM_CRASH, .only_native = true},
+    [KIND_CRASH] = {"crash", 70, .harm = HARM_CRASH, .last_words = true, .only_native = true},
     [KIND_DEADLOCK] = {"deadlock", 60, .harm = HARM_HANG},
     [KIND_HANG] = {"hang", 30, HARM_HANG, .sampled = true},
-    [KIND_OOM] = {"oom", 40, .harm = HARM_CRASH},
+    [KIND_OOM] = {"oom", 40, .harm = HARM_CRASH, .last_words = true},
     [KIND_MISMATCH] = {"mismatch", 50, HARM_WRONG_ANSWER, .survivable = true},
     [KIND_LEAK] = {"leak", 10, HARM_EXCEPTION, .minor = true, .survivable = true},
-    [KIND_EXCEPTION] = {"exception", 20, .harm = HARM_EXCEPTION},
+    [KIND_EXCEPTION] = {"exception", 20, .harm = HARM_EXCEPTION, .last_words = true},
 };
 
 const void *finding_kind_named(const char *name)

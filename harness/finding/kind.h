@@ -24,6 +24,7 @@ struct finding_kind {
     bool minor;       /* unless it is expected */
     bool survivable;  /* its trial goes on, and can still show other findings */
     bool sampled;     /* its place is wherever a loop happened to be */
+    bool last_words;  /* the last that its process printed is often the real message */
     bool only_native; /* Python code can't cause it, however it treats a failed allocation */
 };
 

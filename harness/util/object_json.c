@@ -161,3 +161,22 @@ void *object_from_json(const struct shape *shape, const json_t *json)
         *object_unknown(object) = json_dumps(unknown, 0);
     return object;
 }
+
+char *object_unread(const void *object, const char *key)
+{
+    json_auto_t *unknown = json_loads(*object_unknown(object), 0, NULL);
+    const json_t *value = json_object_get(unknown, key);
+    return json_is_string(value) ? g_strdup(json_string_value(value))
+                                 : json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
+}
+
+void object_keep_unread(void *object, const void *other)
+{
+    json_auto_t *all = json_loads(*object_unknown(other), 0, NULL);
+    json_auto_t *own = json_loads(*object_unknown(object), 0, NULL);
+    if (!all)
+        return;
+    json_object_update(all, own);
+    g_free(*object_unknown(object));
+    *object_unknown(object) = json_dumps(all, 0);
+}
