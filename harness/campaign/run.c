@@ -111,8 +111,10 @@ static void put_result(const struct run *run, json_t *result)
 static void on_progress(void *context, const json_t *result, bool changed)
 {
     struct run *run = context;
-    if (!run->quiet)
-        json_terminal_progress(stdout, result);
+    if (!run->quiet) {
+        AUTO_OBJECT struct result *typed = object_from_json(&result_shape, result);
+        terminal_progress(stdout, typed);
+    }
     if (!changed && clock_seconds() - run->saved_at < CHECKPOINT_INTERVAL)
         return;
     /* A failure to write shows again, and is reported, when the scenario ends. */
@@ -142,7 +144,10 @@ static bool run_each(struct run *run, struct scenario *const *scenarios, struct 
         double used = json_get_number(result, "seconds");
         time_left -= used < options.duration ? used : options.duration;
         put_result(run, result);
-        json_terminal_scenario(stdout, result, run->folder->path);
+        {
+            AUTO_OBJECT struct result *typed = object_from_json(&result_shape, result);
+            terminal_scenario(stdout, typed, run->folder->path);
+        }
         fflush(stdout);
         bool stop = options.fail_fast && json_scenario_is(result, "fail");
         json_decref(result);

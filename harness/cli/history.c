@@ -1,11 +1,8 @@
 /* history.c: gilroy history, which lists findings over time and prunes old runs. */
-#include <stdlib.h>
-#include <string.h>
-
-#include "cli/command.h"
-#include "report/report.h"
-#include "report/wording.h"
 #include "results/history.h"
+#include "cli/command.h"
+#include "report/terminal.h"
+#include "report/wording.h"
 #include "results/run_folder.h"
 #include "util/json.h"
 
@@ -32,27 +29,25 @@ static const struct option_row options[] = {
 static int list_findings(const char *database)
 {
     struct error err;
-    json_t *rows = history_list(database, &err);
-    if (!rows)
-        return command_fail(EXIT_USAGE, "%s", err.message);
-    terminal_history(stdout, rows);
-    json_decref(rows);
-    return EXIT_AS_EXPECTED;
+    struct tracks tracks = {0};
+    bool listed = history_list(database, &tracks, &err);
+    if (listed)
+        terminal_history(stdout, &tracks);
+    objects_free(&tracks);
+    return listed ? EXIT_AS_EXPECTED : command_fail(EXIT_USAGE, "%s", err.message);
 }
 
 static int print_last_clean(const char *database, const char *id)
 {
     struct error err;
-    char *commit = history_last_clean(database, id, &err);
+    g_autofree char *commit = history_last_clean(database, id, &err);
     if (!commit)
         return command_fail(EXIT_USAGE, "%s", err.message);
     /* Scripts pass this to git, so nothing but a commit's name is printed. */
-    bool found = commit[0] && !commit[strspn(commit, "0123456789abcdef")];
-    if (found)
-        puts(commit);
-    free(commit);
-    return found ? EXIT_AS_EXPECTED
-                 : command_fail(EXIT_FINDING, "no earlier commit is known to be free of %s", id);
+    if (!commit[0] || commit[strspn(commit, "0123456789abcdef")])
+        return command_fail(EXIT_FINDING, "no earlier commit is known to be free of %s", id);
+    puts(commit);
+    return EXIT_AS_EXPECTED;
 }
 
 static int prune_runs(const char *database, int64_t keep)
@@ -73,10 +68,8 @@ static int prune_runs(const char *database, int64_t keep)
 static int run_history(int argc, char **argv)
 {
     struct history_options values = {.history = DEFAULT_HISTORY};
-    struct operands operands = command_parse(&history_command, argc, argv, &values);
-    size_t extra = operands.words.count + operands.after_dashes.count;
-    operands_free(&operands);
-    if (extra)
+    AUTO(operands) operands = command_parse(&history_command, argc, argv, &values);
+    if (operands.words.count || operands.after_dashes.count)
         return command_fail(EXIT_USAGE, "history takes only options; name the database with --history");
     if (values.prune && values.last_clean)
         return command_fail(EXIT_USAGE, "--prune and --last-clean do not go together");

@@ -109,7 +109,10 @@ static int measure(struct replay *replay, const struct arguments *given)
                                 result.hits, "differences", replay_differences(replay));
     json_array_append_new(json_list(json_summary(run), "scenarios"), scenario);
     json_object_set_new(json_summary(run), "replay", outcome);
-    json_terminal_scenario(stdout, scenario, NULL);
+    {
+        AUTO_OBJECT struct result *typed = object_from_json(&result_shape, scenario);
+        terminal_scenario(stdout, typed, NULL);
+    }
     fflush(stdout);
     bool ok = !given->shrink || !result.hits || shrink(replay, run, outcome, &err);
     json_object_set_new(json_summary(run), "complete", json_boolean(!campaign_interrupted()));
@@ -117,7 +120,7 @@ static int measure(struct replay *replay, const struct arguments *given)
                  : result.broken || campaign_interrupted() ? EXIT_UNTESTED
                                                            : EXIT_AS_EXPECTED;
     if (ok && report_finish_run(json_summary_sync(run), &err))
-        json_terminal_totals(stdout, json_summary(run), run->path);
+        terminal_totals(stdout, run->summary, run->path);
     else
         status = command_fail(status ? status : EXIT_UNTESTED, "%s", err.message);
     recurrence_free(&result);

@@ -1,10 +1,5 @@
 #include "report/diagnosis.h"
 
-#include <stdlib.h>
-#include <string.h>
-
-#include "report/wording.h"
-
 enum {
     MIN_LABEL = 9,
     MAX_LABEL = 18,
@@ -14,94 +9,80 @@ enum {
     OUTPUT_WIDTH = 200
 };
 
-static int widest(const json_t *rows, const char *key, int least, int most, const char *having)
+static int widen(int width, const char *text, int most)
 {
-    int width = least;
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        const json_t *row = json_array_get(rows, i);
-        int own = text_width(json_get_text(row, key));
-        if (json_get_text(row, having)[0] && own > width && own <= most)
-            width = own;
-    }
-    return width;
+    int own = (int)g_utf8_strlen(text, -1);
+    return own > width && own <= most ? own : width;
 }
 
-void diagnosis_print_rows(const struct printer *printer, const json_t *rows, int indent)
+void diagnosis_print_rows(const struct printer *printer, const struct rows *rows, int indent)
 {
-    int labels = widest(rows, "label", MIN_LABEL, MAX_LABEL, "text"),
-        names = widest(rows, "text", 0, MAX_ALIGNED, "aside");
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        const json_t *row = json_array_get(rows, i);
-        const char *text = json_get_text(row, "text"), *aside = json_get_text(row, "aside");
-        enum style style = (enum style)json_get_integer(row, "style");
+    int labels = MIN_LABEL, names = 0;
+    list_foreach (row, *rows) {
+        labels = widen(labels, row->label, MAX_LABEL);
+        if (row->aside && row->aside[0])
+            names = widen(names, row->text, MAX_ALIGNED);
+    }
+    list_foreach (row, *rows) {
         print_column(printer, STYLE_PLAIN, indent, "");
-        print_column(printer, STYLE_DIM, labels, json_get_text(row, "label"));
+        print_column(printer, STYLE_DIM, labels, row->label);
         print_text(printer, STYLE_PLAIN, "  ");
-        if (!aside[0] && style != STYLE_COMMAND) {
-            print_prose(printer, style, indent + labels + 2, text);
-            continue;
+        if (row->command) {
+            print_text(printer, STYLE_COMMAND, "%s", row->text);
+            print_end(printer);
+        } else if (row->aside && row->aside[0]) {
+            print_column(printer, STYLE_PLAIN, names, row->text);
+            print_text(printer, STYLE_DIM, "   %s", row->aside);
+            print_end(printer);
+        } else {
+            print_prose(printer, STYLE_PLAIN, indent + labels + 2, row->text);
         }
-        print_column(printer, style, aside[0] ? names : 0, text);
-        print_text(printer, STYLE_DIM, "%s%s", aside[0] ? "   " : "", aside);
-        print_end(printer);
     }
 }
 
-static void add_evidence(json_t *rows, const json_t *finding)
+static void add_evidence(struct rows *rows, const struct finding *finding)
 {
-    json_t *evidence = wording_evidence(finding);
-    size_t count = json_array_size(evidence);
-    for (size_t i = 0; i < count && i < MAX_EVIDENCE; i++)
-        json_array_append(rows, json_array_get(evidence, i));
-    if (count > MAX_EVIDENCE)
-        wording_add_row(rows, "", g_strdup_printf("and %zu more in the report", count - MAX_EVIDENCE));
-    json_decref(evidence);
+    AUTO(rows) evidence = wording_evidence(finding);
+    for (size_t i = 0; i < evidence.count && i < MAX_EVIDENCE; i++)
+        list_add(rows, object_copy(evidence.items[i]));
+    if (evidence.count > MAX_EVIDENCE)
+        rows_take(rows, "", g_strdup_printf("and %zu more in the report", evidence.count - MAX_EVIDENCE));
 }
 
 /* The last words of a dying process are often the real message. */
-static void add_last_output(json_t *rows, const json_t *finding)
+static void add_last_output(struct rows *rows, const char *output)
 {
-    static const char *const kinds[] = {"crash", "oom", "exception"};
-    bool telling = false;
-    for (size_t i = 0; i < COUNT_OF(kinds); i++)
-        telling |= strcmp(json_get_text(finding, "kind"), kinds[i]) == 0;
-    struct strings lines = text_lines(telling ? json_get_text(finding, "output") : "");
+    AUTO(strings) lines = text_lines(output);
     size_t first = lines.count > OUTPUT_LINES ? lines.count - OUTPUT_LINES : 0;
     for (size_t i = first; i < lines.count; i++) {
-        char *line = text_clip(lines.items[i], OUTPUT_WIDTH);
-        wording_add_row(rows, i == first ? "output" : "", g_strdup_printf("| %s", line));
-        free(line);
+        g_autofree char *line = text_clip(lines.items[i], OUTPUT_WIDTH);
+        rows_take(rows, i == first ? "output" : "", g_strdup_printf("| %s", line));
     }
-    strings_free(&lines);
 }
 
-static char *history_in_words(const json_t *finding)
+static const char *status_in_words(const char *status)
 {
-    const char *status = json_get_text(json_object_get(finding, "history"), "status");
-    return g_strdup(strcmp(status, "back") == 0    ? "back, after it was gone"
-                    : strcmp(status, "known") == 0 ? "seen in earlier runs"
-                                                   : status);
+    return text_equals(status, "back")    ? "back, after it was gone"
+           : text_equals(status, "known") ? "seen in earlier runs"
+                                          : status;
 }
 
-void diagnosis_print(const struct printer *printer, const json_t *finding, const char *folder)
+void diagnosis_print(const struct printer *printer, const struct finding *finding, const char *folder)
 {
     print_text(printer, STYLE_PLAIN, "  ");
-    print_prose(printer, STYLE_BOLD, 2, json_get_text(finding, "title"));
-    json_t *rows = wording_facts(finding);
-    add_evidence(rows, finding);
-    const json_t *notes = json_object_get(finding, "notes");
-    for (size_t i = 0; i < json_array_size(notes); i++)
-        if (json_is_string(json_array_get(notes, i)))
-            wording_add_row(rows, "note", g_strdup(json_string_value(json_array_get(notes, i))));
-    add_last_output(rows, finding);
-    wording_add_row(rows, "history", history_in_words(finding));
-    char *command = wording_command("replay", folder, finding);
-    if (command) {
-        wording_add_row(rows, "replay", command);
-        json_add_integer(json_array_get(rows, json_array_size(rows) - 1), "style", STYLE_COMMAND);
-    } else {
-        wording_add_row(rows, "id", g_strdup(json_get_text(finding, "id")));
-    }
-    diagnosis_print_rows(printer, rows, ROW_INDENT);
-    json_decref(rows);
+    print_prose(printer, STYLE_BOLD, 2, finding->title);
+    AUTO(rows) rows = wording_facts(finding);
+    add_evidence(&rows, finding);
+    list_foreach (note, finding->notes)
+        rows_add(&rows, "note", note);
+    if (finding->kind->last_words)
+        add_last_output(&rows, finding->output);
+    if (finding->history)
+        rows_add(&rows, "history", status_in_words(finding->history->status));
+    struct row *replay = rows_take(&rows, "replay", wording_command("replay", folder, finding));
+    if (replay)
+        replay->command = true;
+    else
+        rows_add(&rows, "id", finding->id);
+    diagnosis_print_rows(printer, &rows, ROW_INDENT);
 }

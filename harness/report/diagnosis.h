@@ -3,13 +3,13 @@
 #define GILROY_REPORT_DIAGNOSIS_H
 
 #include "report/printer.h"
-#include "util/json.h"
+#include "report/wording.h"
 
 enum { ROW_INDENT = 4 };
 
-/* Rows of wording.h, with their labels and asides aligned. */
-void diagnosis_print_rows(const struct printer *printer, const json_t *rows, int indent);
+/* With their labels and asides aligned. */
+void diagnosis_print_rows(const struct printer *printer, const struct rows *rows, int indent);
 /* The title, facts, notes, last output and the command to replay it. `folder` is the run's, or NULL. */
-void diagnosis_print(const struct printer *printer, const json_t *finding, const char *folder);
+void diagnosis_print(const struct printer *printer, const struct finding *finding, const char *folder);
 
 #endif

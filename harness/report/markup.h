@@ -2,8 +2,6 @@
 #ifndef GILROY_REPORT_MARKUP_H
 #define GILROY_REPORT_MARKUP_H
 
-#include <stdio.h>
-
 #include "util/json.h"
 
 /* Any bytes, as the text of an element. */
@@ -12,10 +10,13 @@ void markup_text(FILE *out, const char *text);
 void markup_attribute(FILE *out, const char *name, const char *value);
 /* JSON that is safe inside a <script> element. */
 void markup_json(FILE *out, const json_t *value);
-void markup_base64(FILE *out, const void *bytes, size_t size);
 
 /* Any bytes, as Markdown text within one line or table cell. */
 void markup_markdown(FILE *out, const char *text);
+/* That as a paragraph or heading, after `start`, which is Markdown. */
+void markup_paragraph(FILE *out, const char *start, const char *text);
+/* `cells` ends with NULL. */
+void markup_table_row(FILE *out, const char *const *cells);
 /* A fenced block that nothing in `text` can end. Prints nothing for an empty text. */
 void markup_code_block(FILE *out, const char *language, const char *text);
 

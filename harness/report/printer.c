@@ -1,7 +1,5 @@
 #include "report/printer.h"
 
-#include <stdlib.h>
-#include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -40,42 +38,35 @@ char *printer_take(struct printer *printer)
     return printer->text ? printer->text : g_strdup("");
 }
 
-/* The code point that starts at `at`, if it is a non-ASCII one that must not be shown raw; else 0. */
-static unsigned unsafe_character(const unsigned char *at)
+/* Beyond ASCII: controls, what breaks a line or turns its direction, and what XML forbids. */
+static bool is_unsafe(gunichar code)
 {
-    if (at[0] == 0xc2 && at[1] < 0xa0)
-        return at[1];
-    if ((at[0] & 0xf0) != 0xe0)
-        return 0;
-    unsigned code = (at[0] & 0xfU) << 12 | (at[1] & 0x3fU) << 6 | (at[2] & 0x3fU);
-    return (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069) || code >= 0xfffe ? code
-                                                                                                      : 0;
+    return (code >= 0x80 && code < 0xa0) || (code >= 0x2028 && code <= 0x202e) ||
+           (code >= 0x2066 && code <= 0x2069) || code == 0xfffe || code == 0xffff;
 }
 
 char *text_printable(const char *text, bool keep_lines)
 {
-    char *valid = text_valid_utf8(text, strlen(text)), *shown = xcalloc(strlen(valid) + 1, 4), *end = shown;
-    for (const unsigned char *at = (unsigned char *)valid; *at; at++) {
-        unsigned code = unsafe_character(at);
-        if (code) {
-            end += snprintf(end, 7, "\\u%04x", code & 0xffff);
-            at += code < 0x800 ? 1 : 2;
-        } else if (*at == '\t' && !keep_lines) {
-            end = stpcpy(end, "    ");
-        } else if ((*at >= 0x20 && *at != 0x7f) || (keep_lines && (*at == '\n' || *at == '\t'))) {
-            *end++ = (char)*at;
-        } else if (*at != '\r' || at[1] != '\n') {
-            end += snprintf(end, 5, "\\x%02x", *at);
-        }
+    g_autofree char *valid = text_valid_utf8(text, strlen(text));
+    GString *shown = g_string_new("");
+    for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
+        gunichar code = g_utf8_get_char(at);
+        if (is_unsafe(code))
+            g_string_append_printf(shown, "\\u%04x", code);
+        else if (code == '\t' && !keep_lines)
+            g_string_append(shown, "    ");
+        else if ((code >= 0x20 && code != 0x7f) || (keep_lines && (code == '\n' || code == '\t')))
+            g_string_append_unichar(shown, code);
+        else if (code != '\r' || at[1] != '\n')
+            g_string_append_printf(shown, "\\x%02x", code);
     }
-    free(valid);
-    return shown;
+    return g_string_free(shown, false);
 }
 
 struct strings text_lines(const char *text)
 {
     struct strings lines = {0};
-    const char *end = text + strlen(text);
+    const char *end = text ? text + strlen(text) : text;
     while (end > text && strchr(" \t\r\n", end[-1]))
         end--;
     while (text < end) {
@@ -87,25 +78,13 @@ struct strings text_lines(const char *text)
     return lines;
 }
 
-static bool starts_character(char byte)
-{
-    return ((unsigned char)byte & 0xc0) != 0x80;
-}
-
-int text_width(const char *text)
-{
-    int width = 0;
-    for (; *text; text++)
-        width += starts_character(*text);
-    return width;
-}
-
+/* Unlike most of GLib's calls for UTF-8, this one is safe on any bytes. */
 static int bytes_of(const char *text, int characters)
 {
-    int at = 0;
-    while (text[at] && (!starts_character(text[at]) || characters-- > 0))
-        at++;
-    return at;
+    const char *at = text;
+    while (*at && characters-- > 0)
+        at = g_utf8_find_next_char(at, NULL);
+    return (int)(at - text);
 }
 
 char *text_clip(const char *text, int width)
@@ -118,16 +97,13 @@ int print_text(const struct printer *printer, enum style style, const char *form
 {
     va_list args;
     va_start(args, format);
-    char *raw = g_strdup_vprintf(format, args), *shown = text_printable(raw, false);
+    g_autofree char *raw = g_strdup_vprintf(format, args), *shown = text_printable(raw, false);
     va_end(args);
     if (printer->colour && style != STYLE_PLAIN && shown[0])
         fprintf(printer->out, "\033[%sm%s\033[0m", style_codes[style], shown);
     else
         fputs(shown, printer->out);
-    int width = text_width(shown);
-    free(shown);
-    free(raw);
-    return width;
+    return (int)g_utf8_strlen(shown, -1);
 }
 
 void print_column(const struct printer *printer, enum style style, int width, const char *text)
@@ -154,7 +130,7 @@ static int break_at(const char *line, int room)
 
 void print_prose(const struct printer *printer, enum style style, int indent, const char *text)
 {
-    struct strings lines = text_lines(text);
+    AUTO(strings) lines = text_lines(text);
     for (size_t i = 0; i < lines.count; i++) {
         const char *line = lines.items[i];
         do {
@@ -166,5 +142,4 @@ void print_prose(const struct printer *printer, enum style style, int indent, co
         } while (*line);
     }
     print_end(printer);
-    strings_free(&lines);
 }

@@ -2,8 +2,6 @@
 #ifndef GILROY_REPORT_PRINTER_H
 #define GILROY_REPORT_PRINTER_H
 
-#include <stdio.h>
-
 #include "util/text.h"
 
 enum style { STYLE_PLAIN, STYLE_BOLD, STYLE_DIM, STYLE_BAD, STYLE_GOOD, STYLE_WARN, STYLE_COMMAND };
@@ -33,10 +31,8 @@ void print_end(const struct printer *printer);
 /* Valid UTF-8, with control and direction characters spelt as \x1b or \u202e. With `keep_lines`, line breaks
  * and tabs stay. The result is also legal in XML. The caller frees it. */
 char *text_printable(const char *text, bool keep_lines);
-/* The lines of `text`, without blank ones at its end. */
+/* The lines of `text`, without blank ones at its end. Takes NULL. */
 struct strings text_lines(const char *text);
-/* Counts characters, not bytes. */
-int text_width(const char *text);
 /* A copy of at most `width` characters, ending in "..." where it was cut. */
 char *text_clip(const char *text, int width);
 

@@ -4,6 +4,7 @@
 #ifndef GILROY_REPORT_TERMINAL_H
 #define GILROY_REPORT_TERMINAL_H
 
+#include "results/history.h"
 #include "results/summary.h"
 
 void terminal_progress(FILE *out, const struct result *result);
@@ -16,5 +17,6 @@ void terminal_run(FILE *out, const struct summary *summary, const char *folder);
 /* One finding in full, whether or not it fails the run. */
 void terminal_finding(FILE *out, const struct finding *finding, const struct result *result,
                       const char *folder);
+void terminal_history(FILE *out, const struct tracks *tracks);
 
 #endif

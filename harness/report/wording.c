@@ -1,59 +1,86 @@
-/* wording_finding.c: phrases about one finding. */
+#include "report/wording.h"
+
 #include <errno.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "report/printer.h"
-#include "report/wording.h"
-#include "results/finding.h"
 #include "util/files.h"
+#include "util/object_json.h"
 
 enum { LONG_NAME = 60, SHOWN_PLACES = 4 };
 
-void wording_add_row(json_t *rows, const char *label, char *text)
+static const struct member row_members[] = {
+    MEMBER(row, label, ALWAYS),
+    MEMBER(row, text, ALWAYS),
+    MEMBER(row, aside, OPTIONAL),
+    MEMBER(row, package, OPTIONAL),
+};
+static DEFINE_SHAPE(row);
+
+void rows_free(struct rows *rows)
 {
-    if (text[0])
-        json_array_append_new(rows,
-                              json_pack("{s:o, s:o}", "label", json_text(label), "text", json_text(text)));
-    free(text);
+    objects_free(rows);
 }
 
-char *wording_frame(const json_t *frame)
+struct row *rows_add(struct rows *rows, const char *label, const char *text)
 {
-    const char *function = json_get_text(frame, "function"), *module = json_get_text(frame, "module");
-    if (function[0])
-        return g_strdup(function);
-    if (!json_is_integer(json_object_get(frame, "offset")))
-        return g_strdup(module[0] ? module : "?");
-    return g_strdup_printf("%s%s0x%llx", module, module[0] ? "+" : "",
-                           (unsigned long long)json_get_integer(frame, "offset"));
+    return text && text[0] ? list_add(rows, NEW(row, .label = label, .text = text)) : NULL;
+}
+
+struct row *rows_take(struct rows *rows, const char *label, char *text)
+{
+    struct row *row = rows_add(rows, label, text);
+    g_free(text);
+    return row;
+}
+
+const char *wording_plural(int64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+struct short_text wording_trials(int64_t count)
+{
+    struct short_text result;
+    snprintf(result.text, sizeof result.text, "%" PRId64 " trial%s", count, wording_plural(count));
+    return result;
+}
+
+char *wording_join(const struct strings *list, const char *separator)
+{
+    g_autofree char *joined = list->count ? g_strjoinv(separator, list->items) : NULL;
+    return text_printable(joined ? joined : "", false);
+}
+
+/* The separator goes only between two texts that are there. */
+static char *pair(const char *left, const char *separator, const char *right)
+{
+    return g_strconcat(left, left[0] && right[0] ? separator : "", right, NULL);
+}
+
+/* The function, or "libx.so+0x1234" where it has none. */
+static char *frame_name(const struct frame *frame)
+{
+    if (frame_function(frame)[0])
+        return g_strdup(frame->function);
+    return g_strdup_printf("%s%s0x%" PRIx64, frame->module, frame->module[0] ? "+" : "", frame->offset);
 }
 
 /* Template arguments can fill a screen, and the stacks keep them. */
-static char *short_frame(const json_t *frame)
+static char *short_function(const char *function)
 {
-    char *name = wording_frame(frame);
-    if (strlen(name) <= LONG_NAME || !json_get_text(frame, "function")[0])
-        return name;
-    char *bare = function_bare_name(name), *clipped = text_clip(bare[0] ? bare : name, 2 * LONG_NAME);
-    free(bare);
-    free(name);
-    return clipped;
+    g_autofree char *bare = function_bare_name(function);
+    return text_clip(strlen(function) > LONG_NAME && bare[0] ? bare : function, 2 * LONG_NAME);
 }
 
-static char *source_line(const char *file, const json_t *frame)
+static char *source_line(const char *file, int64_t line)
 {
-    int64_t line = json_get_integer(frame, "line");
-    return line > 0 ? g_strdup_printf("%s:%lld", file, (long long)line) : g_strdup(file);
+    return line > 0 ? g_strdup_printf("%s:%" PRId64, file, line) : g_strdup(file);
 }
 
-static char *python_place(const char *file, const json_t *frame)
+static char *python_place(const char *file, const struct python_frame *frame)
 {
-    const char *function = json_get_text(frame, "function");
-    char *line = source_line(file, frame);
-    char *text = g_strdup_printf("%s%s%s", line, line[0] && function[0] ? " in " : "", function);
-    free(line);
-    return text;
+    g_autofree char *line = source_line(file, frame->line);
+    return pair(line, " in ", frame->function);
 }
 
 /* A library's file from its package on, and any other by name. The stacks keep whole paths. */
@@ -69,173 +96,138 @@ static const char *short_path(const char *file)
 }
 
 /* The module, unless the frame's name already has it, and the source line. */
-static char *frame_place(const json_t *frame)
+static char *frame_place(const struct frame *frame)
 {
-    const char *module = json_get_text(frame, "function")[0] ? json_get_text(frame, "module") : "";
-    const char *file = path_name(json_get_text(frame, "file"));
-    char *line = file[0] ? source_line(file, frame) : g_strdup("");
-    char *place = g_strdup_printf("%s%s%s", module, module[0] && line[0] ? ", " : "", line);
-    free(line);
-    return place;
+    const char *file = frame->file ? path_name(frame->file) : "";
+    g_autofree char *line = source_line(file, file[0] ? frame->line : 0);
+    return pair(frame_function(frame)[0] ? frame->module : "", ", ", line);
 }
 
-char *wording_stacks(const json_t *owner)
+char *wording_stacks(const struct frames *native, const struct python_frames *python)
 {
     struct printer text;
     printer_to_memory(&text);
-    const json_t *native = json_object_get(owner, "stack"), *python = json_object_get(owner, "python_stack");
-    for (size_t i = 0; i < json_array_size(native); i++) {
-        char *name = wording_frame(json_array_get(native, i)),
-             *place = frame_place(json_array_get(native, i));
+    for (size_t i = 0; i < native->count; i++) {
+        g_autofree char *name = frame_name(native->items[i]), *place = frame_place(native->items[i]);
         print_text(&text, STYLE_PLAIN, place[0] ? "#%-3zu%s  (%s)" : "#%-3zu%s%s", i, name, place);
         print_end(&text);
-        free(place);
-        free(name);
     }
-    for (size_t i = 0; i < json_array_size(python); i++) {
-        const json_t *frame = json_array_get(python, i);
-        char *place = python_place(json_get_text(frame, "file"), frame);
+    list_foreach (frame, *python) {
+        g_autofree char *place = python_place(frame->file, frame);
         print_text(&text, STYLE_PLAIN, "py  %s", place);
         print_end(&text);
-        free(place);
     }
     return printer_take(&text);
 }
 
-char *wording_rate(const json_t *finding, const json_t *scenario)
+char *wording_rate(const struct finding *finding, const struct result *result)
 {
-    long long hits = json_get_integer(finding, "hits"), trials = json_get_integer(scenario, "trials");
-    double after = json_get_number(finding, "first_after");
-    char *count = trials >= hits
-                      ? g_strdup_printf("%lld of %lld trial%s", hits, trials, wording_plural(trials))
-                      : g_strdup_printf("%lld trial%s", hits, wording_plural(hits));
-    if (after <= 0)
-        return count;
-    char *text =
-        g_strdup_printf("%s, first after %s", count, after < 0.001 ? "under 1 ms" : text_seconds(after).text);
-    free(count);
-    return text;
+    GString *text = g_string_new("");
+    if (result->trials >= finding->hits)
+        g_string_printf(text, "%" PRId64 " of ", finding->hits);
+    g_string_append(text, wording_trials(MAX(result->trials, finding->hits)).text);
+    if (finding->first_after > 0)
+        g_string_append_printf(text, ", first after %s",
+                               finding->first_after < 0.001 ? "under 1 ms"
+                                                            : text_seconds(finding->first_after).text);
+    return g_string_free(text, false);
 }
 
-const char *wording_finding_standing(const json_t *finding)
+const char *wording_finding_standing(const struct finding *finding)
 {
-    return json_finding_fails(finding)          ? "failed"
-           : json_get_flag(finding, "expected") ? "expected"
-           : json_get_flag(finding, "minor")    ? "minor"
-                                                : "known";
+    return finding_fails(finding) ? "failed"
+           : finding->expected    ? "expected"
+           : finding->minor       ? "minor"
+                                  : "known";
 }
 
-static void add_frame(json_t *rows, const char *label, const json_t *frame)
+static void add_frame(struct rows *rows, const char *label, const struct frame *frame)
 {
-    if (!json_is_object(frame))
+    if (!frame)
         return;
-    char *place = frame_place(frame);
-    wording_add_row(rows, label, short_frame(frame));
-    json_object_set_new(json_array_get(rows, json_array_size(rows) - 1), "aside", json_text(place));
-    free(place);
+    g_autofree char *name = frame_function(frame)[0] ? short_function(frame->function) : frame_name(frame);
+    g_autofree char *place = frame_place(frame);
+    list_add(rows, NEW(row, .label = label, .text = name, .aside = place));
 }
 
-static char *places_of(const json_t *finding)
+static char *places_of(const struct finding *finding)
 {
-    const json_t *places = json_object_get(finding, "places");
-    size_t count = json_array_size(places);
+    size_t count = finding->places.count;
     struct printer text;
     printer_to_memory(&text);
     for (size_t i = 0; count > 1 && i < count && i < SHOWN_PLACES; i++) {
-        char *name = short_frame(json_array_get(places, i));
-        print_text(&text, STYLE_PLAIN, "%s%s", i ? ", " : "", name);
-        free(name);
+        const struct place *place = finding->places.items[i];
+        g_autofree char *name = short_function(place->function ? place->function : "");
+        const char *module = place->module && place->module[0] ? place->module : "?";
+        print_text(&text, STYLE_PLAIN, "%s%s", i ? ", " : "", name[0] ? name : module);
     }
     if (count > SHOWN_PLACES)
         print_text(&text, STYLE_PLAIN, " and %zu more", count - SHOWN_PLACES);
     return printer_take(&text);
 }
 
-json_t *wording_facts(const json_t *finding)
+struct rows wording_facts(const struct finding *finding)
 {
-    json_t *rows = json_array();
-    add_frame(rows, "culprit", json_object_get(finding, "culprit"));
-    add_frame(rows, "called by", json_object_get(finding, "caller"));
-    const json_t *python = json_object_get(finding, "python"),
-                 *mismatch = json_object_get(finding, "mismatch");
-    wording_add_row(rows, "python", python_place(short_path(json_get_text(python, "file")), python));
-    wording_add_row(rows, "test", g_strdup(json_get_text(finding, "test")));
-    wording_add_row(rows, "difference", g_strdup(json_get_text(mismatch, "summary")));
-    if (json_array_size(json_object_get(mismatch, "order")) > 1)
-        wording_add_row(rows, "order", wording_join(json_object_get(mismatch, "order"), ", then "));
-    const json_t *details = json_object_get(finding, "details");
-    for (size_t i = 0; i < json_array_size(details); i++) {
-        const json_t *detail = json_array_get(details, i);
-        wording_add_row(rows, json_get_text(detail, "label"), g_strdup(json_get_text(detail, "text")));
-    }
-    wording_add_row(rows, "seen in", places_of(finding));
-    wording_add_row(rows, "known", g_strdup(json_get_text(finding, "known")));
+    struct rows rows = {0};
+    add_frame(&rows, "culprit", finding->culprit);
+    add_frame(&rows, "called by", finding->caller);
+    if (finding->python)
+        rows_take(&rows, "python", python_place(short_path(finding->python->file), finding->python));
+    rows_add(&rows, "test", finding->test);
+    if (finding->mismatch)
+        rows_add(&rows, "difference", finding->mismatch->summary);
+    if (finding->mismatch && finding->mismatch->order.count > 1)
+        rows_take(&rows, "order", wording_join(&finding->mismatch->order, ", then "));
+    list_foreach (detail, finding->details)
+        rows_add(&rows, detail->label, detail->text);
+    rows_take(&rows, "seen in", places_of(finding));
+    rows_add(&rows, "known", finding->known);
     return rows;
 }
 
-/* A string as it is, and any other value as JSON. */
-static char *value_text(const json_t *owner, const char *key, const char *absent)
+static char *wait_in_words(const struct wait *wait)
 {
-    const json_t *value = json_object_get(owner, key);
-    if (!value || json_is_null(value))
-        return g_strdup(absent);
-    char *text = json_is_string(value) ? g_strdup(json_string_value(value))
-                                       : json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
-    return text ? text : g_strdup(absent);
+    const char *thread = wait->thread[0] ? wait->thread : "a thread";
+    if (!wait->held_by || !wait->held_by[0])
+        return g_strdup_printf("%s waits for %s", thread, wait->waits_for);
+    if (text_equals(wait->held_by, thread))
+        return g_strdup_printf("%s waits for %s, which it holds itself", thread, wait->waits_for);
+    return g_strdup_printf("%s waits for %s, held by %s", thread, wait->waits_for, wait->held_by);
 }
 
-static char *wait_in_words(const json_t *wait)
+/* A stored value need not be a string. */
+static char *attribute_in_words(const struct changed_attribute *attribute)
 {
-    char *thread = value_text(wait, "thread", "a thread"), *holder = value_text(wait, "held_by", "");
-    const char *lock = json_get_text(wait, "waits_for");
-    char *text = !holder[0] ? g_strdup_printf("%s waits for %s", thread, lock)
-                 : strcmp(holder, thread) == 0
-                     ? g_strdup_printf("%s waits for %s, which it holds itself", thread, lock)
-                     : g_strdup_printf("%s waits for %s, held by %s", thread, lock, holder);
-    free(holder);
-    free(thread);
-    return text;
+    g_autofree char *actual =
+        attribute->actual ? g_strdup(attribute->actual) : object_unread(attribute, "actual");
+    g_autofree char *expected =
+        attribute->expected ? g_strdup(attribute->expected) : object_unread(attribute, "expected");
+    const char *owner = attribute->operator_name, *type = attribute->type;
+    return g_strdup_printf("%s%s%s%s%s%s is %s, should be %s", owner, owner[0] ? "." : "", attribute->name,
+                           type[0] ? " (" : "", type, type[0] ? ")" : "", actual ? actual : "absent",
+                           expected ? expected : "absent");
 }
 
-static char *attribute_in_words(const json_t *attribute)
+struct rows wording_evidence(const struct finding *finding)
 {
-    char *actual = value_text(attribute, "actual", "absent"),
-         *expected = value_text(attribute, "expected", "absent");
-    const char *owner = json_get_text(attribute, "operator"), *type = json_get_text(attribute, "type");
-    char *text = g_strdup_printf("%s%s%s%s%s%s is %s, should be %s", owner, owner[0] ? "." : "",
-                                 json_get_text(attribute, "name"), type[0] ? " (" : "", type,
-                                 type[0] ? ")" : "", actual, expected);
-    free(expected);
-    free(actual);
-    return text;
-}
-
-json_t *wording_evidence(const json_t *finding)
-{
-    json_t *rows = json_array();
-    const json_t *cycle = json_object_get(finding, "cycle");
-    const json_t *attributes = json_object_get(json_object_get(finding, "mismatch"), "attributes");
-    for (size_t i = 0; i < json_array_size(cycle); i++)
-        wording_add_row(rows, i ? "" : "cycle", wait_in_words(json_array_get(cycle, i)));
-    for (size_t i = 0; i < json_array_size(attributes); i++)
-        wording_add_row(rows, i ? "" : "attributes", attribute_in_words(json_array_get(attributes, i)));
+    struct rows rows = {0};
+    for (size_t i = 0; i < finding->cycle.count; i++)
+        rows_take(&rows, i ? "" : "cycle", wait_in_words(finding->cycle.items[i]));
+    for (size_t i = 0; finding->mismatch && i < finding->mismatch->attributes.count; i++)
+        rows_take(&rows, i ? "" : "attributes", attribute_in_words(finding->mismatch->attributes.items[i]));
     return rows;
 }
 
-char *wording_command(const char *verb, const char *folder, const json_t *finding)
+char *wording_command(const char *verb, const char *folder, const struct finding *finding)
 {
-    const char *inside = json_get_text(finding, "folder");
-    if (!folder || !inside[0])
+    if (!folder || !finding->folder)
         return NULL;
     /* Someone who typed build/gilroy has no gilroy on their PATH. */
     const char *typed = program_invocation_name;
-    char *program =
+    g_autofree char *program =
         text_shell_quote(typed[0] != '/' && g_str_has_suffix(typed, "/gilroy") ? typed : "gilroy");
-    char *path = g_strdup_printf("%s%s%s%s", folder[0] == '-' ? "./" : "", folder,
-                                 g_str_has_suffix(folder, "/") ? "" : "/", inside);
-    char *word = text_shell_quote(path), *command = g_strdup_printf("%s %s %s", program, verb, word);
-    free(word);
-    free(path);
-    free(program);
-    return command;
+    g_autofree char *path = g_strconcat(folder[0] == '-' ? "./" : "", folder,
+                                        g_str_has_suffix(folder, "/") ? "" : "/", finding->folder, NULL);
+    g_autofree char *word = text_shell_quote(path);
+    return g_strdup_printf("%s %s %s", program, verb, word);
 }

@@ -1,249 +1,178 @@
-/* wording_run.c: phrases about a scenario and a whole run. */
+#include "report/wording_run.h"
+
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "report/printer.h"
-#include "report/wording.h"
-#include "results/finding.h"
 #include "results/rate.h"
-#include "results/summary.h"
+#include "util/object_json.h"
 
-const char *wording_plural(int64_t count)
+const char *const standing_names[STANDING_COUNT] = {"failed", "broken", "unfinished", "passed", "skipped"};
+
+enum standing standing_of(const struct result *result)
 {
-    return count == 1 ? "" : "s";
+    if (result->verdict == VERDICT_PASS)
+        return result->complete ? STANDING_PASSED : STANDING_UNFINISHED;
+    return result->verdict == VERDICT_FAIL      ? STANDING_FAILED
+           : result->verdict == VERDICT_SKIPPED ? STANDING_SKIPPED
+                                                : STANDING_BROKEN;
 }
 
-char *wording_join(const json_t *list, const char *separator)
+char *wording_work(const struct result *result)
 {
-    struct printer text;
-    printer_to_memory(&text);
-    for (size_t i = 0; i < json_array_size(list); i++) {
-        const char *item = json_string_value(json_array_get(list, i));
-        print_text(&text, STYLE_PLAIN, "%s%s", i ? separator : "", item ? item : "?");
+    GString *text = g_string_new(wording_trials(result->trials).text);
+    if (result->steps)
+        g_string_append_printf(text, ", %" PRId64 " step%s", result->steps, wording_plural(result->steps));
+    g_string_append_printf(text, " in %s", text_seconds(result->seconds).text);
+    return g_string_free(text, false);
+}
+
+char *wording_missing(const struct expectation *expectation)
+{
+    const char *const clauses[][2] = {{" in %s", expectation->culprit},
+                                      {" in the module %s", expectation->module},
+                                      {" with \"%s\" in its title", expectation->title}};
+    g_autofree char *kinds = wording_join(&expectation->kind, " or ");
+    g_autoptr(GString) text = g_string_new("expected ");
+    g_string_append(text, kinds[0] ? kinds : "a finding");
+    for (size_t i = 0; i < COUNT_OF(clauses); i++)
+        if (clauses[i][1] && clauses[i][1][0])
+            g_string_append_printf(text, clauses[i][0], clauses[i][1]);
+    return text_printable(g_string_append(text, ", which did not occur")->str, false);
+}
+
+/* Those that make a finding come first, from the worst, and the rest by name. */
+static int compare_harm_names(const void *left, const void *right)
+{
+    const char *ours = *(char *const *)left, *theirs = *(char *const *)right;
+    for (enum harm harm = HARM_COUNT - 1; harm_makes_finding(harm); harm--)
+        if (text_equals(ours, harm_names[harm]) || text_equals(theirs, harm_names[harm]))
+            return text_equals(theirs, harm_names[harm]) - text_equals(ours, harm_names[harm]);
+    return strcmp(ours, theirs);
+}
+
+char *wording_sweep(const struct sweep_result *sweep)
+{
+    AUTO(strings) harms = {0};
+    list_foreach (site, sweep->results) {
+        g_autofree char *newer = object_unread(site, "outcome");
+        strings_add(&harms, newer ? newer : harm_names[site->outcome]);
     }
-    return printer_take(&text);
-}
-
-char *wording_work(const json_t *scenario)
-{
-    long long trials = json_get_integer(scenario, "trials"), steps = json_get_integer(scenario, "steps");
-    char *stepped = steps ? g_strdup_printf(", %lld step%s", steps, wording_plural(steps)) : g_strdup("");
-    char *text = g_strdup_printf("%lld trial%s%s in %s", trials, wording_plural(trials), stepped,
-                                 text_seconds(json_get_number(scenario, "seconds")).text);
-    free(stepped);
-    return text;
-}
-
-char *wording_missing(const json_t *expectation)
-{
-    static const struct {
-        const char *key, *format;
-    } parts[] = {
-        {"culprit", " in %s"}, {"module", " in the module %s"}, {"title", " with \"%s\" in its title"}};
-    struct printer text;
-    printer_to_memory(&text);
-    char *kinds = wording_join(json_object_get(expectation, "kind"), " or ");
-    const char *kind = kinds[0] ? kinds : json_get_text(expectation, "kind");
-    print_text(&text, STYLE_PLAIN, "expected %s", kind[0] ? kind : "a finding");
-    for (size_t i = 0; i < COUNT_OF(parts); i++)
-        if (json_get_text(expectation, parts[i].key)[0])
-            print_text(&text, STYLE_PLAIN, parts[i].format, json_get_text(expectation, parts[i].key));
-    print_text(&text, STYLE_PLAIN, ", which did not occur");
-    free(kinds);
-    return printer_take(&text);
-}
-
-static const char *worst_outcome(json_t *counts)
-{
-    const char *worst = json_object_iter_key(json_object_iter(counts)), *outcome;
-    json_t *count;
-    json_object_foreach (counts, outcome, count) {
-        int lead = outcome_harm(outcome) - outcome_harm(worst);
-        if (lead > 0 || (lead == 0 && strcmp(outcome, worst) < 0))
-            worst = outcome;
+    if (harms.count)
+        qsort(harms.items, harms.count, sizeof *harms.items, compare_harm_names);
+    g_autoptr(GString) text = g_string_new(sweep->allocator);
+    g_string_append_printf(text, "%s%s: %" PRId64 " allocation%s, %" PRId64 " of %" PRId64 " call site%s",
+                           sweep->phase[0] ? ", " : "", sweep->phase, sweep->allocations,
+                           wording_plural(sweep->allocations), sweep->covered, sweep->sites,
+                           wording_plural(sweep->sites));
+    for (size_t first = 0, end = 0; first < harms.count; first = end) {
+        while (text_equals(harms.items[end], harms.items[first]))
+            end++;
+        g_string_append_printf(text, "%s%zu %s", first ? ", " : ": ", end - first, harms.items[first]);
     }
-    return worst;
+    return text_printable(text->str, false);
 }
 
-char *wording_sweep(const json_t *sweep)
+void wording_coverage(struct rows *rows, const struct result *result)
 {
-    const json_t *results = json_object_get(sweep, "results");
-    json_t *counts = json_object();
-    for (size_t i = 0; i < json_array_size(results); i++)
-        json_add_integer(counts, json_get_text(json_array_get(results, i), "outcome"), 1);
-    struct printer text;
-    printer_to_memory(&text);
-    const char *phase = json_get_text(sweep, "phase"), *separator = ": ";
-    long long allocations = json_get_integer(sweep, "allocations"), sites = json_get_integer(sweep, "sites");
-    print_text(&text, STYLE_PLAIN, "%s%s%s: %lld allocation%s, %lld of %lld call site%s",
-               json_get_text(sweep, "allocator"), phase[0] ? ", " : "", phase, allocations,
-               wording_plural(allocations), (long long)json_get_integer(sweep, "covered"), sites,
-               wording_plural(sites));
-    while (json_object_size(counts)) {
-        const char *outcome = worst_outcome(counts);
-        print_text(&text, STYLE_PLAIN, "%s%lld %s", separator, (long long)json_get_integer(counts, outcome),
-                   outcome);
-        json_object_del(counts, outcome);
-        separator = ", ";
-    }
-    json_decref(counts);
-    return printer_take(&text);
-}
-
-static char *parts_tried(json_t *parts)
-{
-    struct printer text;
-    printer_to_memory(&text);
-    const char *part, *separator = "";
-    json_t *trials;
-    json_object_foreach (parts, part, trials) {
-        print_text(&text, STYLE_PLAIN, "%s%s %lld", separator, part, (long long)json_integer_value(trials));
-        separator = ", ";
-    }
-    return printer_take(&text);
-}
-
-static char *worth_of_clean(const json_t *scenario)
-{
-    const json_t *findings = json_object_get(scenario, "findings");
-    long long trials = json_get_integer(scenario, "trials");
-    bool clean = trials > 0 && json_scenario_is(scenario, "pass");
-    for (size_t i = 0; i < json_array_size(findings); i++)
-        clean &= json_get_flag(json_array_get(findings, i), "minor");
+    AUTO(strings) parts = {0};
+    list_foreach (part, result->parts)
+        list_add(&parts, g_strdup_printf("%s %" PRId64, part->name, part->trials));
+    rows_take(rows, "tried", wording_join(&parts, ", "));
+    bool clean = parts.count && result->trials > 0 && result->verdict == VERDICT_PASS;
+    list_foreach (finding, result->findings)
+        clean &= finding->minor;
     if (!clean)
-        return g_strdup("");
+        return;
     /* Rounded up, so that the claim stays true. */
-    double percent = 100 * rate_ruled_out(trials);
+    double percent = 100 * rate_ruled_out(result->trials);
     int decimals = percent >= 1 ? 0 : (int)-floor(log10(percent));
-    return g_strdup_printf("0 of %lld trial%s: under %.*f%% a trial, at 95%% confidence%s", trials,
-                           wording_plural(trials), decimals,
-                           ceil(percent * pow(10, decimals) - 1e-9) / pow(10, decimals),
-                           json_array_size(findings) ? ", minor findings aside" : "");
+    rows_take(rows, "found",
+              g_strdup_printf("0 of %s: under %.*f%% a trial, at 95%% confidence%s",
+                              wording_trials(result->trials).text, decimals,
+                              ceil(percent * pow(10, decimals) - 1e-9) / pow(10, decimals),
+                              result->findings.count ? ", minor findings aside" : ""));
 }
 
-json_t *wording_coverage(const json_t *scenario)
+struct rows wording_versions(const struct environment *environment)
 {
-    json_t *rows = json_array(), *parts = json_object_get(scenario, "parts");
-    if (json_object_size(parts)) {
-        wording_add_row(rows, "tried", parts_tried(parts));
-        wording_add_row(rows, "found", worth_of_clean(scenario));
-    }
+    struct rows rows = {0};
+    if (!environment)
+        return rows;
+    rows_add(&rows, "Python", environment->version);
+    rows_add(&rows, "machine", environment->machine);
+    rows_add(&rows, "libc", environment->libc);
+    list_foreach (package, environment->packages)
+        rows_add(&rows, package->name, package->version[0] ? package->version : "unknown")->package = true;
     return rows;
 }
 
-json_t *wording_versions(const json_t *scenario)
+/* "1 failed, 2 passed", leaving out what there is none of. */
+static char *join_counts(const size_t *counts, const char *const *names, size_t length)
 {
-    json_t *rows = json_array(), *environment = json_object_get(scenario, "environment"), *version;
-    const char *name;
-    wording_add_row(rows, "Python", g_strdup(json_get_text(environment, "version")));
-    wording_add_row(rows, "machine", g_strdup(json_get_text(environment, "machine")));
-    wording_add_row(rows, "libc", g_strdup(json_get_text(environment, "libc")));
-    json_object_foreach (json_object_get(environment, "packages"), name, version)
-        json_array_append_new(rows,
-                              json_pack("{s:s, s:s, s:b}", "label", name, "text",
-                                        json_is_string(version) ? json_string_value(version) : "unknown",
-                                        "package", true));
-    return rows;
+    AUTO(strings) phrases = {0};
+    for (size_t i = 0; i < length; i++)
+        if (counts[i])
+            list_add(&phrases, g_strdup_printf("%zu %s", counts[i], names[i]));
+    return wording_join(&phrases, ", ");
 }
 
-const char *wording_standing(const json_t *scenario)
+char *wording_counts(const struct summary *summary)
 {
-    if (json_scenario_is(scenario, "fail"))
-        return "failed";
-    if (json_scenario_is(scenario, "pass"))
-        return json_is_complete(scenario) ? "passed" : "unfinished";
-    return json_scenario_is(scenario, "skipped")  ? "skipped"
-           : json_scenario_is(scenario, "broken") ? "broken"
-                                                  : "unfinished";
+    size_t counts[STANDING_COUNT] = {0};
+    list_foreach (result, summary->scenarios)
+        counts[standing_of(result)]++;
+    return summary->scenarios.count ? join_counts(counts, standing_names, STANDING_COUNT)
+                                    : g_strdup("No scenarios");
 }
 
-char *wording_counts(const json_t *summary)
+static void add_replay(struct strings *notes, const struct replay_result *replay)
 {
-    static const char *const order[] = {"failed", "broken", "unfinished", "passed", "skipped"};
-    const json_t *scenarios = json_object_get(summary, "scenarios");
-    json_t *counts = json_array();
-    for (size_t i = 0; i < COUNT_OF(order); i++) {
-        size_t count = 0;
-        for (size_t j = 0; j < json_array_size(scenarios); j++)
-            count += strcmp(wording_standing(json_array_get(scenarios, j)), order[i]) == 0;
-        if (count)
-            json_array_append_new(counts, json_textf("%zu %s", count, order[i]));
+    strings_add_once(notes, "Finding %s %s%s: %" PRId64 " of %" PRId64 " %s.", replay->id,
+                     replay->recurred ? "recurred" : "did not recur",
+                     replay->exact ? ", on the same schedule" : "", replay->hits, replay->tries,
+                     replay->tries == 1 ? "try" : "tries");
+    list_foreach (difference, replay->differences)
+        strings_add(notes, difference);
+}
+
+/* A run is recorded when it ends, after its results were printed, so only the closing lines can say this. */
+static void add_news(struct strings *notes, const struct summary *summary)
+{
+    size_t fresh = 0, back = 0, gone = 0;
+    list_foreach (result, summary->scenarios) {
+        gone += result->history ? result->history->gone.count : 0;
+        list_foreach (finding, result->findings) {
+            /* In a scenario's first run all is new, which is no news. */
+            if (!finding_fails(finding) || !finding->history || finding->history->runs.count <= 1)
+                continue;
+            fresh += text_equals(finding->history->status, "new");
+            back += text_equals(finding->history->status, "back");
+        }
     }
-    char *text = json_array_size(counts) ? wording_join(counts, ", ") : g_strdup("No scenarios");
-    json_decref(counts);
-    return text;
-}
-
-static void add_replay(json_t *notes, const json_t *replay)
-{
-    long long tries = json_get_integer(replay, "tries");
-    json_array_append_new(notes, json_textf("Finding %s %s%s: %lld of %lld %s.", json_get_text(replay, "id"),
-                                            json_get_flag(replay, "recurred") ? "recurred" : "did not recur",
-                                            json_get_flag(replay, "exact") ? ", on the same schedule" : "",
-                                            (long long)json_get_integer(replay, "hits"), tries,
-                                            tries == 1 ? "try" : "tries"));
-    json_array_extend(notes, json_object_get(replay, "differences"));
-}
-
-static void count_news(json_t *counts, const json_t *scenario)
-{
-    const json_t *findings = json_object_get(scenario, "findings");
-    for (size_t i = 0; i < json_array_size(findings); i++) {
-        const json_t *finding = json_array_get(findings, i), *history = json_object_get(finding, "history");
-        /* In a scenario's first run all is new, which is no news. */
-        if (json_finding_fails(finding) && json_array_size(json_object_get(history, "runs")) > 1)
-            json_add_integer(counts, json_get_text(history, "status"), 1);
-    }
-    json_add_integer(counts, "gone",
-                     (int64_t)json_array_size(json_object_get(json_object_get(scenario, "history"), "gone")));
-}
-
-/* A run is recorded when it ends, after its scenarios were printed, so only the closing lines can say this.
- */
-static void add_news(json_t *notes, const json_t *scenarios)
-{
-    static const char *const statuses[] = {"new", "back", "gone"};
-    json_t *counts = json_object(), *phrases = json_array();
-    for (size_t i = 0; i < json_array_size(scenarios); i++)
-        count_news(counts, json_array_get(scenarios, i));
-    for (size_t i = 0; i < COUNT_OF(statuses); i++)
-        if (json_get_integer(counts, statuses[i]))
-            json_array_append_new(
-                phrases,
-                json_textf("%lld %s", (long long)json_get_integer(counts, statuses[i]), statuses[i]));
-    char *news = wording_join(phrases, ", ");
+    g_autofree char *news = join_counts((size_t[]){fresh, back, gone}, WORDS("new", "back", "gone"), 3);
     if (news[0])
-        json_array_append_new(
-            notes, json_textf("Findings since earlier runs: %s. gilroy history lists them.", news));
-    free(news);
-    json_decref(phrases);
-    json_decref(counts);
+        strings_add_once(notes, "Findings since earlier runs: %s. gilroy history lists them.", news);
 }
 
-json_t *wording_run_notes(const json_t *summary)
+struct strings wording_run_notes(const struct summary *summary)
 {
-    json_t *notes = json_array();
-    const json_t *bisect = json_object_get(summary, "bisect"), *shard = json_object_get(summary, "shard");
-    if (json_is_object(json_object_get(summary, "replay")))
-        add_replay(notes, json_object_get(summary, "replay"));
+    struct strings notes = {0};
+    const struct bisection *bisect = summary->bisect;
+    if (summary->replay)
+        add_replay(&notes, summary->replay);
     /* A bisection's own note says it better, and knows whether it looked for a fix. */
-    bool has_own_note = strcmp(json_get_text(summary, "command"), "bisect") == 0 &&
-                        json_array_size(json_object_get(summary, "notes"));
-    if (json_get_text(bisect, "first_bad")[0] && !has_own_note)
-        json_array_append_new(
-            notes, json_textf("First bad: %s, at %.0f%% confidence, after %lld trials and %lld builds.",
-                              json_get_text(bisect, "first_bad"),
-                              floor(100 * json_get_number(bisect, "confidence") + 1e-9),
-                              (long long)json_get_integer(bisect, "trials"),
-                              (long long)json_get_integer(bisect, "builds")));
-    if (json_is_partial(summary))
-        json_array_append_new(notes, json_textf("This is shard %lld of %lld; gilroy merge judges the whole.",
-                                                (long long)json_get_integer(shard, "index"),
-                                                (long long)json_get_integer(shard, "count")));
-    if (!json_is_complete(summary))
-        json_array_append_new(notes, json_string("The run is incomplete; these are its results so far."));
-    json_array_extend(notes, json_object_get(summary, "notes"));
-    add_news(notes, json_object_get(summary, "scenarios"));
+    bool has_own_note = text_equals(summary->command, "bisect") && summary->notes.count;
+    if (bisect && bisect->first_bad && bisect->first_bad[0] && !has_own_note)
+        strings_add_once(
+            &notes, "First bad: %s, at %.0f%% confidence, after %" PRId64 " trials and %" PRId64 " builds.",
+            bisect->first_bad, floor(100 * bisect->confidence + 1e-9), bisect->trials, bisect->builds);
+    if (summary_is_partial(summary))
+        strings_add_once(&notes, "This is shard %" PRId64 " of %" PRId64 "; gilroy merge judges the whole.",
+                         summary->shard->index, summary->shard->count);
+    if (!summary->complete)
+        strings_add(&notes, "The run is incomplete; these are its results so far.");
+    list_foreach (note, summary->notes)
+        strings_add(&notes, note);
+    add_news(&notes, summary);
     return notes;
 }

@@ -1,7 +1,6 @@
 #include "results/database.h"
 
 #include <sqlite3.h>
-#include <stdlib.h>
 
 #include "util/files.h"
 
@@ -26,7 +25,7 @@ static const char schema[] =
 
 struct database {
     sqlite3 *handle;
-    char *path;
+    const char *path;
     bool failed;
     struct error error;
 };
@@ -78,32 +77,27 @@ json_t *database_rows(struct database *db, const char *sql, const json_t *values
 
 bool database_run(struct database *db, const char *sql, json_t *values)
 {
-    json_t *rows = database_rows(db, sql, values);
-    bool found = json_array_size(rows) > 0;
-    if (found)
-        json_object_update(values, json_array_get(rows, 0));
-    json_decref(rows);
-    return found;
+    json_auto_t *rows = database_rows(db, sql, values);
+    json_object_update(values, json_array_get(rows, 0));
+    return json_array_size(rows) > 0;
 }
 
 static void check_format(struct database *db, enum database_mode mode)
 {
-    json_t *about = json_object();
+    json_auto_t *about = json_object();
     database_run(db, "PRAGMA application_id", about);
     database_run(db, "PRAGMA user_version", about);
     database_run(db, "SELECT count(*) AS tables FROM sqlite_master", about);
     int64_t owner = json_get_integer(about, "application_id"),
             format = json_get_integer(about, "user_version");
     bool blank = !owner && !format && !json_get_integer(about, "tables");
-    json_decref(about);
     if (db->failed)
         return;
     if (blank && mode == DATABASE_CREATE) {
-        char *marks = g_strdup_printf("PRAGMA application_id = %d; PRAGMA user_version = %d", APPLICATION_ID,
-                                      HISTORY_FORMAT);
+        g_autofree char *marks = g_strdup_printf("PRAGMA application_id = %d; PRAGMA user_version = %d",
+                                                 APPLICATION_ID, HISTORY_FORMAT);
         execute(db, schema);
         execute(db, marks);
-        free(marks);
     } else if (owner != APPLICATION_ID) {
         db->failed = !error_set(&db->error, "%s: not a history that gilroy wrote", db->path);
     } else if (format > HISTORY_FORMAT) {
@@ -115,22 +109,20 @@ static void check_format(struct database *db, enum database_mode mode)
 
 struct database *database_open(const char *path, enum database_mode mode, struct error *err)
 {
-    char *folder = path_folder(path);
+    g_autofree char *folder = path_folder(path);
     bool ready =
         mode == DATABASE_CREATE
             ? folder_make(folder, err)
             : path_exists(path) || error_set(err, "%s: no history yet; name one with --history", path);
-    free(folder);
     if (!ready)
         return NULL;
-    struct database *db = xcalloc(1, sizeof *db);
-    db->path = g_strdup(path);
+    struct database *db = g_new0(struct database, 1);
+    db->path = path;
     /* With a folder in front, no name is special to SQLite, as ":memory:" and "file:" are. Readers open for
      * writing too, where they may, to roll back what a killed writer left. */
-    char *plain = path_join(".", path);
+    g_autofree char *plain = path_join(".", path);
     int flags = SQLITE_OPEN_READWRITE | (mode == DATABASE_CREATE ? SQLITE_OPEN_CREATE : 0);
     check(db, sqlite3_open_v2(plain, &db->handle, flags, NULL));
-    free(plain);
     if (!db->failed) {
         sqlite3_busy_timeout(db->handle, WAIT_MS);
         sqlite3_db_config(db->handle, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
@@ -150,7 +142,6 @@ bool database_close(struct database *db, struct error *err)
     if (!ok)
         *err = db->error;
     sqlite3_close(db->handle);
-    free(db->path);
     free(db);
     return ok;
 }

@@ -8,7 +8,8 @@
 enum { HISTORY_FORMAT = 1 };
 enum database_mode { DATABASE_READ, DATABASE_CHANGE, DATABASE_CREATE };
 
-/* Waits for other writers. Refuses a file that is not gilroy's, or is newer, without touching it. */
+/* Waits for other writers. Refuses a file that is not gilroy's, or is newer, without touching it.
+ * `path` must last until it is closed. */
 struct database *database_open(const char *path, enum database_mode mode, struct error *err);
 /* Commits and returns true, or rolls back after an error. */
 bool database_close(struct database *db, struct error *err);

@@ -25,11 +25,17 @@ static const struct member finding_record_members[] = {
 };
 DEFINE_SHAPE(finding_record);
 
-struct finding_record *finding_record_load(const char *folder, struct error *err)
+struct finding_record *finding_record_read(const char *folder, struct error *err)
 {
     g_autofree char *path = path_join(folder, FINDING_FILE);
     json_auto_t *json = json_read_versioned(path, FINDING_FORMAT, err);
-    AUTO_OBJECT struct finding_record *record = object_from_json(&finding_record_shape, json);
+    return object_from_json(&finding_record_shape, json);
+}
+
+struct finding_record *finding_record_load(const char *folder, struct error *err)
+{
+    g_autofree char *path = path_join(folder, FINDING_FILE);
+    AUTO_OBJECT struct finding_record *record = finding_record_read(folder, err);
     if (!path_exists(path))
         error_set(err, "%s is not a finding's folder, such as RUN/findings/ID: it has no " FINDING_FILE,
                   folder);

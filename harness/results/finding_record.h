@@ -24,7 +24,9 @@ struct finding_record {
 
 extern const struct shape stored_trial_shape, finding_record_shape;
 
-/* Its `finding` and `trial` are never NULL. */
+/* As it is stored. */
+struct finding_record *finding_record_read(const char *folder, struct error *err);
+/* The same, but its `finding` and `trial` are never NULL. */
 struct finding_record *finding_record_load(const char *folder, struct error *err);
 bool finding_record_save(const struct finding_record *record, const char *folder, struct error *err);
 /* Brings the record of a finding of the run in `run_folder` up to date with its final count, if it has one.

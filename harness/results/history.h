@@ -1,14 +1,19 @@
-/* history.h: questions to the history of runs, and pruning it. history_record, in run_folder.h, adds to it.
- */
+/* history.h: questions to the history of runs, and pruning it. */
 #ifndef GILROY_RESULTS_HISTORY_H
 #define GILROY_RESULTS_HISTORY_H
 
-#include "util/json.h"
+#include "util/object.h"
 
-/* A new array with a row for each finding in each scenario that showed it, the news first:
- * {"id", "kind", "title", "status", "scenario", "setting", "hits", "trials", "clean_trials", "first_seen",
- * "last_seen", "last_clean", "folder"}. "folder" is null where none is left. */
-json_t *history_list(const char *database, struct error *err);
+/* One finding in one scenario, under one Python. An object (see util/object.h). */
+struct track {
+    const char *id, *kind, *title, *status, *scenario, *setting, *first_seen, *last_seen, *last_clean;
+    const char *folder; /* NULL where none is left */
+    int64_t hits, trials, clean_trials;
+};
+LIST_TYPE(tracks, struct track *);
+
+/* Adds all of them, the news first. */
+bool history_list(const char *database, struct tracks *tracks, struct error *err);
 /* The last commit at which the finding's scenario ran without it, before it appeared or came back. Empty
  * where there is none, and NULL for an unknown id. The caller frees it. */
 char *history_last_clean(const char *database, const char *id, struct error *err);

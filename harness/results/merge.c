@@ -1,192 +1,165 @@
-/* merge.c: which runs belong together, and whether all of them are there. */
+/* Which runs belong together, and whether all of them are there. */
 #include "results/merge.h"
 
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
-#include "results/finding.h"
-#include "results/summary.h"
+#include "results/merge_result.h"
+#include "util/object_json.h"
 #include "util/seeds.h"
 
 enum { MAX_NAMED_SHARDS = 10 };
 
-static json_t *summary_of(const json_t *run)
-{
-    return json_object_get(run, "summary");
-}
-
 /* A run that was not split is shard 1 of 1. */
-static int64_t shard_of(const json_t *run, const char *key)
+static struct shard shard_of(const struct summary *summary)
 {
-    int64_t value = json_get_integer(json_object_get(summary_of(run), "shard"), key);
-    return value > 0 ? value : 1;
-}
-
-static bool same_member(const json_t *left, const json_t *right, const char *key)
-{
-    const json_t *ours = json_object_get(summary_of(left), key),
-                 *theirs = json_object_get(summary_of(right), key);
-    return ours == theirs || json_equal(ours, theirs);
+    return summary->shard ? *summary->shard : (struct shard){1, 1};
 }
 
 /* What sets two runs apart, or NULL for shards of one campaign. */
-static const char *difference(const json_t *left, const json_t *right)
+static const char *difference(const struct summary *left, const struct summary *right)
 {
-    bool commits =
-        json_get_text(summary_of(left), "commit")[0] && json_get_text(summary_of(right), "commit")[0];
-    return !same_member(left, right, "seed")                     ? "its seed differs"
-           : shard_of(left, "count") != shard_of(right, "count") ? "its number of shards differs"
-           : !same_member(left, right, "campaign")               ? "its scenarios or budget differ"
-           : commits && !same_member(left, right, "commit")      ? "it ran at another commit"
-                                                                 : NULL;
+    bool commits = left->commit && left->commit[0] && right->commit && right->commit[0];
+    return left->seed != right->seed                              ? "its seed differs"
+           : shard_of(left).count != shard_of(right).count        ? "its number of shards differs"
+           : !text_equals(left->campaign, right->campaign)        ? "its scenarios or budget differ"
+           : commits && !text_equals(left->commit, right->commit) ? "it ran at another commit"
+                                                                  : NULL;
 }
 
 /* The stray one should be named as stray even where it is given first. */
-static const json_t *most_typical(const json_t *runs)
+static const struct stored_run *most_typical(const struct stored_run *runs, size_t count)
 {
-    const json_t *typical = NULL;
-    size_t most = 0, count = json_array_size(runs);
+    const struct stored_run *typical = runs;
+    size_t most = 0;
     for (size_t i = 0; i < count && most <= count / 2; i++) {
         size_t alike = 0;
         for (size_t j = 0; j < count; j++)
-            alike += !difference(json_array_get(runs, i), json_array_get(runs, j));
+            alike += !difference(runs[i].summary, runs[j].summary);
         if (alike > most) {
             most = alike;
-            typical = json_array_get(runs, i);
+            typical = &runs[i];
         }
     }
     return typical;
 }
 
 /* Of two attempts at one shard, the one that got further counts. */
-static double progress_of(const json_t *run)
+static double progress_of(const struct summary *summary)
 {
-    const json_t *scenarios = json_object_get(summary_of(run), "scenarios");
     double trials = 0;
-    for (size_t i = 0; i < json_array_size(scenarios); i++)
-        trials += json_get_number(json_array_get(scenarios, i), "trials");
-    return json_is_complete(summary_of(run)) ? INFINITY : trials;
+    list_foreach (result, summary->scenarios)
+        trials += (double)result->trials;
+    return summary->complete ? INFINITY : trials;
 }
 
-/* An array with the run for each shard, or null. */
-static json_t *choose_shards(const json_t *runs, const json_t *typical, json_t *notes, bool *strays)
+/* Puts the run in its place among `shards`. Returns false for a stray, which has none. */
+static bool place_run(struct stored_run *shards, const struct stored_run *run,
+                      const struct stored_run *typical, struct strings *notes)
 {
-    json_t *shards = json_array();
-    for (int64_t i = 0; i < shard_of(typical, "count"); i++)
-        json_array_append_new(shards, json_null());
-    for (size_t i = 0; i < json_array_size(runs); i++) {
-        json_t *run = json_array_get(runs, i);
-        if (difference(run, typical)) {
-            json_array_append_new(notes,
-                                  json_textf("%s is of another campaign than %s, and was left out: %s.",
-                                             json_get_text(run, "path"), json_get_text(typical, "path"),
-                                             difference(run, typical)));
-            *strays = true;
-            continue;
-        }
-        size_t slot = (size_t)shard_of(run, "index") - 1;
-        const json_t *earlier = json_array_get(shards, slot);
-        if (!json_is_null(earlier))
-            json_append_once(notes,
-                             json_textf("Shard %zu was given more than once, and counts once.", slot + 1));
-        if (json_is_null(earlier) || progress_of(run) > progress_of(earlier))
-            json_array_set(shards, slot, run);
+    const char *cause = difference(run->summary, typical->summary);
+    if (cause) {
+        list_add(notes, g_strdup_printf("%s is of another campaign than %s, and was left out: %s.", run->path,
+                                        typical->path, cause));
+        return false;
     }
-    return shards;
+    int64_t index = shard_of(run->summary).index;
+    const struct summary *earlier = shards[index - 1].summary;
+    if (earlier)
+        strings_add_once(notes, "Shard %" PRId64 " was given more than once, and counts once.", index);
+    if (!earlier || progress_of(run->summary) > progress_of(earlier))
+        shards[index - 1] = *run;
+    return true;
 }
 
-static bool check_all_there(const json_t *shards, json_t *notes)
+static bool check_all_there(const struct stored_run *shards, size_t count, struct strings *notes)
 {
-    size_t count = json_array_size(shards), lacking = 0;
+    size_t lacking = 0;
     for (size_t i = 0; i < count; i++) {
-        const json_t *run = json_array_get(shards, i);
-        if ((!json_is_null(run) && json_is_complete(summary_of(run))) || ++lacking > MAX_NAMED_SHARDS)
+        if ((shards[i].summary && shards[i].summary->complete) || ++lacking > MAX_NAMED_SHARDS)
             continue;
-        json_array_append_new(notes, json_is_null(run)
-                                         ? json_textf("Shard %zu of %zu is missing.", i + 1, count)
-                                         : json_textf("Shard %zu of %zu, in %s, did not finish.", i + 1,
-                                                      count, json_get_text(run, "path")));
+        if (shards[i].summary)
+            strings_add_once(notes, "Shard %zu of %zu, in %s, did not finish.", i + 1, count, shards[i].path);
+        else
+            strings_add_once(notes, "Shard %zu of %zu is missing.", i + 1, count);
     }
     if (lacking > MAX_NAMED_SHARDS)
-        json_array_append_new(
-            notes, json_textf("%zu more shards are missing or did not finish.", lacking - MAX_NAMED_SHARDS));
+        strings_add_once(notes, "%zu more shards are missing or did not finish.", lacking - MAX_NAMED_SHARDS);
     return !lacking;
 }
 
-/* `joined` maps "N NAME" to {"whole", "complete", "skipped"}: N tells apart scenarios that share a name. */
-static void add_scenarios(json_t *joined, const json_t *run)
+/* How the shards fared with one of the merged results. */
+struct turnout {
+    const struct stored_run *last; /* tells apart scenarios that share a name: a shard adds to each once */
+    size_t skipped, complete;
+};
+
+static void add_result(struct results *wholes, GArray *turnouts, const struct stored_run *run,
+                       const struct result *result, GHashTable *origins)
 {
-    const json_t *scenarios = json_object_get(summary_of(run), "scenarios");
-    json_t *seen = json_object();
-    for (size_t i = 0; i < json_array_size(scenarios); i++) {
-        const json_t *part = json_array_get(scenarios, i);
-        const char *name = json_get_text(part, "name");
-        json_add_integer(seen, name, 1);
-        char *key = g_strdup_printf("%lld %s", (long long)json_get_integer(seen, name), name);
-        json_t *entry = json_table(joined, key);
-        merge_scenario(json_table(entry, "whole"), part, json_get_text(run, "path"));
-        json_add_integer(entry, json_scenario_is(part, "skipped") ? "skipped" : "complete",
-                         json_scenario_is(part, "skipped") || json_is_complete(part));
-        free(key);
-    }
-    json_decref(seen);
+    size_t at = 0;
+    while (at < wholes->count && (!text_equals(wholes->items[at]->name, result->name) ||
+                                  g_array_index(turnouts, struct turnout, at).last == run))
+        at++;
+    if (at == wholes->count)
+        list_add(wholes, NEW(result, .name = result->name, .file = result->file, .verdict = VERDICT_SKIPPED));
+    g_array_set_size(turnouts, (guint)wholes->count);
+    struct turnout *turnout = &g_array_index(turnouts, struct turnout, at);
+    turnout->last = run;
+    turnout->skipped += result->verdict == VERDICT_SKIPPED;
+    turnout->complete += result->verdict != VERDICT_SKIPPED && result->complete;
+    merge_result(wholes->items[at], result, run->path, origins);
 }
 
-static void judge_scenarios(json_t *scenarios, json_t *joined, int64_t shards, const struct known *known)
+static void judge_result(struct result *whole, struct turnout turnout, size_t shards,
+                         const struct known *known)
 {
-    const char *key;
-    json_t *entry;
-    json_object_foreach (joined, key, entry) {
-        json_t *whole = json_object_get(entry, "whole");
-        long long skipped = json_get_integer(entry, "skipped");
-        bool ran = !json_scenario_is(whole, "skipped");
-        if (ran && skipped)
-            json_array_append_new(json_list(whole, "notes"),
-                                  json_textf("Skipped in %lld of %lld shards, so their trials are missing.",
-                                             skipped, (long long)shards));
-        json_object_set_new(whole, "complete",
-                            json_boolean(json_get_integer(entry, ran ? "complete" : "skipped") == shards));
-        json_judge(whole, known, false);
-        json_array_append(scenarios, whole);
-    }
+    bool ran = whole->verdict != VERDICT_SKIPPED;
+    if (ran && turnout.skipped)
+        strings_add_once(&whole->notes, "Skipped in %zu of %zu shards, so their trials are missing.",
+                         turnout.skipped, shards);
+    whole->complete = (ran ? turnout.complete : turnout.skipped) == shards;
+    verdict_judge(whole, known, false);
 }
 
-bool merge_runs(json_t *merged, const json_t *runs, const struct known *known)
+static void add_shards(struct summary *merged, const struct stored_run *shards, size_t count,
+                       const struct known *known, GHashTable *origins)
 {
-    bool strays = false;
-    const json_t *typical = most_typical(runs);
-    json_t *notes = json_list(merged, "notes"), *joined = json_object();
-    json_t *shards = choose_shards(runs, typical, notes, &strays);
-    bool complete = check_all_there(shards, notes) && !strays;
+    g_autoptr(GArray) turnouts = g_array_new(false, true, sizeof(struct turnout));
     /* The same shards always merge to the same name, so that the history counts them once. */
     uint64_t name = 0;
-    double seconds = 0;
-    for (size_t i = 0; i < json_array_size(shards); i++) {
-        const json_t *run = json_array_get(shards, i), *summary = summary_of(run);
+    merged->seconds = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct summary *summary = shards[i].summary;
         if (!summary)
             continue;
-        add_scenarios(joined, run);
-        name = hash_text(name, json_get_text(summary, "run_id"));
-        seconds = fmax(seconds, json_get_number(summary, "seconds"));
-        const char *started = json_get_text(summary, "started");
-        if (started[0] && strcmp(started, json_get_text(merged, "started")) < 0)
-            json_object_set_new(merged, "started", json_text(started));
-        for (size_t j = 0; j < json_array_size(json_object_get(summary, "notes")); j++)
-            json_append_once(notes, json_incref(json_array_get(json_object_get(summary, "notes"), j)));
+        object_keep_unread(merged, summary);
+        name = hash_text(name, summary->run_id);
+        text_set(&merged->run_id, count == 1 ? summary->run_id : text_hex(name).text);
+        merged->seconds = fmax(merged->seconds, summary->seconds);
+        if (summary->started[0] && strcmp(summary->started, merged->started) < 0)
+            text_set(&merged->started, summary->started);
+        list_foreach (note, summary->notes)
+            strings_add_once(&merged->notes, "%s", note);
+        list_foreach (result, summary->scenarios)
+            add_result(&merged->scenarios, turnouts, &shards[i], result, origins);
     }
-    static const char *const shared[] = {"seed", "campaign", "commit"};
-    for (size_t i = 0; i < COUNT_OF(shared); i++)
-        if (json_object_get(summary_of(typical), shared[i]))
-            json_object_set(merged, shared[i], json_object_get(summary_of(typical), shared[i]));
-    json_object_set_new(merged, "run_id",
-                        json_array_size(shards) == 1
-                            ? json_text(json_get_text(summary_of(json_array_get(shards, 0)), "run_id"))
-                            : json_textf("%016llx", (unsigned long long)name));
-    json_object_set_new(merged, "seconds", json_real(seconds));
-    json_object_set_new(merged, "complete", json_boolean(complete));
-    judge_scenarios(json_list(merged, "scenarios"), joined, (int64_t)json_array_size(shards), known);
-    json_decref(shards);
-    json_decref(joined);
-    return !strays;
+    for (size_t i = 0; i < merged->scenarios.count; i++)
+        judge_result(merged->scenarios.items[i], g_array_index(turnouts, struct turnout, i), count, known);
+}
+
+bool merge_runs(struct summary *merged, const struct stored_run *runs, size_t count,
+                const struct known *known, GHashTable *origins)
+{
+    const struct stored_run *typical = most_typical(runs, count);
+    size_t shard_count = (size_t)shard_of(typical->summary).count;
+    g_autofree struct stored_run *shards = g_new0(struct stored_run, shard_count);
+    bool one_campaign = true;
+    for (size_t i = 0; i < count; i++)
+        one_campaign &= place_run(shards, &runs[i], typical, &merged->notes);
+    merged->complete = check_all_there(shards, shard_count, &merged->notes) && one_campaign;
+    merged->seed = typical->summary->seed;
+    text_set(&merged->campaign, typical->summary->campaign);
+    text_set(&merged->commit, typical->summary->commit);
+    add_shards(merged, shards, shard_count, known, origins);
+    return one_campaign;
 }

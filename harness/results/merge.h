@@ -2,15 +2,17 @@
 #ifndef GILROY_RESULTS_MERGE_H
 #define GILROY_RESULTS_MERGE_H
 
-#include "results/finding.h"
+#include "results/verdict.h"
 
-/* `runs` is [{"path", "summary"}], with at least one member, and summaries that summary_check passed. Fills
- * the members of `merged` that describe the campaign, and judges its scenarios. Each finding gets "from", the
- * path of the run that holds its folder. Returns false where a run belongs to another campaign and was left
- * out. */
-bool merge_runs(json_t *merged, const json_t *runs, const struct known *known);
+struct stored_run {
+    const char *path;
+    struct summary *summary;
+};
 
-/* Adds one shard's part of a scenario to `whole`, which starts as an empty object. */
-void merge_scenario(json_t *whole, const json_t *part, const char *path);
+/* Fills the members of `merged` that describe the campaign from at least one run, and judges its results.
+ * `origins` learns, for each of its findings, the path of the run that holds the folder. Returns false where
+ * a run belongs to another campaign and was left out. */
+bool merge_runs(struct summary *merged, const struct stored_run *runs, size_t count,
+                const struct known *known, GHashTable *origins);
 
 #endif

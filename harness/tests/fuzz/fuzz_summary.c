@@ -1,14 +1,36 @@
 /* fuzz_summary.c: a stored summary, through every report, the verdicts and a merge with a second shard. */
+#include "report/html.h"
+#include "report/junit.h"
+#include "report/markdown_run.h"
 #include "report/printer.h"
-#include "report/report.h"
+#include "report/terminal.h"
 #include "results/merge.h"
-#include "results/summary.h"
 #include "tests/fuzz/fuzz.h"
+#include "util/files.h"
 
-static void print_everything(const json_t *summary)
+static char *folder;
+
+static void remove_folder(void)
 {
-    static void (*const formats[])(FILE *, const json_t *, const char *) = {json_terminal_run, junit_print,
-                                                                            html_print, markdown_print_run};
+    folder_remove(folder);
+}
+
+static struct summary *load(const uint8_t *data, size_t size)
+{
+    if (!folder) {
+        folder = g_dir_make_tmp("gilroy-fuzz-XXXXXX", NULL);
+        fuzz_require(folder && atexit(remove_folder) == 0, "no temporary folder");
+    }
+    g_autofree char *path = path_join(folder, SUMMARY_FILE);
+    FILE *file = fopen(path, "w");
+    fuzz_require(file && fwrite(data, 1, size, file) == size && fclose(file) == 0, "cannot write the input");
+    return summary_load(folder, &(struct error){0});
+}
+
+static void print_everything(const struct summary *summary)
+{
+    static void (*const formats[])(FILE *, const struct summary *, const char *) = {
+        terminal_run, junit_print, html_print, markdown_print_run};
     for (size_t i = 0; i < COUNT_OF(formats); i++) {
         struct printer memory;
         printer_to_memory(&memory);
@@ -22,18 +44,16 @@ static void print_everything(const json_t *summary)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    json_t *summary = json_loadb((const char *)data, size, JSON_REJECT_DUPLICATES, NULL);
-    if (json_is_object(summary) && !json_object_get(summary, "shard")) {
-        print_everything(summary);
-        json_t *other = json_deep_copy(summary), *merged = json_object();
-        json_object_set_new(json_object_get(other, "shard"), "index", json_integer(1));
-        json_t *runs = json_pack("[{s:s, s:O}, {s:s, s:o}]", "path", "a", "summary", summary, "path", "b",
-                                 "summary", other);
-        merge_runs(merged, runs, NULL);
-        print_everything(merged);
-        json_decref(runs);
-        json_decref(merged);
-    }
-    json_decref(summary);
+    AUTO_OBJECT struct summary *summary = load(data, size);
+    if (!summary)
+        return 0;
+    print_everything(summary);
+    AUTO_OBJECT struct summary *other = object_copy(summary);
+    AUTO_OBJECT struct summary *merged = NEW(summary, .format = SUMMARY_FORMAT);
+    if (other->shard)
+        other->shard->index = 1;
+    g_autoptr(GHashTable) origins = g_hash_table_new(NULL, NULL);
+    merge_runs(merged, (struct stored_run[]){{"a", summary}, {"b", other}}, 2, NULL, origins);
+    print_everything(merged);
     return 0;
 }

@@ -58,7 +58,13 @@ static json_t *record(struct night night)
 
 static json_t *listed(void)
 {
-    return held(history_list(DEFAULT_HISTORY, &err));
+    struct tracks tracks = {0};
+    ck_assert_msg(history_list(DEFAULT_HISTORY, &tracks, &err), "%s", err.message);
+    json_t *list = held(json_array());
+    list_foreach (track, tracks)
+        json_array_append(list, stored(track));
+    objects_free(&tracks);
+    return list;
 }
 
 static const char *last_clean(void)
@@ -162,7 +168,7 @@ START_TEST(newer_or_foreign_database_is_refused_untouched)
         unit_write(DEFAULT_HISTORY, "my notes, under an unlucky name");
     size_t size = 0, size_after = 0;
     char *before = file_read(DEFAULT_HISTORY, SIZE_MAX, &size, &err);
-    ck_assert(!history_list(DEFAULT_HISTORY, &err) &&
+    ck_assert(!history_list(DEFAULT_HISTORY, &(struct tracks){0}, &err) &&
               !history_prune(DEFAULT_HISTORY, 1, &(struct pruned){0}, &err));
     ck_assert(!history_record(run, NULL, &err));
     assert_contains(err.message, messages[_i]);

@@ -25,13 +25,24 @@ static enum exit_status exit_status(const json_t *summary)
     return verdict_exit_status(held_object(object_from_json(&summary_shape, summary)));
 }
 
+/* Each finding is given "from", the path of its origin. */
 static json_t *merged(json_t *const *runs, bool one_campaign)
 {
-    json_t *list = held(json_array()), *summary = held(json_object());
-    for (; *runs; runs++)
-        json_array_append(list, *runs);
-    ck_assert_int_eq(merge_runs(summary, list, NULL), one_campaign);
-    return summary;
+    struct stored_run list[8];
+    size_t count = 0;
+    for (; runs[count]; count++)
+        list[count] = (struct stored_run){
+            json_get_text(runs[count], "path"),
+            held_object(object_from_json(&summary_shape, member(runs[count], "summary")))};
+    struct summary *summary = SAMPLE(summary, "{}");
+    g_autoptr(GHashTable) origins = g_hash_table_new(NULL, NULL);
+    ck_assert_int_eq(merge_runs(summary, list, count, NULL, origins), one_campaign);
+    json_t *json = stored(summary);
+    for (size_t i = 0; i < summary->scenarios.items[0]->findings.count; i++)
+        json_object_set_new(
+            json_array_get(member(json, "scenarios.0.findings"), i), "from",
+            json_text(g_hash_table_lookup(origins, summary->scenarios.items[0]->findings.items[i])));
+    return json;
 }
 #define MERGED(...) merged((json_t *const[]){__VA_ARGS__, NULL}, true)
 
@@ -47,10 +58,11 @@ START_TEST(work_adds_up_and_the_earliest_sighting_stands)
     assert_member(summary, "scenarios.0.trials", "30");
     assert_member(summary, "scenarios.0.steps", "300");
     assert_member(summary, "scenarios.0.parts", "{'calm': 1, 'threads': 19}");
-    assert_member(
-        summary, "scenarios.0.findings",
-        "[{'id': 'a', 'hits': 5, 'first_trial': 4, 'confirmed': true, 'from': 'p2', 'expected': false,"
-        " 'places': [{'function': 'f', 'hits': 3}, {'function': 'g', 'hits': 2}]}]");
+    json_t *finding = stored(SAMPLE(
+        finding,
+        "{'id': 'a', 'hits': 5, 'first_trial': 4, 'confirmed': true, 'from': 'p2',"
+        " 'expected': false, 'places': [{'function': 'f', 'hits': 3}, {'function': 'g', 'hits': 2}]}"));
+    ck_assert(json_equal(member(summary, "scenarios.0.findings"), held(json_pack("[O]", finding))));
     assert_member(summary, "shard", NULL);
     ck_assert_int_eq(exit_status(summary), EXIT_FINDING);
 }
@@ -107,9 +119,10 @@ START_TEST(sweeps_join_by_call_site)
         MERGED(shard(1, SWEEP(1, "{'site': 'x', 'outcome': 'exception'}")),
                shard(2, SWEEP(2, "{'site': 'x', 'outcome': 'crash'}, {'site': 'y', 'outcome': 'recovered'}")),
                shard(3, SWEEP(0, "{'site': 'y', 'outcome': 'not-reached'}")));
-    assert_member(summary, "scenarios.0.sweeps",
-                  "[{'allocator': 'malloc', 'phase': 'warm', 'allocations': 9, 'sites': 3, 'covered': 2,"
-                  " 'results': [{'site': 'x', 'outcome': 'crash'}, {'site': 'y', 'outcome': 'recovered'}]}]");
+    json_t *joined = stored(
+        SAMPLE(result,
+               "{" SWEEP(2, "{'site': 'x', 'outcome': 'crash'}, {'site': 'y', 'outcome': 'recovered'}") "}"));
+    ck_assert(json_equal(member(summary, "scenarios.0.sweeps"), member(joined, "sweeps")));
 }
 
 START_TEST(order_and_repeats_of_shards_do_not_matter)
@@ -130,7 +143,7 @@ START_TEST(order_and_repeats_of_shards_do_not_matter)
     }
     json_t *shuffled = merged(runs, true);
     ck_assert_uint_eq(json_array_size(member(shuffled, "notes")), 2);
-    json_array_clear(member(shuffled, "notes"));
+    json_object_del(shuffled, "notes");
     ck_assert(json_equal(plain, shuffled));
 }
 
@@ -185,8 +198,42 @@ START_TEST(scenarios_that_share_a_name_stay_apart)
     assert_member(summary, "scenarios.1.trials", "10");
 }
 
+#define HANG(id, trial, function, python)                                                                    \
+    "'findings': [{'kind': 'hang', 'hits': 1, 'id': '" id "', 'first_trial': " #trial                        \
+    ", 'culprit': {'module': "                                                                               \
+    "'libx.so', 'function': '" function "'}, 'python': {'function': '" python "'}}]"
+
+START_TEST(one_loop_sampled_in_two_functions_is_one_hang)
+{
+    json_t *summary = MERGED(shard(1, HANG("a", 3, "poll", "step")), shard(2, HANG("b", 1, "spin", "step")),
+                             shard(3, HANG("c", 2, "wait", "setup")));
+    assert_member(summary, "scenarios.0.findings.0.id", "'b'");
+    assert_member(summary, "scenarios.0.findings.0.aliases", "['a']");
+    assert_member(summary, "scenarios.0.findings.0.hits", "2");
+    assert_member(summary, "scenarios.0.findings.1.id", "'c'");
+    assert_member(summary, "scenarios.0.findings.2", NULL);
+}
+
+START_TEST(what_a_newer_version_wrote_in_any_shard_passes_through)
+{
+    json_t *summary = MERGED(shard(1, "'first': 1"),
+                             changed(shard(2, "'first': 2, 'second': [2], 'sweeps': [{'pace': 3}],"
+                                              " 'findings': [{'kind': 'lock-order', 'locks': ['m']}]"),
+                                     "'host': {'cores': 4}"),
+                             shard(3, ""));
+    assert_member(summary, "host", "{'cores': 4}");
+    assert_member(summary, "scenarios.0.first", "1");
+    assert_member(summary, "scenarios.0.second", "[2]");
+    assert_member(summary, "scenarios.0.sweeps.0.pace", "3");
+    assert_member(summary, "scenarios.0.findings.0.kind", "'lock-order'");
+    assert_member(summary, "scenarios.0.findings.0.locks", "['m']");
+    ck_assert_int_eq(exit_status(summary), EXIT_FINDING);
+}
+
 void unit_add_tests(TCase *tests)
 {
+    tcase_add_test(tests, one_loop_sampled_in_two_functions_is_one_hang);
+    tcase_add_test(tests, what_a_newer_version_wrote_in_any_shard_passes_through);
     tcase_add_test(tests, work_adds_up_and_the_earliest_sighting_stands);
     tcase_add_test(tests, alias_ties_together_findings_that_were_apart);
     tcase_add_test(tests, serious_sighting_is_not_hidden_by_an_earlier_minor_one);

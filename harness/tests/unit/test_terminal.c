@@ -2,9 +2,10 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "report/html.h"
 #include "report/markup.h"
 #include "report/printer.h"
-#include "report/report.h"
+#include "report/terminal.h"
 #include "tests/unit/results_helpers.h"
 #include "util/seeds.h"
 
@@ -13,34 +14,34 @@
     "'findings/3fa9c2d1',"                                                                                   \
     " 'title': 'deleter frees a Python object without the GIL'"
 
-static const char *in_log(const json_t *scenario)
+static const char *in_log(const struct result *scenario)
 {
     struct printer log;
     printer_to_memory(&log);
-    json_terminal_progress(log.out, scenario);
-    json_terminal_scenario(log.out, scenario, "my run");
+    terminal_progress(log.out, scenario);
+    terminal_scenario(log.out, scenario, "my run");
     return held_text(printer_take(&log));
 }
 
-static const char *on_terminal(const json_t *scenario, unsigned short columns)
+static const char *on_terminal(const struct result *scenario, unsigned short columns)
 {
     int master = posix_openpt(O_RDWR | O_NOCTTY);
     ck_assert(master >= 0 && grantpt(master) == 0 && unlockpt(master) == 0);
     ioctl(master, TIOCSWINSZ, &(struct winsize){.ws_col = columns});
     FILE *out = fdopen(open(ptsname(master), O_WRONLY | O_NOCTTY), "w");
-    json_terminal_progress(out, scenario);
-    json_terminal_scenario(out, scenario, NULL);
+    terminal_progress(out, scenario);
+    terminal_scenario(out, scenario, NULL);
     fclose(out);
-    char *text = xcalloc(4096, 1);
+    char *text = g_malloc0(4096);
     for (ssize_t used = 0, got; (got = read(master, text + used, (size_t)(4095 - used))) > 0;)
         used += got;
     close(master);
     return held_text(text);
 }
 
-static json_t *failing(const char *members)
+static struct result *failing(const char *members)
 {
-    return sample("{'name': 'case', 'verdict': 'fail', 'trials': 20, 'findings': [{%s}]}", members);
+    return SAMPLE(result, "{'name': 'case', 'verdict': 'fail', 'trials': 20, 'findings': [{%s}]}", members);
 }
 
 START_TEST(first_screen_names_the_cause)
@@ -119,19 +120,20 @@ static const char *const scenarios[][2] = {
 
 START_TEST(scenario_without_a_failing_finding_is_short)
 {
-    ck_assert_str_eq(in_log(sample("{'name': 'case', %s}", scenarios[_i][0])), scenarios[_i][1]);
+    ck_assert_str_eq(in_log(SAMPLE(result, "{'name': 'case', %s}", scenarios[_i][0])), scenarios[_i][1]);
 }
 
 START_TEST(thirty_findings_of_a_sweep_fit_one_screen)
 {
-    json_t *scenario =
-        sample("{'name': 'case', 'verdict': 'pass', 'findings': [], 'sweeps': [{'allocator': 'malloc', "
-               "'phase': 'warm',"
-               " 'allocations': 271, 'sites': 4, 'covered': 3, 'results': [{'outcome': 'exception'},"
-               " {'outcome': 'crash'}, {'outcome': 'exception'}]}]}");
+    struct result *scenario = SAMPLE(
+        result, "{'name': 'case', 'verdict': 'pass', 'findings': [], 'sweeps': [{'allocator': 'malloc', "
+                "'phase': 'warm',"
+                " 'allocations': 271, 'sites': 4, 'covered': 3, 'results': [{'outcome': 'exception'},"
+                " {'outcome': 'crash'}, {'outcome': 'exception'}]}]}");
     for (int i = 0; i < 30; i++)
-        json_array_append(member(scenario, "findings"),
-                          sample("{'kind': 'oom', 'title': 'f%d', 'minor': %s}", i, _i ? "false" : "true"));
+        list_add(&scenario->findings,
+                 object_copy(SAMPLE(finding, "{'kind': 'oom', 'title': 'f%d', 'minor': %s}", i,
+                                    _i ? "false" : "true")));
     const char *text = in_log(scenario);
     assert_contains(text,
                     _i ? "and 17 more in the report, 17 of them failing\n" : "and 22 more in the report\n");
@@ -143,7 +145,8 @@ START_TEST(thirty_findings_of_a_sweep_fit_one_screen)
 
 START_TEST(terminal_gets_colour_and_progress_and_honours_no_color)
 {
-    json_t *scenario = failing(VIOLATION ", 'notes': ['one two three four five six seven eight nine ten']");
+    struct result *scenario =
+        failing(VIOLATION ", 'notes': ['one two three four five six seven eight nine ten']");
     setenv("TERM", "xterm", 1);
     unsetenv("NO_COLOR");
     const char *text = on_terminal(scenario, 120);
@@ -161,14 +164,14 @@ START_TEST(totals_give_counts_notes_seed_and_report)
 {
     struct printer log;
     printer_to_memory(&log);
-    json_terminal_totals(
-        log.out,
-        sample("{'seed': 7, 'seconds': 2, 'complete': false, 'notes': ['Note.'], 'shard': "
-               "{'index': 1, 'count': 2},"
-               " 'replay': {'id': 'a', 'recurred': true, 'exact': true, 'hits': 1, 'tries': 1},"
-               " 'bisect': {'first_bad': 'abc', 'confidence': 0.999, 'trials': 84, 'builds': 12},"
-               " 'scenarios': [{'verdict': 'pass'}, {'verdict': 'fail'}, {'verdict': 'pass'}]}"),
-        "out");
+    terminal_totals(log.out,
+                    SAMPLE(summary,
+                           "{'seed': 7, 'seconds': 2, 'complete': false, 'notes': ['Note.'], 'shard': "
+                           "{'index': 1, 'count': 2},"
+                           " 'replay': {'id': 'a', 'recurred': true, 'exact': true, 'hits': 1, 'tries': 1},"
+                           " 'bisect': {'first_bad': 'abc', 'confidence': 0.999, 'trials': 84, 'builds': 12},"
+                           " 'scenarios': [{'verdict': 'pass'}, {'verdict': 'fail'}, {'verdict': 'pass'}]}"),
+                    "out");
     ck_assert_str_eq(held_text(printer_take(&log)),
                      "\nFinding a recurred, on the same schedule: 1 of 1 try.\n"
                      "First bad: abc, at 99% confidence, after 84 trials and 12 builds.\n"
@@ -193,17 +196,47 @@ START_TEST(any_bytes_become_valid_text_without_control_characters)
     }
 }
 
-START_TEST(markdown_and_base64_are_written_exactly)
+START_TEST(markdown_is_written_exactly)
 {
     struct printer text;
     printer_to_memory(&text);
     markup_markdown(text.out, "__init__ a_b <i>|[x]\n");
     markup_code_block(text.out, "text", "a\n````\nb");
-    for (size_t size = 1; size <= 3; size++)
-        markup_base64(text.out, "foo", size);
-    ck_assert_str_eq(
-        held_text(printer_take(&text)),
-        "\\_\\_init\\_\\_ a_b \\<i\\>\\|\\[x\\]\\\\x0a`````text\na\n````\nb\n`````\n\nZg==Zm8=Zm9v");
+    ck_assert_str_eq(held_text(printer_take(&text)),
+                     "\\_\\_init\\_\\_ a_b \\<i\\>\\|\\[x\\]\\\\x0a`````text\na\n````\nb\n`````\n\n");
+}
+
+START_TEST(pictures_are_embedded_exactly)
+{
+    unit_write("run/findings/a/1.png", "\x89PNG\r\n\x1a\n-f");
+    unit_write("run/findings/a/2.png", "\x89PNG\r\n\x1a\n-fo");
+    unit_write("run/findings/a/3.png", "\x89PNG\r\n\x1a\n-foo");
+    struct printer page;
+    printer_to_memory(&page);
+    html_print(page.out,
+               SAMPLE(summary, "{'scenarios': [{'findings': [{'folder': 'findings/a', 'mismatch': {'images':"
+                               " {'expected': '1.png', 'actual': '2.png', 'difference': '3.png'}}}]}]}"),
+               "run");
+    const char *text = held_text(printer_take(&page));
+    assert_contains(text, "base64,iVBORw0KGgotZg==\"");
+    assert_contains(text, "base64,iVBORw0KGgotZm8=\"");
+    assert_contains(text, "base64,iVBORw0KGgotZm9v\"");
+}
+
+START_TEST(kind_and_harm_of_a_newer_version_are_shown_by_name)
+{
+    const char *text = in_log(
+        SAMPLE(result, "{'verdict': 'fail', 'findings': [{'kind': 'lock-order'}], 'sweeps':"
+                       " [{'results': [{'outcome': 'recovered'}, {'outcome': 'leak'}, {'outcome': 'hang'},"
+                       " {'outcome': 'crash'}, {'outcome': 'leak'}]}]}"));
+    assert_contains(text, "lock-order");
+    assert_contains(text, ": 1 crash, 1 hang, 2 leak, 1 recovered\n");
+}
+
+START_TEST(verdict_that_cannot_be_read_is_no_pass)
+{
+    ck_assert_str_eq(in_log(SAMPLE(result, "{'name': 'case', 'verdict': 'flaky'}")),
+                     "ERROR case                        broken\n");
 }
 
 void unit_add_tests(TCase *tests)
@@ -215,5 +248,8 @@ void unit_add_tests(TCase *tests)
     tcase_add_test(tests, terminal_gets_colour_and_progress_and_honours_no_color);
     tcase_add_test(tests, totals_give_counts_notes_seed_and_report);
     tcase_add_test(tests, any_bytes_become_valid_text_without_control_characters);
-    tcase_add_test(tests, markdown_and_base64_are_written_exactly);
+    tcase_add_test(tests, markdown_is_written_exactly);
+    tcase_add_test(tests, pictures_are_embedded_exactly);
+    tcase_add_test(tests, kind_and_harm_of_a_newer_version_are_shown_by_name);
+    tcase_add_test(tests, verdict_that_cannot_be_read_is_no_pass);
 }

@@ -1,0 +1,9 @@
+/* junit.h: junit.xml. A scenario is one test case, with at most one failure: many CI systems show no more. */
+#ifndef GILROY_REPORT_JUNIT_H
+#define GILROY_REPORT_JUNIT_H
+
+#include "results/summary.h"
+
+void junit_print(FILE *out, const struct summary *summary, const char *folder);
+
+#endif
