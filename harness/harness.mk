@@ -9,7 +9,7 @@ HARNESS_FLAGS = $(PROBE_FLAGS) $(GLIB_FLAGS)
 HARNESS_LIBS = $(shell pkg-config --libs $(HARNESS_PACKAGES)) -liberty -lm -pthread
 HARNESS_SOURCES := $(filter-out harness/cli/main.c harness/probe/% harness/bench/%,$(wildcard harness/*/*.c))
 HARNESS_OBJECTS := $(HARNESS_SOURCES:%.c=$(BUILD)/%.o)
-PROBE_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard harness/probe/*.c))
+PROBE_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard harness/probe/*/*.c))
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard harness/tests/unit/test_*.c))
 
 $(BUILD)/harness/%.o: harness/%.c | packages
@@ -50,4 +50,4 @@ harness: $(BUILD)/gilroy $(BUILD)/libgilroy-probe.so $(BUILD)/python/gilroy
 test-unit: $(UNIT_TESTS) ## Run the harness's unit tests
 	@status=0; for test in $^; do $$test || status=1; done; exit $$status
 
--include $(wildcard $(BUILD)/harness/*/*.d $(BUILD)/harness/tests/*/*.d)
+-include $(wildcard $(BUILD)/harness/*/*.d $(BUILD)/harness/probe/*/*.d $(BUILD)/harness/tests/*/*.d)

@@ -1,0 +1,188 @@
+#include "probe/base/cpu.h"
+
+#include <string.h>
+
+/* dlsym looks at its caller's address, so it must be reached by a jump. C can't promise one. */
+#if defined(__x86_64__)
+__asm__(".pushsection .text\n.globl dlsym\n.type dlsym, @function\ndlsym:\n.cfi_startproc\nendbr64\n"
+        "push %rdi\npush %rsi\npush %rax\n.cfi_adjust_cfa_offset 24\ncall dlsym_choose\n"
+        "pop %rsi\npop %rsi\npop %rdi\n.cfi_adjust_cfa_offset -24\njmp *%rax\n"
+        ".cfi_endproc\n.size dlsym, .-dlsym\n.popsection");
+
+uintptr_t cpu_instruction(const ucontext_t *context)
+{
+    return (uintptr_t)context->uc_mcontext.gregs[REG_RIP];
+}
+
+uintptr_t cpu_stack_pointer(const ucontext_t *context)
+{
+    return (uintptr_t)context->uc_mcontext.gregs[REG_RSP];
+}
+
+uintptr_t cpu_last_fault_address(const ucontext_t *context)
+{
+    return (uintptr_t)context->uc_mcontext.gregs[REG_CR2];
+}
+
+void cpu_undo_call(ucontext_t *context)
+{
+    greg_t *registers = context->uc_mcontext.gregs;
+    registers[REG_RIP] = *(greg_t *)registers[REG_RSP] - 1;
+    registers[REG_RSP] += 8;
+}
+
+/* The address that the four bytes before `end` give, relative to it. */
+static uintptr_t relative_to(const unsigned char *end)
+{
+    int32_t distance;
+    memcpy(&distance, end - 4, sizeof distance);
+    return (uintptr_t)(end + distance);
+}
+
+uintptr_t cpu_direct_callee(uintptr_t return_address)
+{
+    const unsigned char *end = (const unsigned char *)return_address;
+    if (end[-6] == 0xff && end[-5] == 0x15)
+        return *(uintptr_t *)relative_to(end);
+    if (end[-5] != 0xe8)
+        return 0;
+    const unsigned char *target = (const unsigned char *)relative_to(end), *jump = target;
+    jump += memcmp(jump, "\xf3\x0f\x1e\xfa", 4) == 0 ? 4 : 0;
+    jump += *jump == 0xf2;
+    return jump[0] == 0xff && jump[1] == 0x25 ? *(uintptr_t *)relative_to(jump + 6) : (uintptr_t)target;
+}
+
+/* The length of `call *%reg` or `call *offset(%reg)` at `code`, or 0. */
+static unsigned call_length(const unsigned char *code)
+{
+    static const unsigned by_mode[] = {2, 3, 6, 2};
+    unsigned mode = code[1] >> 6, base = code[1] & 7U;
+    if (code[0] != 0xff || (code[1] >> 3 & 7) != 2 || (mode == 0 && base == 5))
+        return 0;
+    if (mode != 3 && base == 4)
+        return code[2] == 0x24 ? by_mode[mode] + 1 : 0;
+    return by_mode[mode];
+}
+
+uintptr_t cpu_indirect_call(uintptr_t return_address)
+{
+    uintptr_t found = 0;
+    for (unsigned length = 2; length <= 7; length++) {
+        if (call_length((const unsigned char *)return_address - length) != length)
+            continue;
+        if (found)
+            return 0;
+        found = return_address - length;
+    }
+    return found;
+}
+
+void cpu_set_breakpoint(uintptr_t opcode)
+{
+    *(volatile unsigned char *)opcode = 0xcc;
+}
+
+bool cpu_is_stub(uintptr_t address)
+{
+    const unsigned char *code = (const unsigned char *)address;
+    code += *code == 0xf2;
+    return (code[0] == 0xff && code[1] == 0x25) || memcmp(code, "\xf3\x0f\x1e\xfa", 4) == 0;
+}
+
+void cpu_single_step(ucontext_t *context, bool on)
+{
+    enum { TRAP_FLAG = 0x100 };
+    greg_t *flags = &context->uc_mcontext.gregs[REG_EFL];
+    *flags = on ? *flags | TRAP_FLAG : *flags & ~(greg_t)TRAP_FLAG;
+}
+
+static uintptr_t call_target(const greg_t *registers, const unsigned char *code, const unsigned char *end,
+                             bool extended)
+{
+    static const int numbers[] = {REG_RAX, REG_RCX, REG_RDX, REG_RBX, REG_RSP, REG_RBP, REG_RSI, REG_RDI,
+                                  REG_R8,  REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15};
+    unsigned mode = code[1] >> 6;
+    uintptr_t base = (uintptr_t)registers[numbers[(code[1] & 7U) + (extended ? 8 : 0)]];
+    if (mode == 3)
+        return base;
+    intptr_t offset = mode == 2 ? (intptr_t)(relative_to(end) - (uintptr_t)end) : mode ? (int8_t)end[-1] : 0;
+    return *(uintptr_t *)(base + (uintptr_t)offset);
+}
+
+uintptr_t cpu_finish_call(ucontext_t *context, uintptr_t opcode, uintptr_t return_address,
+                          bool (*is_code)(uintptr_t address))
+{
+    greg_t *registers = context->uc_mcontext.gregs;
+    const unsigned char *code = (const unsigned char *)opcode, *end = (const unsigned char *)return_address;
+    /* The byte before may be a prefix that picks r8 to r15, or the end of another instruction. */
+    uintptr_t target = call_target(registers, code, end, code[-1] == 0x41);
+    if (!is_code(target))
+        target = call_target(registers, code, end, false);
+    registers[REG_RSP] -= 8;
+    *(uintptr_t *)registers[REG_RSP] = return_address;
+    registers[REG_RIP] = (greg_t)target;
+    return target;
+}
+
+#else
+__asm__(".pushsection .text\n.globl dlsym\n.type dlsym, %function\ndlsym:\n.cfi_startproc\nhint 34\n"
+        "stp x29, x30, [sp, -32]!\n.cfi_def_cfa_offset 32\n.cfi_offset 30, -24\nstp x0, x1, [sp, 16]\n"
+        "bl dlsym_choose\nmov x16, x0\nldp x0, x1, [sp, 16]\nldp x29, x30, [sp], 32\n"
+        ".cfi_restore 30\n.cfi_def_cfa_offset 0\nbr x16\n.cfi_endproc\n.size dlsym, .-dlsym\n.popsection");
+
+uintptr_t cpu_instruction(const ucontext_t *context)
+{
+    return context->uc_mcontext.pc;
+}
+
+uintptr_t cpu_stack_pointer(const ucontext_t *context)
+{
+    return context->uc_mcontext.sp;
+}
+
+uintptr_t cpu_last_fault_address(const ucontext_t *context)
+{
+    return context->uc_mcontext.fault_address;
+}
+
+void cpu_undo_call(ucontext_t *context)
+{
+    context->uc_mcontext.pc = context->uc_mcontext.regs[30] - 4;
+}
+
+/* Calls are not decoded on arm64, so a culprit that ends in a tail call is reported as its caller. */
+uintptr_t cpu_direct_callee(uintptr_t return_address)
+{
+    (void)return_address;
+    return 0;
+}
+
+uintptr_t cpu_indirect_call(uintptr_t return_address)
+{
+    (void)return_address;
+    return 0;
+}
+
+void cpu_set_breakpoint(uintptr_t opcode)
+{
+    (void)opcode;
+}
+
+bool cpu_is_stub(uintptr_t address)
+{
+    (void)address;
+    return false;
+}
+
+void cpu_single_step(ucontext_t *context, bool on)
+{
+    (void)context, (void)on;
+}
+
+uintptr_t cpu_finish_call(ucontext_t *context, uintptr_t opcode, uintptr_t return_address,
+                          bool (*is_code)(uintptr_t address))
+{
+    (void)context, (void)opcode, (void)return_address, (void)is_code;
+    return 0;
+}
+#endif

@@ -1,0 +1,67 @@
+#include "probe/base/libc.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <limits.h>
+#include <linux/futex.h>
+#include <sys/syscall.h>
+
+#include "probe/base/cpu.h"
+#include "util/clock.h"
+
+struct libc libc_table;
+
+void *libc_dlsym_address(void)
+{
+    static void *address;
+    if (!address)
+        address = dlvsym(RTLD_NEXT, "dlsym", CPU_OLDEST_GLIBC);
+    return address;
+}
+
+void *libc_lookup(void *handle, const char *name)
+{
+    void *(*lookup)(void *, const char *) = libc_dlsym_address();
+    void *found = lookup(handle, name);
+    if (!found)
+        dlerror();
+    return found;
+}
+
+bool libc_resolve(void)
+{
+    static _Thread_local bool resolving;
+    if (resolving)
+        return false;
+    resolving = true;
+#define RESOLVE(name) libc_table.name = libc_lookup(RTLD_NEXT, #name);
+    LIBC_FUNCTIONS(RESOLVE)
+#ifdef CPU_CONDITION_GLIBC
+    /* An unversioned look-up may give the condition variables of before glibc 2.3.2. */
+    libc_table.pthread_cond_wait = dlvsym(RTLD_NEXT, "pthread_cond_wait", CPU_CONDITION_GLIBC);
+    libc_table.pthread_cond_timedwait = dlvsym(RTLD_NEXT, "pthread_cond_timedwait", CPU_CONDITION_GLIBC);
+    libc_table.pthread_cond_signal = dlvsym(RTLD_NEXT, "pthread_cond_signal", CPU_CONDITION_GLIBC);
+#endif
+    STORE(libc_table.ready, true);
+    resolving = false;
+    return true;
+}
+
+void *libc_map(size_t size, int protection)
+{
+    void *memory = libc()->mmap(NULL, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    return memory == MAP_FAILED ? NULL : memory;
+}
+
+void futex_wait(uint32_t *word, uint32_t value, double seconds)
+{
+    int saved = errno;
+    struct timespec span = clock_span(seconds);
+    syscall(SYS_futex, word, FUTEX_WAIT_PRIVATE, value, seconds > 0 ? &span : NULL, NULL, 0);
+    errno = saved;
+}
+
+void futex_wake(uint32_t *word)
+{
+    syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0);
+}

@@ -1,0 +1,51 @@
+/* libc.h: the functions that the probe's interposers forward to. Safe in hooks and signal handlers. */
+#ifndef GILROY_PROBE_BASE_LIBC_H
+#define GILROY_PROBE_BASE_LIBC_H
+
+#include <malloc.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/time.h>
+#include <unistd.h>
+
+#include "probe/base/probe.h"
+
+/* clang-format off */
+#define LIBC_FUNCTIONS(X) \
+    X(malloc) X(calloc) X(realloc) X(free) X(memalign) X(malloc_usable_size) X(mmap) X(munmap) X(write) \
+    X(exit) X(_exit) X(alarm) X(setitimer) X(pthread_create) X(pthread_join) X(pthread_mutex_lock) \
+    X(pthread_rwlock_rdlock) X(pthread_rwlock_wrlock) X(pthread_rwlock_unlock) X(pthread_cond_wait) \
+    X(pthread_cond_timedwait) X(pthread_cond_signal) X(sem_wait)
+/* clang-format on */
+
+struct libc {
+    bool ready;
+#define MEMBER(name) __typeof__(name) *name; /* NOLINT(bugprone-macro-parentheses) */
+    LIBC_FUNCTIONS(MEMBER)
+#undef MEMBER
+};
+
+extern struct libc libc_table;
+/* Returns false on a nested call: an older dlsym allocates. */
+bool libc_resolve(void);
+
+static inline const struct libc *libc(void)
+{
+    if (!LIKELY(libc_table.ready))
+        libc_resolve();
+    return &libc_table;
+}
+
+/* The C library's own dlsym, and a call of it that leaves no error behind. */
+void *libc_dlsym_address(void);
+void *libc_lookup(void *handle, const char *name);
+
+/* Zeroed memory that no hook sees, or NULL. */
+void *libc_map(size_t size, int protection);
+/* Sleeps while `*word` is `value`, for at most `seconds` (0: no limit). */
+void futex_wait(uint32_t *word, uint32_t value, double seconds);
+void futex_wake(uint32_t *word);
+
+#endif

@@ -1,0 +1,127 @@
+#include "probe/base/python.h"
+
+#include <dlfcn.h>
+#include <string.h>
+
+#include "probe/base/libc.h"
+
+struct python py;
+
+bool python_resolve(void)
+{
+    bool whole = true;
+#define OBJECT(name) whole &= (py.name = libc_lookup(RTLD_DEFAULT, #name)) != NULL;
+#define FUNCTION(result, name, parameters) OBJECT(name)
+    PYTHON_FUNCTIONS(FUNCTION)
+    PYTHON_OBJECTS(OBJECT)
+    py.type_error = libc_lookup(RTLD_DEFAULT, "PyExc_TypeError");
+    py.memory_error = libc_lookup(RTLD_DEFAULT, "PyExc_MemoryError");
+    py.current_state = libc_lookup(RTLD_DEFAULT, "PyThreadState_GetUnchecked");
+    if (!py.current_state)
+        py.current_state = libc_lookup(RTLD_DEFAULT, "_PyThreadState_UncheckedGet");
+    if (!whole || !py.type_error || !py.current_state)
+        return false;
+    py.minor_version = (int)strtol(py.Py_GetVersion() + strlen("3."), NULL, 10);
+    py.free_threaded = libc_lookup(RTLD_DEFAULT, "_Py_DecRefShared") != NULL;
+    return true;
+}
+
+object *python_build(const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    object *value = py.Py_VaBuildValue(format, args);
+    va_end(args);
+    return value;
+}
+
+object *python_attribute(object *owner, const char *name)
+{
+    return owner ? py.PyObject_GetAttrString(owner, name) : NULL;
+}
+
+object *python_optional(object *owner, const char *name)
+{
+    object *value = python_attribute(owner, name);
+    if (!value)
+        py.PyErr_Clear();
+    return value;
+}
+
+object *python_call_with(object *owner, const char *method, object *arguments, object *keywords)
+{
+    object *function = arguments ? python_attribute(owner, method) : NULL;
+    object *result = function ? py.PyObject_Call(function, arguments, keywords) : NULL;
+    py.Py_DecRef(function);
+    py.Py_DecRef(arguments);
+    py.Py_DecRef(keywords);
+    return result;
+}
+
+object *python_call(object *owner, const char *method, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    object *arguments = py.Py_VaBuildValue(format, args);
+    va_end(args);
+    return python_call_with(owner, method, arguments, NULL);
+}
+
+object *python_call_in(const char *module, const char *function, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    object *arguments = py.Py_VaBuildValue(format, args);
+    va_end(args);
+    object *owner = arguments ? py.PyImport_ImportModule(module) : NULL;
+    object *result = python_call_with(owner, function, arguments, NULL);
+    py.Py_DecRef(owner);
+    return result;
+}
+
+bool python_set(object *owner, const char *name, object *value)
+{
+    bool ok = owner && value && py.PyObject_SetAttrString(owner, name, value) == 0;
+    py.Py_DecRef(value);
+    return ok;
+}
+
+bool python_is(object *value, object *type)
+{
+    return py.PyObject_IsInstance(value, type) == 1;
+}
+
+object *python_none(void)
+{
+    py.Py_IncRef(py._Py_NoneStruct);
+    return py._Py_NoneStruct;
+}
+
+void python_discard(object *result)
+{
+    if (result)
+        py.Py_DecRef(result);
+    else
+        py.PyErr_Clear();
+}
+
+char *python_text(object *value)
+{
+    object *string = value ? py.PyObject_Str(value) : NULL;
+    object *bytes = string ? py.PyUnicode_AsEncodedString(string, "utf-8", "backslashreplace") : NULL;
+    char *text = strdup(bytes ? py.PyBytes_AsString(bytes) : "?");
+    if (!text)
+        abort();
+    python_discard(bytes);
+    py.Py_DecRef(string);
+    py.Py_DecRef(value);
+    return text;
+}
+
+char *python_type_name(object *value)
+{
+    object *type = py.PyObject_Type(value);
+    char *name = python_text(python_attribute(type, "__name__"));
+    py.Py_DecRef(type);
+    return name;
+}

@@ -1,0 +1,152 @@
+/* python.h: the C API of whichever CPython the probe finds itself in.
+ * It uses no Python header and no object layout, so one build serves 3.8 to 3.14, debug and free-threaded. */
+#ifndef GILROY_PROBE_BASE_PYTHON_H
+#define GILROY_PROBE_BASE_PYTHON_H
+
+#include <stdarg.h>
+#include <sys/types.h>
+
+#include "probe/base/probe.h"
+
+typedef struct python_object object;
+typedef struct python_thread_state thread_state;
+
+/* These three have kept their layout in every version. */
+struct python_allocator {
+    void *context;
+    void *(*malloc)(void *context, size_t size);
+    void *(*calloc)(void *context, size_t count, size_t size);
+    void *(*realloc)(void *context, void *block, size_t size);
+    void (*free)(void *context, void *block);
+};
+
+struct python_buffer {
+    void *data;
+    object *owner;
+    ssize_t size, item_size;
+    int read_only, dimensions;
+    char *format;
+    ssize_t *shape, *strides, *suboffsets;
+    void *internal;
+};
+
+struct python_method {
+    const char *name;
+    object *(*function)(object *bound, object *arguments, object *keywords);
+    int flags;
+    const char *doc;
+};
+
+enum {
+    PYTHON_DOMAIN_MEM = 1,
+    PYTHON_DOMAIN_OBJECT = 2,
+    PYTHON_TAKES_KEYWORDS = 3,
+    PYTHON_BUFFER_RECORDS = 0x1c,
+    PYTHON_EVENT_CALL = 0,
+    PYTHON_EVENT_C_RETURN = 6,
+};
+
+/* clang-format off */
+#define PYTHON_FUNCTIONS(X) \
+    X(int, PySys_AddAuditHook, (int (*)(const char *, object *, void *), void *)) \
+    X(const char *, Py_GetVersion, (void)) \
+    X(int, Py_IsInitialized, (void)) \
+    X(void, Py_IncRef, (object *)) \
+    X(void, Py_DecRef, (object *)) \
+    X(thread_state *, PyEval_SaveThread, (void)) \
+    X(void, PyEval_RestoreThread, (thread_state *)) \
+    X(void, PyEval_SetProfile, (int (*)(object *, void *, int, object *), object *)) \
+    X(int, PyGILState_Ensure, (void)) \
+    X(void, PyGILState_Release, (int)) \
+    X(thread_state *, PyGILState_GetThisThreadState, (void)) \
+    X(void, PyMem_GetAllocator, (int, struct python_allocator *)) \
+    X(void, PyMem_SetAllocator, (int, struct python_allocator *)) \
+    X(void, PyOS_BeforeFork, (void)) \
+    X(void, PyOS_AfterFork_Parent, (void)) \
+    X(void, PyOS_AfterFork_Child, (void)) \
+    X(object *, PyImport_ImportModule, (const char *)) \
+    X(object *, PySys_GetObject, (const char *)) \
+    X(object *, Py_VaBuildValue, (const char *, va_list)) \
+    X(object *, PyCFunction_NewEx, (struct python_method *, object *, object *)) \
+    X(int, PyArg_ParseTupleAndKeywords, (object *, object *, const char *, const char *const *, ...)) \
+    X(object *, PyObject_Call, (object *, object *, object *)) \
+    X(object *, PyObject_GetAttrString, (object *, const char *)) \
+    X(int, PyObject_SetAttrString, (object *, const char *, object *)) \
+    X(object *, PyObject_Type, (object *)) \
+    X(object *, PyObject_Str, (object *)) \
+    X(object *, PyObject_Repr, (object *)) \
+    X(int, PyObject_IsTrue, (object *)) \
+    X(int, PyObject_IsInstance, (object *, object *)) \
+    X(int, PyObject_GetBuffer, (object *, struct python_buffer *, int)) \
+    X(void, PyBuffer_Release, (struct python_buffer *)) \
+    X(void *, PyCapsule_GetPointer, (object *, const char *)) \
+    X(object *, PySequence_List, (object *)) \
+    X(ssize_t, PySequence_Size, (object *)) \
+    X(object *, PySequence_GetItem, (object *, ssize_t)) \
+    X(object *, PyList_GetItem, (object *, ssize_t)) \
+    X(object *, PyTuple_GetItem, (object *, ssize_t)) \
+    X(object *, PyMapping_Items, (object *)) \
+    X(long long, PyLong_AsLongLong, (object *)) \
+    X(double, PyFloat_AsDouble, (object *)) \
+    X(double, PyComplex_RealAsDouble, (object *)) \
+    X(double, PyComplex_ImagAsDouble, (object *)) \
+    X(object *, PyUnicode_DecodeFSDefault, (const char *)) \
+    X(object *, PyUnicode_AsEncodedString, (object *, const char *, const char *)) \
+    X(char *, PyBytes_AsString, (object *)) \
+    X(object *, PyErr_Occurred, (void)) \
+    X(void, PyErr_Clear, (void)) \
+    X(int, PyErr_CheckSignals, (void)) \
+    X(int, PyErr_ExceptionMatches, (object *)) \
+    X(object *, PyModule_GetFilenameObject, (object *)) \
+    X(object *, PyErr_Format, (object *, const char *, ...)) \
+    X(object *, PyErr_NoMemory, (void)) \
+    X(void, PyErr_Fetch, (object **, object **, object **)) \
+    X(void, PyErr_Restore, (object *, object *, object *)) \
+    X(void, PyErr_NormalizeException, (object **, object **, object **))
+
+#define PYTHON_OBJECTS(X) \
+    X(_Py_NoneStruct) X(PyBool_Type) X(PyLong_Type) X(PyFloat_Type) X(PyComplex_Type) X(PyUnicode_Type) \
+    X(PyList_Type) X(PyTuple_Type) X(PyDict_Type)
+/* clang-format on */
+
+struct python {
+#define FUNCTION(result, name, parameters)                                                                   \
+    result(*name) parameters;      /* NOLINT(bugprone-macro-parentheses)                                     \
+                                    */
+#define OBJECT(name) object *name; /* NOLINT(bugprone-macro-parentheses) */
+    PYTHON_FUNCTIONS(FUNCTION)
+    PYTHON_OBJECTS(OBJECT)
+#undef FUNCTION
+#undef OBJECT
+    object **type_error, **memory_error;
+    thread_state *(*current_state)(void); /* for the process up to 3.11, and for the thread after that */
+    int minor_version;
+    bool free_threaded;
+};
+
+extern struct python py;
+
+/* False where this process is not a Python that the probe knows. */
+bool python_resolve(void);
+
+/* The rest need the GIL. They return new references, or NULL with an exception set, and pass a NULL on. */
+object *python_build(const char *format, ...);
+object *python_attribute(object *owner, const char *name);
+/* NULL, with no exception, where it is missing. */
+object *python_optional(object *owner, const char *name);
+/* `format` builds a tuple: "(Oi)". */
+object *python_call(object *owner, const char *method, const char *format, ...);
+object *python_call_in(const char *module, const char *function, const char *format, ...);
+/* Takes the references to `arguments` and `keywords`. */
+object *python_call_with(object *owner, const char *method, object *arguments, object *keywords);
+/* Takes the reference to `value`. */
+bool python_set(object *owner, const char *name, object *value);
+bool python_is(object *value, object *type);
+object *python_none(void);
+/* Drops the result of a call whose failure does not matter. */
+void python_discard(object *result);
+/* str(value) in memory from malloc, or "?". Takes the reference, and leaves no exception. */
+char *python_text(object *value);
+char *python_type_name(object *value);
+
+#endif

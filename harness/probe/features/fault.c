@@ -1,0 +1,266 @@
+#include "probe/features/fault.h"
+
+#include <string.h>
+
+#include "probe/hooks/threads.h"
+#include "probe/recording/evidence.h"
+#include "util/seeds.h"
+
+enum {
+    MAX_FAULTS = 400,
+    MAX_REAL_FAULTS = 16,
+    /* Naming a call site unwinds the stack, which a first step that compiles can't afford for long. */
+    MAX_TRACED_ALLOCATIONS = 200000,
+    MAX_SITES = 2048,
+    REGISTRATION_CODE_SIZE = 128,
+    SITE_FRAMES = 12,
+    SITE_LIBRARY_FRAMES = 3,
+    SITE_LEADING_FRAMES = 6,
+    /* Scarcity refuses large requests; small ones are served from memory that the process has. */
+    SCARCE_SIZE = 4096,
+    LARGEST_POISONED = 16 << 20,
+    POISON_BYTE = 0x5a,
+};
+
+static struct {
+    int32_t armed, scarce;
+    bool ended;
+    uint32_t injected, real, burst_left, site_count;
+    uint64_t counted, traced;
+    int64_t bytes_in_use;
+} faults;
+
+static struct site {
+    uint64_t hash;
+    struct record *record;
+} sites[2 * MAX_SITES];
+
+static struct sized_block {
+    uint64_t address;
+    size_t size;
+} sized_blocks[1 << 14];
+
+void fault_arm(void)
+{
+    ADD(faults.armed, 1);
+}
+
+void fault_disarm(void)
+{
+    ADD(faults.armed, -1);
+}
+
+void fault_end(void)
+{
+    STORE(faults.ended, true);
+}
+
+void fault_make_scarce(bool scarce)
+{
+    ADD(faults.scarce, scarce ? 1 : -1);
+}
+
+uint32_t fault_count(void)
+{
+    return LOAD(faults.injected) + LOAD(faults.real);
+}
+
+/* A call site is the innermost few frames of library code, by file name and offset, so that it has the same
+ * name in every process. */
+static uint64_t site_of(const struct stack *stack)
+{
+    uint64_t hash = 0;
+    size_t in_libraries = 0;
+    for (size_t i = 0; i < stack->count && i < SITE_FRAMES && in_libraries < SITE_LIBRARY_FRAMES; i++) {
+        const struct module *module = modules_find(stack->frames[i]);
+        bool is_library = !module || module->kind == MODULE_LIBRARY;
+        if (!is_library && (in_libraries ? module->kind == MODULE_INTERPRETER : i >= SITE_LEADING_FRAMES))
+            break;
+        in_libraries += is_library;
+        if (module && module->kind != MODULE_PROBE)
+            hash = hash_mix(hash_mix(hash, module->name_hash), stack->frames[i] - module->base);
+    }
+    return hash | 1;
+}
+
+/* The C library ends the process when it can't register a thread-local destructor, whoever asked. */
+static bool is_fatal_in_libc(uintptr_t caller)
+{
+    int __cxa_thread_atexit_impl(void (*destructor)(void *), void *value, void *library);
+    return caller - (uintptr_t)__cxa_thread_atexit_impl < REGISTRATION_CODE_SIZE;
+}
+
+static bool passes_filters(const struct stack *stack)
+{
+    if (stack->count && is_fatal_in_libc(stack->frames[0]))
+        return false;
+    const char *library = probe.instructions.faults.library;
+    bool in_library = !library[0];
+    for (size_t i = 0; i < stack->count; i++) {
+        const struct module *module = modules_find(stack->frames[i]);
+        /* The loader ends the process when its allocation for thread-local data fails. No caller can help it.
+         */
+        if (module && module->kind == MODULE_LOADER && i < 3)
+            return false;
+        in_library |= module && strstr(module->name, library);
+    }
+    return in_library;
+}
+
+static void count_site(uint64_t hash, size_t size)
+{
+    size_t at = (hash >> 8) % LENGTH(sites);
+    while (LOAD(sites[at].hash) && sites[at].hash != hash)
+        at = (at + 1) % LENGTH(sites);
+    struct site *site = &sites[at];
+    if (!site->hash && LOAD(faults.site_count) < MAX_SITES && SWAP_IF(site->hash, 0, hash)) {
+        struct stack stack;
+        stack_capture(&stack, SITE_FRAMES);
+        ADD(faults.site_count, 1);
+        STORE(site->record, evidence_write((struct evidence){
+                                .type = RECORD_SITE,
+                                .as.site = {.allocator = probe.instructions.faults.allocator, .hash = hash},
+                                .stack = &stack}));
+    }
+    struct record *record = site->hash == hash ? LOAD(site->record) : NULL;
+    uint64_t occurrence = record ? ADD(record->as.site.count, 1) : 0;
+    if (record && (size > record->as.site.largest_size || occurrence == 1)) {
+        record->as.site.largest_size = size;
+        record->as.site.largest_occurrence = occurrence;
+    }
+}
+
+static void record_fault(enum allocator allocator, size_t size, const char *function, bool injected)
+{
+    char thread_name[16];
+    struct stack stack;
+    stack_capture(&stack, MAX_FRAMES);
+    threads_own_name(thread_name);
+    evidence_write((struct evidence){.type = RECORD_FAULT,
+                                     .as.fault = {.allocator = allocator,
+                                                  .size = size,
+                                                  .site = site_of(&stack),
+                                                  .occurrence = faults.counted,
+                                                  .injected = injected},
+                                     .stack = &stack,
+                                     .with_python = true,
+                                     .texts = TEXTS(function, thread_name)});
+    if (probe.instructions.trap)
+        raise(SIGTRAP);
+}
+
+static bool continues_burst(void)
+{
+    for (uint32_t left; (left = LOAD(faults.burst_left));)
+        if (left == BURST_FOREVER || SWAP_IF(faults.burst_left, left, left - 1))
+            return true;
+    return false;
+}
+
+static bool is_the_nth(const struct fault_settings *settings, size_t size)
+{
+    if (faults.counted >= settings->nth && !probe.instructions.census)
+        return false;
+    if (settings->site || probe.instructions.census) {
+        if (ADD(faults.traced, 1) > MAX_TRACED_ALLOCATIONS)
+            return false;
+        struct stack stack;
+        stack_capture(&stack, settings->library[0] ? MAX_FRAMES : SITE_FRAMES);
+        uint64_t site = site_of(&stack);
+        if (probe.instructions.census && passes_filters(&stack))
+            count_site(site, size);
+        if (probe.instructions.census || site != settings->site)
+            return false;
+    }
+    return true;
+}
+
+/* The cheap tests come first: the filters need a stack. */
+static bool decide(const struct fault_settings *settings, size_t size)
+{
+    bool by_number = settings->mode == FAULT_NTH || settings->mode == FAULT_SWEEP,
+         bursting = continues_burst();
+    bool candidate = bursting;
+    if (!bursting && by_number)
+        candidate = is_the_nth(settings, size);
+    else if (!bursting && settings->mode == FAULT_BUDGET)
+        candidate = size > settings->budget || LOAD(faults.bytes_in_use) > (int64_t)(settings->budget - size);
+    else if (!bursting && probe.instructions.oom_threads)
+        candidate = LOAD(faults.scarce) && (settings->has_min_size || size >= SCARCE_SIZE);
+    else if (!bursting)
+        candidate = random_share(&self.random) < settings->probability;
+    if (!candidate)
+        return false;
+    struct stack stack;
+    stack_capture(&stack, settings->library[0] ? MAX_FRAMES : 3);
+    if (!passes_filters(&stack) || (!bursting && by_number && ADD(faults.counted, 1) != settings->nth))
+        return false;
+    if (!bursting && settings->burst > 1)
+        STORE(faults.burst_left, settings->burst - (settings->burst != BURST_FOREVER));
+    return true;
+}
+
+bool fault_strikes(enum allocator allocator, size_t size, const char *function)
+{
+    const struct fault_settings *settings = &probe.instructions.faults;
+    if (!LOAD(faults.armed) || faults.ended || self.busy || self.immune || allocator != settings->allocator ||
+        size < settings->min_size || (settings->max_size && size > settings->max_size))
+        return false;
+    self.busy++;
+    bool strikes = decide(settings, size);
+    /* A burst or a budget goes on unrecorded. Chance stops, so that the record shows each cause. */
+    if (strikes && ADD(faults.injected, 1) <= MAX_FAULTS)
+        record_fault(allocator, size, function, true);
+    else if (strikes && settings->mode == FAULT_RANDOM)
+        strikes = false;
+    self.busy--;
+    return strikes;
+}
+
+void fault_note_real(enum allocator allocator, size_t size, const char *function)
+{
+    if (!self.busy && ADD(faults.real, 1) <= MAX_REAL_FAULTS)
+        record_fault(allocator, size, function, false);
+}
+
+void fault_poison(void *block, size_t size)
+{
+    if (probe.instructions.faults.mode && !self.immune)
+        memset(block, POISON_BYTE, size < LARGEST_POISONED ? size : LARGEST_POISONED);
+}
+
+void fault_account(enum allocator allocator, int64_t bytes)
+{
+    /* Python's allocator takes its memory from malloc and mmap. */
+    bool on_device = probe.instructions.faults.allocator == ALLOCATOR_DEVICE;
+    if ((allocator == ALLOCATOR_DEVICE) == on_device && self.role != ROLE_CHURN)
+        ADD(faults.bytes_in_use, bytes);
+}
+
+static struct sized_block *swap_block(uint64_t key, uint64_t old, uint64_t address)
+{
+    for (size_t tried = 0; probe.instructions.faults.mode == FAULT_BUDGET && key && tried < 64; tried++) {
+        struct sized_block *block = &sized_blocks[(hash_mix(0, key) + tried) % LENGTH(sized_blocks)];
+        if (LOAD(block->address) == old && SWAP_IF(block->address, old, address))
+            return block;
+    }
+    return NULL;
+}
+
+void fault_remember_block(enum allocator allocator, uint64_t address, size_t size)
+{
+    struct sized_block *block = swap_block(address, 0, address);
+    if (block) {
+        block->size = size;
+        fault_account(allocator, (int64_t)size);
+    }
+}
+
+void fault_forget_block(enum allocator allocator, uint64_t address)
+{
+    struct sized_block *block = swap_block(address, address, UINT64_MAX);
+    if (block) {
+        fault_account(allocator, -(int64_t)block->size);
+        STORE(block->address, 0);
+    }
+}

@@ -1,0 +1,28 @@
+/* fault.h: decides which allocations fail. Safe in allocator hooks. */
+#ifndef GILROY_PROBE_FEATURES_FAULT_H
+#define GILROY_PROBE_FEATURES_FAULT_H
+
+#include "probe/base/probe.h"
+
+/* Allocations can fail, on any thread, while at least one step is armed. */
+void fault_arm(void);
+void fault_disarm(void);
+/* No more failures in this process. */
+void fault_end(void);
+/* For OOM threads. */
+void fault_make_scarce(bool scarce);
+/* Failures so far, injected or real. */
+uint32_t fault_count(void);
+
+/* Whether this request fails. If so, it has been recorded. */
+bool fault_strikes(enum allocator allocator, size_t size, const char *function);
+void fault_note_real(enum allocator allocator, size_t size, const char *function);
+/* Fills new memory, so that a buffer that a failure left unwritten can't hold the right answer by luck. */
+void fault_poison(void *block, size_t size);
+
+/* What counts against a budget. The last two are for blocks whose size is not known when they are freed. */
+void fault_account(enum allocator allocator, int64_t bytes);
+void fault_remember_block(enum allocator allocator, uint64_t address, size_t size);
+void fault_forget_block(enum allocator allocator, uint64_t address);
+
+#endif

@@ -1,0 +1,27 @@
+/* schedule.h: decides when threads run, by the trial's seed.
+ * With delays, a thread sometimes sleeps before it takes the GIL, or gives it up as a function starts.
+ * Serialised, gilroy's threads run one at a time and pass a token at those same points. */
+#ifndef GILROY_PROBE_FEATURES_SCHEDULE_H
+#define GILROY_PROBE_FEATURES_SCHEDULE_H
+
+#include "probe/base/probe.h"
+
+/* Before the threads start. `seats` is how many of them will call schedule_enter. */
+void schedule_begin(int seats);
+void schedule_after_fork(void);
+
+/* These are called without the GIL. */
+void schedule_enter(int seat);
+void schedule_leave(void);
+void schedule_before_gil(void);
+/* A helper thread's rest. Serialised, it passes the token instead. */
+void schedule_pause(double seconds);
+/* For a thread that found a lock taken. Returns true if another has run since, so that it should try again.
+ */
+bool schedule_let_others_run(void);
+
+/* These are called with it. */
+void schedule_watch_calls(void);
+void schedule_begin_step(void);
+
+#endif

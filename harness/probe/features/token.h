@@ -1,0 +1,24 @@
+/* token.h: the right to run, in a serialised schedule. Called without the GIL.
+ * A holder that blocks where the probe can't see loses the token after a while. If it comes back, the order
+ * depended on timing, and the schedule's hash is spoilt so that no replay claims to be exact. */
+#ifndef GILROY_PROBE_FEATURES_TOKEN_H
+#define GILROY_PROBE_FEATURES_TOKEN_H
+
+#include "probe/base/probe.h"
+
+/* The inference threads have the first seats. */
+void token_begin(int seats);
+void token_take_seat(int seat);
+void token_leave(void);
+bool token_has_seat(void);
+bool token_was_lost(void);
+
+/* Each gives the token to a thread that the seed picks, and waits for its return. */
+void token_pass(void);
+/* Sleeps instead, where no inference thread could use it. */
+void token_rest(double seconds);
+/* Returns false, having given the token up, once every thread has found itself blocked. */
+bool token_pass_blocked(void);
+void token_note_progress(void);
+
+#endif

@@ -1,0 +1,211 @@
+#include "probe/hooks/guard.h"
+
+#include <string.h>
+
+#include "probe/features/fault.h"
+#include "probe/features/fence.h"
+#include "probe/features/gil.h"
+#include "probe/hooks/redirect.h"
+#include "probe/hooks/threads.h"
+#include "probe/recording/evidence.h"
+#include "probe/recording/tail_calls.h"
+#include "util/seeds.h"
+
+enum { IDENTIFYING_FRAMES = 8 };
+
+static struct domain {
+    struct python_allocator real;
+    enum family family;
+    const char *malloc_name, *realloc_name, *free_name;
+} mem = {{0}, FAMILY_PYMEM, "PyMem_Malloc", "PyMem_Realloc", "PyMem_Free"},
+  objects = {{0}, FAMILY_PYOBJECT, "PyObject_Malloc", "PyObject_Realloc", "PyObject_Free"};
+
+/* Whether allocations need more than the check on the GIL. */
+static bool watching;
+
+static void record_violation(enum act act, const char *function)
+{
+    static struct seen seen;
+    static uint32_t violations;
+    struct stack stack;
+    stack_capture(&stack, IDENTIFYING_FRAMES);
+    tail_calls_restore(&stack);
+    /* The first is recorded twice, since by its next time the release will have been traced. */
+    if (ADD(violations, 1) > 1 && !seen_first_time(&seen, hash_mix(stack_hash(&stack), act)))
+        return;
+    stack_capture(&stack, MAX_FRAMES);
+    enum top_frame top = tail_calls_restore(&stack);
+    enum gil_history history = gil_record_history();
+    evidence_write((struct evidence){.type = RECORD_VIOLATION,
+                                     .as.violation = {.act = act, .gil_history = history, .top_frame = top},
+                                     .stack = &stack,
+                                     .with_python = true,
+                                     .texts = TEXTS(function)});
+    gil_trace_releases();
+    if (probe.instructions.trap)
+        raise(SIGTRAP);
+}
+
+bool guard_allows(enum act act, const char *function)
+{
+    if (!probe.instructions.guard || gil_is_held())
+        return true;
+    record_violation(act, function);
+    return false;
+}
+
+int guard_borrow_gil(void)
+{
+    threads_own_slot()->borrowing = true;
+    int state = py.PyGILState_Ensure();
+    threads_own_slot()->borrowing = false;
+    return state;
+}
+
+static void *allocate_really(const struct domain *domain, size_t size, bool zeroed)
+{
+    const struct python_allocator *real = &domain->real;
+    self.beneath_python = true;
+    void *block = zeroed ? real->calloc(real->context, 1, size) : real->malloc(real->context, size);
+    self.beneath_python = false;
+    return block;
+}
+
+static void *resize_really(const struct domain *domain, void *old, size_t size)
+{
+    self.beneath_python = true;
+    void *block = domain->real.realloc(domain->real.context, old, size);
+    self.beneath_python = false;
+    return block;
+}
+
+/* The free-threaded collector finds objects by walking the allocator's own heaps. */
+static bool can_fence(const struct domain *domain)
+{
+    return !py.free_threaded || domain == &mem;
+}
+
+static void *allocate_unlocked(const struct domain *domain, size_t size, bool zeroed)
+{
+    void *block = can_fence(domain) ? fence_allocate(size, 0, domain->family, zeroed) : NULL;
+    if (block)
+        return block;
+    int state = guard_borrow_gil();
+    block = allocate_really(domain, size, zeroed);
+    py.PyGILState_Release(state);
+    return block;
+}
+
+__attribute__((noinline)) static void *allocate_slowly(const struct domain *domain, size_t size, bool zeroed)
+{
+    if (!guard_allows(ACT_ALLOCATE, domain->malloc_name))
+        return allocate_unlocked(domain, size, zeroed);
+    if (!watching)
+        return allocate_really(domain, size, zeroed);
+    if (fault_strikes(ALLOCATOR_PYTHON, size, domain->malloc_name))
+        return NULL;
+    void *block =
+        fence_wanted() && !py.free_threaded ? fence_allocate(size, 0, domain->family, zeroed) : NULL;
+    if (!block && (block = allocate_really(domain, size, zeroed)) && !zeroed)
+        fault_poison(block, size);
+    return block;
+}
+
+struct copy {
+    volatile char *to;
+    const char *from;
+    size_t size;
+};
+
+static void copy_bytes(void *argument)
+{
+    const struct copy *copy = argument;
+    for (size_t i = 0; i < copy->size; i++)
+        copy->to[i] = copy->from[i];
+}
+
+__attribute__((noinline)) static void *resize_slowly(const struct domain *domain, void *old, size_t size)
+{
+    if (!old)
+        return allocate_slowly(domain, size, false);
+    bool allowed = guard_allows(ACT_RESIZE, domain->realloc_name);
+    if (allowed && !fence_owns(old)) {
+        bool struck = watching && fault_strikes(ALLOCATOR_PYTHON, size, domain->realloc_name);
+        return struck ? NULL : resize_really(domain, old, size);
+    }
+    void *block = allowed ? allocate_slowly(domain, size, false) : allocate_unlocked(domain, size, false);
+    if (block && fence_owns(old))
+        fence_move(old, block, size, domain->family);
+    else if (block)
+        /* The old size is unknown, so this copies as much as can be read. The old block leaks. */
+        stack_protect(copy_bytes, &(struct copy){block, old, size});
+    return block;
+}
+
+/* An unlocked free leaks its block, which keeps the heap whole for the rest of the trial. */
+__attribute__((noinline)) static void free_slowly(const struct domain *domain, void *block)
+{
+    if (!block || !guard_allows(ACT_FREE, domain->free_name))
+        return;
+    if (fence_owns(block))
+        fence_free(block, domain->family);
+    else
+        domain->real.free(domain->real.context, block);
+}
+
+/* A copy for each domain, with the real allocator's context, keeps the common path to a test and a jump. */
+#define DEFINE_HOOKS(domain)                                                                                 \
+    static void *domain##_malloc(void *context, size_t size)                                                 \
+    {                                                                                                        \
+        if (LIKELY(gil_is_surely_held() && !watching))                                                       \
+            return (domain).real.malloc(context, size);                                                      \
+        return allocate_slowly(&(domain), size, false);                                                      \
+    }                                                                                                        \
+    static void *domain##_calloc(void *context, size_t count, size_t size)                                   \
+    {                                                                                                        \
+        if (LIKELY(gil_is_surely_held() && !watching))                                                       \
+            return (domain).real.calloc(context, count, size);                                               \
+        return allocate_slowly(&(domain), count * size, true);                                               \
+    }                                                                                                        \
+    static void *domain##_realloc(void *context, void *block, size_t size)                                   \
+    {                                                                                                        \
+        if (LIKELY(gil_is_surely_held() && !watching && !fence_owns(block)))                                 \
+            return (domain).real.realloc(context, block, size);                                              \
+        return resize_slowly(&(domain), block, size);                                                        \
+    }                                                                                                        \
+    static void domain##_free(void *context, void *block)                                                    \
+    {                                                                                                        \
+        if (LIKELY(gil_is_surely_held() && !fence_owns(block)))                                              \
+            (domain).real.free(context, block);                                                              \
+        else                                                                                                 \
+            free_slowly(&(domain), block);                                                                   \
+    }
+
+DEFINE_HOOKS(mem)
+DEFINE_HOOKS(objects)
+
+void guard_install(void)
+{
+    static bool hooked;
+    const struct instructions *instructions = &probe.instructions;
+    watching = instructions->memory_checks ||
+               (instructions->faults.mode && instructions->faults.allocator == ALLOCATOR_PYTHON);
+    redirect_start();
+    if (hooked)
+        return;
+    py.PyMem_GetAllocator(PYTHON_DOMAIN_MEM, &mem.real);
+    py.PyMem_GetAllocator(PYTHON_DOMAIN_OBJECT, &objects.real);
+    hooked = instructions->guard || watching;
+    if (!hooked)
+        return;
+    py.PyMem_SetAllocator(PYTHON_DOMAIN_MEM, &(struct python_allocator){mem.real.context, mem_malloc,
+                                                                        mem_calloc, mem_realloc, mem_free});
+    py.PyMem_SetAllocator(PYTHON_DOMAIN_OBJECT,
+                          &(struct python_allocator){objects.real.context, objects_malloc, objects_calloc,
+                                                     objects_realloc, objects_free});
+}
+
+const struct python_allocator *guard_object_allocator(void)
+{
+    return &objects.real;
+}

@@ -1,0 +1,194 @@
+#include "probe/hooks/redirect.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <string.h>
+
+#include "probe/base/cpu.h"
+#include "probe/base/libc.h"
+#include "probe/recording/modules.h"
+
+static bool started;
+static unsigned long long loads_patched;
+
+struct image {
+    uintptr_t base;
+    const ElfW(Dyn) * dynamic;
+    uintptr_t protected_start, protected_end;
+};
+
+void *redirect_find_hook(const struct hook *hooks, const char *name)
+{
+    for (const struct hook *hook = hooks; hook->name; hook++) {
+        if (strcmp(hook->name, name) != 0)
+            continue;
+        if (!*hook->real)
+            *hook->real = libc_lookup(RTLD_DEFAULT, name);
+        return *hook->real ? hook->function : NULL;
+    }
+    return NULL;
+}
+
+static uintptr_t dynamic_value(const struct image *image, ElfW(Sxword) tag)
+{
+    for (const ElfW(Dyn) *entry = image->dynamic; entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == tag)
+            return entry->d_un.d_val;
+    return 0;
+}
+
+/* The loader has made these absolute, unless the section is read-only. */
+static const void *dynamic_address(const struct image *image, ElfW(Sxword) tag)
+{
+    uintptr_t value = dynamic_value(image, tag);
+    return (const void *)(value && value < image->base ? value + image->base : value);
+}
+
+static void set_entry(const struct image *image, void **entry, void *function)
+{
+    size_t page_size = (size_t)getpagesize();
+    uintptr_t page = (uintptr_t)entry & ~(page_size - 1);
+    bool read_only = (uintptr_t)entry >= image->protected_start && page + page_size <= image->protected_end;
+    if (*entry == function || (read_only && mprotect((void *)page, page_size, PROT_READ | PROT_WRITE) != 0))
+        return;
+    /* The page stays writable: another thread may be patching it too. */
+    STORE(*entry, function);
+}
+
+static void *hook_for(const char *name)
+{
+    if (name[0] == 'c' && name[1] == 'u')
+        return device_hook_for(name, NULL);
+    if (name[name[0] == '_'] != 'P')
+        return NULL;
+    void *hook = thread_states_hook_for(name);
+    return hook || !probe.instructions.guard ? hook : api_hook_for(name);
+}
+
+static void patch_table(const struct image *image, ElfW(Sxword) table_tag, ElfW(Sxword) size_tag, size_t skip)
+{
+    const ElfW(Rela) *table = dynamic_address(image, table_tag);
+    const ElfW(Sym) *symbols = dynamic_address(image, DT_SYMTAB);
+    const char *names = dynamic_address(image, DT_STRTAB);
+    for (size_t i = skip; table && symbols && names && i < dynamic_value(image, size_tag) / sizeof *table;
+         i++) {
+        const ElfW(Sym) *symbol = &symbols[ELF64_R_SYM(table[i].r_info)];
+        unsigned type = ELF64_R_TYPE(table[i].r_info);
+        if ((type != CPU_JUMP_SLOT && type != CPU_GLOB_DAT) || symbol->st_shndx != SHN_UNDEF)
+            continue;
+        void *hook = hook_for(names + symbol->st_name);
+        if (hook)
+            set_entry(image, (void **)(image->base + table[i].r_offset), hook);
+    }
+}
+
+struct listing {
+    struct listed {
+        struct image image;
+        char path[1024];
+    } * fresh;
+    size_t count;
+    unsigned long long loads, unloads;
+};
+
+static const ElfW(Dyn) * patched[MAX_MODULES];
+static uint32_t patched_count;
+static unsigned long long unloads_patched;
+
+static bool is_patched(const struct image *image)
+{
+    for (uint32_t i = 0; i < LOAD(patched_count) && i < MAX_MODULES; i++)
+        if (patched[i] == image->dynamic)
+            return true;
+    return false;
+}
+
+static int list_library(struct dl_phdr_info *info, size_t size, void *argument)
+{
+    (void)size;
+    struct listing *listing = argument;
+    listing->loads = info->dlpi_adds;
+    listing->unloads = info->dlpi_subs;
+    if (listing->loads == loads_patched || listing->count == MAX_MODULES)
+        return 1;
+    struct image image = {.base = info->dlpi_addr};
+    for (const ElfW(Phdr) *part = info->dlpi_phdr; part < info->dlpi_phdr + info->dlpi_phnum; part++) {
+        if (part->p_type == PT_DYNAMIC)
+            image.dynamic = (const void *)(image.base + part->p_vaddr);
+        if (part->p_type == PT_GNU_RELRO) {
+            image.protected_start = image.base + part->p_vaddr;
+            image.protected_end = image.protected_start + part->p_memsz;
+        }
+    }
+    /* After an unloading, a new library may sit where a patched one was. */
+    if (!image.dynamic || (listing->unloads == unloads_patched && is_patched(&image)) ||
+        strlen(info->dlpi_name) >= sizeof listing->fresh->path)
+        return 0;
+    if (!listing->fresh &&
+        !(listing->fresh = libc_map(MAX_MODULES * sizeof *listing->fresh, PROT_READ | PROT_WRITE)))
+        return 1;
+    listing->fresh[listing->count].image = image;
+    memcpy(listing->fresh[listing->count++].path, info->dlpi_name, strlen(info->dlpi_name));
+    return 0;
+}
+
+static void patch_library(const struct listed *library)
+{
+    const struct image *image = &library->image;
+    /* Opening it waits for a loading in progress, which would undo the patch, and keeps it loaded meanwhile.
+     */
+    void *handle = modules_kind_at((uintptr_t)image->dynamic) == MODULE_LIBRARY
+                       ? dlopen(library->path, RTLD_LAZY | RTLD_NOLOAD)
+                       : NULL;
+    struct link_map *map = NULL;
+    if (handle && dlinfo(handle, RTLD_DI_LINKMAP, &map) == 0 && map->l_ld == image->dynamic) {
+        patch_table(image, DT_JMPREL, DT_PLTRELSZ, 0);
+        patch_table(image, DT_RELA, DT_RELASZ, dynamic_value(image, DT_RELACOUNT));
+    }
+    if (handle)
+        dlclose(handle);
+    if (!is_patched(image) && LOAD(patched_count) < MAX_MODULES)
+        patched[(ADD(patched_count, 1) - 1) % MAX_MODULES] = image->dynamic;
+}
+
+static void patch_new_libraries(void)
+{
+    int saved = errno;
+    struct listing listing = {0};
+    self.busy++;
+    modules_refresh();
+    dl_iterate_phdr(list_library, &listing);
+    for (size_t i = 0; i < listing.count; i++)
+        patch_library(&listing.fresh[i]);
+    if (listing.fresh)
+        libc()->munmap(listing.fresh, MAX_MODULES * sizeof *listing.fresh);
+    loads_patched = listing.loads;
+    unloads_patched = listing.unloads;
+    self.busy--;
+    errno = saved;
+}
+
+void redirect_start(void)
+{
+    started = true;
+    patch_new_libraries();
+}
+
+static void *look_up_in_driver(void *handle, const char *name)
+{
+    void *(*lookup)(void *, const char *) = libc_dlsym_address();
+    void *real = lookup(handle, name), *hook = real ? device_hook_for(name, real) : NULL;
+    return hook ? hook : real;
+}
+
+void *dlsym_choose(void *handle, const char *name)
+{
+    if (!started || self.busy)
+        return libc_dlsym_address();
+    patch_new_libraries();
+    /* These two handles depend on the caller, unless the driver is there for all to see. */
+    if (handle != RTLD_NEXT && device_is_hooked(name) &&
+        (handle != RTLD_DEFAULT || libc_lookup(RTLD_DEFAULT, name)))
+        return look_up_in_driver;
+    return libc_dlsym_address();
+}

@@ -1,0 +1,138 @@
+#include "probe/hooks/thread_states.h"
+
+#include "probe/base/libc.h"
+#include "probe/features/fence.h"
+#include "probe/features/gil.h"
+#include "probe/features/schedule.h"
+#include "probe/hooks/redirect.h"
+#include "probe/recording/evidence.h"
+
+/* A debugging allocator puts a header before the state. */
+enum { KEPT_STATES = 16, LARGEST_HEADER = 64 };
+
+_Thread_local uintptr_t thread_state_retiring;
+
+/* The first is kept for good, since it is the one that a library saw when it was imported. */
+static _Thread_local struct kept {
+    void *block;
+    uintptr_t state;
+    int64_t step;
+} kept[KEPT_STATES];
+static _Thread_local size_t kept_count;
+
+bool thread_states_keep(void *block)
+{
+    if (thread_state_retiring - (uintptr_t)block > LARGEST_HEADER)
+        return false;
+    struct kept *entry = &kept[kept_count ? 1 + (kept_count - 1) % (KEPT_STATES - 1) : 0];
+    void *oldest = entry->block;
+    *entry = (struct kept){block, thread_state_retiring, self.step};
+    kept_count++;
+    thread_state_retiring = 0;
+    free(oldest);
+    return true;
+}
+
+void thread_states_forget(void)
+{
+    for (size_t i = 0; kept_count && i < KEPT_STATES; i++) {
+        free(kept[i].block);
+        kept[i] = (struct kept){0};
+    }
+    kept_count = 0;
+}
+
+void thread_states_release(int state)
+{
+    thread_state_retiring = (uintptr_t)py.PyGILState_GetThisThreadState();
+    py.PyGILState_Release(state);
+    thread_state_retiring = 0;
+}
+
+static void check_state(const thread_state *state, const char *function)
+{
+    static struct seen seen;
+    for (size_t i = 0; i < kept_count && i < KEPT_STATES; i++) {
+        if (kept[i].state != (uintptr_t)state)
+            continue;
+        struct stack stack;
+        stack_capture(&stack, MAX_FRAMES);
+        if (seen_first_time(&seen, stack_hash(&stack)))
+            evidence_write((struct evidence){.type = RECORD_FREED_STATE,
+                                             .as.freed_state.after_step = (uint64_t)kept[i].step,
+                                             .stack = &stack,
+                                             .with_python = true,
+                                             .texts = TEXTS(function)});
+        if (probe.instructions.trap)
+            raise(SIGTRAP);
+    }
+}
+
+static thread_state *(*real_save)(void), *(*real_swap)(thread_state *);
+static void (*real_restore)(thread_state *), (*real_acquire)(thread_state *), (*real_release)(thread_state *);
+static void (*real_release_ensured)(int), (*real_delete_current)(void);
+
+static thread_state *hook_save(void)
+{
+    gil_note_release(CALLER, false);
+    return real_save();
+}
+
+static void hook_restore(thread_state *state)
+{
+    check_state(state, "PyEval_RestoreThread");
+    gil_note_restore();
+    /* With no GIL to watch, this is where a thread comes back to Python. */
+    if (py.free_threaded)
+        schedule_before_gil();
+    real_restore(state);
+}
+
+static void hook_acquire(thread_state *state)
+{
+    check_state(state, "PyEval_AcquireThread");
+    real_acquire(state);
+}
+
+static thread_state *hook_swap(thread_state *state)
+{
+    check_state(state, "PyThreadState_Swap");
+    return real_swap(state);
+}
+
+static void hook_release(thread_state *state)
+{
+    gil_note_release(CALLER, true);
+    real_release(state);
+}
+
+static void hook_release_ensured(int state)
+{
+    /* PyGILState_LOCKED: the thread held the GIL before, and keeps it. */
+    if (state != 0)
+        gil_note_release(CALLER, true);
+    thread_states_release(state);
+}
+
+static void hook_delete_current(void)
+{
+    gil_note_release(CALLER, true);
+    thread_state_retiring = (uintptr_t)py.current_state();
+    real_delete_current();
+    thread_state_retiring = 0;
+}
+
+void *thread_states_hook_for(const char *name)
+{
+    static const struct hook hooks[] = {
+        {"PyEval_SaveThread", hook_save, (void **)&real_save},
+        {"PyEval_RestoreThread", hook_restore, (void **)&real_restore},
+        {"PyEval_AcquireThread", hook_acquire, (void **)&real_acquire},
+        {"PyEval_ReleaseThread", hook_release, (void **)&real_release},
+        {"PyThreadState_Swap", hook_swap, (void **)&real_swap},
+        {"PyThreadState_DeleteCurrent", hook_delete_current, (void **)&real_delete_current},
+        {"PyGILState_Release", hook_release_ensured, (void **)&real_release_ensured},
+        {0},
+    };
+    return redirect_find_hook(hooks, name);
+}

@@ -1,0 +1,147 @@
+/* waits.c: publishes each wait that has no time limit, with its owner where there is one. */
+#include <errno.h>
+
+#include "probe/base/libc.h"
+#include "probe/features/gil.h"
+#include "probe/features/schedule.h"
+#include "probe/hooks/threads.h"
+#include "util/clock.h"
+
+/* A lock changes hands while its waiters sleep, so they wake this often to name its owner again. */
+enum { OWNER_REFRESH_NS = 4000000 };
+
+static struct timespec next_refresh(void)
+{
+    struct timespec when;
+    clock_gettime(CLOCK_REALTIME, &when);
+    when.tv_nsec += OWNER_REFRESH_NS;
+    when.tv_sec += when.tv_nsec / 1000000000;
+    when.tv_nsec %= 1000000000;
+    return when;
+}
+
+static int wait_for_lock(enum wait_kind kind, void *lock, const int *owner)
+{
+    int result = ETIMEDOUT;
+    threads_begin_wait(kind, lock, LOAD(*owner));
+    while (result == ETIMEDOUT) {
+        struct timespec until = next_refresh();
+        if (kind == WAIT_MUTEX)
+            result = pthread_mutex_timedlock(lock, &until);
+        else if (kind == WAIT_READ_LOCK)
+            result = pthread_rwlock_timedrdlock(lock, &until);
+        else
+            result = pthread_rwlock_timedwrlock(lock, &until);
+        if (result == ETIMEDOUT) {
+            STORE(threads_own_slot()->owner, LOAD(*owner));
+            ADD(threads_own_slot()->beats, 1);
+        }
+    }
+    threads_end_wait();
+    return result;
+}
+
+INTERPOSER int pthread_mutex_lock(pthread_mutex_t *mutex)
+{
+    if (!probe.state || gil_before_mutex(mutex))
+        return libc()->pthread_mutex_lock(mutex);
+    int result = pthread_mutex_trylock(mutex);
+    while (result == EBUSY && schedule_let_others_run())
+        result = pthread_mutex_trylock(mutex);
+    return result == EBUSY ? wait_for_lock(WAIT_MUTEX, mutex, &mutex->__data.__owner) : result;
+}
+
+static void replace_read_lock(const void *old, const void *lock)
+{
+    uint64_t *held = threads_own_slot()->read_locks;
+    for (size_t i = 0; i < MAX_READ_LOCKS; i++) {
+        if (held[i] == (uintptr_t)old) {
+            held[i] = (uintptr_t)lock;
+            return;
+        }
+    }
+}
+
+INTERPOSER int pthread_rwlock_rdlock(pthread_rwlock_t *lock)
+{
+    if (!probe.state)
+        return libc()->pthread_rwlock_rdlock(lock);
+    int result = pthread_rwlock_tryrdlock(lock);
+    if (result == EBUSY)
+        result = wait_for_lock(WAIT_READ_LOCK, lock, &lock->__data.__cur_writer);
+    if (result == 0)
+        replace_read_lock(NULL, lock);
+    return result;
+}
+
+INTERPOSER int pthread_rwlock_wrlock(pthread_rwlock_t *lock)
+{
+    if (!probe.state)
+        return libc()->pthread_rwlock_wrlock(lock);
+    int result = pthread_rwlock_trywrlock(lock);
+    return result == EBUSY ? wait_for_lock(WAIT_WRITE_LOCK, lock, &lock->__data.__cur_writer) : result;
+}
+
+INTERPOSER int pthread_rwlock_unlock(pthread_rwlock_t *lock)
+{
+    replace_read_lock(lock, NULL);
+    return libc()->pthread_rwlock_unlock(lock);
+}
+
+INTERPOSER int pthread_join(pthread_t thread, void **value)
+{
+    if (!probe.state)
+        return libc()->pthread_join(thread, value);
+    threads_begin_wait(WAIT_JOIN, (void *)thread, 0);
+    int result = libc()->pthread_join(thread, value);
+    threads_end_wait();
+    return result;
+}
+
+INTERPOSER int sem_wait(sem_t *semaphore)
+{
+    if (!probe.state)
+        return libc()->sem_wait(semaphore);
+    do {
+        if (sem_trywait(semaphore) == 0)
+            return 0;
+    } while (schedule_let_others_run());
+    /* glibc's third word is not zero where other processes may post too. */
+    if (((const int *)semaphore)[2] == 0)
+        threads_begin_wait(WAIT_SEMAPHORE, semaphore, 0);
+    int result = libc()->sem_wait(semaphore);
+    threads_end_wait();
+    return result;
+}
+
+INTERPOSER int pthread_cond_wait(pthread_cond_t *condition, pthread_mutex_t *mutex)
+{
+    /* The lowest bit marks a condition that other processes may signal. */
+    if (!(condition->__data.__wrefs & 1))
+        threads_begin_wait(WAIT_CONDITION, condition, 0);
+    int result = libc()->pthread_cond_wait(condition, mutex);
+    threads_end_wait();
+    return result;
+}
+
+static void note_alarm(bool set, double seconds)
+{
+    double until = clock_seconds() + seconds + 2;
+    probe.state->header.alarm_until = !set ? 0 : until < UINT32_MAX ? (uint32_t)until : UINT32_MAX;
+}
+
+INTERPOSER unsigned alarm(unsigned seconds)
+{
+    if (probe.state)
+        note_alarm(seconds > 0, seconds);
+    return libc()->alarm(seconds);
+}
+
+INTERPOSER int setitimer(__itimer_which_t which, const struct itimerval *value, struct itimerval *old)
+{
+    int result = libc()->setitimer(which, value, old);
+    if (probe.state && result == 0 && which == ITIMER_REAL && value)
+        note_alarm(timerisset(&value->it_value),
+                   timerisset(&value->it_interval) ? UINT32_MAX : (double)value->it_value.tv_sec + 1);
+    return result;
+}

@@ -1,0 +1,31 @@
+/* evidence.h: this process's state file and its log. Safe in hooks and signal handlers. */
+#ifndef GILROY_PROBE_RECORDING_EVIDENCE_H
+#define GILROY_PROBE_RECORDING_EVIDENCE_H
+
+#include "probe/recording/stack.h"
+
+/* Maps a new file as probe.state. `inherit` copies in the records so far. */
+void evidence_open(bool inherit);
+
+struct evidence {
+    enum record_type type;
+    union payload as;
+    const struct stack *stack;
+    const char *python_stack; /* NULL: this thread's if `with_python`, or another's where it has none */
+    bool with_python;
+    const char *const *texts; /* ends with NULL */
+};
+
+#define TEXTS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* Returns the record, or NULL where the log is full. */
+struct record *evidence_write(struct evidence evidence);
+
+/* A set of hashes that keeps repeats out of the log. */
+struct seen {
+    uint64_t keys[1024];
+};
+/* False for a repeat, and once the set is full. */
+bool seen_first_time(struct seen *seen, uint64_t key);
+
+#endif

@@ -1,0 +1,166 @@
+#include "probe/recording/stack.h"
+
+#include <string.h>
+#include <unwind.h>
+
+#include "probe/base/libc.h"
+#include "probe/base/python.h"
+#include "util/clock.h"
+#include "util/seeds.h"
+
+/* faulthandler is told to write here. No such descriptor exists: `write` below collects the text, so it
+ * arrives even after the program has closed every file. */
+enum { PYTHON_STACK_DESCRIPTOR = 0x7ffffff0 };
+#define ALL_THREADS_SIGNAL (DUMP_SIGNAL - 1)
+
+#define TURN_PATIENCE 0.2
+
+static void (*faulthandler_dump)(int);
+static bool dumping;
+static _Thread_local struct {
+    char *text;
+    size_t used, capacity;
+} collected;
+
+bool stack_protect(void (*action)(void *), void *argument)
+{
+    sigjmp_buf escape, *outer = self.escape;
+    if (sigsetjmp(escape, 0)) {
+        self.escape = outer;
+        return false;
+    }
+    self.escape = &escape;
+    action(argument);
+    self.escape = outer;
+    return true;
+}
+
+struct walk {
+    struct stack *stack;
+    size_t limit;
+    bool in_handler, outermost;
+};
+
+static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *context, void *argument)
+{
+    struct walk *walk = argument;
+    struct stack *stack = walk->stack;
+    int interrupted = 0;
+    uintptr_t address = _Unwind_GetIPInfo(context, &interrupted);
+    if (interrupted && (walk->in_handler || walk->outermost)) {
+        walk->in_handler = false;
+        stack->count = 0;
+    }
+    if (!address || stack->count == walk->limit)
+        return _URC_END_OF_STACK;
+    if (!walk->in_handler && (stack->count || interrupted || modules_kind_at(address) != MODULE_PROBE))
+        stack->frames[stack->count++] = address - !interrupted;
+    return _URC_NO_REASON;
+}
+
+static void unwind(void *walk)
+{
+    _Unwind_Backtrace(visit_frame, walk);
+}
+
+static void capture(struct walk walk)
+{
+    walk.stack->count = 0;
+    self.busy++;
+    stack_protect(unwind, &walk);
+    self.busy--;
+}
+
+void stack_capture(struct stack *stack, size_t limit)
+{
+    capture((struct walk){.stack = stack, .limit = limit});
+}
+
+void stack_capture_interrupted(struct stack *stack, bool outermost)
+{
+    capture((struct walk){.stack = stack, .limit = MAX_FRAMES, .in_handler = true, .outermost = outermost});
+}
+
+uint64_t stack_hash(const struct stack *stack)
+{
+    uint64_t hash = 0;
+    for (size_t i = 0; i < stack->count; i++)
+        hash = hash_mix(hash, stack->frames[i]);
+    return hash;
+}
+
+void stack_insert(struct stack *stack, size_t at, uintptr_t frame)
+{
+    stack->count += stack->count < MAX_FRAMES;
+    memmove(stack->frames + at + 1, stack->frames + at, (stack->count - at - 1) * sizeof frame);
+    stack->frames[at] = frame;
+}
+
+INTERPOSER ssize_t write(int fd, const void *data, size_t size)
+{
+    if (LIKELY(fd != PYTHON_STACK_DESCRIPTOR))
+        return libc()->write(fd, data, size);
+    if (collected.text && collected.used + size < collected.capacity) {
+        memcpy(collected.text + collected.used, data, size);
+        collected.used += size;
+    } else {
+        collected.capacity = 0;
+    }
+    return (ssize_t)size;
+}
+
+/* Registers a handler with faulthandler only to learn its address, and puts ours back. */
+static void borrow_handler(int signal_number, int all_threads)
+{
+    struct sigaction ours, theirs;
+    sigaction(signal_number, NULL, &ours);
+    python_discard(python_call_in("faulthandler", "register", "(iii)", signal_number, PYTHON_STACK_DESCRIPTOR,
+                                  all_threads));
+    sigaction(signal_number, &ours, &theirs);
+    if (theirs.sa_handler != ours.sa_handler)
+        faulthandler_dump = theirs.sa_handler;
+}
+
+void stack_prepare_python(void)
+{
+    stack_t ours;
+    sigaltstack(NULL, &ours);
+    borrow_handler(DUMP_SIGNAL, 0);
+    borrow_handler(ALL_THREADS_SIGNAL, 1);
+    /* faulthandler's own signal stack is too small to unwind on. */
+    sigaltstack(&ours, NULL);
+}
+
+static void dump_python(void *signal_number)
+{
+    faulthandler_dump(*(int *)signal_number);
+}
+
+/* faulthandler writes nothing for a thread that calls while another is inside it. The wait has a limit,
+ * since that other may have been stopped there, or left behind by a fork. */
+static void take_turn(void)
+{
+    double deadline = clock_seconds() + TURN_PATIENCE;
+    while (EXCHANGE(dumping, true) && clock_seconds() < deadline)
+        clock_sleep(50e-6);
+}
+
+static void collect(int signal_number, char *text, size_t capacity)
+{
+    take_turn();
+    collected.text = text;
+    collected.used = 0;
+    collected.capacity = capacity;
+    if (faulthandler_dump)
+        stack_protect(dump_python, &signal_number);
+    text[collected.used] = '\0';
+    collected.text = NULL;
+    STORE(dumping, false);
+}
+
+void stack_python(char *text, size_t capacity, bool borrow)
+{
+    collect(DUMP_SIGNAL, text, capacity);
+    if (borrow && !strstr(text, "File \""))
+        collect(ALL_THREADS_SIGNAL, text, capacity);
+}

@@ -1,0 +1,27 @@
+/* stack.h: the calling thread's native and Python stacks. Safe in hooks and signal handlers. */
+#ifndef GILROY_PROBE_RECORDING_STACK_H
+#define GILROY_PROBE_RECORDING_STACK_H
+
+#include "probe/recording/modules.h"
+
+struct stack {
+    size_t count;
+    uintptr_t frames[MAX_FRAMES]; /* innermost first, each inside its instruction */
+};
+
+/* At most `limit` frames, without the probe's own on top. */
+void stack_capture(struct stack *stack, size_t limit);
+/* In a signal handler: the interrupted stack. With `outermost`, the one from before any other handler ran. */
+void stack_capture_interrupted(struct stack *stack, bool outermost);
+uint64_t stack_hash(const struct stack *stack);
+void stack_insert(struct stack *stack, size_t at, uintptr_t frame);
+
+/* Needs the GIL, once. */
+void stack_prepare_python(void);
+/* In faulthandler's format. With `borrow`, a thread that has no Python frames gives those of the others. */
+void stack_python(char *text, size_t capacity, bool borrow);
+
+/* Runs `action`, and returns false if it touched bad memory. */
+bool stack_protect(void (*action)(void *), void *argument);
+
+#endif

@@ -1,0 +1,11 @@
+/* exception.h: records the exception that is set, and clears it. Needs the GIL. */
+#ifndef GILROY_PROBE_WORKLOAD_EXCEPTION_H
+#define GILROY_PROBE_WORKLOAD_EXCEPTION_H
+
+#include "probe/workload/workload.h"
+
+void exception_record(const struct step *step);
+/* As Python would print it. The caller frees it. */
+char *exception_take_traceback(void);
+
+#endif

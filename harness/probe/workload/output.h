@@ -1,0 +1,11 @@
+/* output.h: ctx.output and ctx.attrs. Only a value that differs from those before it is stored. */
+#ifndef GILROY_PROBE_WORKLOAD_OUTPUT_H
+#define GILROY_PROBE_WORKLOAD_OUTPUT_H
+
+#include "probe/workload/workload.h"
+
+typedef object *output_function(const struct step *step, object *arguments, object *keywords);
+
+output_function output_record, output_record_attributes;
+
+#endif

@@ -1,0 +1,22 @@
+/* value.h: the bytes, type and shape of whatever a workload hands over. Needs the GIL. */
+#ifndef GILROY_PROBE_WORKLOAD_VALUE_H
+#define GILROY_PROBE_WORKLOAD_VALUE_H
+
+#include "probe/base/python.h"
+
+enum { VALUE_MAX_DIMENSIONS = 32 };
+
+/* A copy, in row-major order with no gaps. */
+struct value {
+    char *format; /* as in the buffer protocol, or "bfloat16" */
+    size_t item_size, size;
+    int dimensions;
+    int64_t shape[VALUE_MAX_DIMENSIONS];
+    char *data;
+};
+
+/* False, with an exception set, for what can't be an output. */
+bool value_read(object *given, struct value *value);
+void value_clear(struct value *value);
+
+#endif

@@ -1,0 +1,225 @@
+#include "probe/workload/workload.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "probe/base/libc.h"
+#include "probe/features/fault.h"
+#include "probe/features/schedule.h"
+#include "probe/recording/evidence.h"
+#include "probe/workload/exception.h"
+#include "probe/workload/output.h"
+#include "probe/workload/sources.h"
+
+static object *module, *cases, *contexts[MAX_ROLE_THREADS];
+static struct step steps[MAX_ROLE_THREADS];
+
+static _Noreturn void give_up(const char *reason)
+{
+    evidence_write((struct evidence){.type = RECORD_BROKEN, .texts = TEXTS(reason)});
+    probe_exit(1);
+}
+
+static object *required(object *result)
+{
+    if (!result)
+        give_up(exception_take_traceback());
+    return result;
+}
+
+static _Noreturn void refuse(const char *problem)
+{
+    char reason[sizeof probe.instructions.workload + 256];
+    snprintf(reason, sizeof reason, "%s: %s", probe.instructions.workload, problem);
+    give_up(reason);
+}
+
+/* Under its own name where that is free, so that process pools can import what it defines. */
+static object *module_name(object *path)
+{
+    object *file = required(python_call_in("os.path", "basename", "(O)", path));
+    object *name = required(python_call(file, "rpartition", "(s)", "."));
+    char *stem = python_text(py.PySequence_GetItem(name, 0));
+    object *taken = required(python_call(py.PySys_GetObject("modules"), "__contains__", "(s)", stem));
+    object *result =
+        python_build("s", py.PyObject_IsTrue(taken) || strchr(stem, '.') ? "__workload__" : stem);
+    free(stem);
+    return required(result);
+}
+
+static void import_workload(object *path, object *folder)
+{
+    object *name = module_name(path);
+    python_discard(python_call(py.PySys_GetObject("path"), "remove", "(s)", ""));
+    python_discard(
+        python_call(py.PySys_GetObject("path"), "insert", "(iO)", probe.instructions.checkout_first, folder));
+    python_discard(python_call(py.PySys_GetObject("argv"), "__setitem__", "(iO)", 0, path));
+    object *spec = required(python_call_in("importlib.util", "spec_from_file_location", "(OO)", name, path));
+    module = required(python_call_in("importlib.util", "module_from_spec", "(O)", spec));
+    required(python_call(py.PySys_GetObject("modules"), "__setitem__", "(OO)", name, module));
+    required(python_call(python_attribute(spec, "loader"), "exec_module", "(O)", module));
+    if (!python_optional(module, "step"))
+        refuse("the workload defines no step(ctx); to run it as a program, use: gilroy run -- SCRIPT");
+}
+
+static object *read_scenario_cases(void)
+{
+    char path[sizeof probe.folder + 32];
+    snprintf(path, sizeof path, "%s/%s", probe.folder, PARAMS_FILE);
+    if (access(path, R_OK) != 0)
+        return NULL;
+    object *file = required(python_call_in("io", "open", "(Ns)", py.PyUnicode_DecodeFSDefault(path), "rb"));
+    object *list = required(python_call_in("json", "load", "(O)", file));
+    python_discard(python_call(file, "close", "()"));
+    return list;
+}
+
+static void record_case(object *params, ssize_t number)
+{
+    object *json = required(py.PyImport_ImportModule("json"));
+    object *repr = required(python_attribute(py.PyImport_ImportModule("builtins"), "repr"));
+    object *options = python_build("{sOsisi}", "default", repr, "skipkeys", 1, "allow_nan", 0);
+    char *text = python_text(python_call_with(json, "dumps", python_build("(O)", params), options));
+    evidence_write((struct evidence){
+        .type = RECORD_CASE, .as.given.case_number = (uint64_t)number, .texts = TEXTS(text)});
+    free(text);
+}
+
+static void load_cases(void)
+{
+    object *given = read_scenario_cases();
+    if (!given)
+        given = python_optional(module, "PARAMS");
+    if (given && python_is(given, py.PyDict_Type))
+        given = python_build("[O]", given);
+    cases = given ? py.PySequence_List(given) : python_build("[]");
+    ssize_t count = cases ? py.PySequence_Size(cases) : -1;
+    if (count < 0 || count > MAX_CASES)
+        refuse("PARAMS must be a list of at most 1024 cases");
+    for (ssize_t i = 0; i < count; i++)
+        record_case(py.PyList_GetItem(cases, i), i);
+    if (count == 0)
+        cases = required(python_build("[{}]"));
+    probe.state->header.case_count = count ? (uint32_t)count : 1;
+}
+
+void workload_load(void)
+{
+    object *path = required(py.PyUnicode_DecodeFSDefault(probe.instructions.workload));
+    object *folder = required(python_call_in("os.path", "dirname", "(O)", path));
+    import_workload(path, folder);
+    load_cases();
+    sources_note_modules();
+}
+
+int64_t workload_pass_length(void)
+{
+    return probe.instructions.order_length ? probe.instructions.order_length : py.PySequence_Size(cases);
+}
+
+enum recovery step_recovery(const struct step *step)
+{
+    if (!fault_count())
+        return RECOVERY_UNNEEDED;
+    if (fault_count() != step->faults_before)
+        return RECOVERY_STRUCK;
+    return step->final ? RECOVERY_FINAL : RECOVERY_LATER;
+}
+
+/* The workload may call these from threads of its own, so each is bound to its step by number. */
+static object *call_for_step(output_function *function, object *thread, object *arguments, object *keywords)
+{
+    bool was_immune = self.immune;
+    self.immune = true;
+    object *result = function(&steps[py.PyLong_AsLongLong(thread)], arguments, keywords);
+    self.immune = was_immune;
+    return result;
+}
+
+static object *context_output(object *thread, object *arguments, object *keywords)
+{
+    return call_for_step(output_record, thread, arguments, keywords);
+}
+
+static object *context_attrs(object *thread, object *arguments, object *keywords)
+{
+    return call_for_step(output_record_attributes, thread, arguments, keywords);
+}
+
+static object *make_context(int thread, object *state)
+{
+    static struct python_method methods[] = {
+        {"output", context_output, PYTHON_TAKES_KEYWORDS, "output(name, value, expect=None)"},
+        {"attrs", context_attrs, PYTHON_TAKES_KEYWORDS, "attrs(name, mapping)"},
+    };
+    object *context = required(python_call_in("types", "SimpleNamespace", "()"));
+    object *number = required(python_build("i", thread));
+    for (size_t i = 0; i < LENGTH(methods); i++)
+        python_set(context, methods[i].name, py.PyCFunction_NewEx(&methods[i], number, NULL));
+    python_set(context, "thread", number);
+    python_set(context, "state", python_build("O", state));
+    python_set(context, "seed", python_build("K", (unsigned long long)probe.instructions.seed));
+    return context;
+}
+
+static object *prepare_arguments(int thread, int64_t iteration, bool final)
+{
+    const struct instructions *instructions = &probe.instructions;
+    int64_t place = iteration % workload_pass_length();
+    int64_t number = instructions->order_length ? instructions->case_order[place] : place;
+    if (number >= py.PySequence_Size(cases))
+        refuse("the scenario's `order` names a case that the workload does not have");
+    steps[thread] = (struct step){(uint32_t)number, fault_count(), final};
+    self.step = iteration;
+    python_set(contexts[thread], "iteration", python_build("L", (long long)iteration));
+    python_set(contexts[thread], "params", py.PySequence_GetItem(cases, number));
+    return required(python_build("(O)", contexts[thread]));
+}
+
+void workload_set_up(void)
+{
+    probe.state->header.stage = STAGE_SETUP;
+    object *state = required(python_build("{}")), *setup = python_optional(module, "setup");
+    for (int thread = 0; thread < probe.instructions.inference_threads; thread++)
+        contexts[thread] = make_context(thread, state);
+    py.Py_DecRef(state);
+    if (!setup)
+        return;
+    object *arguments = prepare_arguments(0, 0, false);
+    self.immune = false;
+    object *result = py.PyObject_Call(setup, arguments, NULL);
+    self.immune = true;
+    py.Py_DecRef(required(result));
+    py.Py_DecRef(arguments);
+}
+
+void workload_step(int thread, int64_t iteration, bool armed, bool final)
+{
+    object *arguments = prepare_arguments(thread, iteration, final);
+    object *step = required(python_attribute(module, "step"));
+    schedule_begin_step();
+    if (armed)
+        fault_arm();
+    self.immune = false;
+    object *result = py.PyObject_Call(step, arguments, NULL);
+    self.immune = true;
+    if (armed)
+        fault_disarm();
+    /* The step forked, and its child came back here. */
+    if (!probe.root)
+        probe_exit(0);
+    if (!result)
+        exception_record(&steps[thread]);
+    py.Py_DecRef(result);
+    py.Py_DecRef(step);
+    py.Py_DecRef(arguments);
+    ADD(probe.state->header.steps, 1);
+    if (iteration + 1 == workload_pass_length())
+        probe.state->header.warmed = true;
+}
+
+void workload_tear_down(void)
+{
+    for (int thread = 0; thread < probe.instructions.inference_threads; thread++)
+        py.Py_DecRef(contexts[thread]);
+}

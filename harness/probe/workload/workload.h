@@ -1,0 +1,27 @@
+/* workload.h: the user's Python file, and the `ctx` that it is called with. All of it needs the GIL. */
+#ifndef GILROY_PROBE_WORKLOAD_WORKLOAD_H
+#define GILROY_PROBE_WORKLOAD_WORKLOAD_H
+
+#include "probe/base/python.h"
+
+/* What one inference thread's step is doing, for the records made on its behalf. */
+struct step {
+    uint32_t case_number;
+    uint32_t faults_before;
+    bool final; /* after the injected failures, when all must work again */
+};
+
+/* Each ends the process, with a RECORD_BROKEN, if the workload raises. */
+void workload_load(void);
+void workload_set_up(void);
+/* The steps in one pass through the cases. */
+int64_t workload_pass_length(void);
+
+/* With `armed`, its allocations may fail. */
+void workload_step(int thread, int64_t iteration, bool armed, bool final);
+/* Drops `ctx.state`, so that what it holds is destroyed while the interpreter is whole. */
+void workload_tear_down(void);
+
+enum recovery step_recovery(const struct step *step);
+
+#endif
