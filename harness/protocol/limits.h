@@ -6,7 +6,9 @@
 #include <stdint.h>
 
 /* A row is the limit, the name of its value, the value, and the words, where %d stands for the value.
- * The words are NULL where only a description is cut short, and no verdict can depend on it. */
+ * The words are NULL where only a description is cut short, and no verdict can depend on it.
+ * So are those of LIMIT_HELD_STATES: every long, healthy trial under the callback host reaches it, and the
+ * probe can't tell whether anything still points to the thread state that it then lets go. */
 #define LIMITS(ROW)                                                                                          \
     ROW(LIMIT_GIL_UNSEEN, MAX_GIL_HIDERS, 0,                                                                 \
         "A sanitizer hides who waits for the GIL, so a deadlock through it shows as a hang.")                \
@@ -30,6 +32,60 @@
     ROW(LIMIT_COPIED_BYTES, MAX_COPIED_BYTES, 16 << 20,                                                      \
         "A finding has no copy of a file that is unreadable or larger than %d bytes.")                       \
     ROW(LIMIT_NOTES, MAX_NOTES, 20, "After %d notes, further ones were not kept.")                           \
+    ROW(LIMIT_VARIANTS, MAX_VARIANTS, 24,                                                                    \
+        "An output had more than %d distinct values for one case, and the rest were not compared.")          \
+    ROW(LIMIT_SEEN, MAX_SEEN, 1024,                                                                          \
+        "A trial went wrong in more distinct places than gilroy keeps, so there may be further findings.")   \
+    ROW(LIMIT_SLOTS, MAX_SLOTS, 1024,                                                                        \
+        "A process had more than %d threads at once, and the rest were not watched for deadlocks.")          \
+    ROW(LIMIT_READ_LOCKS, MAX_READ_LOCKS, 4,                                                                 \
+        "A thread held more than %d read locks at once, so a deadlock through the rest may show as a hang.") \
+    ROW(LIMIT_MODULES, MAX_MODULES, 4096,                                                                    \
+        "A process loaded more libraries than gilroy keeps, so a culprit in the rest may be missed.")        \
+    ROW(LIMIT_LIBRARY_PATH, MAX_LIBRARY_PATH, 1024,                                                          \
+        "A library has a path of %d bytes or more, so its calls of the C API were not checked.")             \
+    ROW(LIMIT_CHILD_UNWATCHED, MAX_UNWATCHED_CHILDREN, 0,                                                    \
+        "A child of a trial could not open a file for its records, and was not watched.")                    \
+    ROW(LIMIT_HELPER_REFUSED, MAX_REFUSED_HELPERS, 0,                                                        \
+        "The system refused to start a churn or OOM thread, so a trial ran with fewer than it asked for.")   \
+    ROW(LIMIT_WATCHED_CALLS, MAX_WATCHED_CALLS, 64,                                                          \
+        "More than %d calls through pointers led to violations, so a culprit may be misnamed.")              \
+    ROW(LIMIT_FENCES, MAX_FENCES, 1 << 18,                                                                   \
+        "A trial allocated more than gilroy has room to fence, so memory errors may be missed.")             \
+    ROW(LIMIT_LIVE_FENCES, MAX_LIVE_FENCES, 12000,                                                           \
+        "A trial had more than %d blocks in use at once, and the rest were not checked for memory errors.")  \
+    ROW(LIMIT_FENCED_SIZE, MAX_FENCED_SIZE, 64 << 20,                                                        \
+        "A block of over %d bytes, or aligned to more than a page, was not checked for memory errors.")      \
+    ROW(LIMIT_GROWTH_SECONDS, MAX_GROWTH_SECONDS, 4,                                                         \
+        "The steps were too slow to show within %d seconds whether memory grows, so leaks may be missed.")   \
+    ROW(LIMIT_RANDOM_FAULTS, MAX_RANDOM_FAULTS, 400,                                                         \
+        "A trial reached %d random allocation failures, and was given no more.")                             \
+    ROW(LIMIT_RECORDED_FAULTS, MAX_RECORDED_FAULTS, MAX_RANDOM_FAULTS,                                       \
+        "Only the first %d failures of a trial were recorded, so a finding may blame the wrong one.")        \
+    ROW(LIMIT_REAL_FAULTS, MAX_REAL_FAULTS, 16,                                                              \
+        "More than %d allocations of one process really failed, and the rest were not recorded.")            \
+    ROW(LIMIT_TRACED_ALLOCATIONS, MAX_TRACED_ALLOCATIONS, 200000,                                            \
+        "A trial made more than %d allocations, and the rest were not among those to be failed.")            \
+    ROW(LIMIT_SITES, MAX_SITES, 2048,                                                                        \
+        "A trial allocated from more than %d call sites, and the rest were not among those to be failed.")   \
+    ROW(LIMIT_SIZED_BLOCKS, MAX_SIZED_BLOCKS, 1 << 14,                                                       \
+        "A trial had more mappings or device blocks than gilroy keeps, and its budget left out the rest.")   \
+    ROW(LIMIT_POISONED_BYTES, MAX_POISONED_BYTES, 16 << 20,                                                  \
+        "Only the first %d bytes of a block were poisoned, so an unwritten part after them may be missed.")  \
+    ROW(LIMIT_DEVICE_HOOKS, MAX_DEVICE_HOOKS, 40,                                                            \
+        "The CUDA driver gave out more than %d functions, and no call of the rest was made to fail.")        \
+    ROW(LIMIT_FRAMES, MAX_FRAMES, 64, NULL)                                                                  \
+    ROW(LIMIT_PYTHON_STACK, MAX_PYTHON_STACK, 6144, NULL)                                                    \
+    ROW(LIMIT_TEST_NAME, MAX_TEST_NAME, 500, NULL)                                                           \
+    ROW(LIMIT_TRACEBACK_FRAMES, MAX_TRACEBACK_FRAMES, 24, NULL)                                              \
+    ROW(LIMIT_EXCEPTION_TEXT, MAX_EXCEPTION_TEXT, 8192, NULL)                                                \
+    ROW(LIMIT_CAPTURED_BYTES, MAX_CAPTURED_BYTES, 2048, NULL)                                                \
+    ROW(LIMIT_DUMP_SECONDS, MAX_DUMP_SECONDS, 1, NULL)                                                       \
+    ROW(LIMIT_BLOCK_FRAMES, MAX_BLOCK_FRAMES, 10, NULL)                                                      \
+    ROW(LIMIT_NESTED_RELEASES, MAX_NESTED_RELEASES, 8, NULL)                                                 \
+    ROW(LIMIT_FOLLOWINGS, MAX_FOLLOWINGS, 64, NULL)                                                          \
+    ROW(LIMIT_FOLLOWED_INSTRUCTIONS, MAX_FOLLOWED_INSTRUCTIONS, 4000, NULL)                                  \
+    ROW(LIMIT_HELD_STATES, MAX_HELD_STATES, 16, NULL)                                                        \
     ROW(LIMIT_ALIASES, MAX_ALIASES, 64, NULL)                                                                \
     ROW(LIMIT_PLACES, MAX_PLACES, 40, NULL)                                                                  \
     ROW(LIMIT_LISTED_THREADS, MAX_LISTED_THREADS, 48, NULL)                                                  \

@@ -19,13 +19,6 @@
 /* Asks a thread to record its stacks and stand still. */
 #define DUMP_SIGNAL (SIGRTMAX - 3)
 
-enum {
-    MAX_SLOTS = 1024,
-    MAX_READ_LOCKS = 4,
-    MAX_FRAMES = 64,
-    MAX_MODULES = 4096,
-};
-
 enum stage { STAGE_STARTING, STAGE_LOADING, STAGE_SETUP, STAGE_STEPS, STAGE_SHUTDOWN };
 enum thread_role { ROLE_LIBRARY, ROLE_MAIN, ROLE_INFERENCE, ROLE_CHURN, ROLE_OOM, ROLE_COUNT };
 

@@ -86,18 +86,17 @@ static void learn(struct subject *subject, const struct trial *trial, const stru
         subject->longest_gap = outcome->longest_gap;
     subject->all_cases_timed |= outcome->ending == ENDED_BY_ITSELF && header->warmed && !trial->order_length;
     subject->has_hung |= outcome->ending == ENDED_IN_HANG;
-    if (header->limits & LIMIT_BIT(LIMIT_GIL_UNSEEN))
-        subject_note(subject,
-                     "A sanitizer hides who waits for the GIL, so a deadlock through it shows as a hang.");
-    if (header->limits & LIMIT_BIT(LIMIT_MALLOC_UNSEEN))
-        subject_note(
-            subject,
-            "A sanitizer has replaced malloc, so gilroy can neither fail nor check malloc's blocks.");
-    if (header->limits & LIMIT_BIT(LIMIT_OUTPUTS_DROPPED))
-        subject_note(subject,
-                     "A trial gave more distinct outputs than gilroy keeps, and the rest were not compared.");
-    if (header->limits & LIMIT_BIT(LIMIT_LOG_FULL))
-        subject_note(subject, "A trial recorded more than gilroy keeps, so there may be further findings.");
+#define LIMIT_ROW(limit, name, value, words) {words, name},
+    static const struct {
+        const char *words;
+        int value;
+    } rows[] = {LIMITS(LIMIT_ROW)};
+    for (int limit = 0; limit < LIMIT_COUNT; limit++) {
+        if (header->limits & LIMIT_BIT(limit) && rows[limit].words) {
+            g_autofree char *note = g_strdup_printf(rows[limit].words, rows[limit].value);
+            subject_note(subject, "%s", note);
+        }
+    }
 }
 
 /* A library built with ASan needs its runtime loaded before everything else. Returns whether to try again. */

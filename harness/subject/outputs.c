@@ -244,8 +244,8 @@ void outputs_check(struct subject *subject, const struct trial *trial, const str
     log_foreach (log, event, RECORD_ATTRIBUTES)
         if (event->record.values[0] < subject_case_count(subject))
             check_attributes(&check, event);
-    bool whole = log->header.warmed && !log->header.limits && !seen->sightings.count &&
-                 !trial_has_faults(trial) && !trial->order_length;
+    bool whole = log->header.warmed && !(log->header.limits & (LIMIT_BIT(LIMIT_LOG_FULL + 1) - 1)) &&
+                 !seen->sightings.count && !trial_has_faults(trial) && !trial->order_length;
     for (size_t number = 0;
          whole && trial->finalize && subject->scenario->golden && number < subject_case_count(subject);
          number++)

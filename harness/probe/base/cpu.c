@@ -2,31 +2,17 @@
 
 #include <string.h>
 
-/* dlsym looks at its caller's address, so it must be reached by a jump. C can't promise one. */
+/* dlsym looks at its caller's address, so it must be reached by a jump. C can't promise one.
+ * The jump goes wherever dlsym_choose, in hooks/redirect.c, says. */
 #if defined(__x86_64__)
 __asm__(".pushsection .text\n.globl dlsym\n.type dlsym, @function\ndlsym:\n.cfi_startproc\nendbr64\n"
         "push %rdi\npush %rsi\npush %rax\n.cfi_adjust_cfa_offset 24\ncall dlsym_choose\n"
         "pop %rsi\npop %rsi\npop %rdi\n.cfi_adjust_cfa_offset -24\njmp *%rax\n"
         ".cfi_endproc\n.size dlsym, .-dlsym\n.popsection");
 
-uintptr_t cpu_instruction(const ucontext_t *context)
+void cpu_undo_call(void *context)
 {
-    return (uintptr_t)context->uc_mcontext.gregs[REG_RIP];
-}
-
-uintptr_t cpu_stack_pointer(const ucontext_t *context)
-{
-    return (uintptr_t)context->uc_mcontext.gregs[REG_RSP];
-}
-
-uintptr_t cpu_last_fault_address(const ucontext_t *context)
-{
-    return (uintptr_t)context->uc_mcontext.gregs[REG_CR2];
-}
-
-void cpu_undo_call(ucontext_t *context)
-{
-    greg_t *registers = context->uc_mcontext.gregs;
+    greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
     registers[REG_RIP] = *(greg_t *)registers[REG_RSP] - 1;
     registers[REG_RSP] += 8;
 }
@@ -130,24 +116,10 @@ __asm__(".pushsection .text\n.globl dlsym\n.type dlsym, %function\ndlsym:\n.cfi_
         "bl dlsym_choose\nmov x16, x0\nldp x0, x1, [sp, 16]\nldp x29, x30, [sp], 32\n"
         ".cfi_restore 30\n.cfi_def_cfa_offset 0\nbr x16\n.cfi_endproc\n.size dlsym, .-dlsym\n.popsection");
 
-uintptr_t cpu_instruction(const ucontext_t *context)
+void cpu_undo_call(void *context)
 {
-    return context->uc_mcontext.pc;
-}
-
-uintptr_t cpu_stack_pointer(const ucontext_t *context)
-{
-    return context->uc_mcontext.sp;
-}
-
-uintptr_t cpu_last_fault_address(const ucontext_t *context)
-{
-    return context->uc_mcontext.fault_address;
-}
-
-void cpu_undo_call(ucontext_t *context)
-{
-    context->uc_mcontext.pc = context->uc_mcontext.regs[30] - 4;
+    mcontext_t *registers = &((ucontext_t *)context)->uc_mcontext;
+    registers->pc = registers->regs[30] - 4;
 }
 
 /* Calls are not decoded on arm64, so a culprit that ends in a tail call is reported as its caller. */

@@ -10,20 +10,25 @@
 #if defined(__x86_64__)
 #define CPU_OLDEST_GLIBC "GLIBC_2.2.5"
 #define CPU_CONDITION_GLIBC "GLIBC_2.3.2"
+#define CPU_INSTRUCTION gregs[REG_RIP]
+#define CPU_STACK gregs[REG_RSP]
+#define CPU_LAST_FAULT gregs[REG_CR2]
 enum { CPU_JUMP_SLOT = R_X86_64_JUMP_SLOT, CPU_GLOB_DAT = R_X86_64_GLOB_DAT };
 #elif defined(__aarch64__)
 #define CPU_OLDEST_GLIBC "GLIBC_2.17"
+#define CPU_INSTRUCTION pc
+#define CPU_STACK sp
+#define CPU_LAST_FAULT fault_address
 enum { CPU_JUMP_SLOT = R_AARCH64_JUMP_SLOT, CPU_GLOB_DAT = R_AARCH64_GLOB_DAT };
 #else
 #error "the probe supports x86-64 and arm64"
 #endif
 
-uintptr_t cpu_instruction(const ucontext_t *context);
-uintptr_t cpu_stack_pointer(const ucontext_t *context);
-/* The thread's last fault, which outlives a handler that raises the signal again. 0 where unknown. */
-uintptr_t cpu_last_fault_address(const ucontext_t *context);
-/* Undoes a call to a bad address, so that the caller can be unwound. */
-void cpu_undo_call(ucontext_t *context);
+/* One of the registers above, as a signal found it. CPU_LAST_FAULT is the address of the thread's last fault,
+ * which outlives a handler that raises the signal again, or 0 where unknown. */
+#define cpu_register(context, name) ((uintptr_t)(context)->uc_mcontext.name)
+/* Undoes a call to a bad address in that ucontext_t, so that the caller can be unwound. */
+void cpu_undo_call(void *context);
 
 /* The function that the direct call before `return_address` reaches, through any PLT entry; else 0. */
 uintptr_t cpu_direct_callee(uintptr_t return_address);
@@ -39,8 +44,5 @@ uintptr_t cpu_finish_call(ucontext_t *context, uintptr_t opcode, uintptr_t retur
 bool cpu_is_stub(uintptr_t address);
 /* While on, each instruction of the interrupted thread raises SIGTRAP. */
 void cpu_single_step(ucontext_t *context, bool on);
-
-/* Defined by the probe: the function that a call of dlsym goes on to. */
-void *dlsym_choose(void *handle, const char *name);
 
 #endif

@@ -1,7 +1,5 @@
 #include "probe/base/libc.h"
 
-#include <dlfcn.h>
-#include <errno.h>
 #include <limits.h>
 #include <linux/futex.h>
 #include <sys/syscall.h>
@@ -51,6 +49,22 @@ void *libc_map(size_t size, int protection)
 {
     void *memory = libc()->mmap(NULL, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     return memory == MAP_FAILED ? NULL : memory;
+}
+
+bool libc_protect_page(uintptr_t address, int protection)
+{
+    size_t page_size = (size_t)getpagesize();
+    return mprotect((void *)(address & ~(page_size - 1)), page_size, protection) == 0;
+}
+
+char *libc_read_text(const char *path, char *text, size_t capacity)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    ssize_t length = fd < 0 ? 0 : read(fd, text, capacity - 1);
+    if (fd >= 0)
+        close(fd);
+    text[length > 0 ? length : 0] = '\0';
+    return text;
 }
 
 void futex_wait(uint32_t *word, uint32_t value, double seconds)

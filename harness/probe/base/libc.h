@@ -1,16 +1,34 @@
-/* libc.h: the functions that the probe's interposers forward to. Safe in hooks and signal handlers. */
+/* libc.h: the C library, and the functions of it that the probe's interposers forward to.
+ * Safe in hooks and signal handlers. */
 #ifndef GILROY_PROBE_BASE_LIBC_H
 #define GILROY_PROBE_BASE_LIBC_H
 
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
 #include <malloc.h>
 #include <pthread.h>
 #include <semaphore.h>
+#include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/time.h>
 #include <unistd.h>
 
-#include "probe/base/probe.h"
+#include "util/error.h"
+
+#define INTERPOSER __attribute__((visibility("default")))
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define CALLER ((uintptr_t)__builtin_return_address(0))
+
+/* The shared records are plain structs, so they are reached through the compiler's atomics. */
+#define LOAD(variable) __atomic_load_n(&(variable), __ATOMIC_ACQUIRE)
+#define STORE(variable, value) __atomic_store_n(&(variable), (value), __ATOMIC_RELEASE)
+#define ADD(variable, amount) __atomic_add_fetch(&(variable), (amount), __ATOMIC_ACQ_REL)
+#define EXCHANGE(variable, value) __atomic_exchange_n(&(variable), (value), __ATOMIC_ACQ_REL)
+#define SWAP_IF(variable, old, value) __sync_bool_compare_and_swap(&(variable), (old), (value))
 
 /* clang-format off */
 #define LIBC_FUNCTIONS(X) \
@@ -44,6 +62,11 @@ void *libc_lookup(void *handle, const char *name);
 
 /* Zeroed memory that no hook sees, or NULL. */
 void *libc_map(size_t size, int protection);
+/* For the page that holds `address`. */
+bool libc_protect_page(uintptr_t address, int protection);
+/* The start of a file as a string, which is empty where it can't be read. */
+char *libc_read_text(const char *path, char *text, size_t capacity);
+
 /* Sleeps while `*word` is `value`, for at most `seconds` (0: no limit). */
 void futex_wait(uint32_t *word, uint32_t value, double seconds);
 void futex_wake(uint32_t *word);

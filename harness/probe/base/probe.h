@@ -3,22 +3,10 @@
 #define GILROY_PROBE_BASE_PROBE_H
 
 #include <setjmp.h>
-#include <stddef.h>
 
+#include "probe/base/libc.h"
 #include "protocol/instructions.h"
 #include "protocol/state.h"
-
-#define INTERPOSER __attribute__((visibility("default")))
-#define LIKELY(condition) __builtin_expect(!!(condition), 1)
-#define LENGTH(array) (sizeof(array) / sizeof((array)[0]))
-#define CALLER ((uintptr_t)__builtin_return_address(0))
-
-/* The shared records are plain structs, so they are reached through the compiler's atomics. */
-#define LOAD(variable) __atomic_load_n(&(variable), __ATOMIC_ACQUIRE)
-#define STORE(variable, value) __atomic_store_n(&(variable), (value), __ATOMIC_RELEASE)
-#define ADD(variable, amount) __atomic_add_fetch(&(variable), (amount), __ATOMIC_ACQ_REL)
-#define EXCHANGE(variable, value) __atomic_exchange_n(&(variable), (value), __ATOMIC_ACQ_REL)
-#define SWAP_IF(variable, old, value) __sync_bool_compare_and_swap(&(variable), (old), (value))
 
 struct probe {
     struct process_state *state; /* NULL where this process is not watched, and hooks only forward */
@@ -45,12 +33,21 @@ struct probe_thread {
 extern struct probe probe;
 extern _Thread_local struct probe_thread self;
 
-/* Reads the instructions again, for a trial that was just forked. */
+/* Opens a file of the trial's folder, as open does. */
+int probe_open(int flags, const char *name_format, ...) PRINTF_LIKE(2);
 bool probe_read_instructions(void);
-/* Forks a trial, which inherits this process's records. With `trial` false the child is not watched. */
-int probe_fork(bool trial);
+
+/* The rest are safe in hooks and signal handlers. */
 void probe_note_limit(enum limit limit);
-/* Ends the process at once, with no handlers. */
+/* Both note the limit where `wanted` is more than `most`. The second returns the lesser. */
+bool probe_within(size_t wanted, size_t most, enum limit limit);
+size_t probe_cap(size_t wanted, size_t most, enum limit limit);
+/* For a process that will end without its exit handlers. Does nothing but in a build that measures coverage.
+ */
+void probe_save_coverage(void);
 _Noreturn void probe_exit(int status);
+
+/* Stops for the debugger, where the trial is run under one. */
+#define PROBE_TRAP() (probe.instructions.trap ? raise(SIGTRAP) : 0)
 
 #endif

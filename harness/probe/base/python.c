@@ -1,10 +1,5 @@
 #include "probe/base/python.h"
 
-#include <dlfcn.h>
-#include <string.h>
-
-#include "probe/base/libc.h"
-
 struct python py;
 
 bool python_resolve(void)
@@ -26,13 +21,9 @@ bool python_resolve(void)
     return true;
 }
 
-object *python_build(const char *format, ...)
+void python_drop(object **variable)
 {
-    va_list args;
-    va_start(args, format);
-    object *value = py.Py_VaBuildValue(format, args);
-    va_end(args);
-    return value;
+    py.Py_DecRef(*variable);
 }
 
 object *python_attribute(object *owner, const char *name)
@@ -50,33 +41,17 @@ object *python_optional(object *owner, const char *name)
 
 object *python_call_with(object *owner, const char *method, object *arguments, object *keywords)
 {
-    object *function = arguments ? python_attribute(owner, method) : NULL;
+    OWNED object *function = arguments ? python_attribute(owner, method) : NULL;
     object *result = function ? py.PyObject_Call(function, arguments, keywords) : NULL;
-    py.Py_DecRef(function);
     py.Py_DecRef(arguments);
     py.Py_DecRef(keywords);
     return result;
 }
 
-object *python_call(object *owner, const char *method, const char *format, ...)
+object *python_call_module(const char *module, const char *function, object *arguments)
 {
-    va_list args;
-    va_start(args, format);
-    object *arguments = py.Py_VaBuildValue(format, args);
-    va_end(args);
-    return python_call_with(owner, method, arguments, NULL);
-}
-
-object *python_call_in(const char *module, const char *function, const char *format, ...)
-{
-    va_list args;
-    va_start(args, format);
-    object *arguments = py.Py_VaBuildValue(format, args);
-    va_end(args);
-    object *owner = arguments ? py.PyImport_ImportModule(module) : NULL;
-    object *result = python_call_with(owner, function, arguments, NULL);
-    py.Py_DecRef(owner);
-    return result;
+    OWNED object *owner = arguments ? py.PyImport_ImportModule(module) : NULL;
+    return python_call_with(owner, function, arguments, NULL);
 }
 
 bool python_set(object *owner, const char *name, object *value)
@@ -107,21 +82,25 @@ void python_discard(object *result)
 
 char *python_text(object *value)
 {
-    object *string = value ? py.PyObject_Str(value) : NULL;
+    OWNED object *string = value ? py.PyObject_Str(value) : NULL;
     object *bytes = string ? py.PyUnicode_AsEncodedString(string, "utf-8", "backslashreplace") : NULL;
     char *text = strdup(bytes ? py.PyBytes_AsString(bytes) : "?");
     if (!text)
         abort();
     python_discard(bytes);
-    py.Py_DecRef(string);
     py.Py_DecRef(value);
     return text;
 }
 
 char *python_type_name(object *value)
 {
-    object *type = py.PyObject_Type(value);
-    char *name = python_text(python_attribute(type, "__name__"));
-    py.Py_DecRef(type);
-    return name;
+    OWNED object *type = py.PyObject_Type(value);
+    return python_text(python_attribute(type, "__name__"));
+}
+
+void python_without_gil(void (*action)(void))
+{
+    thread_state *state = py.PyEval_SaveThread();
+    action();
+    py.PyEval_RestoreThread(state);
 }

@@ -4,7 +4,6 @@
 #define GILROY_PROBE_BASE_PYTHON_H
 
 #include <stdarg.h>
-#include <sys/types.h>
 
 #include "probe/base/probe.h"
 
@@ -66,7 +65,7 @@ enum {
     X(void, PyOS_AfterFork_Child, (void)) \
     X(object *, PyImport_ImportModule, (const char *)) \
     X(object *, PySys_GetObject, (const char *)) \
-    X(object *, Py_VaBuildValue, (const char *, va_list)) \
+    X(object *, Py_BuildValue, (const char *, ...)) \
     X(object *, PyCFunction_NewEx, (struct python_method *, object *, object *)) \
     X(int, PyArg_ParseTupleAndKeywords, (object *, object *, const char *, const char *const *, ...)) \
     X(object *, PyObject_Call, (object *, object *, object *)) \
@@ -110,10 +109,10 @@ enum {
 /* clang-format on */
 
 struct python {
-#define FUNCTION(result, name, parameters)                                                                   \
-    result(*name) parameters;      /* NOLINT(bugprone-macro-parentheses)                                     \
-                                    */
-#define OBJECT(name) object *name; /* NOLINT(bugprone-macro-parentheses) */
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+#define FUNCTION(result, name, parameters) result(*name) parameters;
+#define OBJECT(name) object *name;
+    /* NOLINTEND(bugprone-macro-parentheses) */
     PYTHON_FUNCTIONS(FUNCTION)
     PYTHON_OBJECTS(OBJECT)
 #undef FUNCTION
@@ -129,16 +128,21 @@ extern struct python py;
 /* False where this process is not a Python that the probe knows. */
 bool python_resolve(void);
 
+/* Marks a variable whose reference, if any, is dropped at the end of its scope. */
+#define OWNED __attribute__((cleanup(python_drop)))
+void python_drop(object **variable);
+
 /* The rest need the GIL. They return new references, or NULL with an exception set, and pass a NULL on. */
-object *python_build(const char *format, ...);
+#define python_build(...) py.Py_BuildValue(__VA_ARGS__)
 object *python_attribute(object *owner, const char *name);
 /* NULL, with no exception, where it is missing. */
 object *python_optional(object *owner, const char *name);
-/* `format` builds a tuple: "(Oi)". */
-object *python_call(object *owner, const char *method, const char *format, ...);
-object *python_call_in(const char *module, const char *function, const char *format, ...);
-/* Takes the references to `arguments` and `keywords`. */
+/* Both take the references to `arguments` and `keywords`. */
 object *python_call_with(object *owner, const char *method, object *arguments, object *keywords);
+object *python_call_module(const char *module, const char *function, object *arguments);
+/* These build their tuple of arguments from a format: "(Oi)". */
+#define python_call(owner, method, ...) python_call_with(owner, method, python_build(__VA_ARGS__), NULL)
+#define python_call_in(module, function, ...) python_call_module(module, function, python_build(__VA_ARGS__))
 /* Takes the reference to `value`. */
 bool python_set(object *owner, const char *name, object *value);
 bool python_is(object *value, object *type);
@@ -148,5 +152,7 @@ void python_discard(object *result);
 /* str(value) in memory from malloc, or "?". Takes the reference, and leaves no exception. */
 char *python_text(object *value);
 char *python_type_name(object *value);
+/* Lets other threads have the GIL while `action` runs. */
+void python_without_gil(void (*action)(void));
 
 #endif

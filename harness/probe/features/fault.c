@@ -1,24 +1,17 @@
 #include "probe/features/fault.h"
 
-#include <string.h>
-
-#include "probe/hooks/threads.h"
 #include "probe/recording/evidence.h"
+#include "probe/recording/slots.h"
+#include "probe/recording/tally.h"
 #include "util/seeds.h"
 
 enum {
-    MAX_FAULTS = 400,
-    MAX_REAL_FAULTS = 16,
-    /* Naming a call site unwinds the stack, which a first step that compiles can't afford for long. */
-    MAX_TRACED_ALLOCATIONS = 200000,
-    MAX_SITES = 2048,
     REGISTRATION_CODE_SIZE = 128,
     SITE_FRAMES = 12,
     SITE_LIBRARY_FRAMES = 3,
     SITE_LEADING_FRAMES = 6,
     /* Scarcity refuses large requests; small ones are served from memory that the process has. */
     SCARCE_SIZE = 4096,
-    LARGEST_POISONED = 16 << 20,
     POISON_BYTE = 0x5a,
 };
 
@@ -30,24 +23,17 @@ static struct {
     int64_t bytes_in_use;
 } faults;
 
-static struct site {
-    uint64_t hash;
-    struct record *record;
-} sites[2 * MAX_SITES];
+static struct tally sites[2 * MAX_SITES];
+static struct record *site_records[2 * MAX_SITES];
 
 static struct sized_block {
     uint64_t address;
     size_t size;
-} sized_blocks[1 << 14];
+} sized_blocks[MAX_SIZED_BLOCKS];
 
-void fault_arm(void)
+void fault_arm(bool armed)
 {
-    ADD(faults.armed, 1);
-}
-
-void fault_disarm(void)
-{
-    ADD(faults.armed, -1);
+    ADD(faults.armed, armed ? 1 : -1);
 }
 
 void fault_end(void)
@@ -63,6 +49,15 @@ void fault_make_scarce(bool scarce)
 uint32_t fault_count(void)
 {
     return LOAD(faults.injected) + LOAD(faults.real);
+}
+
+enum recovery fault_recovery(const struct step *step)
+{
+    if (!fault_count())
+        return RECOVERY_UNNEEDED;
+    if (fault_count() != step->faults_before)
+        return RECOVERY_STRUCK;
+    return step->final ? RECOVERY_FINAL : RECOVERY_LATER;
 }
 
 /* A call site is the innermost few frames of library code, by file name and offset, so that it has the same
@@ -109,20 +104,22 @@ static bool passes_filters(const struct stack *stack)
 
 static void count_site(uint64_t hash, size_t size)
 {
-    size_t at = (hash >> 8) % LENGTH(sites);
-    while (LOAD(sites[at].hash) && sites[at].hash != hash)
-        at = (at + 1) % LENGTH(sites);
-    struct site *site = &sites[at];
-    if (!site->hash && LOAD(faults.site_count) < MAX_SITES && SWAP_IF(site->hash, 0, hash)) {
+    struct tally *site =
+        tally_find(sites, COUNT_OF(sites), COUNT_OF(sites), hash, LOAD(faults.site_count) < MAX_SITES);
+    if (!site) {
+        probe_note_limit(LIMIT_SITES);
+        return;
+    }
+    if (ADD(site->count, 1) == 1) {
         struct stack stack;
         stack_capture(&stack, SITE_FRAMES);
         ADD(faults.site_count, 1);
-        STORE(site->record, evidence_write((struct evidence){
-                                .type = RECORD_SITE,
-                                .as.site = {.allocator = probe.instructions.faults.allocator, .hash = hash},
-                                .stack = &stack}));
+        STORE(site_records[site - sites],
+              evidence_write(RECORD_SITE,
+                             .as.site = {.allocator = probe.instructions.faults.allocator, .hash = hash},
+                             .stack = &stack));
     }
-    struct record *record = site->hash == hash ? LOAD(site->record) : NULL;
+    struct record *record = LOAD(site_records[site - sites]);
     uint64_t occurrence = record ? ADD(record->as.site.count, 1) : 0;
     if (record && (size > record->as.site.largest_size || occurrence == 1)) {
         record->as.site.largest_size = size;
@@ -132,21 +129,16 @@ static void count_site(uint64_t hash, size_t size)
 
 static void record_fault(enum allocator allocator, size_t size, const char *function, bool injected)
 {
-    char thread_name[16];
     struct stack stack;
     stack_capture(&stack, MAX_FRAMES);
-    threads_own_name(thread_name);
-    evidence_write((struct evidence){.type = RECORD_FAULT,
-                                     .as.fault = {.allocator = allocator,
-                                                  .size = size,
-                                                  .site = site_of(&stack),
-                                                  .occurrence = faults.counted,
-                                                  .injected = injected},
-                                     .stack = &stack,
-                                     .with_python = true,
-                                     .texts = TEXTS(function, thread_name)});
-    if (probe.instructions.trap)
-        raise(SIGTRAP);
+    evidence_write(RECORD_FAULT,
+                   .as.fault = {.allocator = allocator,
+                                .size = size,
+                                .site = site_of(&stack),
+                                .occurrence = faults.counted,
+                                .injected = injected},
+                   .stack = &stack, .with_python = true, .texts = TEXTS(function, slots_own_name()));
+    PROBE_TRAP();
 }
 
 static bool continues_burst(void)
@@ -162,7 +154,8 @@ static bool is_the_nth(const struct fault_settings *settings, size_t size)
     if (faults.counted >= settings->nth && !probe.instructions.census)
         return false;
     if (settings->site || probe.instructions.census) {
-        if (ADD(faults.traced, 1) > MAX_TRACED_ALLOCATIONS)
+        /* Naming a call site unwinds the stack, which a first step that compiles can't afford for long. */
+        if (!probe_within(ADD(faults.traced, 1), MAX_TRACED_ALLOCATIONS, LIMIT_TRACED_ALLOCATIONS))
             return false;
         struct stack stack;
         stack_capture(&stack, settings->library[0] ? MAX_FRAMES : SITE_FRAMES);
@@ -200,33 +193,42 @@ static bool decide(const struct fault_settings *settings, size_t size)
     return true;
 }
 
+/* Apart, so that an allocation which can't fail costs only the tests in fault_strikes. */
+__attribute__((noinline)) static bool strike(enum allocator allocator, size_t size, const char *function)
+{
+    const struct fault_settings *settings = &probe.instructions.faults;
+    self.busy++;
+    bool strikes = decide(settings, size);
+    /* A burst or a budget goes on unrecorded. Chance stops, so that the record shows each cause. */
+    bool by_chance = settings->mode == FAULT_RANDOM;
+    if (strikes && probe_within(ADD(faults.injected, 1), MAX_RECORDED_FAULTS,
+                                by_chance ? LIMIT_RANDOM_FAULTS : LIMIT_RECORDED_FAULTS))
+        record_fault(allocator, size, function, true);
+    else if (by_chance)
+        strikes = false;
+    self.busy--;
+    return strikes;
+}
+
 bool fault_strikes(enum allocator allocator, size_t size, const char *function)
 {
     const struct fault_settings *settings = &probe.instructions.faults;
     if (!LOAD(faults.armed) || faults.ended || self.busy || self.immune || allocator != settings->allocator ||
         size < settings->min_size || (settings->max_size && size > settings->max_size))
         return false;
-    self.busy++;
-    bool strikes = decide(settings, size);
-    /* A burst or a budget goes on unrecorded. Chance stops, so that the record shows each cause. */
-    if (strikes && ADD(faults.injected, 1) <= MAX_FAULTS)
-        record_fault(allocator, size, function, true);
-    else if (strikes && settings->mode == FAULT_RANDOM)
-        strikes = false;
-    self.busy--;
-    return strikes;
+    return strike(allocator, size, function);
 }
 
 void fault_note_real(enum allocator allocator, size_t size, const char *function)
 {
-    if (!self.busy && ADD(faults.real, 1) <= MAX_REAL_FAULTS)
+    if (!self.busy && probe_within(ADD(faults.real, 1), MAX_REAL_FAULTS, LIMIT_REAL_FAULTS))
         record_fault(allocator, size, function, false);
 }
 
 void fault_poison(void *block, size_t size)
 {
     if (probe.instructions.faults.mode && !self.immune)
-        memset(block, POISON_BYTE, size < LARGEST_POISONED ? size : LARGEST_POISONED);
+        memset(block, POISON_BYTE, probe_cap(size, MAX_POISONED_BYTES, LIMIT_POISONED_BYTES));
 }
 
 void fault_account(enum allocator allocator, int64_t bytes)
@@ -240,7 +242,7 @@ void fault_account(enum allocator allocator, int64_t bytes)
 static struct sized_block *swap_block(uint64_t key, uint64_t old, uint64_t address)
 {
     for (size_t tried = 0; probe.instructions.faults.mode == FAULT_BUDGET && key && tried < 64; tried++) {
-        struct sized_block *block = &sized_blocks[(hash_mix(0, key) + tried) % LENGTH(sized_blocks)];
+        struct sized_block *block = &sized_blocks[(hash_mix(0, key) + tried) % COUNT_OF(sized_blocks)];
         if (LOAD(block->address) == old && SWAP_IF(block->address, old, address))
             return block;
     }
@@ -253,6 +255,8 @@ void fault_remember_block(enum allocator allocator, uint64_t address, size_t siz
     if (block) {
         block->size = size;
         fault_account(allocator, (int64_t)size);
+    } else if (probe.instructions.faults.mode == FAULT_BUDGET && address) {
+        probe_note_limit(LIMIT_SIZED_BLOCKS);
     }
 }
 

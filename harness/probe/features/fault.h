@@ -5,14 +5,22 @@
 #include "probe/base/probe.h"
 
 /* Allocations can fail, on any thread, while at least one step is armed. */
-void fault_arm(void);
-void fault_disarm(void);
+void fault_arm(bool armed);
 /* No more failures in this process. */
 void fault_end(void);
 /* For OOM threads. */
 void fault_make_scarce(bool scarce);
 /* Failures so far, injected or real. */
 uint32_t fault_count(void);
+
+/* What one inference thread's step is doing, for the records made on its behalf. */
+struct step {
+    uint32_t case_number;
+    uint32_t faults_before;
+    bool final; /* after the injected failures, when all must work again */
+};
+
+enum recovery fault_recovery(const struct step *step);
 
 /* Whether this request fails. If so, it has been recorded. */
 bool fault_strikes(enum allocator allocator, size_t size, const char *function);

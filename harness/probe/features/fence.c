@@ -1,20 +1,8 @@
 #include "probe/features/fence.h"
 
-#include <errno.h>
-#include <string.h>
-
-#include "probe/base/libc.h"
 #include "probe/recording/evidence.h"
 
-enum {
-    MAX_BLOCKS = 1 << 18,
-    MAX_LIVE_BLOCKS = 12000, /* each takes up to three of the kernel's 65,530 mappings */
-    LARGEST_BLOCK = 64 << 20,
-    KEPT_FRAMES = 10,
-    MARGIN = 16,
-    FRESH_BYTE = 0xcd,
-    MARGIN_BYTE = 0xfd,
-};
+enum { MARGIN = 16, FRESH_BYTE = 0xcd, MARGIN_BYTE = 0xfd };
 
 static const char *const family_names[] = {"malloc", "PyMem_Malloc", "PyObject_Malloc"};
 
@@ -23,7 +11,7 @@ struct block {
     size_t size;
     enum family family;
     bool freed;
-    uintptr_t history[2][KEPT_FRAMES];
+    uintptr_t history[2][MAX_BLOCK_FRAMES];
 };
 
 uintptr_t fence_arena = (uintptr_t)1 << 63;
@@ -37,18 +25,24 @@ static size_t pages_used, page_size;
 static void map_arena(void)
 {
     page_size = (size_t)getpagesize();
-    blocks = libc_map((MAX_BLOCKS + 1) * sizeof *blocks, PROT_READ | PROT_WRITE);
+    blocks = libc_map((MAX_FENCES + 1) * sizeof *blocks, PROT_READ | PROT_WRITE);
     block_of_page = libc_map(FENCE_ARENA_SIZE / page_size * sizeof *block_of_page, PROT_READ | PROT_WRITE);
     void *arena = blocks && block_of_page ? libc_map(FENCE_ARENA_SIZE, PROT_READ) : NULL;
     if (arena)
         fence_arena = (uintptr_t)arena;
 }
 
-static void remember_stack(uintptr_t *frames)
+void fence_start(void)
 {
-    struct stack stack;
-    stack_capture(&stack, KEPT_FRAMES);
-    memcpy(frames, stack.frames, stack.count * sizeof *frames);
+    fence_checking = probe.instructions.memory_checks;
+}
+
+/* Without memory checks the fence only stands in for a locked allocator, and no check is lost. */
+static void *refuse(enum limit limit)
+{
+    if (fence_checking)
+        probe_note_limit(limit);
+    return NULL;
 }
 
 void *fence_allocate(size_t size, size_t alignment, enum family family, bool zeroed)
@@ -56,20 +50,24 @@ void *fence_allocate(size_t size, size_t alignment, enum family family, bool zer
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, map_arena);
     alignment = alignment < MARGIN ? MARGIN : alignment;
-    if (fence_arena >> 63 || size > LARGEST_BLOCK || alignment > page_size ||
-        LOAD(block_count) >= MAX_BLOCKS || LOAD(live_count) >= MAX_LIVE_BLOCKS)
-        return NULL;
+    if (size > MAX_FENCED_SIZE || alignment > page_size)
+        return refuse(LIMIT_FENCED_SIZE);
+    /* Each takes up to three of the kernel's 65,530 mappings. */
+    if (LOAD(live_count) >= MAX_LIVE_FENCES)
+        return refuse(LIMIT_LIVE_FENCES);
+    if (fence_arena >> 63 || LOAD(block_count) >= MAX_FENCES)
+        return refuse(LIMIT_FENCES);
     size_t padded = ((size ? size : 1) + alignment - 1) & ~(alignment - 1);
     size_t pages = (padded + MARGIN + page_size - 1) / page_size, end = ADD(pages_used, pages + 1);
     uint32_t number = ADD(block_count, 1);
     unsigned char *first_page = (unsigned char *)fence_arena + (end - pages - 1) * page_size;
-    if (number > MAX_BLOCKS || end > FENCE_ARENA_SIZE / page_size ||
+    if (number > MAX_FENCES || end > FENCE_ARENA_SIZE / page_size ||
         mprotect(first_page, pages * page_size, PROT_READ | PROT_WRITE) != 0)
-        return NULL;
+        return refuse(LIMIT_FENCES);
     ADD(live_count, 1);
     unsigned char *fence = first_page + pages * page_size, *data = fence - padded;
     blocks[number] = (struct block){first_page, data, fence, size, family, false, {{0}}};
-    remember_stack(blocks[number].history[0]);
+    stack_save(blocks[number].history[0], MAX_BLOCK_FRAMES);
     for (size_t page = end - pages - 1; page < end; page++)
         block_of_page[page] = number;
     memset(data - MARGIN, MARGIN_BYTE, MARGIN);
@@ -86,17 +84,17 @@ static void record_error(enum memory_error error, const struct block *block, uin
                          enum family used)
 {
     for (uint64_t event = 0; event < 2; event++) {
-        struct stack stack = {0};
-        for (; stack.count < KEPT_FRAMES && block->history[event][stack.count]; stack.count++)
-            stack.frames[stack.count] = block->history[event][stack.count];
+        struct stack stack = stack_of_saved(block->history[event], MAX_BLOCK_FRAMES);
+        if (stack.count == MAX_BLOCK_FRAMES)
+            probe_note_limit(LIMIT_BLOCK_FRAMES);
         if (stack.count)
-            evidence_write((struct evidence){.type = RECORD_BLOCK, .as.block.freed = event, .stack = &stack});
+            evidence_write(RECORD_BLOCK, .as.block.freed = event, .stack = &stack);
     }
-    evidence_write((struct evidence){.type = RECORD_BAD_MEMORY,
-                                     .as.bad_memory = {.memory_error = error,
-                                                       .block_size = block->size,
-                                                       .offset = address - (uintptr_t)block->data},
-                                     .texts = TEXTS(family_names[block->family], family_names[used])});
+    evidence_write(RECORD_BAD_MEMORY,
+                   .as.bad_memory = {.memory_error = error,
+                                     .block_size = block->size,
+                                     .offset = address - (uintptr_t)block->data},
+                   .texts = TEXTS(family_names[block->family], family_names[used]));
 }
 
 /* The crash handler adds the stacks. */
@@ -121,7 +119,7 @@ void fence_free(void *data, enum family family)
         if (*at != MARGIN_BYTE)
             stop_at(MEMORY_OVERRUN, block, at, family);
     int saved = errno;
-    remember_stack(block->history[1]);
+    stack_save(block->history[1], MAX_BLOCK_FRAMES);
     libc()->mmap(block->first_page, (size_t)(block->fence - block->first_page) + page_size, PROT_NONE,
                  MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0);
     ADD(live_count, -1U);

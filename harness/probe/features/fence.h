@@ -26,6 +26,9 @@ static inline bool fence_wanted(void)
     return fence_checking && !self.busy && !self.immune && !self.beneath_python;
 }
 
+/* Turns checking on, if the instructions ask for it. */
+void fence_start(void);
+
 /* NULL where the block is too large or too many are live: the caller then uses the real allocator. */
 void *fence_allocate(size_t size, size_t alignment, enum family family, bool zeroed);
 void fence_free(void *block, enum family family);

@@ -3,14 +3,11 @@
 #include "probe/features/gil.h"
 
 #include <link.h>
-#include <string.h>
 
-#include "probe/base/libc.h"
-#include "probe/features/schedule.h"
-#include "probe/hooks/threads.h"
 #include "probe/recording/evidence.h"
+#include "probe/recording/slots.h"
 
-enum { RELEASE_DEPTH = 8, RELEASE_FRAMES = 3 };
+enum { RELEASE_FRAMES = 3 };
 
 static struct {
     pthread_mutex_t *mutex;
@@ -23,15 +20,15 @@ static _Thread_local struct {
     pthread_mutex_t *locked;
     pthread_cond_t *signalled;
     unsigned depth;
-    uintptr_t releases[RELEASE_DEPTH][RELEASE_FRAMES];
+    uintptr_t releases[MAX_NESTED_RELEASES][RELEASE_FRAMES];
 } own;
 
 static void note_taken(void)
 {
     self.holds_gil = own.ever_held = true;
-    probe.state->header.gil_holder = threads_own_id();
+    probe.state->header.gil_holder = slots_own_id();
     probe.state->header.gil_handoffs++;
-    threads_end_wait();
+    slots_end_wait();
 }
 
 ptrdiff_t gil_state_distance;
@@ -93,11 +90,8 @@ bool gil_is_held(void)
 
 bool gil_before_mutex(pthread_mutex_t *mutex)
 {
-    if (mutex == gil.mutex) {
-        if (!self.holds_gil)
-            schedule_before_gil();
+    if (mutex == gil.mutex)
         return true;
-    }
     if (own.calibrating && !own.locked)
         own.locked = mutex;
     return false;
@@ -119,8 +113,8 @@ INTERPOSER int pthread_cond_signal(pthread_cond_t *condition)
 INTERPOSER int pthread_cond_timedwait(pthread_cond_t *condition, pthread_mutex_t *mutex,
                                       const struct timespec *until)
 {
-    if (condition == gil.dropped && threads_own_slot()->wait != WAIT_GIL)
-        threads_begin_wait(WAIT_GIL, condition, 0);
+    if (condition == gil.dropped && slots_own()->wait != WAIT_GIL)
+        slots_begin_wait(WAIT_GIL, condition, 0);
     return libc()->pthread_cond_timedwait(condition, mutex, until);
 }
 
@@ -136,14 +130,13 @@ void gil_note_release(uintptr_t caller, bool final)
     if (final && own.depth)
         return;
     own.depth += !final;
-    uintptr_t *frames = own.releases[own.depth % RELEASE_DEPTH];
+    if (own.depth == MAX_NESTED_RELEASES)
+        probe_note_limit(LIMIT_NESTED_RELEASES);
+    uintptr_t *frames = own.releases[own.depth % MAX_NESTED_RELEASES];
     memset(frames, 0, sizeof own.releases[0]);
     frames[0] = caller - 1;
-    if (gil.trace_releases) {
-        struct stack stack;
-        stack_capture(&stack, RELEASE_FRAMES);
-        memcpy(frames, stack.frames, stack.count * sizeof *frames);
-    }
+    if (gil.trace_releases)
+        stack_save(frames, RELEASE_FRAMES);
 }
 
 void gil_note_restore(void)
@@ -153,11 +146,8 @@ void gil_note_restore(void)
 
 enum gil_history gil_record_history(void)
 {
-    struct stack stack = {0};
-    for (const uintptr_t *frames = own.releases[own.depth % RELEASE_DEPTH];
-         stack.count < RELEASE_FRAMES && frames[stack.count]; stack.count++)
-        stack.frames[stack.count] = frames[stack.count];
+    struct stack stack = stack_of_saved(own.releases[own.depth % MAX_NESTED_RELEASES], RELEASE_FRAMES);
     if (stack.count)
-        evidence_write((struct evidence){.type = RECORD_RELEASE, .stack = &stack});
+        evidence_write(RECORD_RELEASE, .stack = &stack);
     return own.ever_held || py.PyGILState_GetThisThreadState() ? GIL_RELEASED : GIL_NEVER_HELD;
 }

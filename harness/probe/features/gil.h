@@ -2,9 +2,6 @@
 #ifndef GILROY_PROBE_FEATURES_GIL_H
 #define GILROY_PROBE_FEATURES_GIL_H
 
-#include <pthread.h>
-#include <stddef.h>
-
 #include "probe/base/python.h"
 
 /* Needs the GIL, once, before other threads start. */

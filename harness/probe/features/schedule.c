@@ -13,18 +13,32 @@
 
 static enum schedule mode;
 static double chance;
+static int seats;
 
 static _Thread_local struct {
     bool inside;
     double switches;
 } own;
 
-void schedule_begin(int seats)
+void schedule_prepare(void)
+{
+    self.random = probe.instructions.seed;
+    seats = probe.instructions.inference_threads;
+    if (probe.instructions.switch_interval > 0)
+        python_discard(python_call_in("sys", "setswitchinterval", "(d)", probe.instructions.switch_interval));
+}
+
+int schedule_add_seat(void)
+{
+    return seats++;
+}
+
+void schedule_begin(void)
 {
     static const double chances[] = {0.5, 0.25, 0.1, 0.03};
-    chance = chances[hash_mix(probe.instructions.seed, 1) % LENGTH(chances)];
+    chance = chances[hash_mix(probe.instructions.seed, 1) % COUNT_OF(chances)];
     if (probe.instructions.schedule == SCHEDULE_SERIAL)
-        token_begin(seats);
+        token_begin(probe.instructions.program ? 0 : seats);
     STORE(mode, probe.instructions.schedule);
 }
 
@@ -97,9 +111,7 @@ static void maybe_switch_with_gil(void)
     if (!wants_switch())
         return;
     own.inside = true;
-    thread_state *state = py.PyEval_SaveThread();
-    switch_now();
-    py.PyEval_RestoreThread(state);
+    python_without_gil(switch_now);
     own.inside = false;
 }
 

@@ -6,8 +6,12 @@
 
 #include "probe/base/probe.h"
 
-/* Before the threads start. `seats` is how many of them will call schedule_enter. */
-void schedule_begin(int seats);
+/* Needs the GIL. Gives the first seats to the inference threads, by their index. */
+void schedule_prepare(void);
+/* A further seat, for a thread that will call schedule_enter. */
+int schedule_add_seat(void);
+/* Once every seat is known, and before the inference threads start. */
+void schedule_begin(void);
 void schedule_after_fork(void);
 
 /* These are called without the GIL. */

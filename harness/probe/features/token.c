@@ -1,11 +1,6 @@
 #include "probe/features/token.h"
 
-#include <fcntl.h>
-#include <stdio.h>
-#include <string.h>
-
-#include "probe/base/libc.h"
-#include "probe/hooks/threads.h"
+#include "probe/recording/slots.h"
 #include "util/clock.h"
 #include "util/seeds.h"
 
@@ -84,12 +79,7 @@ static bool is_asleep(int tid)
 {
     char path[64], text[512];
     snprintf(path, sizeof path, "/proc/self/task/%d/stat", tid);
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    ssize_t length = fd < 0 ? 0 : read(fd, text, sizeof text - 1);
-    if (fd >= 0)
-        close(fd);
-    text[length > 0 ? length : 0] = '\0';
-    const char *name_end = strrchr(text, ')');
+    const char *name_end = strrchr(libc_read_text(path, text, sizeof text), ')');
     return name_end && name_end[2] == 'S';
 }
 
@@ -123,7 +113,7 @@ void token_begin(int count)
 void token_take_seat(int seat)
 {
     own = &seats[seat];
-    own->tid = threads_own_id();
+    own->tid = slots_own_id();
     await_turn();
 }
 

@@ -1,8 +1,7 @@
-/* api.c: guards the C API calls that the allocator's hooks can't see, because free lists serve them, and
- * those that would crash before reaching it. Only extensions' calls come here. */
+#include "probe/hooks/api.h"
+
 #include "probe/features/gil.h"
 #include "probe/hooks/guard.h"
-#include "probe/hooks/redirect.h"
 
 /* clang-format off */
 /* An object that is dropped without the GIL leaks. */
@@ -85,20 +84,15 @@ static builder *real_Py_VaBuildValue, *real__Py_VaBuildValue_SizeT;
 DEFINE_BUILDER(Py_BuildValue, real_Py_VaBuildValue)
 DEFINE_BUILDER(_Py_BuildValue_SizeT, real__Py_VaBuildValue_SizeT)
 
-#define ROW(name) {#name, hook_##name, (void **)&real_##name},
+#define ROW(name) {#name, hook_##name, (void **)&real_##name, NULL},
+/* A variadic function is served by its twin that takes a va_list. */
+#define VARIADIC_ROW(name, twin) {#name, hook_##name, (void **)&real_##twin, #twin},
 
-void *api_hook_for(const char *name)
-{
-    static const struct hook hooks[] = {DROPPERS(ROW) CREATORS(ROW) RAISERS(ROW){0}};
-    /* A variadic function is served by its twin that takes a va_list. */
-    static const struct hook builders[] = {
-        {"Py_VaBuildValue", hook_Py_BuildValue, (void **)&real_Py_VaBuildValue},
-        {"_Py_VaBuildValue_SizeT", hook__Py_BuildValue_SizeT, (void **)&real__Py_VaBuildValue_SizeT},
-        {0},
-    };
-    if (__builtin_strcmp(name, "Py_BuildValue") == 0)
-        return redirect_find_hook(builders, builders[0].name);
-    if (__builtin_strcmp(name, "_Py_BuildValue_SizeT") == 0)
-        return redirect_find_hook(builders, builders[1].name);
-    return redirect_find_hook(hooks, name);
-}
+/* clang-format off */
+const struct hook api_hooks[] = {
+    DROPPERS(ROW) CREATORS(ROW) RAISERS(ROW)
+    VARIADIC_ROW(Py_BuildValue, Py_VaBuildValue)
+    VARIADIC_ROW(_Py_BuildValue_SizeT, _Py_VaBuildValue_SizeT)
+    {0},
+};
+/* clang-format on */

@@ -1,23 +1,18 @@
 #include "probe/hooks/crash.h"
 
-#include <fcntl.h>
-#include <stdio.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
 #include "probe/base/cpu.h"
-#include "probe/base/libc.h"
 #include "probe/features/fence.h"
 #include "probe/features/gil.h"
 #include "probe/hooks/guard.h"
-#include "probe/hooks/threads.h"
 #include "probe/recording/evidence.h"
+#include "probe/recording/slots.h"
 #include "probe/recording/tail_calls.h"
 #include "util/clock.h"
 
-enum { CAPTURED_BYTES = 2048, STACK_REACH = 64 << 10, ALLOCATOR_CODE_SIZE = 1024 };
-#define DUMP_PATIENCE 1.0
+enum { STACK_REACH = 64 << 10, ALLOCATOR_CODE_SIZE = 1024 };
 
 static const int fatal_signals[] = {SIGSEGV, SIGBUS, SIGABRT, SIGILL, SIGFPE, SIGTRAP, SIGSYS};
 static struct stat first_output;
@@ -29,14 +24,14 @@ static void record_text(char *text, ssize_t length)
         text[i] = (char)(text[i] ? text[i] : ' ');
     text[length > 0 ? length : 0] = '\0';
     if (length > 0)
-        evidence_write((struct evidence){.type = RECORD_CAPTURED, .texts = TEXTS(text)});
+        evidence_write(RECORD_CAPTURED, .texts = TEXTS(text));
 }
 
 /* The supervisor has not seen what went to a file or pipe of the program's own, or what stdio still holds. */
 static void record_unseen_output(void *unused)
 {
     (void)unused;
-    char text[CAPTURED_BYTES + 1];
+    char text[MAX_CAPTURED_BYTES + 1];
     struct stat previous = first_output, info;
     for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++) {
         if (fstat(fd, &info) != 0 || info.st_ino == first_output.st_ino || info.st_ino == previous.st_ino ||
@@ -46,14 +41,16 @@ static void record_unseen_output(void *unused)
         int copy = open(fd == STDOUT_FILENO ? "/proc/self/fd/1" : "/proc/self/fd/2", O_RDONLY | O_NONBLOCK);
         if (copy < 0)
             continue;
-        lseek(copy, info.st_size > CAPTURED_BYTES ? info.st_size - CAPTURED_BYTES : 0, SEEK_SET);
-        record_text(text, read(copy, text, CAPTURED_BYTES));
+        lseek(copy,
+              info.st_size - (off_t)probe_cap((size_t)info.st_size, MAX_CAPTURED_BYTES, LIMIT_CAPTURED_BYTES),
+              SEEK_SET);
+        record_text(text, read(copy, text, MAX_CAPTURED_BYTES));
         close(copy);
     }
     ssize_t buffered = stdout->_IO_write_ptr - stdout->_IO_write_base;
-    buffered = buffered > CAPTURED_BYTES ? CAPTURED_BYTES : buffered;
-    if (buffered > 0)
-        record_text(memcpy(text, stdout->_IO_write_ptr - buffered, (size_t)buffered), buffered);
+    size_t kept = buffered > 0 ? probe_cap((size_t)buffered, MAX_CAPTURED_BYTES, LIMIT_CAPTURED_BYTES) : 0;
+    if (kept)
+        record_text(memcpy(text, stdout->_IO_write_ptr - kept, kept), (ssize_t)kept);
 }
 
 static void record_output_once(void)
@@ -65,11 +62,8 @@ static void record_output_once(void)
 
 static void record_thread(const struct stack *stack)
 {
-    char name[16];
-    threads_own_name(name);
-    evidence_write(
-        (struct evidence){.type = RECORD_THREAD, .stack = stack, .with_python = true, .texts = TEXTS(name)});
-    STORE(threads_own_slot()->dumped, threads_own_slot()->dumped + 1);
+    evidence_write(RECORD_THREAD, .stack = stack, .with_python = true, .texts = TEXTS(slots_own_name()));
+    STORE(slots_own()->dumped, slots_own()->dumped + 1);
 }
 
 static _Noreturn void stand_still(void)
@@ -85,13 +79,10 @@ static void on_dump_request(int signal_number, siginfo_t *info, void *context)
     stack_capture_interrupted(&stack, false);
     record_output_once();
     record_thread(&stack);
-#ifdef GILROY_COVERAGE
-    void __gcov_dump(void);
-    if (self.role == ROLE_MAIN && LOAD(dying_process) != probe.pid)
-        __gcov_dump();
-#endif
     if (LOAD(dying_process) == probe.pid)
         stand_still();
+    if (self.role == ROLE_MAIN)
+        probe_save_coverage();
 }
 
 static void dump_other_threads(void)
@@ -100,11 +91,13 @@ static void dump_other_threads(void)
     for (size_t i = 0; i < MAX_SLOTS && i < probe.state->header.slot_count; i++)
         if (slots[i].tid > 0 && slots[i].tid != self.tid)
             slots[i].dumped = syscall(SYS_tgkill, probe.pid, slots[i].tid, DUMP_SIGNAL) != 0;
-    double deadline = clock_seconds() + DUMP_PATIENCE;
+    double deadline = clock_seconds() + MAX_DUMP_SECONDS;
     for (size_t i = 0; i < MAX_SLOTS && i < probe.state->header.slot_count; i++)
         while (LOAD(slots[i].tid) > 0 && slots[i].tid != self.tid && !LOAD(slots[i].dumped) &&
                clock_seconds() < deadline)
             clock_sleep(0.0001);
+    if (clock_seconds() >= deadline)
+        probe_note_limit(LIMIT_DUMP_SECONDS);
 }
 
 /* A stripped interpreter's allocator has no name, but its address is known. */
@@ -115,21 +108,16 @@ static bool in_object_allocator(uintptr_t address)
            address - (uintptr_t)real->free < ALLOCATOR_CODE_SIZE;
 }
 
-static void undo_call(void *context)
-{
-    cpu_undo_call(context);
-}
-
 static void record_crash(int signal_number, const siginfo_t *info, ucontext_t *context)
 {
     /* A handler ahead of ours, such as faulthandler's, passes a fault on by raising it again. */
     bool is_fault = signal_number == SIGSEGV || signal_number == SIGBUS, raised = info->si_code <= 0;
-    uintptr_t address = raised ? cpu_last_fault_address(context) : (uintptr_t)info->si_addr;
-    uintptr_t instruction = cpu_instruction(context);
+    uintptr_t address = raised ? cpu_register(context, CPU_LAST_FAULT) : (uintptr_t)info->si_addr;
+    uintptr_t instruction = cpu_register(context, CPU_INSTRUCTION);
     uint64_t flags = is_fault ? CRASH_HAS_ADDRESS : 0;
     if (raised && info->si_pid != probe.pid)
         flags = CRASH_SENT;
-    if (is_fault && address - cpu_stack_pointer(context) + STACK_REACH < (uintptr_t)2 * STACK_REACH &&
+    if (is_fault && address - cpu_register(context, CPU_STACK) + STACK_REACH < (uintptr_t)2 * STACK_REACH &&
         address != instruction)
         flags |= CRASH_STACK_OVERFLOW;
     if (is_fault && in_object_allocator(instruction))
@@ -137,28 +125,21 @@ static void record_crash(int signal_number, const siginfo_t *info, ucontext_t *c
     if (is_fault)
         fence_explain_fault(address);
     if (is_fault && !raised && (address == instruction || !modules_find(instruction)))
-        stack_protect(undo_call, context);
+        stack_protect(cpu_undo_call, context);
     struct stack stack;
     stack_capture_interrupted(&stack, raised);
-    char name[16];
-    threads_own_name(name);
     enum gil_history history = gil_is_held() ? GIL_HELD : gil_record_history();
-    evidence_write((struct evidence){.type = RECORD_CRASH,
-                                     .as.crash = {.signal = (uint64_t)signal_number,
-                                                  .address = address,
-                                                  .crash_flags = flags,
-                                                  .gil_history = history},
-                                     .stack = &stack,
-                                     .texts = TEXTS(name),
-                                     .with_python = true});
+    evidence_write(RECORD_CRASH,
+                   .as.crash = {.signal = (uint64_t)signal_number,
+                                .address = address,
+                                .crash_flags = flags,
+                                .gil_history = history},
+                   .stack = &stack, .texts = TEXTS(slots_own_name()), .with_python = true);
 }
 
 static _Noreturn void die_of(int signal_number)
 {
-#ifdef GILROY_COVERAGE
-    void __gcov_dump(void);
-    __gcov_dump();
-#endif
+    probe_save_coverage();
     signal(signal_number, SIG_DFL);
     raise(signal_number);
     probe_exit(128 + signal_number);
@@ -196,7 +177,7 @@ void crash_install(void)
     fstat(STDERR_FILENO, &first_output);
     struct sigaction action = {.sa_sigaction = on_fatal_signal,
                                .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER};
-    for (size_t i = 0; i < LENGTH(fatal_signals); i++)
+    for (size_t i = 0; i < COUNT_OF(fatal_signals); i++)
         sigaction(fatal_signals[i], &action, NULL);
     action =
         (struct sigaction){.sa_sigaction = on_dump_request, .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART};
@@ -212,11 +193,9 @@ static void record_exit(int status)
     stack_capture(&stack, MAX_FRAMES);
     bool by_library = stack.count && modules_kind_at(stack.frames[0]) == MODULE_LIBRARY;
     if (probe.root && (by_library || !probe.instructions.program)) {
-        evidence_write((struct evidence){
-            .type = RECORD_EXIT, .as.exit.status = (uint64_t)status, .stack = &stack, .with_python = true});
+        evidence_write(RECORD_EXIT, .as.exit.status = (uint64_t)status, .stack = &stack, .with_python = true);
         record_output_once();
-        if (probe.instructions.trap)
-            raise(SIGTRAP);
+        PROBE_TRAP();
     }
 }
 

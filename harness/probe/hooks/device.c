@@ -1,12 +1,6 @@
-/* device.c: fails device allocations at the CUDA driver.
- * Frameworks link the CUDA runtime statically, and it fetches the driver's functions with dlsym and
- * cuGetProcAddress. So the hooks are handed out there, and no CUDA header or library is needed. */
-#include <dlfcn.h>
-#include <string.h>
+#include "probe/hooks/device.h"
 
-#include "probe/base/libc.h"
 #include "probe/features/fault.h"
-#include "probe/hooks/redirect.h"
 
 enum { CUDA_SUCCESS = 0, CUDA_ERROR_OUT_OF_MEMORY = 2, FIRST_64_BIT_API = 3020 };
 
@@ -56,21 +50,24 @@ static struct driver_hook {
     driver_function *hook, *real;
     const struct driver_call *call;
 } hooks[] = {ALL_HOOKS(ROW)};
+_Static_assert(COUNT_OF(hooks) == MAX_DEVICE_HOOKS, "the limit counts the hooks");
 
 static void *take_hook(const struct driver_call *call, void *real)
 {
-    for (size_t i = 0; call && real && i < LENGTH(hooks); i++) {
+    for (size_t i = 0; call && real && i < COUNT_OF(hooks); i++) {
         if (SWAP_IF(hooks[i].real, NULL, real) || LOAD(hooks[i].real) == real || hooks[i].hook == real) {
             STORE(hooks[i].call, call);
             return hooks[i].hook;
         }
     }
+    if (call && real)
+        probe_note_limit(LIMIT_DEVICE_HOOKS);
     return NULL;
 }
 
 static const struct driver_call *find_call(const char *name, bool by_symbol)
 {
-    for (size_t i = 0; name[0] == 'c' && name[1] == 'u' && i < LENGTH(calls); i++)
+    for (size_t i = 0; name[0] == 'c' && name[1] == 'u' && i < COUNT_OF(calls); i++)
         if (strcmp(by_symbol ? calls[i].symbol : calls[i].name, name) == 0)
             return &calls[i];
     return NULL;

@@ -1,14 +1,12 @@
 #include "probe/hooks/guard.h"
 
-#include <string.h>
-
 #include "probe/features/fault.h"
 #include "probe/features/fence.h"
 #include "probe/features/gil.h"
-#include "probe/hooks/redirect.h"
-#include "probe/hooks/threads.h"
 #include "probe/recording/evidence.h"
+#include "probe/recording/slots.h"
 #include "probe/recording/tail_calls.h"
+#include "probe/recording/tally.h"
 #include "util/seeds.h"
 
 enum { IDENTIFYING_FRAMES = 8 };
@@ -25,25 +23,21 @@ static bool watching;
 
 static void record_violation(enum act act, const char *function)
 {
-    static struct seen seen;
+    static struct tally seen[MAX_SEEN];
     static uint32_t violations;
     struct stack stack;
     stack_capture(&stack, IDENTIFYING_FRAMES);
     tail_calls_restore(&stack);
     /* The first is recorded twice, since by its next time the release will have been traced. */
-    if (ADD(violations, 1) > 1 && !seen_first_time(&seen, hash_mix(stack_hash(&stack), act)))
+    if (ADD(violations, 1) > 1 && !tally_first_time(seen, hash_mix(stack_hash(&stack), act), LIMIT_SEEN))
         return;
     stack_capture(&stack, MAX_FRAMES);
     enum top_frame top = tail_calls_restore(&stack);
     enum gil_history history = gil_record_history();
-    evidence_write((struct evidence){.type = RECORD_VIOLATION,
-                                     .as.violation = {.act = act, .gil_history = history, .top_frame = top},
-                                     .stack = &stack,
-                                     .with_python = true,
-                                     .texts = TEXTS(function)});
+    evidence_write(RECORD_VIOLATION, .as.violation = {.act = act, .gil_history = history, .top_frame = top},
+                   .stack = &stack, .with_python = true, .texts = TEXTS(function));
     gil_trace_releases();
-    if (probe.instructions.trap)
-        raise(SIGTRAP);
+    PROBE_TRAP();
 }
 
 bool guard_allows(enum act act, const char *function)
@@ -56,9 +50,9 @@ bool guard_allows(enum act act, const char *function)
 
 int guard_borrow_gil(void)
 {
-    threads_own_slot()->borrowing = true;
+    slots_own()->borrowing = true;
     int state = py.PyGILState_Ensure();
-    threads_own_slot()->borrowing = false;
+    slots_own()->borrowing = false;
     return state;
 }
 
@@ -190,7 +184,6 @@ void guard_install(void)
     const struct instructions *instructions = &probe.instructions;
     watching = instructions->memory_checks ||
                (instructions->faults.mode && instructions->faults.allocator == ALLOCATOR_PYTHON);
-    redirect_start();
     if (hooked)
         return;
     py.PyMem_GetAllocator(PYTHON_DOMAIN_MEM, &mem.real);

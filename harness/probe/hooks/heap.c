@@ -1,12 +1,5 @@
-/* heap.c: the malloc family and anonymous mappings, where allocations are failed, counted and fenced.
- * C++'s new comes here through malloc. */
 #include "probe/hooks/heap.h"
 
-#include <dlfcn.h>
-#include <errno.h>
-#include <string.h>
-
-#include "probe/base/libc.h"
 #include "probe/features/fault.h"
 #include "probe/features/fence.h"
 #include "probe/hooks/thread_states.h"
@@ -46,6 +39,14 @@ static void *failed(size_t size, const char *function)
     return NULL;
 }
 
+static inline bool is_struck(size_t size, const char *function)
+{
+    if (!watching || !fault_strikes(ALLOCATOR_MALLOC, size, function))
+        return false;
+    errno = ENOMEM;
+    return true;
+}
+
 static void account(void *block, int64_t sign)
 {
     if (block && probe.instructions.faults.mode == FAULT_BUDGET)
@@ -57,10 +58,8 @@ __attribute__((noinline)) static void *allocate(size_t size, size_t alignment, b
 {
     if (!libc_table.ready && !libc_resolve())
         return allocate_early(size);
-    if (watching && fault_strikes(ALLOCATOR_MALLOC, size, function)) {
-        errno = ENOMEM;
+    if (is_struck(size, function))
         return NULL;
-    }
     void *block = fence_wanted() ? fence_allocate(size, alignment, FAMILY_MALLOC, zeroed) : NULL;
     if (block)
         return block;
@@ -120,10 +119,8 @@ INTERPOSER void *realloc(void *old, size_t size)
             memcpy(block, old, size < left ? size : left);
         return block;
     }
-    if (watching && fault_strikes(ALLOCATOR_MALLOC, size, "realloc")) {
-        errno = ENOMEM;
+    if (is_struck(size, "realloc"))
         return NULL;
-    }
     account(old, -1);
     void *block = libc()->realloc(old, size);
     account(block ? block : old, 1);
@@ -170,10 +167,8 @@ INTERPOSER void *mmap(void *address, size_t size, int protection, int flags, int
 {
     /* Reserving addresses takes no memory, and a mapping at a fixed place reuses what was reserved. */
     bool takes_memory = flags & MAP_ANONYMOUS && protection & PROT_WRITE && !(flags & MAP_FIXED);
-    if (watching && takes_memory && fault_strikes(ALLOCATOR_MALLOC, size, "mmap")) {
-        errno = ENOMEM;
+    if (takes_memory && is_struck(size, "mmap"))
         return MAP_FAILED;
-    }
     void *memory = libc()->mmap(address, size, protection, flags, fd, offset);
     if (takes_memory && memory == MAP_FAILED && errno == ENOMEM && !(flags & MAP_HUGETLB))
         failed(size, "mmap");

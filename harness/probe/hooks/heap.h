@@ -1,4 +1,5 @@
-/* heap.h: the probe's malloc. */
+/* heap.h: the malloc family and anonymous mappings, where allocations are failed, counted and fenced.
+ * C++'s new comes here through malloc. */
 #ifndef GILROY_PROBE_HOOKS_HEAP_H
 #define GILROY_PROBE_HOOKS_HEAP_H
 

@@ -1,11 +1,8 @@
 #include "probe/hooks/redirect.h"
 
-#include <dlfcn.h>
-#include <errno.h>
-#include <string.h>
-
 #include "probe/base/cpu.h"
-#include "probe/base/libc.h"
+#include "probe/hooks/device.h"
+#include "probe/hooks/thread_states.h"
 #include "probe/recording/modules.h"
 
 static bool started;
@@ -17,13 +14,14 @@ struct image {
     uintptr_t protected_start, protected_end;
 };
 
-void *redirect_find_hook(const struct hook *hooks, const char *name)
+/* Also finds the real function. */
+static void *find_hook(const struct hook *hooks, const char *name)
 {
     for (const struct hook *hook = hooks; hook->name; hook++) {
         if (strcmp(hook->name, name) != 0)
             continue;
         if (!*hook->real)
-            *hook->real = libc_lookup(RTLD_DEFAULT, name);
+            *hook->real = libc_lookup(RTLD_DEFAULT, hook->real_name ? hook->real_name : name);
         return *hook->real ? hook->function : NULL;
     }
     return NULL;
@@ -49,7 +47,7 @@ static void set_entry(const struct image *image, void **entry, void *function)
     size_t page_size = (size_t)getpagesize();
     uintptr_t page = (uintptr_t)entry & ~(page_size - 1);
     bool read_only = (uintptr_t)entry >= image->protected_start && page + page_size <= image->protected_end;
-    if (*entry == function || (read_only && mprotect((void *)page, page_size, PROT_READ | PROT_WRITE) != 0))
+    if (*entry == function || (read_only && !libc_protect_page(page, PROT_READ | PROT_WRITE)))
         return;
     /* The page stays writable: another thread may be patching it too. */
     STORE(*entry, function);
@@ -61,8 +59,8 @@ static void *hook_for(const char *name)
         return device_hook_for(name, NULL);
     if (name[name[0] == '_'] != 'P')
         return NULL;
-    void *hook = thread_states_hook_for(name);
-    return hook || !probe.instructions.guard ? hook : api_hook_for(name);
+    void *hook = find_hook(thread_state_hooks, name);
+    return hook || !probe.instructions.guard ? hook : find_hook(api_hooks, name);
 }
 
 static void patch_table(const struct image *image, ElfW(Sxword) table_tag, ElfW(Sxword) size_tag, size_t skip)
@@ -85,7 +83,7 @@ static void patch_table(const struct image *image, ElfW(Sxword) table_tag, ElfW(
 struct listing {
     struct listed {
         struct image image;
-        char path[1024];
+        char path[MAX_LIBRARY_PATH];
     } * fresh;
     size_t count;
     unsigned long long loads, unloads;
@@ -109,7 +107,7 @@ static int list_library(struct dl_phdr_info *info, size_t size, void *argument)
     struct listing *listing = argument;
     listing->loads = info->dlpi_adds;
     listing->unloads = info->dlpi_subs;
-    if (listing->loads == loads_patched || listing->count == MAX_MODULES)
+    if (listing->loads == loads_patched || !probe_within(listing->count + 1, MAX_MODULES, LIMIT_MODULES))
         return 1;
     struct image image = {.base = info->dlpi_addr};
     for (const ElfW(Phdr) *part = info->dlpi_phdr; part < info->dlpi_phdr + info->dlpi_phnum; part++) {
@@ -122,7 +120,7 @@ static int list_library(struct dl_phdr_info *info, size_t size, void *argument)
     }
     /* After an unloading, a new library may sit where a patched one was. */
     if (!image.dynamic || (listing->unloads == unloads_patched && is_patched(&image)) ||
-        strlen(info->dlpi_name) >= sizeof listing->fresh->path)
+        !probe_within(strlen(info->dlpi_name) + 1, MAX_LIBRARY_PATH, LIMIT_LIBRARY_PATH))
         return 0;
     if (!listing->fresh &&
         !(listing->fresh = libc_map(MAX_MODULES * sizeof *listing->fresh, PROT_READ | PROT_WRITE)))

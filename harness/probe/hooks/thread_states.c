@@ -1,14 +1,12 @@
 #include "probe/hooks/thread_states.h"
 
-#include "probe/base/libc.h"
-#include "probe/features/fence.h"
 #include "probe/features/gil.h"
 #include "probe/features/schedule.h"
-#include "probe/hooks/redirect.h"
 #include "probe/recording/evidence.h"
+#include "probe/recording/tally.h"
 
 /* A debugging allocator puts a header before the state. */
-enum { KEPT_STATES = 16, LARGEST_HEADER = 64 };
+enum { LARGEST_HEADER = 64 };
 
 _Thread_local uintptr_t thread_state_retiring;
 
@@ -17,25 +15,27 @@ static _Thread_local struct kept {
     void *block;
     uintptr_t state;
     int64_t step;
-} kept[KEPT_STATES];
+} kept[MAX_HELD_STATES];
 static _Thread_local size_t kept_count;
 
 bool thread_states_keep(void *block)
 {
     if (thread_state_retiring - (uintptr_t)block > LARGEST_HEADER)
         return false;
-    struct kept *entry = &kept[kept_count ? 1 + (kept_count - 1) % (KEPT_STATES - 1) : 0];
+    struct kept *entry = &kept[kept_count ? 1 + (kept_count - 1) % (MAX_HELD_STATES - 1) : 0];
     void *oldest = entry->block;
     *entry = (struct kept){block, thread_state_retiring, self.step};
     kept_count++;
     thread_state_retiring = 0;
+    if (oldest)
+        probe_note_limit(LIMIT_HELD_STATES);
     free(oldest);
     return true;
 }
 
 void thread_states_forget(void)
 {
-    for (size_t i = 0; kept_count && i < KEPT_STATES; i++) {
+    for (size_t i = 0; kept_count && i < MAX_HELD_STATES; i++) {
         free(kept[i].block);
         kept[i] = (struct kept){0};
     }
@@ -51,20 +51,16 @@ void thread_states_release(int state)
 
 static void check_state(const thread_state *state, const char *function)
 {
-    static struct seen seen;
-    for (size_t i = 0; i < kept_count && i < KEPT_STATES; i++) {
+    static struct tally seen[MAX_SEEN];
+    for (size_t i = 0; i < kept_count && i < MAX_HELD_STATES; i++) {
         if (kept[i].state != (uintptr_t)state)
             continue;
         struct stack stack;
         stack_capture(&stack, MAX_FRAMES);
-        if (seen_first_time(&seen, stack_hash(&stack)))
-            evidence_write((struct evidence){.type = RECORD_FREED_STATE,
-                                             .as.freed_state.after_step = (uint64_t)kept[i].step,
-                                             .stack = &stack,
-                                             .with_python = true,
-                                             .texts = TEXTS(function)});
-        if (probe.instructions.trap)
-            raise(SIGTRAP);
+        if (tally_first_time(seen, stack_hash(&stack), LIMIT_SEEN))
+            evidence_write(RECORD_FREED_STATE, .as.freed_state.after_step = (uint64_t)kept[i].step,
+                           .stack = &stack, .with_python = true, .texts = TEXTS(function));
+        PROBE_TRAP();
     }
 }
 
@@ -122,17 +118,13 @@ static void hook_delete_current(void)
     thread_state_retiring = 0;
 }
 
-void *thread_states_hook_for(const char *name)
-{
-    static const struct hook hooks[] = {
-        {"PyEval_SaveThread", hook_save, (void **)&real_save},
-        {"PyEval_RestoreThread", hook_restore, (void **)&real_restore},
-        {"PyEval_AcquireThread", hook_acquire, (void **)&real_acquire},
-        {"PyEval_ReleaseThread", hook_release, (void **)&real_release},
-        {"PyThreadState_Swap", hook_swap, (void **)&real_swap},
-        {"PyThreadState_DeleteCurrent", hook_delete_current, (void **)&real_delete_current},
-        {"PyGILState_Release", hook_release_ensured, (void **)&real_release_ensured},
-        {0},
-    };
-    return redirect_find_hook(hooks, name);
-}
+const struct hook thread_state_hooks[] = {
+    {"PyEval_SaveThread", hook_save, (void **)&real_save, NULL},
+    {"PyEval_RestoreThread", hook_restore, (void **)&real_restore, NULL},
+    {"PyEval_AcquireThread", hook_acquire, (void **)&real_acquire, NULL},
+    {"PyEval_ReleaseThread", hook_release, (void **)&real_release, NULL},
+    {"PyThreadState_Swap", hook_swap, (void **)&real_swap, NULL},
+    {"PyThreadState_DeleteCurrent", hook_delete_current, (void **)&real_delete_current, NULL},
+    {"PyGILState_Release", hook_release_ensured, (void **)&real_release_ensured, NULL},
+    {0},
+};

@@ -5,6 +5,9 @@
 #define GILROY_PROBE_HOOKS_THREAD_STATES_H
 
 #include "probe/base/probe.h"
+#include "probe/hooks/api.h"
+
+extern const struct hook thread_state_hooks[];
 
 /* The state that this thread may be about to destroy. */
 extern _Thread_local uintptr_t thread_state_retiring;

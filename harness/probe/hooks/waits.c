@@ -1,10 +1,8 @@
 /* waits.c: publishes each wait that has no time limit, with its owner where there is one. */
-#include <errno.h>
 
-#include "probe/base/libc.h"
 #include "probe/features/gil.h"
 #include "probe/features/schedule.h"
-#include "probe/hooks/threads.h"
+#include "probe/recording/slots.h"
 #include "util/clock.h"
 
 /* A lock changes hands while its waiters sleep, so they wake this often to name its owner again. */
@@ -23,7 +21,7 @@ static struct timespec next_refresh(void)
 static int wait_for_lock(enum wait_kind kind, void *lock, const int *owner)
 {
     int result = ETIMEDOUT;
-    threads_begin_wait(kind, lock, LOAD(*owner));
+    slots_begin_wait(kind, lock, LOAD(*owner));
     while (result == ETIMEDOUT) {
         struct timespec until = next_refresh();
         if (kind == WAIT_MUTEX)
@@ -33,33 +31,39 @@ static int wait_for_lock(enum wait_kind kind, void *lock, const int *owner)
         else
             result = pthread_rwlock_timedwrlock(lock, &until);
         if (result == ETIMEDOUT) {
-            STORE(threads_own_slot()->owner, LOAD(*owner));
-            ADD(threads_own_slot()->beats, 1);
+            STORE(slots_own()->owner, LOAD(*owner));
+            ADD(slots_own()->beats, 1);
         }
     }
-    threads_end_wait();
+    slots_end_wait();
     return result;
 }
 
 INTERPOSER int pthread_mutex_lock(pthread_mutex_t *mutex)
 {
-    if (!probe.state || gil_before_mutex(mutex))
+    if (!probe.state)
         return libc()->pthread_mutex_lock(mutex);
+    if (gil_before_mutex(mutex)) {
+        if (!self.holds_gil)
+            schedule_before_gil();
+        return libc()->pthread_mutex_lock(mutex);
+    }
     int result = pthread_mutex_trylock(mutex);
     while (result == EBUSY && schedule_let_others_run())
         result = pthread_mutex_trylock(mutex);
     return result == EBUSY ? wait_for_lock(WAIT_MUTEX, mutex, &mutex->__data.__owner) : result;
 }
 
-static void replace_read_lock(const void *old, const void *lock)
+static bool replace_read_lock(const void *old, const void *lock)
 {
-    uint64_t *held = threads_own_slot()->read_locks;
+    uint64_t *held = slots_own()->read_locks;
     for (size_t i = 0; i < MAX_READ_LOCKS; i++) {
         if (held[i] == (uintptr_t)old) {
             held[i] = (uintptr_t)lock;
-            return;
+            return true;
         }
     }
+    return false;
 }
 
 INTERPOSER int pthread_rwlock_rdlock(pthread_rwlock_t *lock)
@@ -69,8 +73,8 @@ INTERPOSER int pthread_rwlock_rdlock(pthread_rwlock_t *lock)
     int result = pthread_rwlock_tryrdlock(lock);
     if (result == EBUSY)
         result = wait_for_lock(WAIT_READ_LOCK, lock, &lock->__data.__cur_writer);
-    if (result == 0)
-        replace_read_lock(NULL, lock);
+    if (result == 0 && !replace_read_lock(NULL, lock) && self.slot)
+        probe_note_limit(LIMIT_READ_LOCKS);
     return result;
 }
 
@@ -92,9 +96,9 @@ INTERPOSER int pthread_join(pthread_t thread, void **value)
 {
     if (!probe.state)
         return libc()->pthread_join(thread, value);
-    threads_begin_wait(WAIT_JOIN, (void *)thread, 0);
+    slots_begin_wait(WAIT_JOIN, (void *)thread, 0);
     int result = libc()->pthread_join(thread, value);
-    threads_end_wait();
+    slots_end_wait();
     return result;
 }
 
@@ -108,9 +112,9 @@ INTERPOSER int sem_wait(sem_t *semaphore)
     } while (schedule_let_others_run());
     /* glibc's third word is not zero where other processes may post too. */
     if (((const int *)semaphore)[2] == 0)
-        threads_begin_wait(WAIT_SEMAPHORE, semaphore, 0);
+        slots_begin_wait(WAIT_SEMAPHORE, semaphore, 0);
     int result = libc()->sem_wait(semaphore);
-    threads_end_wait();
+    slots_end_wait();
     return result;
 }
 
@@ -118,9 +122,9 @@ INTERPOSER int pthread_cond_wait(pthread_cond_t *condition, pthread_mutex_t *mut
 {
     /* The lowest bit marks a condition that other processes may signal. */
     if (!(condition->__data.__wrefs & 1))
-        threads_begin_wait(WAIT_CONDITION, condition, 0);
+        slots_begin_wait(WAIT_CONDITION, condition, 0);
     int result = libc()->pthread_cond_wait(condition, mutex);
-    threads_end_wait();
+    slots_end_wait();
     return result;
 }
 

@@ -1,25 +1,20 @@
 #include "probe/recording/evidence.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
-#include <string.h>
-
-#include "probe/base/libc.h"
-#include "probe/hooks/threads.h"
+#include "probe/recording/slots.h"
 #include "util/clock.h"
 
 /* Kept free, so that a flood of other records can't hide how the process ended. */
 enum { RESERVED_FOR_THE_END = 2 << 20 };
 
+/* Which modules this process's log names. */
+static bool announced[MAX_MODULES];
+
 static struct process_state *map_new_file(void)
 {
     int fd = -1;
     for (int number = 0; fd < 0; number++) {
-        char path[sizeof probe.folder + 64];
-        snprintf(path, sizeof path, "%s/%s%d-%d", probe.folder, probe.root ? ROOT_PREFIX : CHILD_PREFIX,
-                 probe.pid, number);
-        fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+        fd = probe_open(O_RDWR | O_CREAT | O_EXCL, "%s%d-%d", probe.root ? ROOT_PREFIX : CHILD_PREFIX,
+                        probe.pid, number);
         if (fd < 0 && errno != EEXIST)
             return NULL;
     }
@@ -33,6 +28,8 @@ static struct process_state *map_new_file(void)
 void evidence_open(bool inherit)
 {
     struct process_state *old = probe.state, *state = map_new_file();
+    if (!state && !inherit)
+        probe_note_limit(LIMIT_CHILD_UNWATCHED);
     /* A child that can't have a file must still stop writing to its parent's. */
     if (!state && old)
         state = libc_map(sizeof *state, PROT_READ | PROT_WRITE);
@@ -43,6 +40,7 @@ void evidence_open(bool inherit)
         memcpy(state->log, old->log, old->header.log_used);
     } else if (old) {
         state->header.stage = old->header.stage;
+        memset(announced, 0, sizeof announced);
     }
     state->header.magic = PROTOCOL_MAGIC;
     probe.state = state;
@@ -65,12 +63,26 @@ static struct record *reserve(size_t size, enum record_type type)
     }
 }
 
+/* Also writes the module to the log, the first time. */
+static struct frame_address locate(uintptr_t address)
+{
+    const struct module *module = modules_find(address);
+    if (!module)
+        return (struct frame_address){.module = MAX_MODULES, .offset = address};
+    if (!LOAD(announced[module->index])) {
+        evidence_write(RECORD_MODULE, .as.module = {.index = module->index, .module_kind = module->kind},
+                       .texts = TEXTS(module->path));
+        STORE(announced[module->index], true);
+    }
+    return (struct frame_address){.module = module->index, .offset = address - module->base};
+}
+
 static struct record *append(const struct evidence *evidence, const char *python_stack)
 {
     struct frame_address frames[MAX_FRAMES];
     size_t frame_count = evidence->stack ? evidence->stack->count : 0, text_size = strlen(python_stack) + 1;
     for (size_t i = 0; i < frame_count; i++)
-        frames[i] = modules_locate(evidence->stack->frames[i]);
+        frames[i] = locate(evidence->stack->frames[i]);
     for (const char *const *text = evidence->texts; text && *text; text++)
         text_size += strlen(*text) + 1;
     size_t size = (sizeof(struct record) + frame_count * sizeof *frames + text_size + 7) & ~(size_t)7;
@@ -79,7 +91,7 @@ static struct record *append(const struct evidence *evidence, const char *python
         return NULL;
     *record = (struct record){
         .size = (uint32_t)size,
-        .tid = threads_own_id(),
+        .tid = slots_own_id(),
         .role = self.role,
         .index = self.index,
         .frame_count = (uint32_t)frame_count,
@@ -96,46 +108,38 @@ static struct record *append(const struct evidence *evidence, const char *python
     return record;
 }
 
-enum { LONGEST_TEST_NAME = 500 };
-
 static void append_test_name(void *text)
 {
     const char *test = getenv("PYTEST_CURRENT_TEST");
     if (test && *test)
-        strncat(stpcpy((char *)text + strlen(text), TEST_LINE), test, LONGEST_TEST_NAME);
+        strncat(stpcpy((char *)text + strlen(text), TEST_LINE), test,
+                probe_cap(strlen(test), MAX_TEST_NAME, LIMIT_TEST_NAME));
 }
 
 /* Apart, so that only these records cost a thread this much stack. */
 __attribute__((noinline)) static struct record *append_with_python(const struct evidence *evidence)
 {
-    char python_stack[6144];
-    stack_python(python_stack, sizeof python_stack - LONGEST_TEST_NAME - sizeof TEST_LINE,
+    char python_stack[MAX_PYTHON_STACK];
+    stack_python(python_stack, sizeof python_stack - MAX_TEST_NAME - sizeof TEST_LINE,
                  evidence->type != RECORD_THREAD);
     stack_protect(append_test_name, python_stack);
     return append(evidence, python_stack);
 }
 
-struct record *evidence_write(struct evidence evidence)
+struct record *evidence_append(const struct evidence *evidence)
 {
     int saved = errno;
     self.busy++;
-    struct record *record = evidence.with_python
-                                ? append_with_python(&evidence)
-                                : append(&evidence, evidence.python_stack ? evidence.python_stack : "");
+    struct record *record = evidence->with_python
+                                ? append_with_python(evidence)
+                                : append(evidence, evidence->python_stack ? evidence->python_stack : "");
     self.busy--;
     errno = saved;
     return record;
 }
 
-bool seen_first_time(struct seen *seen, uint64_t key)
+void evidence_give_up(const char *reason)
 {
-    key |= 1;
-    for (size_t tried = 0; tried < 64; tried++) {
-        uint64_t *entry = &seen->keys[((key >> 8) + tried) % LENGTH(seen->keys)];
-        if (!LOAD(*entry) && SWAP_IF(*entry, 0, key))
-            return true;
-        if (LOAD(*entry) == key)
-            return false;
-    }
-    return false;
+    evidence_write(RECORD_BROKEN, .texts = TEXTS(reason));
+    probe_exit(1);
 }

@@ -19,13 +19,10 @@ struct evidence {
 #define TEXTS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 /* Returns the record, or NULL where the log is full. */
-struct record *evidence_write(struct evidence evidence);
-
-/* A set of hashes that keeps repeats out of the log. */
-struct seen {
-    uint64_t keys[1024];
-};
-/* False for a repeat, and once the set is full. */
-bool seen_first_time(struct seen *seen, uint64_t key);
+struct record *evidence_append(const struct evidence *evidence);
+/* The same, given the members: evidence_write(RECORD_EXIT, .stack = &stack). */
+#define evidence_write(record_type, ...) evidence_append(&(struct evidence){.type = record_type, __VA_ARGS__})
+/* Records why the workload can't run, and ends the process. */
+_Noreturn void evidence_give_up(const char *reason);
 
 #endif

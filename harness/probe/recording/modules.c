@@ -1,12 +1,9 @@
 #include "probe/recording/modules.h"
 
 #include <limits.h>
-#include <string.h>
 #include <sys/auxv.h>
 
-#include "probe/base/libc.h"
 #include "probe/base/python.h"
-#include "probe/recording/evidence.h"
 #include "protocol/modules.h"
 #include "util/seeds.h"
 
@@ -53,10 +50,9 @@ static int add_module(struct dl_phdr_info *info, size_t size, void *loads)
 {
     (void)size;
     *(unsigned long long *)loads = info->dlpi_adds;
-    if (info->dlpi_adds == loads_seen || module_count == MAX_MODULES ||
-        names_used + (size_t)3 * PATH_MAX > sizeof names)
+    if (info->dlpi_adds == loads_seen)
         return 1;
-    struct module module = {.base = info->dlpi_addr, .start = UINTPTR_MAX};
+    struct module module = {.index = module_count, .base = info->dlpi_addr, .start = UINTPTR_MAX};
     for (const ElfW(Phdr) *part = info->dlpi_phdr; part < info->dlpi_phdr + info->dlpi_phnum; part++) {
         uintptr_t start = module.base + part->p_vaddr, end = start + part->p_memsz;
         if (part->p_type == PT_LOAD) {
@@ -67,6 +63,10 @@ static int add_module(struct dl_phdr_info *info, size_t size, void *loads)
     for (uint32_t i = 0; i < module_count; i++)
         if (modules[i].start == module.start && modules[i].end == module.end)
             return 0;
+    if (module_count == MAX_MODULES || names_used + (size_t)3 * PATH_MAX > sizeof names) {
+        probe_note_limit(LIMIT_MODULES);
+        return 1;
+    }
     module.path = keep_path(info->dlpi_name);
     module.name = strrchr(module.path, '/') ? strrchr(module.path, '/') + 1 : module.path;
     module.name_hash = hash_text(0, module.name);
@@ -105,25 +105,4 @@ enum module_kind modules_kind_at(uintptr_t address)
 {
     const struct module *module = modules_find(address);
     return module ? module->kind : MODULE_LIBRARY;
-}
-
-struct frame_address modules_locate(uintptr_t address)
-{
-    const struct module *module = modules_find(address);
-    if (!module)
-        return (struct frame_address){.module = MAX_MODULES, .offset = address};
-    uint32_t index = (uint32_t)(module - modules);
-    if (!LOAD(module->announced)) {
-        evidence_write((struct evidence){.type = RECORD_MODULE,
-                                         .as.module = {.index = index, .module_kind = module->kind},
-                                         .texts = TEXTS(module->path)});
-        STORE(modules[index].announced, true);
-    }
-    return (struct frame_address){.module = index, .offset = address - module->base};
-}
-
-void modules_after_fork(bool log_inherited)
-{
-    for (uint32_t i = 0; !log_inherited && i < module_count; i++)
-        modules[i].announced = false;
 }

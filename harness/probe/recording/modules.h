@@ -12,15 +12,12 @@ struct module {
     const char *name;
     uint64_t name_hash;
     enum module_kind kind;
-    bool announced; /* in this process's log */
+    uint32_t index;
 };
 
 void modules_refresh(void);
 /* NULL for an address in no file, such as compiled code. */
 const struct module *modules_find(uintptr_t address);
 enum module_kind modules_kind_at(uintptr_t address);
-/* Also writes the module to the log, the first time. */
-struct frame_address modules_locate(uintptr_t address);
-void modules_after_fork(bool log_inherited);
 
 #endif

@@ -1,9 +1,7 @@
 #include "probe/recording/stack.h"
 
-#include <string.h>
 #include <unwind.h>
 
-#include "probe/base/libc.h"
 #include "probe/base/python.h"
 #include "util/clock.h"
 #include "util/seeds.h"
@@ -51,6 +49,8 @@ static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *context, void *ar
         walk->in_handler = false;
         stack->count = 0;
     }
+    if (address && stack->count == MAX_FRAMES)
+        probe_note_limit(LIMIT_FRAMES);
     if (!address || stack->count == walk->limit)
         return _URC_END_OF_STACK;
     if (!walk->in_handler && (stack->count || interrupted || modules_kind_at(address) != MODULE_PROBE))
@@ -81,6 +81,21 @@ void stack_capture_interrupted(struct stack *stack, bool outermost)
     capture((struct walk){.stack = stack, .limit = MAX_FRAMES, .in_handler = true, .outermost = outermost});
 }
 
+void stack_save(uintptr_t *frames, size_t limit)
+{
+    struct stack stack;
+    stack_capture(&stack, limit);
+    memcpy(frames, stack.frames, stack.count * sizeof *frames);
+}
+
+struct stack stack_of_saved(const uintptr_t *frames, size_t limit)
+{
+    struct stack stack = {0};
+    for (; stack.count < limit && frames[stack.count]; stack.count++)
+        stack.frames[stack.count] = frames[stack.count];
+    return stack;
+}
+
 uint64_t stack_hash(const struct stack *stack)
 {
     uint64_t hash = 0;
@@ -91,7 +106,7 @@ uint64_t stack_hash(const struct stack *stack)
 
 void stack_insert(struct stack *stack, size_t at, uintptr_t frame)
 {
-    stack->count += stack->count < MAX_FRAMES;
+    stack->count = probe_cap(stack->count + 1, MAX_FRAMES, LIMIT_FRAMES);
     memmove(stack->frames + at + 1, stack->frames + at, (stack->count - at - 1) * sizeof frame);
     stack->frames[at] = frame;
 }
@@ -105,6 +120,7 @@ INTERPOSER ssize_t write(int fd, const void *data, size_t size)
         collected.used += size;
     } else {
         collected.capacity = 0;
+        probe_note_limit(LIMIT_PYTHON_STACK);
     }
     return (ssize_t)size;
 }

@@ -13,6 +13,9 @@ struct stack {
 void stack_capture(struct stack *stack, size_t limit);
 /* In a signal handler: the interrupted stack. With `outermost`, the one from before any other handler ran. */
 void stack_capture_interrupted(struct stack *stack, bool outermost);
+/* For a few frames that are kept in case of a later record. Zeros follow the last. */
+void stack_save(uintptr_t *frames, size_t limit);
+struct stack stack_of_saved(const uintptr_t *frames, size_t limit);
 uint64_t stack_hash(const struct stack *stack);
 void stack_insert(struct stack *stack, size_t at, uintptr_t frame);
 

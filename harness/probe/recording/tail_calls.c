@@ -1,9 +1,6 @@
 #include "probe/recording/tail_calls.h"
 
 #include "probe/base/cpu.h"
-#include "probe/base/libc.h"
-
-enum { MAX_WATCHED_CALLS = 64, MAX_FOLLOWED_INSTRUCTIONS = 4000, MAX_FOLLOWINGS = 64 };
 
 static struct watched_call {
     uintptr_t return_address, opcode;
@@ -23,17 +20,19 @@ static bool is_code(uintptr_t address)
 
 static void follow_instruction(ucontext_t *context)
 {
-    uintptr_t address = cpu_instruction(context), stack = cpu_stack_pointer(context);
+    uintptr_t address = cpu_register(context, CPU_INSTRUCTION), stack = cpu_register(context, CPU_STACK);
     bool in_library = modules_kind_at(address) == MODULE_LIBRARY,
          arrived = stack == own.entry_stack && !in_library;
     if (stack == own.entry_stack && in_library && !cpu_is_stub(address))
         own.last = address;
     if (arrived)
         own.jumpers[own.following] = own.last;
-    if (--own.instructions_left == 0 || arrived || stack > own.entry_stack) {
+    if (arrived || stack > own.entry_stack)
         own.instructions_left = 0;
+    else if (--own.instructions_left == 0)
+        probe_note_limit(LIMIT_FOLLOWED_INSTRUCTIONS);
+    if (!own.instructions_left)
         cpu_single_step(context, false);
-    }
 }
 
 static void enter_call(ucontext_t *context, size_t call)
@@ -42,12 +41,12 @@ static void enter_call(ucontext_t *context, size_t call)
     if (target == own.targets[call])
         return;
     own.targets[call] = own.jumpers[call] = target;
-    if (own.instructions_left || own.followings++ >= MAX_FOLLOWINGS ||
+    if (own.instructions_left || !probe_within(++own.followings, MAX_FOLLOWINGS, LIMIT_FOLLOWINGS) ||
         modules_kind_at(target) != MODULE_LIBRARY)
         return;
     own.following = call;
     own.last = target;
-    own.entry_stack = cpu_stack_pointer(context);
+    own.entry_stack = cpu_register(context, CPU_STACK);
     own.instructions_left = MAX_FOLLOWED_INSTRUCTIONS;
     cpu_single_step(context, true);
 }
@@ -55,7 +54,7 @@ static void enter_call(ucontext_t *context, size_t call)
 bool tail_calls_handle_trap(ucontext_t *context)
 {
     for (size_t i = 0; i < MAX_WATCHED_CALLS; i++) {
-        if (LOAD(calls[i].opcode) && calls[i].opcode + 1 == cpu_instruction(context)) {
+        if (LOAD(calls[i].opcode) && calls[i].opcode + 1 == cpu_register(context, CPU_INSTRUCTION)) {
             enter_call(context, i);
             return true;
         }
@@ -64,14 +63,6 @@ bool tail_calls_handle_trap(ucontext_t *context)
         return false;
     follow_instruction(context);
     return true;
-}
-
-static void set_breakpoint(uintptr_t opcode)
-{
-    size_t page_size = (size_t)getpagesize();
-    void *page = (void *)(opcode & ~(page_size - 1));
-    if (mprotect(page, page_size, PROT_READ | PROT_WRITE | PROT_EXEC) == 0)
-        cpu_set_breakpoint(opcode);
 }
 
 struct search {
@@ -94,10 +85,11 @@ static void find_callee(void *argument)
     search->callee = cpu_direct_callee(search->return_address);
     uintptr_t opcode = search->callee ? 0 : cpu_indirect_call(search->return_address);
     search->through_pointer = opcode != 0;
-    if (opcode && !probe.instructions.trap && i < MAX_WATCHED_CALLS &&
+    if (opcode && !probe.instructions.trap && probe_within(i + 1, MAX_WATCHED_CALLS, LIMIT_WATCHED_CALLS) &&
         SWAP_IF(calls[i].return_address, 0, search->return_address)) {
         STORE(calls[i].opcode, opcode);
-        set_breakpoint(opcode);
+        if (libc_protect_page(opcode, PROT_READ | PROT_WRITE | PROT_EXEC))
+            cpu_set_breakpoint(opcode);
     }
 }
 

@@ -1,17 +1,14 @@
-#include "probe/roles/inference.h"
-
-#include "probe/base/libc.h"
+/* inference.c: the threads that call step(). */
+#include "probe/base/python.h"
 #include "probe/features/fault.h"
 #include "probe/features/schedule.h"
 #include "probe/hooks/thread_states.h"
-#include "probe/hooks/threads.h"
-#include "probe/recording/evidence.h"
-#include "probe/roles/helpers.h"
-#include "probe/workload/exception.h"
+#include "probe/roles/role.h"
 #include "probe/workload/growth.h"
+#include "probe/workload/workload.h"
 #include "util/clock.h"
 
-static uint32_t arrived, finished, done;
+static uint32_t arrived, finished;
 
 /* One inference thread, which holds the GIL between these calls. */
 struct runner {
@@ -20,28 +17,16 @@ struct runner {
     int64_t iteration;
 };
 
-static void await_count(uint32_t *counter)
-{
-    for (uint32_t count; (count = LOAD(*counter)) < (uint32_t)probe.instructions.inference_threads;)
-        futex_wait(counter, count, 0);
-}
-
-static void count_in(uint32_t *counter)
-{
-    ADD(*counter, 1);
-    futex_wake(counter);
-}
-
 static void start_together(int thread)
 {
     if (thread == 0) {
         probe.state->header.steps_began = clock_seconds();
         probe.state->header.stage = STAGE_STEPS;
     }
-    count_in(&arrived);
-    await_count(&arrived);
+    gate_arrive(&arrived);
+    gate_await(&arrived, probe.instructions.inference_threads);
     if (thread == 0)
-        helpers_go();
+        gate_arrive(&gates.steps_begun);
     schedule_enter(thread);
 }
 
@@ -90,9 +75,9 @@ static void recover(struct runner *runner)
 {
     thread_state *state = py.PyEval_SaveThread();
     schedule_leave();
-    count_in(&finished);
+    gate_arrive(&finished);
     if (runner->thread == 0)
-        await_count(&finished);
+        gate_await(&finished, probe.instructions.inference_threads);
     py.PyEval_RestoreThread(state);
     if (runner->thread != 0 || !probe.instructions.faults.mode || !fault_count())
         return;
@@ -113,103 +98,21 @@ static void run_steps(struct runner *runner)
         drain_free_lists();
     take_main_steps(runner);
     recover(runner);
-    count_in(&done);
+    gate_arrive(&gates.inference_done);
 }
 
-static bool python_handles_signals(void)
+static void infer(const struct worker *worker)
 {
-    struct sigaction interrupt, other;
-    if (sigaction(SIGINT, NULL, &interrupt) != 0 || interrupt.sa_handler == SIG_DFL ||
-        interrupt.sa_handler == SIG_IGN)
-        return false;
-    for (int number = 1; number < DUMP_SIGNAL; number++)
-        if (number != SIGINT && sigaction(number, NULL, &other) == 0 &&
-            other.sa_handler == interrupt.sa_handler)
-            return true;
-    return false;
-}
-
-/* Python runs signal handlers on the main thread alone, and a step may be waiting for one. */
-static void serve_signals(void)
-{
-    for (uint32_t count;
-         python_handles_signals() && (count = LOAD(done)) < (uint32_t)probe.instructions.inference_threads;) {
-        thread_state *state = py.PyEval_SaveThread();
-        futex_wait(&done, count, 0.002);
-        py.PyEval_RestoreThread(state);
-        if (py.PyErr_CheckSignals() != 0)
-            py.PyErr_Clear();
-    }
-}
-
-static void *run_native_thread(void *number)
-{
-    struct runner runner = {.thread = (int)(intptr_t)number};
-    threads_take_role(ROLE_INFERENCE, runner.thread);
-    runner.ensured = py.PyGILState_Ensure();
+    struct runner runner = {.thread = worker->index};
+    if (probe.instructions.host != HOST_PYTHON)
+        runner.ensured = py.PyGILState_Ensure();
     if (probe.instructions.host == HOST_CALLBACK && runner.thread == 0) {
         workload_load();
         workload_set_up();
     }
     run_steps(&runner);
-    thread_states_release(runner.ensured);
-    return NULL;
+    if (probe.instructions.host != HOST_PYTHON)
+        thread_states_release(runner.ensured);
 }
 
-static object *run_python_thread(object *number, object *arguments, object *keywords)
-{
-    (void)arguments, (void)keywords;
-    struct runner runner = {.thread = (int)py.PyLong_AsLongLong(number)};
-    threads_take_role(ROLE_INFERENCE, runner.thread);
-    run_steps(&runner);
-    return python_none();
-}
-
-static _Noreturn void fail_to_start(const char *reason)
-{
-    evidence_write((struct evidence){.type = RECORD_BROKEN, .texts = TEXTS(reason)});
-    probe_exit(1);
-}
-
-static void run_native_threads(void)
-{
-    pthread_t threads[MAX_ROLE_THREADS];
-    int count = probe.instructions.inference_threads;
-    for (int i = 0; i < count; i++)
-        if (pthread_create(&threads[i], NULL, run_native_thread, (void *)(intptr_t)i) != 0)
-            fail_to_start("the system refused to start an inference thread");
-    serve_signals();
-    thread_state *state = py.PyEval_SaveThread();
-    for (int i = 0; i < count; i++)
-        pthread_join(threads[i], NULL);
-    py.PyEval_RestoreThread(state);
-}
-
-static void run_python_threads(void)
-{
-    static struct python_method target = {"inference", run_python_thread, PYTHON_TAKES_KEYWORDS, NULL};
-    object *threads[MAX_ROLE_THREADS];
-    int count = probe.instructions.inference_threads;
-    for (int i = 0; i < count; i++) {
-        object *function = py.PyCFunction_NewEx(&target, python_build("i", i), NULL);
-        threads[i] = python_call_in("threading", "Thread", "(ON)", py._Py_NoneStruct, function);
-        if (!python_call(threads[i], "start", "()"))
-            fail_to_start(exception_take_traceback());
-    }
-    serve_signals();
-    /* A signal handler that raises interrupts a join, and the thread is still running. */
-    for (int i = 0; i < count; i++)
-        while (!python_call(threads[i], "join", "()"))
-            py.PyErr_Clear();
-}
-
-void inference_run(void)
-{
-    if (probe.instructions.host != HOST_CALLBACK)
-        workload_set_up();
-    schedule_begin(probe.instructions.inference_threads + helpers_seats());
-    if (probe.instructions.host == HOST_PYTHON)
-        run_python_threads();
-    else
-        run_native_threads();
-}
+const struct role inference_role = {&probe.instructions.inference_threads, NULL, infer};

@@ -1,13 +1,8 @@
 #include "probe/workload/exception.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
 #include "probe/recording/evidence.h"
+#include "probe/recording/tally.h"
 #include "util/seeds.h"
-
-enum { KEPT_FRAMES = 24, LONGEST_TEXT = 8192 };
 
 struct exception {
     object *type, *value, *traceback;
@@ -34,11 +29,10 @@ static char *format(const struct exception *exception)
 {
     object *lines = python_call_in("traceback", "format_exception", "(OOO)", exception->type,
                                    exception->value, exception->traceback);
-    object *empty = lines ? python_build("s", "") : NULL;
+    OWNED object *empty = lines ? python_build("s", "") : NULL;
     char *text = python_text(lines ? python_call(empty, "join", "(N)", lines) : NULL);
-    py.Py_DecRef(empty);
-    size_t length = strlen(text);
-    return length > LONGEST_TEXT ? memmove(text, text + length - LONGEST_TEXT, LONGEST_TEXT + 1) : text;
+    size_t length = strlen(text), kept = probe_cap(length, MAX_EXCEPTION_TEXT, LIMIT_EXCEPTION_TEXT);
+    return memmove(text, text + length - kept, kept + 1);
 }
 
 char *exception_take_traceback(void)
@@ -52,50 +46,49 @@ char *exception_take_traceback(void)
 /* Innermost first, in the format of every other Python stack in the log. */
 static void describe_frames(object *traceback, char *text, size_t capacity)
 {
-    object *entries[KEPT_FRAMES] = {0};
+    object *entries[MAX_TRACEBACK_FRAMES] = {0};
     size_t count = 0;
     py.Py_IncRef(traceback);
     for (; traceback && traceback != py._Py_NoneStruct; traceback = python_optional(traceback, "tb_next")) {
-        py.Py_DecRef(entries[count % KEPT_FRAMES]);
-        entries[count++ % KEPT_FRAMES] = traceback;
+        py.Py_DecRef(entries[count % MAX_TRACEBACK_FRAMES]);
+        entries[count++ % MAX_TRACEBACK_FRAMES] = traceback;
     }
     py.Py_DecRef(traceback);
     text[0] = '\0';
-    for (size_t i = 0; i < count && i < KEPT_FRAMES; i++) {
-        object *entry = entries[(count - 1 - i) % KEPT_FRAMES], *frame = python_optional(entry, "tb_frame");
-        object *code = python_optional(frame, "f_code");
+    for (size_t i = 0; i < probe_cap(count, MAX_TRACEBACK_FRAMES, LIMIT_TRACEBACK_FRAMES); i++) {
+        OWNED object *entry = entries[(count - 1 - i) % MAX_TRACEBACK_FRAMES];
+        OWNED object *frame = python_optional(entry, "tb_frame");
+        OWNED object *code = python_optional(frame, "f_code");
         char *file = python_text(python_attribute(code, "co_filename"));
         char *function = python_text(python_attribute(code, "co_name"));
         char *line = python_text(python_attribute(entry, "tb_lineno"));
-        size_t used = strlen(text);
-        snprintf(text + used, capacity - used, "  File \"%s\", line %s in %s\n", file, line, function);
+        size_t room = capacity - strlen(text);
+        int length =
+            snprintf(text + strlen(text), room, "  File \"%s\", line %s in %s\n", file, line, function);
+        if ((size_t)length >= room)
+            probe_note_limit(LIMIT_PYTHON_STACK);
         free(file);
         free(function);
         free(line);
-        py.Py_DecRef(code);
-        py.Py_DecRef(frame);
-        py.Py_DecRef(entry);
     }
 }
 
 void exception_record(const struct step *step)
 {
-    static struct seen seen;
+    static struct tally seen[MAX_SEEN];
     /* How much of this runs differs between processes, so none of it may be a point in the schedule. */
     self.busy++;
     struct exception exception = take();
-    enum recovery recovery = step_recovery(step);
-    char frames[6144], *type = python_type_name(exception.value);
+    enum recovery recovery = fault_recovery(step);
+    char frames[MAX_PYTHON_STACK], *type = python_type_name(exception.value);
     describe_frames(exception.traceback, frames, sizeof frames);
-    if (seen_first_time(&seen, hash_text(hash_text(recovery, type), frames))) {
+    if (tally_first_time(seen, hash_text(hash_text(recovery, type), frames), LIMIT_SEEN)) {
         char *message = python_text(py.PyObject_Str(exception.value));
-        message[strnlen(message, LONGEST_TEXT)] = '\0';
+        message[probe_cap(strlen(message), MAX_EXCEPTION_TEXT, LIMIT_EXCEPTION_TEXT)] = '\0';
         /* Importing traceback would be most of the cost of a sweep's trial. */
         char *whole = recovery == RECOVERY_STRUCK ? NULL : format(&exception);
-        evidence_write((struct evidence){.type = RECORD_EXCEPTION,
-                                         .as.given = {.case_number = step->case_number, .recovery = recovery},
-                                         .python_stack = frames,
-                                         .texts = TEXTS(type, message, whole ? whole : "")});
+        evidence_write(RECORD_EXCEPTION, .as.given = {.case_number = step->case_number, .recovery = recovery},
+                       .python_stack = frames, .texts = TEXTS(type, message, whole ? whole : ""));
         free(whole);
         free(message);
     }

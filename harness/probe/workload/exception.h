@@ -2,7 +2,8 @@
 #ifndef GILROY_PROBE_WORKLOAD_EXCEPTION_H
 #define GILROY_PROBE_WORKLOAD_EXCEPTION_H
 
-#include "probe/workload/workload.h"
+#include "probe/base/python.h"
+#include "probe/features/fault.h"
 
 void exception_record(const struct step *step);
 /* As Python would print it. The caller frees it. */

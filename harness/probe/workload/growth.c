@@ -1,14 +1,9 @@
 #include "probe/workload/growth.h"
 
-#include <dlfcn.h>
-#include <stdio.h>
-
-#include "probe/base/libc.h"
 #include "probe/base/python.h"
 #include "probe/recording/evidence.h"
 
 enum { ENOUGH_PASSES = 32 };
-#define LONGEST_WAIT 4.0
 
 /* mallinfo2 came with glibc 2.33, so it is looked up, and its result described here. */
 struct heap_figures {
@@ -32,21 +27,22 @@ static uint64_t python_blocks(void)
 
 static uint64_t mapped_bytes(void)
 {
-    char text[256] = "", *field = text;
-    FILE *file = fopen("/proc/self/statm", "re");
+    char text[256], *field = libc_read_text("/proc/self/statm", text, sizeof text);
     uint64_t pages = 0;
-    if (file && fgets(text, sizeof text, file))
-        for (int i = 0; i < 6; i++)
-            pages = strtoull(field, &field, 10);
-    if (file)
-        fclose(file);
+    for (int i = 0; i < 6; i++)
+        pages = strtoull(field, &field, 10);
     return pages * (uint64_t)getpagesize();
 }
 
 bool growth_needs_more(int64_t steps, int64_t pass_length, double seconds)
 {
     int64_t enough = ENOUGH_PASSES * pass_length;
-    return steps < enough && seconds / (double)steps * (double)enough < LONGEST_WAIT;
+    if (steps >= enough)
+        return false;
+    bool soon = seconds / (double)steps * (double)enough < MAX_GROWTH_SECONDS;
+    if (!soon)
+        probe_note_limit(LIMIT_GROWTH_SECONDS);
+    return soon;
 }
 
 void growth_sample(int64_t steps, int64_t pass_length)
@@ -61,9 +57,8 @@ void growth_sample(int64_t steps, int64_t pass_length)
     python_discard(
         python_call_in("sys", py.minor_version >= 13 ? "_clear_internal_caches" : "_clear_type_cache", "()"));
     python_discard(python_call_in("gc", "collect", "()"));
-    evidence_write((struct evidence){.type = RECORD_MEMORY,
-                                     .as.memory = {.steps = (uint64_t)steps,
-                                                   .malloc_bytes = malloc_bytes(),
-                                                   .python_blocks = python_blocks(),
-                                                   .mapped_bytes = mapped_bytes()}});
+    evidence_write(RECORD_MEMORY, .as.memory = {.steps = (uint64_t)steps,
+                                                .malloc_bytes = malloc_bytes(),
+                                                .python_blocks = python_blocks(),
+                                                .mapped_bytes = mapped_bytes()});
 }

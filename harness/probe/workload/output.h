@@ -2,7 +2,8 @@
 #ifndef GILROY_PROBE_WORKLOAD_OUTPUT_H
 #define GILROY_PROBE_WORKLOAD_OUTPUT_H
 
-#include "probe/workload/workload.h"
+#include "probe/base/python.h"
+#include "probe/features/fault.h"
 
 typedef object *output_function(const struct step *step, object *arguments, object *keywords);
 

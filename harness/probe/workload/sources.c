@@ -1,10 +1,7 @@
 #include "probe/workload/sources.h"
 
-#include <fcntl.h>
-#include <stdlib.h>
-#include <string.h>
-
 #include "probe/recording/evidence.h"
+#include "probe/recording/tally.h"
 #include "util/seeds.h"
 
 static size_t parent_length(const char *path, size_t length)
@@ -14,19 +11,22 @@ static size_t parent_length(const char *path, size_t length)
 }
 
 /* Takes the reference. */
-static void note(object *path, bool own_folder_only)
+static void note(object *path, bool is_module)
 {
-    static struct seen seen;
+    static struct tally seen[MAX_SEEN];
     const char *workload = probe.instructions.workload, *temporary = getenv("TMPDIR");
     size_t folder = parent_length(workload, strlen(workload)), parent = parent_length(workload, folder);
-    /* The folders beside one at the top of the file system are everyone's. */
-    size_t near = own_folder_only || !parent_length(workload, parent) ? folder : parent;
     char *file = python_text(path);
+    /* A module from further away is the software under test, and is not copied. */
+    is_module |= strlen(file) > 3 && strcmp(file + strlen(file) - 3, ".py") == 0;
+    /* The folders beside one at the top of the file system are everyone's. */
+    size_t near = is_module || !parent_length(workload, parent) ? folder : parent;
     bool installed =
         strstr(file, "-packages/") || strstr(file, "/lib/python3") || strstr(file, "/__pycache__/");
     if (strncmp(file, workload, near + 1) == 0 && !installed &&
-        !(temporary && strstr(file, temporary) == file) && seen_first_time(&seen, hash_text(0, file)))
-        evidence_write((struct evidence){.type = RECORD_SOURCE, .texts = TEXTS(file)});
+        !(temporary && strstr(file, temporary) == file) &&
+        tally_first_time(seen, hash_text(0, file), LIMIT_SOURCES))
+        evidence_write(RECORD_SOURCE, .texts = TEXTS(file));
     free(file);
 }
 
@@ -45,13 +45,8 @@ void sources_note_open(object *arguments)
         return;
     self.busy++;
     long long flags = py.PyLong_AsLongLong(py.PyTuple_GetItem(arguments, 2));
-    object *path = py.PySequence_GetItem(arguments, 0);
     py.PyErr_Clear();
-    char *name = python_text(python_build("O", path));
-    /* A module from further away is the software under test, and is not copied. */
     if ((flags & O_ACCMODE) == O_RDONLY)
-        note(python_build("O", path), strlen(name) > 3 && strcmp(name + strlen(name) - 3, ".py") == 0);
-    free(name);
-    py.Py_DecRef(path);
+        note(py.PySequence_GetItem(arguments, 0), false);
     self.busy--;
 }

@@ -1,8 +1,6 @@
 #include "probe/workload/value.h"
 
 #include <dlpack/dlpack.h>
-#include <stdlib.h>
-#include <string.h>
 
 /* Newer than the oldest DLPack header that we build with. */
 enum { DLPACK_BOOL = 6, DEEPEST_CONVERSION = 4 };
@@ -55,11 +53,9 @@ static bool fill(struct value *value, const char *format, size_t item_size, cons
 /* Takes the reference. */
 static bool read_as_text(object *text, struct value *value)
 {
-    object *bytes = text ? py.PyUnicode_AsEncodedString(text, "utf-8", "backslashreplace") : NULL;
-    bool ok = bytes && read_value(bytes, value, 0);
-    py.Py_DecRef(bytes);
+    OWNED object *bytes = text ? py.PyUnicode_AsEncodedString(text, "utf-8", "backslashreplace") : NULL;
     py.Py_DecRef(text);
-    return ok;
+    return bytes && read_value(bytes, value, 0);
 }
 
 static bool read_buffer(const struct python_buffer *buffer, struct value *value)
@@ -98,7 +94,7 @@ static const char *dlpack_format(DLDataType type)
         {kDLFloat, 16, "e"},    {kDLFloat, 32, "f"},     {kDLFloat, 64, "d"},   {kDLBfloat, 16, "bfloat16"},
         {kDLComplex, 64, "Zf"}, {kDLComplex, 128, "Zd"}, {DLPACK_BOOL, 8, "?"},
     };
-    for (size_t i = 0; i < LENGTH(formats); i++)
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
         if (formats[i].code == type.code && formats[i].bits == type.bits && type.lanes == 1)
             return formats[i].format;
     /* The 8-bit floats compare bit for bit. */
@@ -129,19 +125,16 @@ static bool read_capsule(object *capsule, struct value *value)
 
 static bool has(object *given, const char *name)
 {
-    object *member = python_optional(given, name);
-    py.Py_DecRef(member);
+    OWNED object *member = python_optional(given, name);
     return member != NULL;
 }
 
 static bool is_on_device(object *tensor)
 {
-    object *device = python_call(tensor, "__dlpack_device__", "()");
-    object *type = device ? py.PySequence_GetItem(device, 0) : NULL;
+    OWNED object *device = python_call(tensor, "__dlpack_device__", "()");
+    OWNED object *type = device ? py.PySequence_GetItem(device, 0) : NULL;
     long long code = type ? py.PyLong_AsLongLong(type) : kDLCPU;
     py.PyErr_Clear();
-    py.Py_DecRef(type);
-    py.Py_DecRef(device);
     return code > kDLCPU && code != kDLCUDAHost;
 }
 
@@ -150,7 +143,7 @@ static bool read_dlpack(object *given, struct value *value)
     /* Frameworks refuse to export a tensor that carries a gradient or a pending sign. */
     static const char *const preparations[] = {"detach", "resolve_conj", "resolve_neg", "cpu"};
     object *tensor = python_build("O", given);
-    for (size_t i = 0; tensor && i < LENGTH(preparations); i++) {
+    for (size_t i = 0; tensor && i < COUNT_OF(preparations); i++) {
         if (has(tensor, preparations[i])) {
             object *prepared = python_call(tensor, preparations[i], "()");
             py.Py_DecRef(tensor);
@@ -184,7 +177,7 @@ static bool read_list(object *given, struct value *value, int depth)
     bool regular = count > 0;
     for (ssize_t i = 0; regular && i < count; i++) {
         struct value part = {0};
-        object *item = py.PySequence_GetItem(given, i);
+        OWNED object *item = py.PySequence_GetItem(given, i);
         regular = item && !python_is(item, py.PyUnicode_Type) && read_value(item, &part, depth + 1) &&
                   part.dimensions < VALUE_MAX_DIMENSIONS;
         if (regular && i == 0) {
@@ -199,7 +192,6 @@ static bool read_list(object *given, struct value *value, int depth)
             memcpy(value->data + (size_t)i * part.size, part.data, part.size);
         value_clear(&part);
         py.PyErr_Clear();
-        py.Py_DecRef(item);
     }
     if (regular)
         return true;

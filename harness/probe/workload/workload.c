@@ -1,9 +1,5 @@
 #include "probe/workload/workload.h"
 
-#include <stdio.h>
-#include <string.h>
-
-#include "probe/base/libc.h"
 #include "probe/features/fault.h"
 #include "probe/features/schedule.h"
 #include "probe/recording/evidence.h"
@@ -14,16 +10,10 @@
 static object *module, *cases, *contexts[MAX_ROLE_THREADS];
 static struct step steps[MAX_ROLE_THREADS];
 
-static _Noreturn void give_up(const char *reason)
-{
-    evidence_write((struct evidence){.type = RECORD_BROKEN, .texts = TEXTS(reason)});
-    probe_exit(1);
-}
-
 static object *required(object *result)
 {
     if (!result)
-        give_up(exception_take_traceback());
+        evidence_give_up(exception_take_traceback());
     return result;
 }
 
@@ -31,7 +21,7 @@ static _Noreturn void refuse(const char *problem)
 {
     char reason[sizeof probe.instructions.workload + 256];
     snprintf(reason, sizeof reason, "%s: %s", probe.instructions.workload, problem);
-    give_up(reason);
+    evidence_give_up(reason);
 }
 
 /* Under its own name where that is free, so that process pools can import what it defines. */
@@ -64,11 +54,10 @@ static void import_workload(object *path, object *folder)
 
 static object *read_scenario_cases(void)
 {
-    char path[sizeof probe.folder + 32];
-    snprintf(path, sizeof path, "%s/%s", probe.folder, PARAMS_FILE);
-    if (access(path, R_OK) != 0)
+    int fd = probe_open(O_RDONLY, PARAMS_FILE);
+    if (fd < 0)
         return NULL;
-    object *file = required(python_call_in("io", "open", "(Ns)", py.PyUnicode_DecodeFSDefault(path), "rb"));
+    object *file = required(python_call_in("io", "open", "(is)", fd, "rb"));
     object *list = required(python_call_in("json", "load", "(O)", file));
     python_discard(python_call(file, "close", "()"));
     return list;
@@ -80,8 +69,7 @@ static void record_case(object *params, ssize_t number)
     object *repr = required(python_attribute(py.PyImport_ImportModule("builtins"), "repr"));
     object *options = python_build("{sOsisi}", "default", repr, "skipkeys", 1, "allow_nan", 0);
     char *text = python_text(python_call_with(json, "dumps", python_build("(O)", params), options));
-    evidence_write((struct evidence){
-        .type = RECORD_CASE, .as.given.case_number = (uint64_t)number, .texts = TEXTS(text)});
+    evidence_write(RECORD_CASE, .as.given.case_number = (uint64_t)number, .texts = TEXTS(text));
     free(text);
 }
 
@@ -117,15 +105,6 @@ int64_t workload_pass_length(void)
     return probe.instructions.order_length ? probe.instructions.order_length : py.PySequence_Size(cases);
 }
 
-enum recovery step_recovery(const struct step *step)
-{
-    if (!fault_count())
-        return RECOVERY_UNNEEDED;
-    if (fault_count() != step->faults_before)
-        return RECOVERY_STRUCK;
-    return step->final ? RECOVERY_FINAL : RECOVERY_LATER;
-}
-
 /* The workload may call these from threads of its own, so each is bound to its step by number. */
 static object *call_for_step(output_function *function, object *thread, object *arguments, object *keywords)
 {
@@ -154,7 +133,7 @@ static object *make_context(int thread, object *state)
     };
     object *context = required(python_call_in("types", "SimpleNamespace", "()"));
     object *number = required(python_build("i", thread));
-    for (size_t i = 0; i < LENGTH(methods); i++)
+    for (size_t i = 0; i < COUNT_OF(methods); i++)
         python_set(context, methods[i].name, py.PyCFunction_NewEx(&methods[i], number, NULL));
     python_set(context, "thread", number);
     python_set(context, "state", python_build("O", state));
@@ -185,12 +164,11 @@ void workload_set_up(void)
     py.Py_DecRef(state);
     if (!setup)
         return;
-    object *arguments = prepare_arguments(0, 0, false);
+    OWNED object *arguments = prepare_arguments(0, 0, false);
     self.immune = false;
     object *result = py.PyObject_Call(setup, arguments, NULL);
     self.immune = true;
     py.Py_DecRef(required(result));
-    py.Py_DecRef(arguments);
 }
 
 void workload_step(int thread, int64_t iteration, bool armed, bool final)
@@ -199,12 +177,12 @@ void workload_step(int thread, int64_t iteration, bool armed, bool final)
     object *step = required(python_attribute(module, "step"));
     schedule_begin_step();
     if (armed)
-        fault_arm();
+        fault_arm(true);
     self.immune = false;
     object *result = py.PyObject_Call(step, arguments, NULL);
     self.immune = true;
     if (armed)
-        fault_disarm();
+        fault_arm(false);
     /* The step forked, and its child came back here. */
     if (!probe.root)
         probe_exit(0);

@@ -2,14 +2,8 @@
 #ifndef GILROY_PROBE_WORKLOAD_WORKLOAD_H
 #define GILROY_PROBE_WORKLOAD_WORKLOAD_H
 
-#include "probe/base/python.h"
-
-/* What one inference thread's step is doing, for the records made on its behalf. */
-struct step {
-    uint32_t case_number;
-    uint32_t faults_before;
-    bool final; /* after the injected failures, when all must work again */
-};
+#include <stdbool.h>
+#include <stdint.h>
 
 /* Each ends the process, with a RECORD_BROKEN, if the workload raises. */
 void workload_load(void);
@@ -21,7 +15,5 @@ int64_t workload_pass_length(void);
 void workload_step(int thread, int64_t iteration, bool armed, bool final);
 /* Drops `ctx.state`, so that what it holds is destroyed while the interpreter is whole. */
 void workload_tear_down(void);
-
-enum recovery step_recovery(const struct step *step);
 
 #endif

@@ -1,0 +1,31 @@
+#include "probe/entry/features.h"
+
+#include "probe/features/fault.h"
+#include "probe/features/fence.h"
+#include "probe/features/gil.h"
+#include "probe/features/schedule.h"
+#include "probe/hooks/guard.h"
+#include "probe/hooks/heap.h"
+#include "probe/hooks/redirect.h"
+#include "probe/recording/stack.h"
+
+/* A row for each feature, which reads the instructions to learn whether it is wanted. Rows run in order. */
+static void (*const features[][MOMENT_COUNT])(void) = {
+    {[AT_PYTHON_READY] = stack_prepare_python},
+    {[AT_PYTHON_READY] = gil_calibrate},
+    {[AT_PYTHON_READY] = redirect_start, [AT_TRIAL_START] = redirect_start},
+    {[AT_PYTHON_READY] = guard_install, [AT_TRIAL_START] = guard_install},
+    {[AT_TRIAL_START] = heap_watch},
+    {[AT_TRIAL_START] = fence_start},
+    {[AT_STEPS_END] = fault_end, [AT_CHILD_START] = fault_end},
+    {[AT_TRIAL_START] = schedule_prepare,
+     [AT_STEPS] = schedule_begin,
+     [AT_CHILD_START] = schedule_after_fork},
+};
+
+void features_reach(enum moment moment)
+{
+    for (size_t i = 0; i < COUNT_OF(features); i++)
+        if (features[i][moment])
+            features[i][moment]();
+}

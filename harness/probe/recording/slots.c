@@ -1,0 +1,56 @@
+#include "probe/recording/slots.h"
+
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+
+static struct thread_slot unlisted_slot;
+
+int slots_own_id(void)
+{
+    if (!self.tid)
+        self.tid = (int)syscall(SYS_gettid);
+    return self.tid;
+}
+
+struct thread_slot *slots_own(void)
+{
+    return self.slot ? self.slot : &unlisted_slot;
+}
+
+void slots_claim(void)
+{
+    struct process_header *header = &probe.state->header;
+    self.slot = NULL;
+    for (uint32_t i = 0; i < MAX_SLOTS && !self.slot; i++) {
+        struct thread_slot *slot = &probe.state->slots[i];
+        if (LOAD(slot->tid) || !SWAP_IF(slot->tid, 0, slots_own_id()))
+            continue;
+        *slot = (struct thread_slot){
+            .tid = self.tid, .role = self.role, .index = self.index, .handle = (uint64_t)pthread_self()};
+        self.slot = slot;
+        for (uint32_t count; (count = LOAD(header->slot_count)) <= i;)
+            SWAP_IF(header->slot_count, count, i + 1);
+    }
+    if (!self.slot)
+        probe_note_limit(LIMIT_SLOTS);
+}
+
+const char *slots_own_name(void)
+{
+    static _Thread_local char name[16];
+    return prctl(PR_GET_NAME, name) == 0 ? name : "";
+}
+
+void slots_begin_wait(enum wait_kind kind, const void *object, int owner)
+{
+    struct thread_slot *slot = slots_own();
+    slot->object = (uintptr_t)object;
+    slot->owner = owner;
+    slot->wait_number++;
+    STORE(slot->wait, kind);
+}
+
+void slots_end_wait(void)
+{
+    STORE(slots_own()->wait, WAIT_NONE);
+}

@@ -1,0 +1,151 @@
+#include "probe/roles/roles.h"
+
+#include "probe/features/schedule.h"
+#include "probe/recording/evidence.h"
+#include "probe/recording/slots.h"
+#include "probe/roles/role.h"
+#include "probe/workload/exception.h"
+#include "protocol/roles.h"
+#include "util/seeds.h"
+
+extern const struct role inference_role, churn_role, oom_role;
+
+static const struct role *const table[ROLE_COUNT] = {
+    [ROLE_INFERENCE] = &inference_role,
+    [ROLE_CHURN] = &churn_role,
+    [ROLE_OOM] = &oom_role,
+};
+
+static struct worker workers[ROLE_COUNT][MAX_ROLE_THREADS];
+static int started[ROLE_COUNT];
+
+static void become_helper(void)
+{
+    /* A program's signals belong to its own threads. */
+    sigset_t blocked;
+    sigfillset(&blocked);
+    sigdelset(&blocked, DUMP_SIGNAL);
+    sigdelset(&blocked, SIGSEGV);
+    sigdelset(&blocked, SIGBUS);
+    pthread_sigmask(SIG_BLOCK, &blocked, NULL);
+    pthread_setname_np(pthread_self(), HELPER_NAME);
+}
+
+static void *run_worker(void *argument)
+{
+    const struct worker *worker = argument;
+    if (roles[worker->role].helper)
+        become_helper();
+    self.role = slots_own()->role = (uint16_t)worker->role;
+    self.index = slots_own()->index = (uint16_t)worker->index;
+    self.random = hash_mix(hash_mix(probe.instructions.seed, worker->role), (uint64_t)worker->index);
+    self.immune = true;
+    table[worker->role]->run(worker);
+    schedule_leave();
+    return NULL;
+}
+
+static void start_threads(enum thread_role role)
+{
+    for (int index = 0; index < *table[role]->count; index++) {
+        struct worker *worker = &workers[role][started[role]];
+        *worker = (struct worker){.role = role, .index = index, .seat = -1};
+        if (roles[role].helper && (!table[role]->takes_seat || table[role]->takes_seat(index)))
+            worker->seat = schedule_add_seat();
+        if (pthread_create(&worker->thread, NULL, run_worker, worker) == 0)
+            started[role]++;
+        else if (roles[role].helper)
+            probe_note_limit(LIMIT_HELPER_REFUSED);
+        else
+            evidence_give_up("the system refused to start an inference thread");
+    }
+}
+
+static void join_threads(enum thread_role role)
+{
+    for (int i = 0; i < started[role]; i++)
+        pthread_join(workers[role][i].thread, NULL);
+}
+
+void roles_start_helpers(void)
+{
+    int count = 0;
+    for (enum thread_role role = 0; role < ROLE_COUNT; role++) {
+        if (roles[role].helper)
+            start_threads(role);
+        count += started[role];
+    }
+    gate_await(&gates.helper_ready, count);
+}
+
+void roles_stop_helpers(void)
+{
+    gate_arrive(&gates.steps_over);
+    for (enum thread_role role = 0; role < ROLE_COUNT; role++)
+        if (roles[role].helper)
+            join_threads(role);
+}
+
+static bool python_handles_signals(void)
+{
+    struct sigaction interrupt, other;
+    if (sigaction(SIGINT, NULL, &interrupt) != 0 || interrupt.sa_handler == SIG_DFL ||
+        interrupt.sa_handler == SIG_IGN)
+        return false;
+    for (int number = 1; number < DUMP_SIGNAL; number++)
+        if (number != SIGINT && sigaction(number, NULL, &other) == 0 &&
+            other.sa_handler == interrupt.sa_handler)
+            return true;
+    return false;
+}
+
+/* Python runs signal handlers on the main thread alone, and a step may be waiting for one. */
+static void serve_signals(void)
+{
+    for (uint32_t count; python_handles_signals() && (count = LOAD(gates.inference_done)) <
+                                                         (uint32_t)probe.instructions.inference_threads;) {
+        thread_state *state = py.PyEval_SaveThread();
+        futex_wait(&gates.inference_done, count, 0.002);
+        py.PyEval_RestoreThread(state);
+        if (py.PyErr_CheckSignals() != 0)
+            py.PyErr_Clear();
+    }
+}
+
+static object *run_python_thread(object *number, object *arguments, object *keywords)
+{
+    (void)arguments, (void)keywords;
+    run_worker(&(struct worker){.role = ROLE_INFERENCE, .index = (int)py.PyLong_AsLongLong(number)});
+    return python_none();
+}
+
+static void run_python_threads(void)
+{
+    static struct python_method target = {"inference", run_python_thread, PYTHON_TAKES_KEYWORDS, NULL};
+    object *threads[MAX_ROLE_THREADS];
+    int count = probe.instructions.inference_threads;
+    for (int i = 0; i < count; i++) {
+        object *function = py.PyCFunction_NewEx(&target, python_build("i", i), NULL);
+        threads[i] = python_call_in("threading", "Thread", "(ON)", py._Py_NoneStruct, function);
+        if (!python_call(threads[i], "start", "()"))
+            evidence_give_up(exception_take_traceback());
+    }
+    serve_signals();
+    /* A signal handler that raises interrupts a join, and the thread is still running. */
+    for (int i = 0; i < count; i++)
+        while (!python_call(threads[i], "join", "()"))
+            py.PyErr_Clear();
+}
+
+void roles_run_inference(void)
+{
+    if (probe.instructions.host == HOST_PYTHON) {
+        run_python_threads();
+        return;
+    }
+    start_threads(ROLE_INFERENCE);
+    serve_signals();
+    thread_state *state = py.PyEval_SaveThread();
+    join_threads(ROLE_INFERENCE);
+    py.PyEval_RestoreThread(state);
+}
