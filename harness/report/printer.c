@@ -13,8 +13,7 @@ static const char *const style_codes[] = {
 struct printer printer_for(FILE *out)
 {
     const char *term = getenv("TERM"), *no_colour = getenv("NO_COLOR");
-    struct printer printer = {.out = out,
-                              .live = isatty(fileno(out)) && !(term && strcmp(term, "dumb") == 0)};
+    struct printer printer = {.out = out, .live = isatty(fileno(out)) && !text_equals(term, "dumb")};
     printer.colour = printer.live && !(no_colour && no_colour[0]);
     struct winsize size = {0};
     if (printer.live)
@@ -66,7 +65,9 @@ char *text_printable(const char *text, bool keep_lines)
 struct strings text_lines(const char *text)
 {
     struct strings lines = {0};
-    const char *end = text ? text + strlen(text) : text;
+    if (!text)
+        return lines;
+    const char *end = text + strlen(text);
     while (end > text && strchr(" \t\r\n", end[-1]))
         end--;
     while (text < end) {

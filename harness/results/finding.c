@@ -118,7 +118,7 @@ static int compare_harm(const void *left, const void *right)
 void json_findings_rank(json_t *findings)
 {
     size_t count = json_array_size(findings);
-    void **order = xcalloc(count, sizeof *order);
+    void **order = g_new0(void *, count + 1);
     for (size_t i = 0; i < count; i++)
         order[i] = json_incref(json_array_get(findings, i));
     qsort(order, count, sizeof *order, compare_harm);

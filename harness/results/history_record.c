@@ -189,10 +189,9 @@ static void annotate_result(struct database *db, json_t *at, struct result *resu
  * elsewhere. */
 static char *folder_beside(const char *database, const char *run)
 {
-    g_autofree char *parent = path_folder(database), *root = realpath(parent, NULL),
-                    *real = realpath(run, NULL);
-    bool inside = root && real && g_str_has_prefix(real, root) && real[strlen(root)] == '/';
-    return inside ? g_strdup(real + strlen(root) + 1) : NULL;
+    g_autofree char *parent = path_folder(database);
+    g_autofree char *root = realpath(parent, NULL), *real = realpath(run, NULL);
+    return root && real ? g_strdup(path_below(root, real)) : NULL;
 }
 
 bool history_record(struct run_folder *run, const char *database, struct error *err)

@@ -3,13 +3,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/file.h>
-#include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "util/clock.h"
 #include "util/files.h"
-#include "util/seeds.h"
 
 enum { LOCK_TRIES = 25 };
 
@@ -49,13 +47,13 @@ static void remove_drafts(const char *folder)
 
 static bool check_unused(const char *folder, struct error *err)
 {
+    const char *const *own_files = WORDS(SUMMARY_FILE, JUNIT_FILE, HTML_FILE);
     struct error ignored;
     AUTO(strings) names = folder_list(folder);
     AUTO_OBJECT struct summary *summary = summary_load(folder, &ignored);
     bool used = false, blank = summary && summary_is_blank(summary);
     list_foreach (name, names)
-        used |=
-            !is_draft(name) && !(blank && g_strv_contains(WORDS(SUMMARY_FILE, JUNIT_FILE, HTML_FILE), name));
+        used |= !is_draft(name) && !(blank && g_strv_contains(own_files, name));
     if (!used)
         return true;
     if (!summary)
@@ -66,10 +64,9 @@ static bool check_unused(const char *folder, struct error *err)
 }
 
 /* mkdir picks the winner among runs that start in the same second. */
-static char *make_new_folder(const struct tm *now, struct error *err)
+static char *make_new_folder(GDateTime *now, struct error *err)
 {
-    char stamp[32];
-    strftime(stamp, sizeof stamp, "%Y%m%d-%H%M%S", now);
+    g_autofree char *stamp = g_date_time_format(now, "%Y%m%d-%H%M%S");
     if (!folder_make(RESULTS_FOLDER, err))
         return NULL;
     for (int number = 1;; number++) {
@@ -97,13 +94,11 @@ static void point_latest_at(const char *path)
         unlink(draft);
 }
 
-static struct summary *first_summary(const char *command, uint64_t seed, const struct tm *now)
+static struct summary *first_summary(const char *command, uint64_t seed, GDateTime *now)
 {
-    char started[32];
-    strftime(started, sizeof started, "%Y-%m-%dT%H:%M:%SZ", now);
-    uint64_t name = 0;
-    if (getrandom(&name, sizeof name, GRND_NONBLOCK) < 0)
-        name = hash_mix((uint64_t)(clock_seconds() * 1e9), (uint64_t)getpid());
+    g_autofree char *started = g_date_time_format(now, "%Y-%m-%dT%H:%M:%SZ");
+    g_autoptr(GRand) random = g_rand_new();
+    uint64_t name = (uint64_t)g_rand_int(random) << 32 | g_rand_int(random);
     return NEW(summary, .format = SUMMARY_FORMAT, .gilroy = GILROY_VERSION, .command = command,
                .run_id = text_hex(name).text, .started = started, .seed = (int64_t)seed);
 }
@@ -123,13 +118,12 @@ static struct run_folder *open_locked(char *path, struct error *err)
 
 struct run_folder *run_folder_create(const char *out, const char *command, uint64_t seed, struct error *err)
 {
-    struct tm now;
-    gmtime_r(&(time_t){time(NULL)}, &now);
-    char *path = !out ? make_new_folder(&now, err) : folder_make(out, err) ? g_strdup(out) : NULL;
+    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+    char *path = !out ? make_new_folder(now, err) : folder_make(out, err) ? g_strdup(out) : NULL;
     struct run_folder *run = path ? open_locked(path, err) : NULL;
     if (!run)
         return NULL;
-    run->summary = first_summary(command, seed, &now);
+    run->summary = first_summary(command, seed, now);
     if (!check_unused(run->path, err) || !run_folder_checkpoint(run, err)) {
         if (!out)
             rmdir(run->path);

@@ -74,9 +74,8 @@ static bool check_count(const json_t *owner, const char *key, struct error *err)
 
 static bool is_finding_folder(const char *folder)
 {
-    const char *name = path_name(folder);
-    return g_str_has_prefix(folder, "findings/") && name == folder + strlen("findings/") && name[0] &&
-           name[0] != '.';
+    const char *name = path_below("findings", folder);
+    return name && name[0] && name[0] != '.' && !strchr(name, '/');
 }
 
 static bool check_scenario(const json_t *scenario, struct error *err)
@@ -137,10 +136,9 @@ char *summary_path_inside(const char *folder, const char *name)
 {
     if (!folder || !name || name[0] == '/')
         return NULL;
-    g_autofree char *joined = path_join(folder, name), *root = realpath(folder, NULL),
-                    *real = realpath(joined, NULL);
-    return real && root && g_str_has_prefix(real, root) && real[strlen(root)] == '/' ? g_steal_pointer(&real)
-                                                                                     : NULL;
+    g_autofree char *joined = path_join(folder, name);
+    g_autofree char *root = realpath(folder, NULL), *real = realpath(joined, NULL);
+    return root && real && path_below(root, real) ? g_steal_pointer(&real) : NULL;
 }
 
 char *summary_finding_folder(const char *run_folder, const char *name)
@@ -168,8 +166,8 @@ static bool copy_tree(const char *from, const char *to, int depth, struct error 
 
 bool summary_copy_finding(const char *from, const char *to, struct error *err)
 {
-    g_autofree char *parent = path_folder(to),
-                    *draft = g_strdup_printf("%s/.gilroy-%d-copy.tmp", parent, (int)getpid());
+    g_autofree char *parent = path_folder(to);
+    g_autofree char *draft = g_strdup_printf("%s/.gilroy-%d-copy.tmp", parent, (int)getpid());
     folder_remove(draft);
     bool ok = copy_tree(from, draft, 0, err);
     if (ok) {
