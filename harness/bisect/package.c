@@ -97,7 +97,9 @@ static bool list_versions(char **base, const char *package, bool prereleases, st
     for (const char *word; (word = strsep(&rest, ", "));)
         if (word[0])
             strings_add(versions, word);
-    return versions->count || error_set(err, "cannot list the releases of %s: %s", package, cause.message);
+    if (!versions->count)
+        error_set(err, "cannot list the releases of %s: %s", package, cause.message);
+    return versions->count > 0;
 }
 
 /* After the environment's own packages, so that those come first. addsitedir also reads the base's .pth
