@@ -2,7 +2,7 @@
 
 #include "util/clock.h"
 #include "util/files.h"
-#include "util/object_json.h"
+#include "util/interrupt.h"
 
 static bool prepare(struct revisions *revisions, size_t revision, const char *folder, struct batch *batch)
 {
@@ -12,7 +12,7 @@ static bool prepare(struct revisions *revisions, size_t revision, const char *fo
     double started = clock_seconds();
     bool ok =
         folder_make(work, &err) && folder_make(logs, &err) &&
-        revisions->prepare(revisions, revision, &(struct build_area){work, log, campaign_interrupted}, &err);
+        revisions->prepare(revisions, revision, &(struct build_area){work, log, interrupt_received}, &err);
     batch->build_seconds = clock_seconds() - started;
     if (!ok)
         text_setf(&batch->untestable, "%s (logs/%s)", err.message, path_name(log));
@@ -65,8 +65,7 @@ struct batch *batch_run(struct revisions *revisions, size_t revision, const char
     options.checkout = revisions->checkout;
     options.python = item->python ? item->python : revisions->range.python;
     double started = clock_seconds();
-    json_auto_t *untyped = campaign_run(adapted, &options);
-    *result = object_from_json(&result_shape, untyped);
+    *result = campaign_run(adapted, &options);
     batch->seconds = clock_seconds() - started;
     batch->trials = (*result)->trials;
     /* The reason, not the verdict: a finding turns "broken" into "fail". It may be a whole traceback. */

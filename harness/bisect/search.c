@@ -9,6 +9,7 @@
 #include "report/report.h"
 #include "util/clock.h"
 #include "util/files.h"
+#include "util/interrupt.h"
 #include "util/seeds.h"
 
 /* The bad end is given up on after so many tries for each hit. 300 rule out a rate of 1% at 95%. */
@@ -49,7 +50,7 @@ static void save(const struct search *search)
 static void record(struct search *search, struct batch *batch, const struct result *result)
 {
     /* One that was interrupted says nothing: the signal may have reached its build or its trials. */
-    if (campaign_interrupted() || search->bad_input) {
+    if (interrupt_received() || search->bad_input) {
         object_free(batch);
         return;
     }
@@ -101,7 +102,7 @@ static void leave_plan(struct search *search)
         search->scenario = narrow;
         stored.scenario = given;
     }
-    store_close(&stored);
+    stored_finding_free(&stored);
 }
 
 /* Makes the finding in the summary the sought one. */
@@ -151,12 +152,12 @@ static void look_for_finding(struct search *search, int64_t trials)
     struct criteria criteria = {given->finding_id, given->finding, search->scenario->expect,
                                 search->sought.likeness};
     struct findings candidates = bad ? sought_candidates(&criteria, &bad->findings) : (struct findings){0};
-    if (candidates.count > (quick && !criteria.id ? 0 : 1) && !campaign_interrupted()) {
+    if (candidates.count > (quick && !criteria.id ? 0 : 1) && !interrupt_received()) {
         options.run_folder = NULL;
         options.count_only = true;
         good_batch = run_batch(search, GOOD_END, options, 1, &good);
     }
-    struct finding *chosen = campaign_interrupted() ? NULL : choose(&criteria, &candidates, good, quick);
+    struct finding *chosen = interrupt_received() ? NULL : choose(&criteria, &candidates, good, quick);
     free(candidates.items);
     objects_free(&search->run->summary->scenarios);
     if (bad)
@@ -218,7 +219,7 @@ static enum bisect_outcome narrow_down(struct search *search)
             return BISECT_BAD_END_PASSES;
         struct costs costs = journal_costs(&search->journal);
         struct choice next = choice_next(posterior, &costs);
-        if (search->err->message[0] || campaign_interrupted() || clock_seconds() >= search->deadline ||
+        if (search->err->message[0] || interrupt_received() || clock_seconds() >= search->deadline ||
             is_over_budget(search) || next.revision == NO_REVISION)
             return BISECT_UNDECIDED;
         if (search->sought.finding)

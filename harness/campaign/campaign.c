@@ -1,255 +1,174 @@
 #include "campaign/campaign.h"
 
-#include <errno.h>
-#include <signal.h>
-#include <stdlib.h>
-
+#include "campaign/jobs.h"
+#include "campaign/record.h"
 #include "campaign/store.h"
-#include "plan/plan.h"
-#include "results/finding.h"
 #include "results/verdict.h"
+#include "subject/kinds.h"
 #include "triage/tally.h"
 #include "util/clock.h"
+#include "util/interrupt.h"
+#include "util/turn.h"
 
-#define PROGRESS_INTERVAL 0.1
-
+/* The subject's lock guards all of it. */
 struct campaign {
+    const struct campaign_options *options;
+    struct result *result;
+    double began;
     struct subject subject;
     struct plan plan;
-    struct finding_table table;
-    json_t *result;
-    double began;
-    bool stopping, over;
-    pthread_cond_t ended;
+    GMutex planning;
+    struct tally tally;
+    bool stopping;
 };
 
-static volatile sig_atomic_t interrupt;
-
-static void on_interrupt(int number)
+static void show_progress(void *context, bool changed)
 {
-    interrupt = number;
+    struct campaign *campaign = context;
+    campaign->result->seconds = clock_seconds() - campaign->began;
+    if (campaign->options->on_progress)
+        campaign->options->on_progress(campaign->options->context, campaign->result, changed);
 }
 
-void campaign_catch_interrupts(void)
+static void give_up(struct campaign *campaign, enum verdict verdict, const char *reason, bool bad_input)
 {
-    struct sigaction action = {.sa_handler = on_interrupt, .sa_flags = SA_RESTART}, hangup;
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
-    /* Under nohup, a hang-up is not meant to end the run. */
-    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
-        sigaction(SIGHUP, &action, NULL);
-}
-
-int campaign_interrupted(void)
-{
-    return interrupt;
-}
-
-static void show_progress(struct campaign *campaign, bool changed)
-{
-    const struct campaign_options *options = campaign->subject.options;
-    json_object_set_new(campaign->result, "seconds", json_real(clock_seconds() - campaign->began));
-    if (options->on_progress)
-        options->on_progress(options->context, campaign->result, changed);
-}
-
-static void give_up(struct campaign *campaign, const char *verdict, const char *reason, bool bad_input)
-{
-    if (json_object_get(campaign->result, "reason"))
+    if (campaign->result->reason)
         return;
     campaign->stopping = true;
-    json_object_set_new(campaign->result, "verdict", json_string(verdict));
-    json_object_set_new(campaign->result, "reason", json_text(reason));
-    if (bad_input)
-        json_object_set_new(campaign->result, "bad_input", json_true());
+    campaign->result->verdict = verdict;
+    campaign->result->bad_input = bad_input;
+    text_set(&campaign->result->reason, reason);
 }
 
-/* Jobs finish out of order, so those done beyond "next_trial" are listed until it catches up. */
-static bool is_done(json_t *result, int64_t number, bool remove)
+static void keep_finding(void *context, struct finding *finding, const struct inquiry *inquiry)
 {
-    json_t *ahead = json_object_get(result, "done_ahead");
-    for (size_t i = 0; i < json_array_size(ahead); i++)
-        if (json_integer_value(json_array_get(ahead, i)) == number)
-            return !remove || json_array_remove(ahead, i) == 0;
-    return number < json_get_integer(result, "next_trial");
+    struct campaign *campaign = context;
+    const struct campaign_options *options = campaign->options;
+    struct error err;
+    if (options->run_folder &&
+        !store_finding(options->run_folder, finding, inquiry, &campaign->subject, &err))
+        give_up(campaign, VERDICT_BROKEN, err.message, false);
+    if (verdict_mark_finding(finding, &campaign->result->expect, options->known))
+        campaign->stopping |= options->fail_fast;
 }
 
-static void mark_done(json_t *result, int64_t number)
+/* A duration counts from the first step, so that slow imports don't use it up. */
+static void start_the_clock(struct campaign *campaign, double steps_began)
 {
-    json_array_append_new(json_list(result, "done_ahead"), json_integer(number));
-    while (is_done(result, json_get_integer(result, "next_trial"), true))
-        json_add_integer(result, "next_trial", 1);
-}
-
-static void mark_findings(struct campaign *campaign)
-{
-    const struct campaign_options *options = campaign->subject.options;
-    json_auto_t *expect = json_expect(campaign->subject.scenario);
-    for (size_t i = 0; i < json_array_size(campaign->table.findings); i++)
-        if (json_mark_finding(json_array_get(campaign->table.findings, i), expect, options->known))
-            campaign->stopping |= options->fail_fast;
+    struct pace *pace = &campaign->subject.knowledge.pace;
+    const struct result *resumed = campaign->options->resume;
+    if (pace->deadline <= 0 && campaign->plan.duration > 0 && steps_began > 0)
+        pace->deadline = steps_began + campaign->plan.duration - (resumed ? resumed->seconds : 0);
 }
 
 /* Returns false where the trial must be run again. */
-static bool run_planned(struct campaign *campaign, struct runner *runner, const struct planned *planned)
+static bool run_trial(struct campaign *campaign, struct job *job, const struct planned *planned)
 {
-    struct subject *subject = &campaign->subject;
     double began = clock_seconds();
-    struct observation seen = observe(runner, &planned->trial);
-    struct entry entry = {0};
-    struct error err;
-    if (subject->deadline <= 0 && campaign->plan.duration > 0 && seen.steps_began > 0)
-        subject->deadline =
-            seen.steps_began + campaign->plan.duration - json_get_number(subject->options->resume, "seconds");
-    if (seen.broken && !seen.bad_input && plan_excuse(&campaign->plan, planned, seen.broken)) {
-        mark_done(campaign->result, planned->trial.number);
-    } else if (seen.broken && !seen.sightings.count) {
-        give_up(campaign, "broken", seen.broken, seen.bad_input);
-    } else if (!seen.interrupted) {
-        double seconds = clock_seconds() - began;
-        entry = finding_table_enter(&campaign->table, runner, &planned->trial, &seen, &err);
-        if (!entry.void_trial) {
-            json_add_integer(campaign->result, "trials", 1);
-            json_add_integer(campaign->result, "steps", (int64_t)seen.steps);
-            json_add_integer(campaign->result, "clean_trials", entry.clean);
-            plan_record(&campaign->plan, planned, &seen, seconds);
-            mark_done(campaign->result, planned->trial.number);
-        }
-        if (!entry.stored || seen.broken)
-            give_up(campaign, "broken", seen.broken ? seen.broken : err.message, seen.bad_input);
+    /* Runs its process, compares its outputs, and gives its evidence to the detectors. */
+    AUTO(observation) seen = rerun(&job->rerunner, &planned->trial);
+    double seconds = clock_seconds() - began;
+    start_the_clock(campaign, seen.steps_began);
+    if (seen.broken && !seen.bad_input && campaign->result->trials &&
+        plan_excuse(planned, &campaign->subject.knowledge, seen.broken)) {
+        record_done(campaign->result, planned->trial.number);
+        return true;
     }
-    if (entry.news) {
-        mark_findings(campaign);
+    if (seen.broken)
+        give_up(campaign, VERDICT_BROKEN, seen.broken, seen.bad_input);
+    if (seen.interrupted || (seen.broken && !seen.sightings.count))
+        return true;
+    /* Explains each new sighting by further trials, hands it to keep_finding, and counts the hits. */
+    struct entry entry = tally_enter(&campaign->tally, &job->rerunner, &planned->trial, &seen);
+    if (!entry.void_trial) {
+        plan_charge(&campaign->plan, planned, seconds);
+        record_trial(campaign->result, planned, &seen, entry.clean);
+    }
+    if (entry.news)
         show_progress(campaign, true);
-    }
-    observation_free(&seen);
     return !entry.void_trial;
 }
 
-/* Returns false when there is none left. */
-static bool run_next(struct campaign *campaign, struct runner *runner)
+/* Passes over the trials that a resumed run has had, and those of other shards. */
+static bool plan_trial(struct campaign *campaign, struct job *job, struct planned *planned)
 {
-    const struct campaign_options *options = campaign->subject.options;
+    const struct campaign_options *options = campaign->options;
+    bool found = false;
+    turn_take(&campaign->planning, &campaign->subject.lock);
+    while (!found && !campaign->stopping && !interrupt_received() &&
+           plan_next(&campaign->plan, &job->rerunner, planned)) {
+        int64_t number = planned->trial.number;
+        record_plan(campaign->result, planned);
+        if (options->shard_count > 1 && number % options->shard_count != options->shard - 1)
+            record_done(campaign->result, number);
+        found = !record_is_done(campaign->result, number);
+        planned->trial.echo = options->echo && number == 0 && campaign->plan.traits->has_side_effects;
+    }
+    g_mutex_unlock(&campaign->planning);
+    return found;
+}
+
+/* Each job calls this until it returns false. */
+static bool run_next(void *context, struct job *job)
+{
     struct planned planned;
-    while (!campaign->stopping && !interrupt && plan_next(&campaign->plan, runner, &planned)) {
-        int64_t number = planned.trial.number;
-        if (is_done(campaign->result, number, false))
-            continue;
-        if (options->shard_count > 1 && number % options->shard_count != options->shard - 1) {
-            mark_done(campaign->result, number);
-            continue;
-        }
-        while (!run_planned(campaign, runner, &planned))
-            continue;
-        return true;
-    }
-    return false;
-}
-
-static void *work(void *argument)
-{
-    struct campaign *campaign = argument;
-    struct runner runner = {.subject = &campaign->subject};
-    pthread_mutex_lock(&campaign->subject.lock);
-    while (run_next(campaign, &runner))
+    if (!plan_trial(context, job, &planned))
+        return false;
+    while (!run_trial(context, job, &planned))
         continue;
-    pthread_mutex_unlock(&campaign->subject.lock);
-    runner_stop(&runner);
-    return NULL;
-}
-
-static void *report_progress(void *argument)
-{
-    struct campaign *campaign = argument;
-    pthread_mutex_lock(&campaign->subject.lock);
-    while (!campaign->over) {
-        struct timespec now;
-        clock_gettime(CLOCK_REALTIME, &now);
-        struct timespec until =
-            clock_span((double)now.tv_sec + (double)now.tv_nsec * 1e-9 + PROGRESS_INTERVAL);
-        if (pthread_cond_timedwait(&campaign->ended, &campaign->subject.lock, &until) == ETIMEDOUT)
-            show_progress(campaign, false);
-    }
-    pthread_mutex_unlock(&campaign->subject.lock);
-    return NULL;
+    return true;
 }
 
 static void run_trials(struct campaign *campaign)
 {
+    const struct campaign_options *options = campaign->options;
     struct subject *subject = &campaign->subject;
-    int jobs = subject->options->jobs > 1 ? subject->options->jobs : 1, started = 0;
-    pthread_t reporter, *workers = xcalloc((size_t)jobs, sizeof *workers);
-    bool reporting = pthread_create(&reporter, NULL, report_progress, campaign) == 0;
-    struct runner runner = {.subject = subject};
-    /* The first trial runs alone: it shows whether the workload loads, and how long its steps take. */
-    bool more = run_next(campaign, &runner);
-    while (more && started < jobs - 1 && pthread_create(&workers[started], NULL, work, campaign) == 0)
-        started++;
-    while (more)
-        more = run_next(campaign, &runner);
-    pthread_mutex_unlock(&subject->lock);
-    runner_stop(&runner);
-    while (started)
-        pthread_join(workers[--started], NULL);
-    pthread_mutex_lock(&subject->lock);
-    campaign->over = true;
-    pthread_cond_signal(&campaign->ended);
-    pthread_mutex_unlock(&subject->lock);
-    if (reporting)
-        pthread_join(reporter, NULL);
-    pthread_mutex_lock(&subject->lock);
-    free(workers);
+    struct result *result = campaign->result;
+    campaign->plan =
+        (struct plan){subject->scenario, subject->kind->traits, options->seed, options->trials,
+                      options->duration, options->only,         options->skip, .has_gpu = machine_has_gpu()};
+    campaign->tally = (struct tally){&result->findings, subject->name, options->count_only,
+                                     &subject->lock,    keep_finding,  .context = campaign};
+    plan_start(&campaign->plan);
+    if (subject->scenario->oom.mode != FAULT_SWEEP && options->shard_count <= 1)
+        result->planned_trials = campaign->plan.trials;
+    object_set(&result->environment, subject->settings.interpreter.environment);
+    jobs_run(&(struct jobs){subject, run_next, show_progress, .context = campaign});
+    tally_free(&campaign->tally);
+    plan_free(&campaign->plan);
 }
 
-static json_t *new_result(const struct scenario *scenario, const json_t *resume)
+static void judge(const struct campaign *campaign)
 {
-    json_t *result =
-        resume ? json_deep_copy(resume)
-               : json_pack("{sososssbsisisisisfs[]}", "name", json_text(scenario->name), "file",
-                           json_text(scenario->file), "verdict", "pass", "complete", false, "next_trial", 0,
-                           "trials", 0, "clean_trials", 0, "steps", 0, "seconds", 0.0, "findings");
-    if (scenario->expect.count)
-        json_object_set_new(result, "expect", json_expect(scenario));
-    return result;
-}
-
-static void finish(struct campaign *campaign)
-{
-    const struct campaign_options *options = campaign->subject.options;
-    json_t *result = campaign->result, *findings = json_list(result, "findings");
-    json_object_set_new(result, "complete", json_boolean(!interrupt));
-    json_object_set_new(result, "seconds", json_real(clock_seconds() - campaign->began));
-    if (!interrupt)
-        json_object_del(result, "done_ahead");
-    for (size_t i = 0; i < json_array_size(campaign->subject.notes); i++)
-        json_append_once(json_list(result, "notes"), json_incref(json_array_get(campaign->subject.notes, i)));
-    bool partial = options->shard_count > 1 || (campaign->stopping && options->fail_fast);
-    json_judge(result, options->known, partial);
+    const struct campaign_options *options = campaign->options;
+    struct result *result = campaign->result;
+    result->complete = !interrupt_received();
+    result->seconds = clock_seconds() - campaign->began;
+    list_foreach (note, campaign->subject.knowledge.notes)
+        strings_add_once(&result->notes, "%s", note);
+    verdict_judge(result, options->known,
+                  options->shard_count > 1 || (campaign->stopping && options->fail_fast));
     struct error err;
-    for (size_t i = 0; options->run_folder && i < json_array_size(findings); i++)
-        if (!store_update(options->run_folder, json_array_get(findings, i),
-                          json_get_integer(result, "trials"), &err))
-            json_append_once(json_list(result, "notes"), json_text(err.message));
+    list_foreach (finding, result->findings)
+        if (options->run_folder && !finding_record_update(options->run_folder, finding, result->trials, &err))
+            strings_add_once(&result->notes, "%s", err.message);
 }
 
-json_t *campaign_run(const struct scenario *scenario, const struct campaign_options *options)
+struct result *campaign_run(const struct scenario *scenario, const struct campaign_options *options)
 {
-    struct campaign campaign = {.result = new_result(scenario, options->resume),
-                                .ended = PTHREAD_COND_INITIALIZER};
-    campaign.began = clock_seconds() - json_get_number(campaign.result, "seconds");
-    campaign.table.findings = json_list(campaign.result, "findings");
-    const char *verdict;
+    struct result *result = options->resume ? object_copy(options->resume)
+                                            : NEW(result, scenario->name, scenario->file, VERDICT_PASS,
+                                                  .expect = scenario->expect);
+    struct campaign campaign = {options, result, .began = clock_seconds() - result->seconds};
+    struct subject_options chosen = {options->python, options->checkout, options->seed, options->jobs,
+                                     options->fail_fast};
     struct error err;
-    if (subject_open(&campaign.subject, scenario, options, &verdict, &err)) {
-        json_object_set(campaign.result, "environment", campaign.subject.interpreter.environment);
-        campaign.plan = plan_make(&campaign.subject, campaign.result);
+    enum verdict opened = subject_open(&campaign.subject, subject_kind_of(scenario), scenario, chosen, &err);
+    if (opened == VERDICT_PASS)
         run_trials(&campaign);
-        plan_free(&campaign.plan);
-    } else {
-        give_up(&campaign, verdict, err.message, false);
-    }
-    finish(&campaign);
-    finding_table_free(&campaign.table);
-    subject_close(&campaign.subject);
-    return campaign.result;
+    else
+        give_up(&campaign, opened, err.message, false);
+    judge(&campaign);
+    subject_free(&campaign.subject);
+    return result;
 }

@@ -1,11 +1,13 @@
-/* campaign.h: runs one scenario's trials and judges them. */
+/* campaign.h: one scenario's trials, from the first to the verdict. Each is planned (plan/), run (subject/,
+ * through process/), searched for findings (detect/), triaged (triage/) and recorded (record.h, store.h). */
 #ifndef GILROY_CAMPAIGN_CAMPAIGN_H
 #define GILROY_CAMPAIGN_CAMPAIGN_H
 
+#include "results/known.h"
+#include "results/result.h"
 #include "scenario/scenario.h"
-#include "util/object_json.h"
 
-/* Zeroed means the defaults. Strings are borrowed. */
+/* Zeroed means the defaults. Everything is borrowed. */
 struct campaign_options {
     const char *python; /* overrides the scenario's */
     uint64_t seed;
@@ -19,29 +21,15 @@ struct campaign_options {
     bool count_only;      /* count findings; skip the reruns that confirm and explain them */
     bool echo;            /* pass on what an unchanged program prints */
 
-    const char *run_folder; /* findings are stored under it; NULL stores none */
-    const json_t *resume;   /* an unfinished result to go on from */
+    const char *run_folder;      /* findings are stored under it; NULL stores none */
+    const struct result *resume; /* an unfinished one to go on from */
     const struct known *known;
     /* Called with the result so far, about ten times a second. `changed` marks a new finding. */
-    void (*on_progress)(void *context, const json_t *result, bool changed);
+    void (*on_progress)(void *context, const struct result *result, bool changed);
     void *context;
 };
 
-/* Returns a new member of a summary's "scenarios" (see docs/results.md), with its verdict. */
-json_t *campaign_run(const struct scenario *scenario, const struct campaign_options *options);
-
-/* Makes SIGINT, SIGTERM and SIGHUP end campaigns early, with their results so far. */
-void campaign_catch_interrupts(void);
-/* The signal that arrived, or 0. */
-int campaign_interrupted(void);
-
-/* New, or NULL where nothing is expected. */
-static inline json_t *json_expect(const struct scenario *scenario)
-{
-    json_t *list = scenario->expect.count ? json_array() : NULL;
-    list_foreach (expectation, scenario->expect)
-        json_array_append_new(list, object_to_json(expectation));
-    return list;
-}
+/* A new object, with its verdict. After interrupt_catch, a signal ends it early with what it has. */
+struct result *campaign_run(const struct scenario *scenario, const struct campaign_options *options);
 
 #endif

@@ -1,112 +1,113 @@
 #include "campaign/replay.h"
 
-#include <stdlib.h>
-#include <string.h>
+#include <sys/wait.h>
 
+#include "finding/identity.h"
+#include "subject/kinds.h"
 #include "util/clock.h"
-#include "util/seeds.h"
+#include "util/interrupt.h"
 
 #define MEASURE_SECONDS 30.0
-enum { MAX_DIFFERENCES = 12, LEAST_TRIES = 3 };
+enum { LEAST_TRIES = 3, SHOWN_DIFFERENCES = 12, SHOWN_OTHERS = 3, COMMAND_NOT_FOUND = 127 };
 
-bool replay_open(struct replay *replay, const struct stored_finding *stored,
-                 const struct campaign_options *options, struct error *err)
+bool replay_open(struct replay *replay, const struct stored_finding *stored, const char *python,
+                 struct error *err)
 {
-    const json_t *trial = json_object_get(stored->document, "trial");
-    const char *verdict;
-    *replay = (struct replay){.stored = stored, .finding = json_object_get(stored->document, "finding")};
-    replay->runner.subject = &replay->subject;
-    replay->trial = trial_from_json(stored->scenario, trial);
-    bool usable = subject_open(&replay->subject, stored->scenario, options, &verdict, err);
-    replay->subject.hash_seed = (uint64_t)json_get_integer(trial, "hash_seed");
-    return usable;
+    const struct subject_kind *kind = subject_kind_of(stored->scenario);
+    struct subject_options options = {python, .seed = (uint64_t)stored->record->seed};
+    *replay = (struct replay){stored, .trial = store_trial(stored, kind->traits)};
+    enum verdict opened = subject_open(&replay->subject, kind, stored->scenario, options, err);
+    replay->subject.settings.hash_seed = (uint64_t)stored->record->trial->hash_seed;
+    job_start(&replay->job, &replay->subject);
+    return opened == VERDICT_PASS;
 }
 
-void replay_close(struct replay *replay)
+void replay_free(struct replay *replay)
 {
-    runner_stop(&replay->runner);
-    subject_close(&replay->subject);
+    job_free(&replay->job);
+    subject_free(&replay->subject);
 }
 
 /* One thread has only one schedule. Several have the same one only if it was serialised and hashes alike. */
 static bool is_exact(const struct replay *replay, const struct sighting *sighting)
 {
-    const char *stored = json_get_text(json_object_get(replay->stored->document, "trial"), "schedule_hash");
     return (!trial_is_concurrent(&replay->trial) || replay->trial.mix.schedule == SCHEDULE_SERIAL) &&
-           sighting->when.schedule_hash == strtoull(stored, NULL, 16);
+           sighting->when.schedule_hash == strtoull(replay->stored->record->trial->schedule_hash, NULL, 16);
 }
 
-struct recurrence replay_measure(struct replay *replay, int tries)
+static void note_change(struct strings *differences, const char *what, const char *before, const char *after)
 {
-    struct recurrence result = {.others = json_array()};
+    if (!text_equals(before, after) && differences->count < SHOWN_DIFFERENCES)
+        strings_add_once(differences, "%s was %s, and is now %s", what, *before ? before : "not installed",
+                         *after ? after : "not installed");
+}
+
+static void note_changes(struct strings *differences, const struct environment *then,
+                         const struct environment *now)
+{
+    note_change(differences, "Python", then->version, now->version);
+    note_change(differences, "the machine", then->machine, now->machine);
+    note_change(differences, "the C library", then->libc, now->libc);
+    /* Other versions say more than packages that are gone, so they come first. */
+    list_foreach (package, then->packages)
+        if (*environment_version_of(now, package->name))
+            note_change(differences, package->name, package->version,
+                        environment_version_of(now, package->name));
+    list_foreach (package, then->packages)
+        note_change(differences, package->name, package->version, environment_version_of(now, package->name));
+    note_change(differences, "the interpreter", then->python, now->python);
+}
+
+static void try_once(struct replay *replay, struct result *result, struct replay_result *outcome)
+{
+    const struct finding *stored = replay->stored->record->finding;
+    struct trial trial = replay->trial;
+    /* A forked trial is quicker, and finds what only forked ones had shown. */
+    trial.fresh = result->trials % 4 == 0;
+    AUTO(observation) seen = rerun(&replay->job.rerunner, &trial);
+    const struct sighting *again = observation_find(&seen, stored);
+    text_set(&result->reason, seen.broken);
+    result->trials += !seen.interrupted && !seen.broken;
+    result->steps += (int64_t)seen.steps;
+    list_foreach (other, seen.sightings)
+        if (other != again && result->notes.count < SHOWN_OTHERS)
+            strings_add_once(&result->notes, "Another finding showed: %s", other->finding->title);
+    if (!again)
+        return;
+    if (!result->findings.count)
+        identity_adopt(list_add(&result->findings, object_copy(again->finding)), stored);
+    result->findings.items[0]->hits = ++outcome->hits;
+    result->findings.items[0]->confirmed = outcome->recurred = true;
+    outcome->exact = result->trials == 1 && is_exact(replay, again);
+}
+
+void replay_measure(struct replay *replay, int64_t tries, struct summary *summary)
+{
+    const struct finding_record *record = replay->stored->record;
+    struct result *result =
+        list_add(&summary->scenarios, NEW(result, replay->stored->scenario->name,
+                                          .environment = replay->subject.settings.interpreter.environment));
+    struct replay_result *outcome = summary->replay = NEW(replay_result, .id = record->finding->id);
     double began = clock_seconds();
-    while (result.tries < tries && !result.exact && !result.broken && !campaign_interrupted() &&
-           (result.tries < LEAST_TRIES || clock_seconds() - began < MEASURE_SECONDS)) {
-        struct trial trial = replay->trial;
-        /* A forked trial is quicker, and finds what only forked ones had shown. */
-        trial.fresh = result.tries % 4 == 0;
-        struct observation seen = observe(&replay->runner, &trial);
-        const struct sighting *sighting = observation_find(&seen, replay->finding);
-        result.broken = g_strdup(seen.broken);
-        result.tries += !seen.interrupted && !seen.broken;
-        result.steps += seen.steps;
-        if (sighting && !result.hits++)
-            result.sighted = json_incref(sighting->finding);
-        result.exact = sighting && result.tries == 1 && is_exact(replay, sighting);
-        for (size_t i = 0; i < seen.sightings.count; i++)
-            if (&seen.sightings.items[i] != sighting && json_array_size(result.others) < 3)
-                json_append_once(result.others,
-                                 json_incref(json_object_get(seen.sightings.items[i].finding, "title")));
-        observation_free(&seen);
-    }
-    return result;
-}
-
-void recurrence_free(struct recurrence *recurrence)
-{
-    json_decref(recurrence->sighted);
-    json_decref(recurrence->others);
-    free(recurrence->broken);
+    while (result->trials < tries && !outcome->exact && !result->reason && !interrupt_received() &&
+           (result->trials < LEAST_TRIES || clock_seconds() - began < MEASURE_SECONDS))
+        try_once(replay, result, outcome);
+    outcome->tries = result->trials;
+    result->clean_trials = MAX(result->trials - outcome->hits, 0);
+    result->seconds = clock_seconds() - began;
+    result->complete = !interrupt_received();
+    result->verdict = result->reason ? VERDICT_BROKEN : outcome->recurred ? VERDICT_FAIL : VERDICT_PASS;
+    if (record->environment)
+        note_changes(&outcome->differences, record->environment, result->environment);
 }
 
 bool replay_in_debugger(struct replay *replay, struct error *err)
 {
     struct trial trial = replay->trial;
-    struct outcome outcome;
-    trial.debugged = true;
-    bool ran = runner_run(&replay->runner, &trial, &outcome, err);
-    if (ran && outcome.status == 127 << 8)
-        ran = error_set(err, "--gdb needs gdb on PATH");
-    outcome_free(&outcome);
-    return ran;
-}
-
-static void compare_member(json_t *differences, const char *what, const json_t *then, const json_t *now,
-                           const char *key)
-{
-    const char *before = json_get_text(then, key), *after = json_get_text(now, key);
-    if (strcmp(before, after) != 0 && json_array_size(differences) < MAX_DIFFERENCES)
-        json_append_once(differences,
-                         json_textf("%s was %s, and is now %s", what, *before ? before : "not installed",
-                                    *after ? after : "not installed"));
-}
-
-json_t *replay_differences(const struct replay *replay)
-{
-    json_t *then = json_object_get(replay->stored->document, "environment"),
-           *now = replay->subject.interpreter.environment;
-    json_t *differences = json_array(), *version;
-    json_t *old_packages = json_object_get(then, "packages"),
-           *new_packages = json_object_get(now, "packages");
-    const char *name;
-    compare_member(differences, "Python", then, now, "version");
-    compare_member(differences, "the machine", then, now, "machine");
-    compare_member(differences, "the C library", then, now, "libc");
-    json_object_foreach (old_packages, name, version)
-        if (json_object_get(new_packages, name))
-            compare_member(differences, name, old_packages, new_packages, name);
-    json_object_foreach (old_packages, name, version)
-        compare_member(differences, name, old_packages, new_packages, name);
-    compare_member(differences, "the interpreter", then, now, "python");
-    return differences;
+    trial.debugged = trial.survey = true;
+    AUTO(observation) seen = rerun(&replay->job.rerunner, &trial);
+    if (seen.broken && !seen.evidence.processes.count)
+        return error_set(err, "%s", seen.broken);
+    return seen.evidence.status != W_EXITCODE(COMMAND_NOT_FOUND, 0) ||
+           error_set(err, "--gdb needs gdb on PATH");
 }

@@ -10,8 +10,9 @@ struct run_request {
     bool resume, seed_given;
 };
 
-/* `scenarios` ends with NULL. Sets the exit status, and fails where the results could not be stored. */
-bool run_scenarios(struct scenario *const *scenarios, const struct run_request *request, int *status,
+/* `gilroy run` calls this once it has read its targets. It writes summary.json as it goes, and the reports at
+ * the end. Sets the exit status, and fails where the results could not be stored. */
+bool run_scenarios(const struct scenarios *scenarios, const struct run_request *request, int *status,
                    struct error *err);
 
 #endif

@@ -1,83 +1,60 @@
 #include "campaign/store.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
-
-#include "results/finding.h"
 #include "results/summary.h"
 #include "scenario/load.h"
-#include "subject/outputs.h"
 #include "util/files.h"
 
-enum { LEAST_RACE_STEPS = 16 };
+enum { LEAST_RACE_STEPS = 16, GOLDEN_DEPTH = 4, MOST_PASSES = 1000 };
 
-static bool copy_into(const char *folder, const char *relative, const char *from, struct error *err)
-{
-    char *to = g_strdup_printf("%s/%s", folder, relative), *parent = path_folder(to);
-    size_t size;
-    struct error too_large;
-    char *data = file_read(from, MAX_COPIED_BYTES, &size, &too_large);
-    bool ok = !data || (folder_make(parent, err) && file_write(to, data, size, err));
-    free(data);
-    free(parent);
-    free(to);
-    return ok;
-}
+/* A finding's folder while it is being made. */
+struct draft {
+    const char *folder;
+    struct finding *finding;
+    const struct inquiry *inquiry;
+    struct subject *subject;
+};
 
-static bool copy_tree(const char *folder, const char *relative, const char *from, int depth,
+static bool copy_into(const struct draft *draft, const char *relative, const char *from, int depth,
                       struct error *err)
 {
-    if (!path_is_folder(from))
-        return copy_into(folder, relative, from, err);
-    struct strings names = folder_list(from);
-    bool ok = true;
-    for (size_t i = 0; ok && depth > 0 && i < names.count; i++) {
-        char *inner = path_join(relative, names.items[i]), *source = path_join(from, names.items[i]);
-        ok = copy_tree(folder, inner, source, depth - 1, err);
-        free(source);
-        free(inner);
+    AUTO(strings) names = folder_list(from);
+    for (size_t i = 0; depth > 0 && i < names.count; i++) {
+        g_autofree char *inner = path_join(relative, names.items[i]),
+                        *source = path_join(from, names.items[i]);
+        if (!copy_into(draft, inner, source, depth - 1, err))
+            return false;
     }
-    strings_free(&names);
-    return ok;
+    size_t size;
+    g_autofree char *to = path_join(draft->folder, relative), *parent = path_folder(to);
+    g_autofree char *data = file_read(from, MAX_COPIED_BYTES, &size, IGNORED);
+    if (!data && g_file_test(from, G_FILE_TEST_IS_REGULAR))
+        knowledge_reach(&draft->subject->knowledge, LIMIT_COPIED_BYTES);
+    return !data || (folder_make(parent, err) && file_write(to, data, size, err));
 }
 
 /* Where a file goes, so that it lies the same way from the workload's copy; NULL to leave it out. */
 static char *place_of(const char *source, const char *workload)
 {
-    static const char *const ours[] = {"workload/", "golden/", "outputs/"};
-    char *folder = path_folder(workload), *parent = path_folder(folder), *path = path_absolute(source),
-         *place = NULL;
-    if (g_str_has_prefix(path, folder) && path[strlen(folder)] == '/')
-        place = g_strdup_printf("workload%s", path + strlen(folder));
-    else if (g_str_has_prefix(path, parent) && path[strlen(parent)] == '/' &&
-             strchr(path + strlen(parent) + 1, '/'))
-        place = g_strdup(path + strlen(parent) + 1);
+    g_autofree char *folder = path_folder(workload), *parent = path_folder(folder),
+                    *path = path_absolute(source);
+    const char *inside = path_below(folder, path), *beside = path_below(parent, path);
+    if (!inside && (!beside || !strchr(beside, '/') ||
+                    text_starts_with_any(beside, WORDS("workload/", "golden/", "outputs/"))))
+        return NULL;
+    g_autofree char *place = inside ? path_join("workload", inside) : g_strdup(beside);
     /* Hidden files are where credentials are kept. */
-    bool refused = place && strcmp(path, workload) != 0 && (place[0] == '.' || strstr(place, "/."));
-    for (size_t i = 0; place && i < COUNT_OF(ours); i++)
-        refused |= !g_str_has_prefix(path, folder) && g_str_has_prefix(place, ours[i]);
-    if (refused)
-        free(place);
-    free(path);
-    free(parent);
-    free(folder);
-    return refused ? NULL : place;
+    return place[0] == '.' || strstr(place, "/.") ? NULL : g_steal_pointer(&place);
 }
 
-static bool copy_workload(const struct subject *subject, const char *folder, struct error *err)
+static bool copy_workload(const struct draft *draft, const char *copy, struct error *err)
 {
-    const char *workload = subject->scenario->workload;
-    char *own = g_strdup_printf("workload/%s", path_name(workload));
-    bool ok = copy_into(folder, own, workload, err);
-    free(own);
-    for (size_t i = 1; ok && i < subject->sources.count; i++) {
-        char *place = place_of(subject->sources.items[i], workload);
-        ok = !place || copy_into(folder, place, subject->sources.items[i], err);
-        free(place);
+    const char *workload = draft->subject->scenario->workload;
+    list_foreach (source, draft->subject->knowledge.sources) {
+        g_autofree char *place = place_of(source, workload);
+        if (place && !copy_into(draft, place, source, 0, err))
+            return false;
     }
-    return ok;
+    return copy_into(draft, copy, workload, 0, err);
 }
 
 /* No thread took more steps than all of them together, so with that many none stops sooner than it did. */
@@ -92,156 +69,121 @@ static void fix_steps(struct trial *trial, uint64_t taken, size_t cases)
         trial->mix.steps = enough;
 }
 
-static bool save_scenario(const struct inquiry *inquiry, const char *folder, struct error *err)
+static bool save_scenario(const struct draft *draft, struct error *err)
 {
-    const struct subject *subject = inquiry->runner->subject;
-    const json_t *finding = inquiry->sighting->finding;
-    struct trial trial = inquiry->trial;
-    char *workload =
-        trial.mix.workload ? g_strdup_printf("%s/workload/%s", folder, path_name(trial.mix.workload)) : NULL;
-    char *golden = trial.mix.golden && inquiry->sighting->wrong ? path_join(folder, "golden") : NULL;
-    char *directory = trial.mix.directory ? g_strdup(trial.mix.directory) : workload ? NULL : getcwd(NULL, 0);
-    char *path = path_join(folder, "scenario.yaml");
-    char *comment = g_strdup_printf("%s: %s\nThis scenario fails for as long as the bug is there.",
-                                    json_get_text(finding, "kind"), json_get_text(finding, "title"));
-    bool ok = (!workload || copy_workload(subject, folder, err)) &&
-              (!golden || copy_tree(folder, "golden", trial.mix.golden, 4, err));
-    trial.mix.workload = workload;
-    trial.mix.golden = golden;
-    trial.mix.directory = directory;
-    trial.mix.python = subject->interpreter.executable;
-    fix_steps(&trial, inquiry->steps, subject_case_count(subject));
-    ok = ok && trial_save_scenario(&trial, path, comment, err);
-    free(comment);
-    free(path);
-    free(directory);
-    free(golden);
-    free(workload);
-    return ok;
-}
-
-static bool save_outputs(const struct sighting *sighting, const char *folder, struct error *err)
-{
-    const struct wrong_output *wrong = sighting->wrong;
-    char *outputs = path_join(folder, "outputs");
-    bool ok = folder_make(outputs, err) && case_outputs_save(outputs, &wrong->actual, err);
-    free(outputs);
-    if (!ok || !wrong->actual.tensors.count)
-        return ok;
-    struct pictures drawn;
-    if (!pictures_save(folder, &wrong->expected, &wrong->actual.tensors.items[0]->tensor, &drawn, err))
+    struct trial trial = draft->inquiry->trial;
+    struct scenario *mix = &trial.mix;
+    g_autofree char *workload =
+        mix->workload ? g_build_filename(draft->folder, "workload", path_name(mix->workload), NULL) : NULL;
+    g_autofree char *golden =
+        mix->golden && draft->inquiry->sighting->wrong ? path_join(draft->folder, "golden") : NULL;
+    g_autofree char *here = path_absolute("."), *path = path_join(draft->folder, "scenario.yaml");
+    g_autofree char *comment = g_strdup_printf("%s: %s\nThis scenario fails for as long as the bug is there.",
+                                               draft->finding->kind->name, draft->finding->title);
+    if ((workload && !copy_workload(draft, workload, err)) ||
+        (golden && !copy_into(draft, golden, mix->golden, GOLDEN_DEPTH, err)))
         return false;
-    json_t *images = json_pack("{ss* ss* ss*}", "expected", drawn.expected, "actual", drawn.actual,
-                               "difference", drawn.difference);
-    return json_object_set_new(json_table(sighting->finding, "mismatch"), "images", images) == 0;
+    mix->workload = workload;
+    mix->golden = golden;
+    mix->directory = mix->directory || workload ? mix->directory : here;
+    mix->python = draft->subject->settings.interpreter.executable;
+    fix_steps(&trial, draft->inquiry->steps, knowledge_case_count(&draft->subject->knowledge));
+    return trial_save_scenario(&trial, path, comment, err);
 }
 
-static bool save_document(const struct inquiry *inquiry, const char *folder, struct error *err)
+static bool save_outputs(const struct draft *draft, const struct wrong_output *wrong, struct error *err)
 {
-    const struct subject *subject = inquiry->runner->subject;
-    json_t *trial = trial_to_json(&inquiry->trial);
-    json_object_set_new(trial, "hash_seed", json_integer((json_int_t)subject->hash_seed));
-    json_object_set_new(trial, "schedule_hash",
-                        json_textf("%016llx", (unsigned long long)inquiry->sighting->when.schedule_hash));
-    json_t *document = json_pack(
-        "{sisosIsOsosOso}", "format", FINDING_FORMAT, "scenario", json_text(subject->scenario->name), "seed",
-        (json_int_t)subject->options->seed, "finding", inquiry->sighting->finding, "trial", trial,
-        "environment", subject->interpreter.environment, "golden", json_text(subject->scenario->golden));
-    char *path = path_join(folder, "finding.json");
-    bool ok = json_write(path, document, err);
-    free(path);
-    json_decref(document);
-    return ok;
+    g_autofree char *outputs = path_join(draft->folder, "outputs");
+    struct pictures drawn = {0};
+    if (!case_outputs_save(outputs, &wrong->actual, err) ||
+        (wrong->actual.tensors.count && !pictures_save(draft->folder, &wrong->expected,
+                                                       &wrong->actual.tensors.items[0]->tensor, &drawn, err)))
+        return false;
+    object_free(draft->finding->mismatch->images);
+    draft->finding->mismatch->images = NEW(images, drawn.expected, drawn.actual, drawn.difference);
+    return true;
 }
 
-static char *free_name(const char *run_folder, const char *id)
+static bool save_record(const struct draft *draft, struct error *err)
 {
-    for (int number = 1;; number++) {
-        char *name =
-            number == 1 ? g_strdup_printf("findings/%s", id) : g_strdup_printf("findings/%s-%d", id, number);
-        char *path = path_join(run_folder, name);
-        bool taken = path_exists(path);
-        free(path);
-        if (!taken)
-            return name;
-        free(name);
+    const struct subject *subject = draft->subject;
+    const struct trial *trial = &draft->inquiry->trial;
+    const struct fault_settings *oom = &trial->mix.oom;
+    struct short_text site = text_hex(oom->site),
+                      schedule = text_hex(draft->inquiry->sighting->when.schedule_hash);
+    AUTO_OBJECT struct stored_trial *rest = NEW(
+        stored_trial, .number = trial->number, .seed = (int64_t)trial->seed, .passes = trial->passes,
+        .own_caches = trial->own_caches, .finalize = trial->finalize, .measure_memory = trial->measure_memory,
+        .lenient = trial->lenient, .site = oom->site ? site.text : NULL,
+        .nth = oom->site ? (int64_t)oom->nth : 0, .hash_seed = (int64_t)subject->settings.hash_seed,
+        .schedule = schedule_names[trial->mix.schedule], .schedule_hash = schedule.text);
+    AUTO_OBJECT struct finding_record *record = NEW(
+        finding_record, .format = FINDING_FORMAT, .seed = (int64_t)subject->options.seed, .trials = -1,
+        .scenario = subject->scenario->name, .golden = subject->scenario->golden, .finding = draft->finding,
+        .trial = rest, .environment = subject->settings.interpreter.environment);
+    return finding_record_save(record, draft->folder, err);
+}
+
+struct trial store_trial(const struct stored_finding *stored, const struct subject_traits *traits)
+{
+    const struct stored_trial *rest = stored->record->trial;
+    struct trial trial = trial_of_scenario(stored->scenario, traits, 0, 0);
+    trial.number = rest->number;
+    trial.seed = (uint64_t)rest->seed;
+    trial.passes = rest->passes >= 1 && rest->passes <= MOST_PASSES ? (int)rest->passes : 1;
+    trial.mix.steps = stored->scenario->steps;
+    trial.seconds = 0;
+    trial.own_caches = rest->own_caches;
+    trial.finalize = rest->finalize;
+    trial.measure_memory = rest->measure_memory;
+    trial.lenient = rest->lenient;
+    if (rest->site && *rest->site) {
+        trial.mix.oom.mode = FAULT_NTH;
+        trial.mix.oom.site = strtoull(rest->site, NULL, 16);
+        trial.mix.oom.nth = (uint64_t)rest->nth;
     }
+    return trial;
 }
 
-bool store_finding(const char *run_folder, const struct inquiry *inquiry, struct error *err)
+bool store_finding(const char *run_folder, struct finding *finding, const struct inquiry *inquiry,
+                   struct subject *subject, struct error *err)
 {
-    json_t *finding = inquiry->sighting->finding;
-    char *run = path_absolute(run_folder), *name = free_name(run, json_get_text(finding, "id"));
-    char *findings = path_join(run, "findings"), *draft = path_join(run, ".finding.tmp"),
-         *folder = path_join(run, name);
-    json_object_set_new(finding, "folder", json_string(name));
-    folder_remove(draft);
-    bool ok = folder_make(findings, err) && folder_make(draft, err) && save_scenario(inquiry, draft, err) &&
-              (!inquiry->sighting->wrong || save_outputs(inquiry->sighting, draft, err)) &&
-              save_document(inquiry, draft, err) &&
-              (rename(draft, folder) == 0 || error_errno(err, "cannot make %s", folder));
-    if (!ok) {
-        folder_remove(draft);
-        json_object_del(finding, "folder");
-    }
-    free(folder);
-    free(draft);
-    free(findings);
-    free(name);
-    free(run);
-    return ok;
-}
-
-bool store_update(const char *run_folder, json_t *finding, int64_t trials, struct error *err)
-{
-    if (!*json_get_text(finding, "folder"))
-        return true;
-    char *path = g_strdup_printf("%s/%s/finding.json", run_folder, json_get_text(finding, "folder"));
-    json_t *document = json_read_versioned(path, FINDING_FORMAT, err);
-    bool ok = document && json_object_set(document, "finding", finding) == 0 &&
-              json_object_set_new(document, "trials", json_integer(trials)) == 0 &&
-              json_write(path, document, err);
-    json_decref(document);
-    free(path);
-    return ok;
-}
-
-void store_remove(const char *run_folder, const json_t *finding)
-{
-    char *folder = summary_finding_folder(run_folder, json_get_text(finding, "folder")),
-         *aside = path_join(run_folder, ".finding.tmp");
-    if (folder && rename(folder, aside) == 0)
+    g_autofree char *run = path_absolute(run_folder), *aside = path_join(run, ".finding.tmp");
+    g_autofree char *old = summary_finding_folder(run, finding->folder);
+    folder_remove(aside);
+    if (old && rename(old, aside) == 0)
         folder_remove(aside);
-    free(aside);
-    free(folder);
+    g_autofree char *name = finding_record_free_name(run, finding->id);
+    g_autofree char *folder = path_join(run, name), *findings = path_folder(folder);
+    const struct draft draft = {aside, finding, inquiry, subject};
+    text_set(&finding->folder, name);
+    if (folder_make(findings, err) && folder_make(aside, err) && save_scenario(&draft, err) &&
+        (!inquiry->sighting->wrong || save_outputs(&draft, inquiry->sighting->wrong, err)) &&
+        save_record(&draft, err) &&
+        (rename(aside, folder) == 0 || error_errno(err, "cannot make %s", folder)))
+        return true;
+    folder_remove(aside);
+    text_set(&finding->folder, NULL);
+    return false;
 }
 
 bool store_open(struct stored_finding *stored, const char *folder, struct error *err)
 {
-    *stored = (struct stored_finding){.folder = path_absolute(folder)};
-    char *document = path_join(folder, "finding.json"), *scenario = path_join(folder, "scenario.yaml");
-    if (!path_exists(document))
-        error_set(err, "%s is not a finding's folder, such as RUN/findings/ID: it has no finding.json",
-                  folder);
-    else
-        stored->document = json_read_versioned(document, FINDING_FORMAT, err);
-    if (stored->document && !*json_get_text(json_object_get(stored->document, "finding"), "id"))
-        error_set(err, "%s: it holds no finding", document);
-    else if (stored->document)
-        stored->scenario = scenario_load(scenario, err);
-    if (stored->scenario && *json_get_text(stored->document, "scenario")) {
-        free(stored->scenario->name);
-        stored->scenario->name = g_strdup(json_get_text(stored->document, "scenario"));
+    g_autofree char *scenario = path_join(folder, "scenario.yaml");
+    *stored = (struct stored_finding){path_absolute(folder), .record = finding_record_load(folder, err)};
+    if (stored->record && !*stored->record->finding->id)
+        return error_set(err, "%s/" FINDING_FILE ": it holds no finding", folder);
+    stored->scenario = stored->record ? scenario_load(scenario, err) : NULL;
+    if (stored->scenario && *stored->record->scenario) {
+        g_free(stored->scenario->name);
+        stored->scenario->name = g_strdup(stored->record->scenario);
     }
-    free(scenario);
-    free(document);
     return stored->scenario != NULL;
 }
 
-void store_close(struct stored_finding *stored)
+void stored_finding_free(struct stored_finding *stored)
 {
-    free(stored->folder);
-    json_decref(stored->document);
-    if (stored->scenario)
-        scenario_free(stored->scenario);
+    g_free(stored->folder);
+    object_free(stored->record);
+    scenario_free(stored->scenario);
 }

@@ -2,26 +2,24 @@
 #ifndef GILROY_CAMPAIGN_STORE_H
 #define GILROY_CAMPAIGN_STORE_H
 
-#include "triage/explain.h"
+#include "results/finding_record.h"
+#include "subject/subject.h"
+#include "triage/inquiry.h"
 
-enum { FINDING_FORMAT = 1 };
-
-/* Makes the folder, whole or not at all, and sets the finding's "folder". */
-bool store_finding(const char *run_folder, const struct inquiry *inquiry, struct error *err);
-/* Brings the stored finding up to date with its final count. */
-bool store_update(const char *run_folder, json_t *finding, int64_t trials, struct error *err);
-
-/* For a finding that is about to be stored again. */
-void store_remove(const char *run_folder, const json_t *finding);
+/* Makes the folder, whole or not at all, in place of any that the finding had, and sets its `folder`. */
+bool store_finding(const char *run_folder, struct finding *finding, const struct inquiry *inquiry,
+                   struct subject *subject, struct error *err);
 
 struct stored_finding {
     char *folder;
-    json_t *document; /* finding.json */
+    struct finding_record *record;
     struct scenario *scenario;
 };
 
-/* Whether or not it succeeds, `stored` is the caller's to close. */
+/* Whether or not it succeeds, `stored` is the caller's to free. */
 bool store_open(struct stored_finding *stored, const char *folder, struct error *err);
-void store_close(struct stored_finding *stored);
+void stored_finding_free(struct stored_finding *stored);
+/* The trial that showed it. */
+struct trial store_trial(const struct stored_finding *stored, const struct subject_traits *traits);
 
 #endif

@@ -9,7 +9,7 @@
 #include "plan/parts.h"
 #include "process/interpreter.h"
 #include "util/files.h"
-#include "util/object_json.h"
+#include "util/interrupt.h"
 #include "util/seeds.h"
 
 enum { SIGNAL_BASE = 128, MOST_JOBS = 1024, LARGEST_TARGET = 1 << 26 };
@@ -82,10 +82,10 @@ static struct scenario *load_target(const struct strings *targets, struct findin
 {
     g_autofree char *record = path_join(targets->items[0], "finding.json");
     if (path_exists(record)) {
-        __attribute__((cleanup(store_close))) struct stored_finding stored = {0};
+        AUTO(stored_finding) stored = {0};
         if (!store_open(&stored, targets->items[0], err))
             return NULL;
-        *finding = object_from_json(&finding_shape, json_object_get(stored.document, "finding"));
+        *finding = object_copy(stored.record->finding);
         return scenario_copy(stored.scenario);
     }
     AUTO(scenarios) scenarios = {0};
@@ -193,11 +193,11 @@ static int bisect(struct bisect_options *given, const struct strings *targets, s
     ok = ok && (given->range.package ? package_list_releases : git_list_commits)(&revisions, err) &&
          (run || open_new(given, &revisions, request, &run, err));
     if (ok)
-        campaign_catch_interrupts();
+        interrupt_catch();
     int status = ok ? search_run(&revisions, &given->search, run, err) : EXIT_USAGE;
     run_folder_close(run);
-    interpreter_close(&interpreter);
-    return campaign_interrupted() ? SIGNAL_BASE + campaign_interrupted() : status;
+    interpreter_free(&interpreter);
+    return interrupt_received() ? SIGNAL_BASE + interrupt_received() : status;
 }
 
 static int run_bisect(int argc, char **argv)

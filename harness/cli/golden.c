@@ -1,12 +1,12 @@
 /* golden.c: `gilroy golden update` and `gilroy golden approve`. */
-#include <stdlib.h>
-#include <string.h>
-
+#include "compare/golden.h"
 #include "campaign/store.h"
 #include "cli/command.h"
 #include "cli/targets.h"
+#include "subject/kinds.h"
 #include "subject/references.h"
 #include "util/files.h"
+#include "util/interrupt.h"
 
 struct arguments {
     const char *python, *variant, *golden;
@@ -22,15 +22,19 @@ static const struct option_row options[] = {
     {0},
 };
 
-static struct provenance provenance(const json_t *environment, const char *scenario)
+static void provenance_free(struct provenance *provenance)
 {
-    struct provenance made = {scenario, json_get_text(environment, "version"),
-                              json_get_text(environment, "machine"),
-                              .libc = json_get_text(environment, "libc")};
-    const char *name;
-    json_t *version;
-    json_object_foreach (json_object_get(environment, "packages"), name, version)
-        strings_add_all(&made.packages, WORDS(name, json_string_value(version)));
+    strings_free(&provenance->packages);
+}
+
+static struct provenance provenance_of(const struct environment *environment, const char *scenario)
+{
+    if (!environment)
+        return (struct provenance){.scenario = scenario};
+    struct provenance made = {scenario, environment->version, environment->machine,
+                              .libc = environment->libc};
+    list_foreach (package, environment->packages)
+        strings_add_all(&made.packages, WORDS(package->name, package->version));
     return made;
 }
 
@@ -38,64 +42,60 @@ static struct provenance provenance(const json_t *environment, const char *scena
 static int record(struct subject *subject, const char *variant)
 {
     const struct scenario *scenario = subject->scenario;
-    for (size_t number = 0; number < subject_case_count(subject); number++) {
+    for (size_t number = 0; number < knowledge_case_count(&subject->knowledge); number++) {
         const struct case_outputs *outputs = references_get(subject, number);
-        if (references_failure(subject) || campaign_interrupted())
-            return command_fail(
-                EXIT_UNTESTED, "%s: no golden was written, since a fresh process did not run cleanly:\n%s",
-                scenario->name, references_failure(subject) ? references_failure(subject) : "interrupted");
+        const char *failure = references_failure(subject);
+        if (failure || interrupt_received())
+            return command_fail(EXIT_UNTESTED,
+                                "%s: no golden was written, since a fresh process did not run cleanly:\n%s",
+                                scenario->name, failure ? failure : "interrupted");
         if (!outputs->tensors.count && !outputs->operators.count)
             return command_fail(
                 EXIT_USAGE,
                 "%s: the step calls neither ctx.output nor ctx.attrs, so there is nothing to record",
                 scenario->name);
     }
-    struct provenance made = provenance(subject->interpreter.environment, scenario->name);
+    AUTO(provenance) made = provenance_of(subject->settings.interpreter.environment, scenario->name);
     struct error err;
-    bool ok = true;
-    for (size_t number = 0; ok && number < subject_case_count(subject); number++)
-        ok = golden_update(scenario->golden, variant, references_get(subject, number), &made, stdout, &err);
-    strings_free(&made.packages);
-    return ok ? EXIT_AS_EXPECTED : command_fail(EXIT_UNTESTED, "%s", err.message);
+    for (size_t number = 0; number < knowledge_case_count(&subject->knowledge); number++)
+        if (!golden_update(scenario->golden, variant, references_get(subject, number), &made, stdout, &err))
+            return command_fail(EXIT_UNTESTED, "%s", err.message);
+    return EXIT_AS_EXPECTED;
 }
 
 static int update_scenario(const struct scenario *scenario, const struct arguments *given)
 {
-    struct campaign_options campaign = {.python = given->python};
-    struct subject subject;
+    AUTO(subject) subject;
     struct error err;
-    const char *verdict;
-    int status = EXIT_AS_EXPECTED;
-    if (subject_open(&subject, scenario, &campaign, &verdict, &err))
-        status = record(&subject, given->variant);
-    else if (strcmp(verdict, "skipped") == 0)
-        printf("%s: skipped: %s\n", scenario->name, err.message);
-    else
-        status = command_fail(EXIT_UNTESTED, "%s: %s", scenario->name, err.message);
-    subject_close(&subject);
-    return status;
+    enum verdict opened = subject_open(&subject, subject_kind_of(scenario), scenario,
+                                       (struct subject_options){.python = given->python}, &err);
+    if (opened == VERDICT_PASS)
+        return record(&subject, given->variant);
+    if (opened == VERDICT_BROKEN)
+        return command_fail(EXIT_UNTESTED, "%s: %s", scenario->name, err.message);
+    printf("%s: skipped: %s\n", scenario->name, err.message);
+    return EXIT_AS_EXPECTED;
 }
 
 static int update(const struct strings *targets, const struct arguments *given)
 {
     struct error err;
-    AUTO(scenarios) list = {0};
-    struct scenario **scenarios = targets_load(targets, &list, &err) ? list.items : NULL;
-    if (!scenarios)
+    AUTO(scenarios) scenarios = {0};
+    if (!targets_load(targets, &scenarios, &err))
         return command_fail(EXIT_USAGE, "%s", err.message);
     int status = EXIT_AS_EXPECTED;
     bool any = false;
-    campaign_catch_interrupts();
-    for (size_t i = 0; scenarios[i] && !campaign_interrupted(); i++) {
-        if (!scenarios[i]->golden || !scenarios[i]->workload)
+    interrupt_catch();
+    list_foreach (scenario, scenarios) {
+        if (!scenario->golden || !scenario->workload)
             continue;
         any = true;
         /* What a scenario with a known bug gives is no golden, where others share its folder. */
         bool shares = false;
-        for (size_t k = 0; scenarios[i]->expect.count && scenarios[k]; k++)
-            shares |= !scenarios[k]->expect.count && scenarios[k]->golden &&
-                      strcmp(scenarios[k]->golden, scenarios[i]->golden) == 0;
-        int result = shares ? EXIT_AS_EXPECTED : update_scenario(scenarios[i], given);
+        list_foreach (other, scenarios)
+            shares |= scenario->expect.count && !other->expect.count &&
+                      text_equals(other->golden, scenario->golden);
+        int result = shares || interrupt_received() ? EXIT_AS_EXPECTED : update_scenario(scenario, given);
         status = status ? status : result;
     }
     return any ? status
@@ -104,48 +104,39 @@ static int update(const struct strings *targets, const struct arguments *given)
                      "no scenario here says where its goldens go; add a key such as `golden: golden/NAME`");
 }
 
-static int approve(const char *folder, const struct arguments *given)
+static bool approve(const char *folder, const struct arguments *given, struct error *err)
 {
-    struct stored_finding stored;
-    struct case_outputs outputs = {0};
-    struct error err;
-    char *saved = path_join(folder, "outputs");
-    bool ok = store_open(&stored, folder, &err);
-    const json_t *finding = json_object_get(stored.document, "finding");
-    const char *golden = given->golden ? given->golden : json_get_text(stored.document, "golden");
-    if (ok && (!draft_is(finding, "mismatch") ||
-               strcmp(json_get_text(json_object_get(finding, "mismatch"), "reference"), "golden") != 0))
-        ok = error_set(&err, "%s is not a mismatch with a golden, so there is nothing to approve", folder);
-    if (ok && !path_is_folder(golden))
-        ok = error_set(&err,
-                       "the finding's goldens were in %s, which is not here; name their folder with --golden",
-                       golden);
-    struct provenance made =
-        ok ? provenance(json_object_get(stored.document, "environment"), stored.scenario->name)
-           : (struct provenance){0};
-    ok = ok && case_outputs_load(saved, &outputs, &err) &&
-         golden_approve(golden, given->variant, &outputs, &made, stdout, &err);
-    strings_free(&made.packages);
-    case_outputs_free(&outputs);
-    store_close(&stored);
-    free(saved);
-    return ok ? EXIT_AS_EXPECTED : command_fail(EXIT_USAGE, "%s", err.message);
+    AUTO(stored_finding) stored = {0};
+    if (!store_open(&stored, folder, err))
+        return false;
+    const struct finding *finding = stored.record->finding;
+    const char *golden = given->golden ? given->golden : stored.record->golden ? stored.record->golden : "";
+    if (!finding_is(finding, KIND_MISMATCH) || !finding->mismatch ||
+        finding->mismatch->reference != REFERENCE_GOLDEN)
+        return error_set(err, "%s is not a mismatch with a golden, so there is nothing to approve", folder);
+    if (!path_is_folder(golden))
+        return error_set(
+            err, "the finding's goldens were in %s, which is not here; name their folder with --golden",
+            golden);
+    g_autofree char *saved = path_join(folder, "outputs");
+    AUTO(case_outputs) outputs = {0};
+    AUTO(provenance) made = provenance_of(stored.record->environment, stored.scenario->name);
+    return case_outputs_load(saved, &outputs, err) &&
+           golden_approve(golden, given->variant, &outputs, &made, stdout, err);
 }
 
 static int golden(int argc, char **argv)
 {
     struct arguments given = {0};
-    struct operands operands = command_parse(&golden_command, argc, argv, &given);
+    AUTO(operands) operands = command_parse(&golden_command, argc, argv, &given);
     const struct strings *words = &operands.words;
-    int status;
-    if (words->count > 1 && strcmp(words->items[0], "update") == 0)
-        status = update(&(struct strings){words->items + 1, words->count - 1}, &given);
-    else if (words->count == 2 && strcmp(words->items[0], "approve") == 0)
-        status = approve(words->items[1], &given);
-    else
-        status = command_fail(EXIT_USAGE, "usage:\n%s", golden_command.usage);
-    operands_free(&operands);
-    return status;
+    struct error err;
+    if (words->count > 1 && text_equals(words->items[0], "update"))
+        return update(&(struct strings){words->items + 1, words->count - 1}, &given);
+    if (words->count != 2 || !text_equals(words->items[0], "approve"))
+        return command_fail(EXIT_USAGE, "usage:\n%s", golden_command.usage);
+    return approve(words->items[1], &given, &err) ? EXIT_AS_EXPECTED
+                                                  : command_fail(EXIT_USAGE, "%s", err.message);
 }
 
 const struct command golden_command = {

@@ -1,5 +1,4 @@
 /* keeper.c: the hidden command through which gilroy starts its own helpers. */
-#include <string.h>
 #include <unistd.h>
 
 #include "cli/command.h"
@@ -17,7 +16,7 @@ static int keeper(int argc, char **argv)
         return command_fail(EXIT_USAGE, "the keeper is for gilroy's own use");
     if (chdir(argv[2]) != 0)
         return command_fail(EXIT_UNTESTED, "cannot enter %s", argv[2]);
-    return debugger ? keeper_keep_debugger(argv + 3) : keeper_keep(argv + 3);
+    return keeper_keep(argv + 3, debugger);
 }
 
 const struct command keeper_command = {.name = "keeper", .run = keeper};

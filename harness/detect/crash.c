@@ -1,137 +1,112 @@
 /* crash.c: findings for fatal signals and the memory errors behind them. */
-#include <stdlib.h>
-#include <string.h>
-
-#include "detect/detectors.h"
+#include "detect/freed_state.h"
+#include "detect/threads.h"
+#include "detect/violation.h"
 #include "detect/words.h"
+
+/* Of its output, the part in which an allocator that gives up says why. */
+enum { LAST_WORDS = 400 };
 
 struct crash {
     const struct process_log *log;
     const struct event *event;
-    struct trace trace;
+    struct crash_payload is;
+    const struct trace *trace;
     int culprit;
-    char *name, *output;
+    const char *name, *output;
 };
-
-static bool contains_any(const char *text, const char *const *words)
-{
-    for (; *words; words++)
-        if (strstr(text, *words))
-            return true;
-    return false;
-}
-
-#define ANY(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 static bool is_in_allocator(const struct crash *crash)
 {
-    if (crash->event->record.values[2] & CRASH_IN_ALLOCATOR)
-        return true;
-    for (int at = 0; at < crash->trace.count && at != crash->culprit; at++) {
-        const char *function = trace_function(&crash->trace, at);
+    const char *const *parts =
+        WORDS("malloc", "calloc", "realloc", "memalign", "_free", "PyMem_", "PyObject_Free",
+              "PyObject_Malloc", "PyObject_Calloc", "PyObject_Realloc", "mi_page");
+    for (int at = 0; trace_frame(crash->trace, at) && at != crash->culprit; at++) {
+        const char *function = trace_function(crash->trace, at);
         if (strstr(function, "_PyEval_"))
             break;
-        if (strcmp(function, "free") == 0 || strcmp(function, "cfree") == 0 ||
-            contains_any(function,
-                         ANY("malloc", "calloc", "realloc", "memalign", "_free", "PyMem_", "PyObject_Free",
-                             "PyObject_Malloc", "PyObject_Calloc", "PyObject_Realloc", "mi_page")))
+        if (g_strv_contains(WORDS("free", "cfree"), function) || text_has_any(function, parts))
             return true;
     }
-    return false;
+    return crash->is.crash_flags & CRASH_IN_ALLOCATOR;
 }
 
-/* The C API function that the culprit was in, where that needs the GIL and the thread lacked it. */
-static const char *unlocked_api(const struct crash *crash)
+/* For a crash in a C API function that needs the GIL, on a thread that lacked it; else NULL. */
+static struct finding *draft_unlocked_call(const struct crash *crash)
 {
+    const char *const *lock_free =
+        WORDS("PyEval_Restore", "PyEval_Acquire", "PyGILState_Ensure", "PyThread_", "PyMem_Raw",
+              "PyThreadState_New", "PyThreadState_Swap", "Py_FatalError");
     int entry = crash->culprit - 1;
-    while (entry >= 0 && crash->trace.kinds[entry] == MODULE_LIBRARY)
+    while (trace_is_in(crash->trace, entry, MODULE_LIBRARY))
         entry--;
-    if (crash->event->record.values[3] == GIL_HELD || entry < 0 ||
-        crash->trace.kinds[entry] != MODULE_INTERPRETER)
-        return NULL;
+    const char *function = trace_function(crash->trace, entry);
     /* Beneath running Python code, the interpreter may have released the GIL itself. */
-    for (int at = 1; at < entry; at++)
-        if (strstr(trace_function(&crash->trace, at), "_PyEval_EvalFrame"))
-            return NULL;
-    const char *function = trace_function(&crash->trace, entry);
-    if (contains_any(function,
-                     ANY("PyEval_Restore", "PyEval_Acquire", "PyGILState_Ensure", "PyThread_", "PyMem_Raw",
-                         "PyThreadState_New", "PyThreadState_Swap", "Py_FatalError")) &&
-        !strstr(crash->output, "GIL"))
+    if (crash->is.gil_history == GIL_HELD || !trace_is_in(crash->trace, entry, MODULE_INTERPRETER) ||
+        trace_runs_python(crash->trace, 1, entry) ||
+        (text_has_any(function, lock_free) && !strstr(crash->output, "GIL")))
         return NULL;
-    return *function ? function : "Python's C API";
-}
-
-static json_t *draft_unlocked_call(const struct crash *crash, const char *function)
-{
-    json_t *finding = draft_new("gil-violation", &crash->trace, crash->culprit);
-    draft_title(finding, "%s calls %s without the GIL", crash->name, function);
-    diagnose_gil_history(finding, crash->log, crash->event, (enum gil_history)crash->event->record.values[3],
-                         &crash->trace);
+    struct finding *finding = draft_new(KIND_GIL_VIOLATION, crash->trace, crash->culprit);
+    draft_title(finding, "%s calls %s without the GIL", crash->name, *function ? function : "Python's C API");
+    violation_add_history(finding, crash->log, crash->event, crash->is.gil_history, crash->trace);
     return finding;
 }
 
-static void add_block_history(json_t *finding, const struct process_log *log, const struct event *error)
+static void add_block_history(struct finding *finding, const struct process_log *log,
+                              const struct event *error)
 {
     for (const struct event *event = error; (event = log_preceding(log, event, RECORD_BLOCK));) {
-        struct trace trace = trace_make(event);
-        char *name = trace_label(&trace, trace_culprit(&trace));
-        draft_detail(finding, event->record.values[0] ? "freed by" : "allocated by", "%s", name);
+        bool freed = event->record.as.block.freed;
+        AUTO(trace) trace = trace_of_event(event);
+        g_autofree char *name = frame_label(trace_frame(&trace, trace_culprit(&trace)));
+        draft_detail(finding, freed ? "freed by" : "allocated by", "%s", name);
         draft_add_stack(finding, &trace,
-                        event->record.values[0] ? "where the block was freed"
-                                                : "where the block was allocated");
-        free(name);
-        trace_free(&trace);
+                        freed ? "where the block was freed" : "where the block was allocated");
     }
 }
 
-static json_t *draft_memory_error(const struct crash *crash, const struct event *error)
+static struct finding *draft_memory_error(const struct crash *crash, const struct event *event)
 {
-    const uint64_t *values = error->record.values;
-    bool at_free = crash->event->record.values[0] == SIGABRT;
+    const struct bad_memory_payload *bad = &event->record.as.bad_memory;
+    uint64_t error = bad->memory_error;
+    bool at_free = crash->is.signal == SIGABRT;
     /* Damage that shows only when its block is freed is more likely the work of whoever made the block. */
-    const struct event *made =
-        at_free && values[0] <= MEMORY_UNDERRUN ? log_preceding(crash->log, error, RECORD_BLOCK) : NULL;
-    struct trace maker = trace_make(made);
-    bool blame_maker = crash->culprit < 0 && trace_culprit(&maker) >= 0;
-    json_t *finding = draft_new("crash", blame_maker ? &maker : &crash->trace,
-                                blame_maker ? trace_culprit(&maker) : crash->culprit);
-    if (crash->trace.python)
-        json_object_set(finding, "python", crash->trace.python);
-    struct short_text size = text_bytes(values[1]);
-    if (values[0] == MEMORY_USE_AFTER_FREE)
-        draft_title(finding, "%s uses a block of %s after it was freed", crash->name, size.text);
-    else if (values[0] == MEMORY_DOUBLE_FREE)
-        draft_title(finding, "%s frees a block of %s twice", crash->name, size.text);
-    else if (values[0] == MEMORY_WRONG_FAMILY && values[2])
-        draft_title(finding, "%s frees a pointer into a block from %s, not to its start", crash->name,
-                    event_text(error, 0));
-    else if (values[0] == MEMORY_WRONG_FAMILY)
-        draft_title(finding, "%s frees a block from %s through the wrong allocator, that of %s", crash->name,
-                    event_text(error, 0), event_text(error, 1));
+    AUTO(trace) maker = trace_of_event(
+        at_free && error <= MEMORY_UNDERRUN ? log_preceding(crash->log, event, RECORD_BLOCK) : NULL);
+    struct finding *finding = crash->culprit < 0 && trace_culprit(&maker) >= 0
+                                  ? draft_new(KIND_CRASH, &maker, trace_culprit(&maker))
+                                  : draft_new(KIND_CRASH, crash->trace, crash->culprit);
+    if (crash->trace->python)
+        object_set(&finding->python, crash->trace->python);
+    struct short_text size = text_bytes(bad->block_size);
+    const char *name = crash->name, *family = event_text(event, 0);
+    if (error == MEMORY_USE_AFTER_FREE)
+        draft_title(finding, "%s uses a block of %s after it was freed", name, size.text);
+    else if (error == MEMORY_DOUBLE_FREE)
+        draft_title(finding, "%s frees a block of %s twice", name, size.text);
+    else if (error == MEMORY_WRONG_FAMILY && bad->offset)
+        draft_title(finding, "%s frees a pointer into a block from %s, not to its start", name, family);
+    else if (error == MEMORY_WRONG_FAMILY)
+        draft_title(finding, "%s frees a block from %s through the wrong allocator, that of %s", name, family,
+                    event_text(event, 1));
     else if (at_free)
-        draft_title(finding, "%s frees a block of %s that was written %s", crash->name, size.text,
-                    values[0] == MEMORY_OVERRUN ? "past its end (an overrun)"
-                                                : "before its start (an underrun)");
+        draft_title(finding, "%s frees a block of %s that was written %s", name, size.text,
+                    error == MEMORY_OVERRUN ? "past its end (an overrun)" : "before its start (an underrun)");
     else
-        draft_title(finding, "%s writes past the end of a block of %s (an overrun)", crash->name, size.text);
-    draft_detail(finding, "block", "from %s, touched at offset %lld", event_text(error, 0),
-                 (long long)values[2]);
-    add_block_history(finding, crash->log, error);
-    trace_free(&maker);
+        draft_title(finding, "%s writes past the end of a block of %s (an overrun)", name, size.text);
+    draft_detail(finding, "block", "from %s, touched at offset %" PRId64, family, (int64_t)bad->offset);
+    add_block_history(finding, crash->log, event);
     return finding;
 }
 
 /* The line in which a runtime or a checker said why it stopped, from after `marker`. */
 static char *line_after(const char *output, const char *marker)
 {
-    const char *last = NULL;
-    for (const char *at = output; (at = strstr(at, marker)); at++)
-        last = at + strlen(marker);
-    return last ? g_strdup_printf("%.*s", (int)strcspn(last, "\n"), last) : NULL;
+    const char *last = g_strrstr(output, marker);
+    return last ? g_strndup(last + strlen(marker), strcspn(last + strlen(marker), "\n")) : NULL;
 }
 
-static bool title_from_output(json_t *finding, const struct crash *crash)
+static bool title_from_output(struct finding *finding, const struct crash *crash)
 {
     static const struct {
         const char *marker, *lead;
@@ -144,21 +119,18 @@ static bool title_from_output(json_t *finding, const struct crash *crash)
         {"Fatal Python error: ", "ends in a fatal Python error:"},
         {": Assertion ", "fails the assertion"},
     };
+    g_autofree char *what = line_after(crash->output, "  what():  ");
     for (size_t i = 0; i < COUNT_OF(reasons); i++) {
-        char *line = line_after(crash->output, reasons[i].marker),
-             *what = line_after(crash->output, "  what():  ");
+        g_autofree char *line = line_after(crash->output, reasons[i].marker);
+        if (!line)
+            continue;
         /* Once the stack has been unwound, the thrower is no longer on it. */
         const char *who =
             crash->culprit < 0 && strstr(reasons[i].marker, "terminate") ? "native code" : crash->name;
-        if (line)
-            draft_title(finding, "%s %s %.*s", who, reasons[i].lead, i ? 200 : (int)strcspn(line, " "), line);
-        if (line && what)
+        draft_title(finding, "%s %s %.*s", who, reasons[i].lead, i ? 200 : (int)strcspn(line, " "), line);
+        if (what)
             draft_detail(finding, "what()", "%.300s", what);
-        bool found = line != NULL;
-        free(what);
-        free(line);
-        if (found)
-            return true;
+        return true;
     }
     return false;
 }
@@ -167,13 +139,14 @@ static bool title_from_output(json_t *finding, const struct crash *crash)
 static int find_recursion(const struct trace *trace)
 {
     int best = trace_culprit(trace), best_count = 0;
-    for (int at = 0; at < trace->count; at++) {
+    for (int at = 0; trace_frame(trace, at); at++) {
+        const struct frame *frame = trace_frame(trace, at);
         int count = 0;
-        for (int other = 0; trace->kinds[at] == MODULE_LIBRARY && other < trace->count; other++)
-            count += json_equal(trace_frame(trace, at), trace_frame(trace, other));
-        if (count > 2 && (count > best_count + 1 ||
-                          (count >= best_count - 1 &&
-                           strcmp(trace_function(trace, at), trace_function(trace, best)) < 0))) {
+        list_foreach (other, trace->frames)
+            count += frame->origin == MODULE_LIBRARY && frame->offset == other->offset &&
+                     text_equals(frame->module, other->module);
+        bool sorts_first = strcmp(frame_function(frame), trace_function(trace, best)) < 0;
+        if (count > 2 && (count > best_count + 1 || (count >= best_count - 1 && sorts_first))) {
             best = at;
             best_count = count;
         }
@@ -181,81 +154,75 @@ static int find_recursion(const struct trace *trace)
     return best;
 }
 
-static json_t *draft_signal(const struct crash *crash, bool in_allocator, const char *subject)
+static struct finding *draft_signal(const struct crash *crash, bool in_allocator, const char *subject)
 {
-    const uint64_t *values = crash->event->record.values;
-    json_t *finding = draft_new("crash", &crash->trace, crash->culprit);
-    if (values[2] & CRASH_SENT)
-        draft_title(finding, "another process sent %s", words_signal((int)values[0]).text);
-    else if (values[2] & CRASH_STACK_OVERFLOW)
+    int number = (int)crash->is.signal;
+    const char *top = trace_function(crash->trace, 0);
+    struct finding *finding = draft_new(KIND_CRASH, crash->trace, crash->culprit);
+    if (crash->is.crash_flags & CRASH_SENT)
+        draft_title(finding, "another process sent %s", words_signal(number).text);
+    else if (crash->is.crash_flags & CRASH_STACK_OVERFLOW)
         draft_title(finding, "stack overflow in %s", crash->name);
     else if (in_allocator)
         draft_title(finding, "%s inside an allocator, on a heap that was damaged earlier",
-                    words_crash((int)values[0]));
-    else if (values[0] != SIGABRT || !title_from_output(finding, crash))
-        draft_title(finding, "%s in %s", words_crash((int)values[0]),
-                    crash->culprit < 0 && values[0] != SIGABRT && *trace_function(&crash->trace, 0)
-                        ? trace_function(&crash->trace, 0)
-                        : crash->name);
+                    words_crash(number));
+    else if (number != SIGABRT || !title_from_output(finding, crash))
+        draft_title(finding, "%s in %s", words_crash(number),
+                    crash->culprit < 0 && number != SIGABRT && *top ? top : crash->name);
     if (in_allocator) {
-        draft_identify(finding, subject, "damaged heap");
+        identify_by_cause(finding, subject, "damaged heap");
         draft_note(finding, "The place of this crash is probably innocent: it only met the damage.");
     }
     return finding;
 }
 
-static void describe_signal(json_t *finding, const struct crash *crash)
+static void describe_signal(struct finding *finding, const struct crash *crash)
 {
     const struct record *record = &crash->event->record;
-    char *thread = thread_label(record->role, record->index, event_text(crash->event, 0));
-    json_object_set_new(finding, "signal", json_text(words_signal((int)record->values[0]).text));
-    if (record->values[2] & CRASH_HAS_ADDRESS)
-        json_object_set_new(finding, "address", json_textf("0x%llx", (unsigned long long)record->values[1]));
-    draft_detail(finding, "signal", "%s%s%s", json_get_text(finding, "signal"),
-                 json_object_get(finding, "address") ? " at address " : "",
-                 json_get_text(finding, "address"));
-    json_object_set_new(finding, "thread", json_text(thread));
+    g_autofree char *thread = thread_label(record->role, record->index, event_text(crash->event, 0));
+    text_set(&finding->signal, words_signal((int)crash->is.signal).text);
+    text_set(&finding->thread, thread);
+    text_set(&finding->output, crash->output);
+    if (crash->is.crash_flags & CRASH_HAS_ADDRESS)
+        text_setf(&finding->address, "0x%" PRIx64, crash->is.address);
+    draft_detail(finding, "signal", finding->address ? "%s at address %s" : "%s", finding->signal,
+                 finding->address);
     draft_detail(finding, "thread", "%s%s", thread,
                  crash->log->header.stage == STAGE_SHUTDOWN ? ", while the interpreter was shutting down"
                                                             : "");
-    if (record->role == ROLE_LIBRARY && crash->trace.python && record->values[3] == GIL_NEVER_HELD)
+    if (record->role == ROLE_LIBRARY && crash->trace->python && crash->is.gil_history == GIL_NEVER_HELD)
         draft_note(finding, "The Python line is another thread's, which was only waiting for this one.");
-    json_object_set_new(finding, "output", json_text(crash->output));
-    diagnose_other_threads(finding, crash->log, &record->tid, 1);
-    free(thread);
+    threads_add_stacks(finding, crash->log, &record->tid, 1);
 }
 
-void diagnose_crash(struct sightings *list, const struct outcome *outcome, const struct process_log *log,
-                    const struct diagnosis_settings *settings)
+static void detect(const struct trial_evidence *evidence, const struct process_log *log,
+                   struct sightings *found)
 {
-    struct crash crash = {
-        .log = log, .event = log_first(log, RECORD_CRASH), .output = outcome_last_output(outcome, log)};
-    crash.trace = trace_make(crash.event);
-    crash.culprit = crash.event->record.values[2] & CRASH_STACK_OVERFLOW ? find_recursion(&crash.trace)
-                                                                         : trace_culprit(&crash.trace);
-    crash.name = trace_label(&crash.trace, crash.culprit);
-    const struct event *error = log_first(log, RECORD_BAD_MEMORY);
-    const char *function = settings->guard && !error ? unlocked_api(&crash) : NULL;
-    bool checked =
-        contains_any(crash.output, ANY("Debug memory block at address", "SUMMARY: AddressSanitizer"));
-    bool in_allocator = false;
-    json_t *finding = diagnose_freed_state(log, "crash");
-    bool first_bad_act = finding || error || checked;
-    if (!finding && error)
-        finding = draft_memory_error(&crash, error);
-    if (!finding && function)
-        finding = draft_unlocked_call(&crash, function);
-    if (!finding) {
-        in_allocator = !checked && !strstr(crash.output, "Fatal Python error") && is_in_allocator(&crash);
-        finding = draft_signal(&crash, in_allocator, settings->subject);
+    const struct event *event = log_first(log, RECORD_CRASH), *error = log_first(log, RECORD_BAD_MEMORY);
+    if (!event)
+        return;
+    AUTO(trace) trace = trace_of_event(event);
+    struct crash_payload is = event->record.as.crash;
+    int culprit = is.crash_flags & CRASH_STACK_OVERFLOW ? find_recursion(&trace) : trace_culprit(&trace);
+    g_autofree char *name = frame_label(trace_frame(&trace, culprit)),
+                    *output = evidence_last_output(evidence, log);
+    const struct crash crash = {log, event, is, &trace, culprit, name, output};
+
+    bool checked = text_has_any(output, WORDS("Debug memory block at address", "SUMMARY: AddressSanitizer"));
+    struct sighting seen = {freed_state_finding(log, KIND_CRASH), event->record, .harm = HARM_CRASH};
+    seen.first_bad_act = seen.finding || error || checked;
+    seen.out_of_memory = is.signal == SIGABRT &&
+                         words_speak_of_memory(output + strlen(output) - MIN(strlen(output), LAST_WORDS));
+    if (!seen.finding && error)
+        seen.finding = draft_memory_error(&crash, error);
+    if (!seen.finding && evidence->facts.guard)
+        seen.finding = draft_unlocked_call(&crash);
+    if (!seen.finding) {
+        seen.in_allocator = !checked && !strstr(output, "Fatal Python error") && is_in_allocator(&crash);
+        seen.finding = draft_signal(&crash, seen.in_allocator, evidence->facts.subject);
     }
-    describe_signal(finding, &crash);
-    struct sighting *sighting = sightings_add(list, finding, &crash.event->record, "crash");
-    if (sighting) {
-        sighting->in_allocator = in_allocator;
-        sighting->first_bad_act = first_bad_act;
-    }
-    trace_free(&crash.trace);
-    free(crash.name);
-    free(crash.output);
+    describe_signal(seen.finding, &crash);
+    sightings_add(found, seen);
 }
+
+const struct detector crash_detector = {detect, .children = true};

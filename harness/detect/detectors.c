@@ -1,49 +1,30 @@
 #include "detect/detectors.h"
 
-#include "results/finding.h"
+#include "detect/detector.h"
 
-struct sighting *sightings_add(struct sightings *list, json_t *finding, const struct record *when,
-                               const char *harm)
+extern const struct detector violation_detector, exception_detector, crash_detector, stall_detector,
+    freed_state_detector, ending_detector, leak_detector, mismatch_detector, oom_detector;
+
+static const struct detector *const detectors[] = {
+    &violation_detector, &exception_detector, &crash_detector,    &stall_detector, &freed_state_detector,
+    &ending_detector,    &leak_detector,      &mismatch_detector, &oom_detector, /* last, since it judges what
+                                                                                    the others found */
+};
+
+struct sightings detect_findings(const struct trial_evidence *evidence)
 {
-    for (size_t i = 0; i < list->count; i++) {
-        if (json_finding_is_same(list->items[i].finding, finding)) {
-            json_decref(finding);
-            return NULL;
-        }
+    struct sightings found = {0};
+    list_foreach (log, evidence->processes) {
+        size_t first = found.count;
+        for (size_t i = 0; i < COUNT_OF(detectors); i++)
+            if (detectors[i]->children)
+                detectors[i]->detect(evidence, log, &found);
+        for (size_t i = first; log != evidence_root(evidence) && i < found.count; i++)
+            draft_detail(found.items[i]->finding, "process", "a child of the %s",
+                         evidence->facts.is_program ? "program" : "trial");
     }
-    list->items = g_realloc_n(list->items, list->count + 1, sizeof *list->items);
-    list->items[list->count] = (struct sighting){.finding = finding, .when = *when, .harm = harm};
-    return &list->items[list->count++];
-}
-
-static void diagnose_process(struct sightings *list, const struct outcome *outcome,
-                             const struct process_log *log, const struct diagnosis_settings *settings)
-{
-    size_t first = list->count;
-    diagnose_violations(list, log);
-    diagnose_exceptions(list, log);
-    const struct event *freed = log_first(log, RECORD_FREED_STATE);
-    bool stalled = outcome->ending == ENDED_IN_DEADLOCK || outcome->ending == ENDED_IN_HANG;
-    if (log_first(log, RECORD_CRASH))
-        diagnose_crash(list, outcome, log, settings);
-    else if (stalled && outcome->stall.pid == log->pid)
-        diagnose_stall(list, outcome, log);
-    else if (freed)
-        sightings_add(list, diagnose_freed_state(log, "crash"), &freed->record, "crash");
-    for (size_t i = first; log != &outcome->root && i < list->count; i++)
-        draft_detail(list->items[i].finding, "process", "a child of the %s",
-                     settings->program ? "program" : "trial");
-}
-
-void diagnose_trial(struct sightings *list, const struct outcome *outcome,
-                    const struct diagnosis_settings *settings)
-{
-    diagnose_process(list, outcome, &outcome->root, settings);
-    for (size_t i = 0; i < outcome->child_count; i++)
-        diagnose_process(list, outcome, &outcome->children[i], settings);
-    if (!log_first(&outcome->root, RECORD_CRASH))
-        diagnose_ending(list, outcome, settings);
-    /* The guard leaks on purpose, and so do tracebacks. */
-    if (list->count == 0)
-        diagnose_leak(list, &outcome->root, settings->subject);
+    for (size_t i = 0; i < COUNT_OF(detectors); i++)
+        if (!detectors[i]->children)
+            detectors[i]->detect(evidence, evidence_root(evidence), &found);
+    return found;
 }

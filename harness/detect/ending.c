@@ -1,55 +1,40 @@
 /* ending.c: findings for a trial that ended early without a crash record: an exit, a kill, lost evidence. */
-#include <stdlib.h>
-#include <string.h>
 #include <sys/wait.h>
 
-#include "detect/detectors.h"
+#include "detect/exception.h"
+#include "detect/threads.h"
 #include "detect/words.h"
 
 enum { LONGEST_MESSAGE_LINES = 8 };
 
-static json_t *draft_placeless(const char *kind, const char *subject, const char *cause)
+static struct finding *draft_exit(const struct event *event)
 {
-    struct trace nowhere = trace_make(NULL);
-    json_t *finding = draft_new(kind, &nowhere, -1);
-    draft_identify(finding, subject, cause);
-    trace_free(&nowhere);
+    AUTO(trace) trace = trace_of_event(event);
+    struct finding *finding = draft_new(KIND_CRASH, &trace, trace_culprit(&trace));
+    g_autofree char *name = frame_label(finding->culprit);
+    draft_title(finding, "%s ends the process with exit(%d)", finding->culprit ? name : "Python code",
+                (int)event->record.as.exit.status);
     return finding;
 }
 
-static json_t *draft_exit(const struct event *event)
+/* Rewrites a traceback as faulthandler would have it: innermost first, and with no comma. */
+static struct trace trace_of_traceback(const char *traceback)
 {
-    struct trace trace = trace_make(event);
-    int culprit = trace_culprit(&trace);
-    char *name = culprit < 0 ? g_strdup("Python code") : trace_label(&trace, culprit);
-    json_t *finding = draft_new("crash", &trace, culprit);
-    draft_title(finding, "%s ends the process with exit(%d)", name, (int)event->record.values[0]);
-    free(name);
-    trace_free(&trace);
-    return finding;
-}
-
-/* Rewrites the last traceback in the output as a Python stack: innermost first, and with no comma. */
-static char *stack_from_traceback(const char *traceback)
-{
-    char *stack = g_strdup("");
-    for (const char *line = traceback; (line = strstr(line, "\n  File \"")); line++) {
-        const char *end = strchrnul(line + 1, '\n'), *name = memmem(line, (size_t)(end - line), ", in ", 5);
-        if (!name)
+    g_autoptr(GString) stack = g_string_new("");
+    for (const char *at = traceback; (at = strstr(at, "\n  File \"")); at++) {
+        const char *line = at + 1, *end = strchrnul(line, '\n'),
+                   *comma = g_strstr_len(line, end - line, ", in ");
+        if (!comma)
             continue;
-        char *longer = g_strdup_printf("%.*s%.*s\n%s", (int)(name - line - 1), line + 1,
-                                       (int)(end - name - 1), name + 1, stack);
-        free(stack);
-        stack = longer;
+        g_string_prepend_len(g_string_prepend_c(stack, '\n'), line, end - line);
+        g_string_erase(stack, comma - line, 1);
     }
-    return stack;
+    return trace_of_python(stack->str);
 }
 
-static json_t *draft_failed_program(const char *output, int status, const char *subject)
+static struct sighting sight_failed_program(const char *output, int status, const char *subject)
 {
-    const char *traceback = NULL, *last_line = NULL;
-    for (const char *at = output; (at = strstr(at, "Traceback (most recent call last):")); at++)
-        traceback = at;
+    const char *traceback = g_strrstr(output, "Traceback (most recent call last):"), *last_line = NULL;
     for (const char *line = traceback; line && !last_line && (line = strchr(line, '\n')) && *++line;)
         last_line = *line == ' ' ? NULL : line;
     /* A traceback that much else follows was printed and survived. */
@@ -57,87 +42,78 @@ static json_t *draft_failed_program(const char *output, int status, const char *
     for (const char *at = last_line; at && (at = strchr(at, '\n')); at++)
         lines_after++;
     if (!last_line || lines_after > LONGEST_MESSAGE_LINES) {
-        json_t *finding = draft_placeless("exception", subject, "exit status");
+        struct finding *finding = draft_placeless(KIND_EXCEPTION, subject, "exit status");
         draft_title(finding, "the program exits with status %d", status);
-        return finding;
+        return (struct sighting){.finding = finding};
     }
-    size_t length = strcspn(last_line, ":\n");
-    const char *rest = last_line + length + strspn(last_line + length, ": ");
-    char *type = g_strdup_printf("%.*s", (int)length, last_line), *stack = stack_from_traceback(traceback);
-    struct trace trace = {.frames = json_array()};
-    trace_parse_python(&trace, stack);
-    json_t *finding = diagnose_exception(type, *rest == '\n' ? "" : rest, &trace, "");
-    trace_free(&trace);
-    free(stack);
-    free(type);
-    return finding;
+    g_autofree char *type = g_strndup(last_line, strcspn(last_line, ":\n"));
+    const char *rest = last_line + strlen(type);
+    AUTO(trace) trace = trace_of_traceback(traceback);
+    return exception_sighting(type, rest + strspn(rest, ": "), &trace, "");
 }
 
-static json_t *draft_kill(const struct outcome *outcome, const char *subject)
+static struct finding *draft_kill(const struct trial_evidence *evidence, const struct process_log *log)
 {
-    json_t *finding = draft_placeless("oom", subject, "killed for memory");
-    if (outcome->ending == ENDED_BY_OOM_KILLER) {
+    struct finding *finding = draft_placeless(KIND_OOM, evidence->facts.subject, "killed for memory");
+    if (evidence->ending == ENDED_BY_OOM_KILLER) {
         draft_title(finding, "the kernel killed the trial for using too much memory");
         return finding;
     }
-    draft_title(finding, "the trial outgrew its memory limit of %s", text_bytes(outcome->memory_limit).text);
+    draft_title(finding, "the trial outgrew its memory limit of %s", text_bytes(evidence->memory_limit).text);
     draft_note(finding, "If it needs that much, raise `memory_limit` in the scenario.");
-    diagnose_other_threads(finding, &outcome->root, NULL, 0);
-    log_foreach (&outcome->root, thread, RECORD_THREAD) {
-        struct trace trace = trace_make(thread);
+    threads_add_stacks(finding, log, NULL, 0);
+    log_foreach (log, thread, RECORD_THREAD) {
+        AUTO(trace) trace = trace_of_python(thread->python_stack);
         if (trace.python)
-            json_object_set(finding, "python", trace.python);
-        trace_free(&trace);
+            object_set(&finding->python, trace.python);
     }
     return finding;
 }
 
-static json_t *draft_ending(const struct outcome *outcome, const struct diagnosis_settings *settings,
-                            const char *output)
+static struct sighting sight_ending(const struct trial_evidence *evidence, const struct process_log *log,
+                                    const char *output)
 {
-    const struct process_log *log = &outcome->root;
-    json_t *finding = NULL;
-    if (outcome->ending == ENDED_OVER_MEMORY_LIMIT || outcome->ending == ENDED_BY_OOM_KILLER)
-        return draft_kill(outcome, settings->subject);
-    if (log->damaged) {
-        finding = draft_placeless("crash", settings->subject, "damaged evidence");
+    const char *subject = evidence->facts.subject;
+    int status = WEXITSTATUS(evidence->status);
+    struct finding *finding = NULL;
+    if (evidence->ending == ENDED_OVER_MEMORY_LIMIT || evidence->ending == ENDED_BY_OOM_KILLER) {
+        finding = draft_kill(evidence, log);
+    } else if (log->damaged) {
+        finding = draft_placeless(KIND_CRASH, subject, "damaged evidence");
         draft_title(finding, "the trial wrote over gilroy's shared memory");
         draft_note(finding, "A wild write is the likely cause. Try `memory_checks: true`.");
-    } else if (outcome->ending != ENDED_BY_ITSELF) {
-        return NULL;
-    } else if (WIFSIGNALED(outcome->status)) {
-        struct short_text name = words_signal(WTERMSIG(outcome->status));
-        finding = draft_placeless("crash", settings->subject, name.text);
+    } else if (evidence->ending != ENDED_BY_ITSELF) {
+        return (struct sighting){0};
+    } else if (WIFSIGNALED(evidence->status)) {
+        struct short_text name = words_signal(WTERMSIG(evidence->status));
+        finding = draft_placeless(KIND_CRASH, subject, name.text);
         draft_title(finding, "the process was killed by %s, and left no stack", name.text);
-        json_object_set_new(finding, "signal", json_text(name.text));
+        text_set(&finding->signal, name.text);
     } else if (log_first(log, RECORD_EXIT)) {
         finding = draft_exit(log_first(log, RECORD_EXIT));
-    } else if (settings->program && WEXITSTATUS(outcome->status)) {
-        finding = draft_failed_program(output, WEXITSTATUS(outcome->status), settings->subject);
-    } else if (!settings->program && (log->header.stage != STAGE_SHUTDOWN || WEXITSTATUS(outcome->status))) {
-        finding = draft_placeless("crash", settings->subject, "exit");
-        draft_title(finding, "the process exits with status %d %s", WEXITSTATUS(outcome->status),
+    } else if (evidence->facts.is_program && status) {
+        return sight_failed_program(output, status, subject);
+    } else if (!evidence->facts.is_program && (log->header.stage != STAGE_SHUTDOWN || status)) {
+        finding = draft_placeless(KIND_CRASH, subject, "exit");
+        draft_title(finding, "the process exits with status %d %s", status,
                     log->header.stage == STAGE_SHUTDOWN ? "while shutting down"
                                                         : "before its steps are done");
     }
-    return finding;
+    return (struct sighting){.finding = finding};
 }
 
-void diagnose_ending(struct sightings *list, const struct outcome *outcome,
-                     const struct diagnosis_settings *settings)
+static void detect(const struct trial_evidence *evidence, const struct process_log *log,
+                   struct sightings *found)
 {
-    char *output = outcome_last_output(outcome, &outcome->root);
-    json_t *finding = draft_ending(outcome, settings, output);
-    if (finding) {
-        const char *harm = !draft_is(finding, "exception")                                    ? "crash"
-                           : g_str_has_prefix(json_get_text(finding, "title"), "SystemError") ? "system-error"
-                                                                                              : "exception";
-        json_object_set_new(finding, "output", json_text(output));
-        sightings_add(list, finding,
-                      &(struct record){.time = outcome->ended_at,
-                                       .step = -1,
-                                       .schedule_hash = outcome->root.header.schedule_hash},
-                      harm);
-    }
-    free(output);
+    if (log_first(log, RECORD_CRASH))
+        return;
+    g_autofree char *output = evidence_last_output(evidence, log);
+    struct sighting ending = sight_ending(evidence, log, output);
+    if (!ending.finding)
+        return;
+    text_set(&ending.finding->output, output);
+    ending.when = evidence_end(evidence, log);
+    sightings_add(found, ending);
 }
+
+const struct detector ending_detector = {.detect = detect};

@@ -1,50 +1,41 @@
-/* raised.c: findings for exceptions that a step let out. */
-#include <stdlib.h>
-#include <string.h>
+#include "detect/exception.h"
 
-#include "detect/detectors.h"
-#include "util/files.h"
+#include "detect/words.h"
 
-json_t *diagnose_exception(const char *type, const char *message, const struct trace *trace,
-                           const char *traceback)
+struct sighting exception_sighting(const char *type, const char *message, const struct trace *trace,
+                                   const char *traceback)
 {
-    const json_t *innermost = json_array_get(trace->python_frames, 0);
-    json_t *finding = draft_new("exception", trace, -1);
-    char *place = g_strdup_printf("%s:%s", path_name(json_get_text(innermost, "file")),
-                                  json_get_text(innermost, "function"));
-    int length = (int)strcspn(message, "\n");
-    draft_identify(finding, type, place);
-    if (length)
-        draft_title(finding, "%s: %.*s", type, length < 200 ? length : 200, message);
+    struct finding *finding = draft_new(KIND_EXCEPTION, trace, -1);
+    g_autofree char *gist = g_strndup(message, MIN(strcspn(message, "\n"), 200));
+    identify_by_exception(finding, type);
+    if (*gist)
+        draft_title(finding, "%s: %s", type, gist);
     else
-        draft_title(finding, "%s in %s", type, json_get_text(innermost, "function"));
-    if (*traceback)
-        json_object_set_new(finding, "output", json_text(traceback));
-    free(place);
-    return finding;
+        draft_title(finding, "%s in %s", type, python_frame_function(innermost(trace->python_frames)));
+    text_set(&finding->output, *traceback ? traceback : NULL);
+    return (struct sighting){finding,
+                             .harm = text_equals(type, "SystemError") ? HARM_SYSTEM_ERROR : HARM_EXCEPTION,
+                             .out_of_memory = words_speak_of_memory(type) || words_speak_of_memory(gist)};
 }
 
-static const char *harm_of(const struct event *event)
-{
-    if (event->record.values[1] == RECOVERY_FINAL)
-        return "lasting-damage";
-    return strcmp(event_text(event, 0), "SystemError") == 0 ? "system-error" : "exception";
-}
-
-void diagnose_exceptions(struct sightings *list, const struct process_log *log)
+static void detect(const struct trial_evidence *evidence G_GNUC_UNUSED, const struct process_log *log,
+                   struct sightings *found)
 {
     /* The worst first, since one exception may come in a struck step and again in the last. */
     for (int last_only = 1; last_only >= 0; last_only--) {
         log_foreach (log, event, RECORD_EXCEPTION) {
-            if ((event->record.values[1] == RECOVERY_FINAL) != last_only)
+            if ((event->record.as.given.recovery == RECOVERY_FINAL) != last_only)
                 continue;
-            struct trace trace = trace_make(event);
-            json_t *finding =
-                diagnose_exception(event_text(event, 0), event_text(event, 1), &trace, event_text(event, 2));
-            draft_detail(finding, "step", "%lld of inference thread %d", (long long)event->record.step + 1,
-                         event->record.index);
-            sightings_add(list, finding, &event->record, harm_of(event));
-            trace_free(&trace);
+            AUTO(trace) trace = trace_of_event(event);
+            struct sighting raised =
+                exception_sighting(event_text(event, 0), event_text(event, 1), &trace, event_text(event, 2));
+            draft_detail(raised.finding, "step", "%" PRIu64 " of inference thread %d",
+                         (uint64_t)event->record.step + 1, event->record.index);
+            raised.when = event->record;
+            raised.harm = last_only ? HARM_LASTING_DAMAGE : raised.harm;
+            sightings_add(found, raised);
         }
     }
 }
+
+const struct detector exception_detector = {detect, .children = true};

@@ -1,8 +1,6 @@
-/* violation.c: findings for the use of Python without the GIL, or through a freed thread state. */
-#include <stdlib.h>
-#include <string.h>
+#include "detect/violation.h"
 
-#include "detect/detectors.h"
+#include "detect/threads.h"
 
 static const char *describe_act(const struct event *event)
 {
@@ -11,68 +9,56 @@ static const char *describe_act(const struct event *event)
         [ACT_RESIZE] = "resizes Python memory",     [ACT_DROP] = "frees a Python object",
         [ACT_CREATE] = "makes a Python object",     [ACT_RAISE] = "raises a Python exception",
     };
-    uint64_t act = event->record.values[0];
+    uint64_t act = event->record.as.violation.act;
     if (act == ACT_DROP && strstr(event_text(event, 0), "DecRef"))
         return "drops a reference to a Python object";
     return act < ACT_COUNT ? phrases[act] : "uses Python";
 }
 
-static bool is_gil_wrapper(const char *function)
-{
-    return strstr(function, "gil_scoped") || strstr(function, "gil_release") || strstr(function, "GIL");
-}
-
-void diagnose_gil_history(json_t *finding, const struct process_log *log, const struct event *event,
-                          enum gil_history history, const struct trace *trace)
+void violation_add_history(struct finding *finding, const struct process_log *log, const struct event *event,
+                           uint64_t gil_history, const struct trace *trace)
 {
     const struct event *release = log_preceding(log, event, RECORD_RELEASE);
     if (!release) {
         draft_detail(finding, "GIL", "%s",
-                     history == GIL_NEVER_HELD ? "this thread never had it"
-                                               : "released by the interpreter's own code");
+                     gil_history == GIL_NEVER_HELD ? "this thread never had it"
+                                                   : "released by the interpreter's own code");
         return;
     }
-    struct trace releaser = trace_make(release);
+    AUTO(trace) releaser = trace_of_event(release);
+    const char *const *wrappers = WORDS("gil_scoped", "gil_release", "GIL");
     int at = 0;
-    while (at + 1 < releaser.count && releaser.kinds[at + 1] == MODULE_LIBRARY &&
-           is_gil_wrapper(trace_function(&releaser, at)))
+    while (trace_is_in(&releaser, at + 1, MODULE_LIBRARY) &&
+           text_has_any(trace_function(&releaser, at), wrappers))
         at++;
-    char *label = trace_label(&releaser, at);
-    draft_detail(finding, "GIL", "released by %s in %s", label,
-                 json_get_text(trace_frame(&releaser, at), "module"));
-    json_object_set(finding, "released_by", trace_frame(&releaser, at));
+    object_set(&finding->released_by, trace_frame(&releaser, at));
+    g_autofree char *label = frame_label(finding->released_by);
+    draft_detail(finding, "GIL", "released by %s in %s", label, frame_module(finding->released_by));
     /* Of all the callers, the one that let go of the GIL says most. */
-    for (int i = trace_culprit(trace) + 1; i > 0 && i < trace->count; i++)
-        if (strcmp(trace_function(trace, i), label) == 0)
-            json_object_set(finding, "caller", trace_frame(trace, i));
-    free(label);
-    trace_free(&releaser);
-}
-
-static uint32_t first_library_frame(const struct event *event)
-{
-    return event_first_frame(event, false);
+    for (int i = trace_culprit(trace) + 1; i > 0 && trace_frame(trace, i); i++)
+        if (text_equals(trace_function(trace, i), label))
+            object_set(&finding->caller, trace_frame(trace, i));
 }
 
 /* Whether `other` saw better who ran in the same call, where a tail call hid that from `event`. */
 static bool shows_hidden_callee(const struct event *other, const struct event *event)
 {
-    uint64_t top = event->record.values[2];
-    uint32_t caller = first_library_frame(event) + (top == TOP_FRAME_RESTORED),
-             inner = first_library_frame(other) + 1;
-    return other->record.values[2] < top && caller < event->record.frame_count &&
-           inner < other->record.frame_count && frame_equals(&other->frames[inner], &event->frames[caller]);
+    uint64_t top = event->record.as.violation.top_frame;
+    uint32_t caller = event_first_frame(event, false) + (top == TOP_FRAME_RESTORED);
+    uint32_t inner = event_first_frame(other, false) + 1;
+    return other->record.as.violation.top_frame < top && caller < event->record.frame_count &&
+           inner < other->record.frame_count && address_equals(&other->frames[inner], &event->frames[caller]);
 }
 
 static bool is_superseded(const struct process_log *log, const struct event *event)
 {
-    uint32_t at = first_library_frame(event);
+    uint32_t at = event_first_frame(event, false);
     log_foreach (log, other, RECORD_VIOLATION) {
         if (shows_hidden_callee(other, event))
             return true;
         /* The first violation is recorded again, with more of the stack that released the GIL. */
-        if (other > event && at < event->record.frame_count && first_library_frame(other) == at &&
-            at < other->record.frame_count && frame_equals(&other->frames[at], &event->frames[at]) &&
+        if (other > event && at < event->record.frame_count && event_first_frame(other, false) == at &&
+            at < other->record.frame_count && address_equals(&other->frames[at], &event->frames[at]) &&
             event == log_first(log, RECORD_VIOLATION))
             return true;
     }
@@ -82,71 +68,41 @@ static bool is_superseded(const struct process_log *log, const struct event *eve
 /* An interpreter is made and destroyed with no thread state, and so with no GIL to hold. */
 static bool is_interpreter_bookkeeping(const struct trace *trace)
 {
-    for (int at = 0; at < trace->count && trace->kinds[at] != MODULE_LIBRARY; at++) {
-        const char *function = trace_function(trace, at);
-        if (strstr(function, "Py_NewInterpreter") || strstr(function, "Py_EndInterpreter") ||
-            strstr(function, "PyInterpreterState_") || strstr(function, "PyThreadState_"))
+    for (int at = 0; trace_frame(trace, at) && !trace_is_in(trace, at, MODULE_LIBRARY); at++)
+        if (text_has_any(trace_function(trace, at), WORDS("Py_NewInterpreter", "Py_EndInterpreter",
+                                                          "PyInterpreterState_", "PyThreadState_")))
             return true;
-    }
     return false;
 }
 
-static void add_violation(struct sightings *list, const struct process_log *log, const struct event *event,
-                          const struct trace *trace)
+static void add_violation(struct sightings *found, const struct process_log *log, const struct event *event)
 {
-    int culprit = trace_culprit(trace);
-    char *name = trace_label(trace, culprit),
-         *thread = thread_label(event->record.role, event->record.index, "");
-    json_t *finding = draft_new("gil-violation", trace, culprit);
+    AUTO(trace) trace = trace_of_event(event);
+    if (is_interpreter_bookkeeping(&trace))
+        return;
+    struct finding *finding = draft_new(KIND_GIL_VIOLATION, &trace, trace_culprit(&trace));
+    g_autofree char *name = frame_label(finding->culprit);
+    g_autofree char *thread = thread_label(event->record.role, event->record.index, "");
     draft_title(finding, "%s %s without the GIL", name, describe_act(event));
-    diagnose_gil_history(finding, log, event, (enum gil_history)event->record.values[1], trace);
+    violation_add_history(finding, log, event, event->record.as.violation.gil_history, &trace);
     draft_detail(finding, "call", "%s, on %s", event_text(event, 0), thread);
-    if (event->record.values[2] == TOP_FRAME_UNSURE)
+    if (event->record.as.violation.top_frame == TOP_FRAME_UNSURE)
         draft_note(finding,
                    "%s made this call through a pointer. If that was not to Python's own function, the "
                    "culprit is its callee, which left no frame; a second step would name it.",
                    name);
     struct record when = event->record;
-    if (list->count == 0)
+    if (found->count == 0)
         when.time = log_first(log, RECORD_VIOLATION)->record.time;
-    sightings_add(list, finding, &when, "gil-violation");
-    free(thread);
-    free(name);
+    sightings_add(found, (struct sighting){finding, .when = when});
 }
 
-void diagnose_violations(struct sightings *list, const struct process_log *log)
+static void detect(const struct trial_evidence *evidence G_GNUC_UNUSED, const struct process_log *log,
+                   struct sightings *found)
 {
-    log_foreach (log, event, RECORD_VIOLATION) {
-        if (is_superseded(log, event))
-            continue;
-        struct trace trace = trace_make(event);
-        if (!is_interpreter_bookkeeping(&trace))
-            add_violation(list, log, event, &trace);
-        trace_free(&trace);
-    }
+    log_foreach (log, event, RECORD_VIOLATION)
+        if (!is_superseded(log, event))
+            add_violation(found, log, event);
 }
 
-json_t *diagnose_freed_state(const struct process_log *log, const char *kind)
-{
-    const struct event *event = log_first(log, RECORD_FREED_STATE);
-    if (!event)
-        return NULL;
-    struct trace trace = trace_make(event);
-    int culprit = trace_culprit(&trace);
-    char *name = trace_label(&trace, culprit);
-    json_t *finding = draft_new(kind, &trace, culprit);
-    draft_title(finding, "%s uses a freed thread state", name);
-    if (event->record.role != ROLE_INFERENCE)
-        draft_detail(finding, "thread state",
-                     "freed when this thread last gave the GIL back, then passed to %s",
-                     event_text(event, 0));
-    else if (event->record.values[0] == 0)
-        draft_detail(finding, "thread state", "freed after the first step, then passed to %s",
-                     event_text(event, 0));
-    else
-        draft_detail(finding, "thread state", "freed after step %llu, then passed to %s",
-                     (unsigned long long)event->record.values[0] + 1, event_text(event, 0));
-    free(name);
-    trace_free(&trace);
-    return finding;
-}
+const struct detector violation_detector = {detect, .children = true};

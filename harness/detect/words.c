@@ -1,7 +1,5 @@
 #include "detect/words.h"
 
-#include <stdio.h>
-
 #include "protocol/state.h"
 
 static const struct {
@@ -57,4 +55,12 @@ const char *words_wait(uint32_t wait_kind)
         [WAIT_CONDITION] = "a condition variable",
     };
     return waits[wait_kind < WAIT_KIND_COUNT ? wait_kind : WAIT_NONE];
+}
+
+bool words_speak_of_memory(const char *text)
+{
+    g_autofree char *lower = g_ascii_strdown(text, -1);
+    return text_has_any(lower, WORDS("out of memory", "bad_alloc", "cannot allocate", "can't allocate",
+                                     "failed to allocate", "unable to allocate", "memoryerror",
+                                     "memory allocation"));
 }

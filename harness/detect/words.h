@@ -1,4 +1,4 @@
-/* words.h: what signals and waits are called in findings. */
+/* words.h: what signals and waits are called in findings, and how others speak of a lack of memory. */
 #ifndef GILROY_DETECT_WORDS_H
 #define GILROY_DETECT_WORDS_H
 
@@ -7,5 +7,6 @@
 struct short_text words_signal(int number); /* "SIGSEGV" */
 const char *words_crash(int number);        /* "segmentation fault" */
 const char *words_wait(uint32_t wait_kind); /* "a mutex" */
+bool words_speak_of_memory(const char *text);
 
 #endif

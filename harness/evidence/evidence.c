@@ -1,65 +1,111 @@
 #include "evidence/evidence.h"
 
-#include <stdlib.h>
-#include <string.h>
+#include "util/files.h"
 
-enum { KEPT_OUTPUT = 6000 };
 #define STALE_SECONDS 2.0
 
-void outcome_free(struct outcome *outcome)
+void trial_evidence_free(struct trial_evidence *evidence)
 {
-    log_free(&outcome->root);
-    for (size_t i = 0; i < outcome->child_count; i++)
-        log_free(&outcome->children[i]);
-    free(outcome->children);
-    free(outcome->stall.snapshot.threads);
-    json_decref(outcome->stall.traced);
-    free(outcome->output);
-    free(outcome->folder);
-    *outcome = (struct outcome){0};
+    list_foreach (log, evidence->processes)
+        log_free(log);
+    list_foreach (difference, evidence->differences) {
+        g_free(difference->name);
+        g_free(difference->params);
+        g_free(difference->summary);
+        tensor_free(&difference->expected);
+        objects_free(&difference->changes);
+        g_free(difference);
+    }
+    for (size_t i = 0; evidence->stall.traced && i < evidence->stall.snapshot.count; i++)
+        objects_free(&evidence->stall.traced[i]);
+    g_free(evidence->processes.items);
+    g_free(evidence->differences.items);
+    g_free(evidence->stall.traced);
+    g_free(evidence->stall.snapshot.threads);
+    g_free(evidence->output);
+    g_free(evidence->folder);
+    *evidence = (struct trial_evidence){0};
+}
+
+const struct process_log *evidence_root(const struct trial_evidence *evidence)
+{
+    static const struct process_log empty;
+    return evidence->processes.count ? evidence->processes.items[0] : &empty;
+}
+
+bool evidence_stalled_in(const struct trial_evidence *evidence, const struct process_log *log)
+{
+    return (evidence->ending == ENDED_IN_DEADLOCK || evidence->ending == ENDED_IN_HANG) &&
+           evidence->stall.pid == log->pid;
+}
+
+struct record evidence_end(const struct trial_evidence *evidence, const struct process_log *log)
+{
+    return (struct record){
+        .time = evidence->ended_at, .step = -1, .schedule_hash = log->header.schedule_hash};
 }
 
 /* Where faulthandler is on, its dump follows the words that matter, and the finding has the stacks anyway. */
-static void cut_faulthandler_dump(char *text)
+static void cut_faulthandler_dump(GString *text)
 {
     static const char *const openings[] = {"Fatal Python error: Segmentation fault",
                                            "Fatal Python error: Aborted", "Fatal Python error: Bus error",
                                            "Python runtime state: "};
     for (size_t i = 0; i < COUNT_OF(openings); i++)
-        if (strstr(text, openings[i]))
-            *strstr(text, openings[i]) = '\0';
+        if (strstr(text->str, openings[i]))
+            g_string_truncate(text, (size_t)(strstr(text->str, openings[i]) - text->str));
 }
 
-static void drop_colours(char *text)
+static void drop_colours(GString *text)
 {
-    char *to = text;
-    for (const char *from = text; *from;) {
-        size_t length = g_str_has_prefix(from, "\033[") ? 2 + strspn(from + 2, "0123456789;") : 0;
-        if (length && from[length] == 'm')
-            from += length + 1;
+    for (char *at = text->str; (at = strstr(at, "\033["));) {
+        size_t length = 2 + strspn(at + 2, "0123456789;");
+        if (at[length] == 'm')
+            g_string_erase(text, at - text->str, (gssize)length + 1);
         else
-            *to++ = *from++;
+            at += length;
     }
-    *to = '\0';
 }
 
-char *outcome_last_output(const struct outcome *outcome, const struct process_log *log)
+char *evidence_last_output(const struct trial_evidence *evidence, const struct process_log *log)
 {
     /* What the trial printed long after a child's death is not that child's last words. */
-    const struct event *crash = log == &outcome->root ? NULL : log_first(log, RECORD_CRASH);
-    char *text =
-        g_strdup(!outcome->output || (crash && outcome->ended_at - crash->record.time > STALE_SECONDS)
-                     ? ""
-                     : outcome->output);
+    const struct event *crash = log == evidence_root(evidence) ? NULL : log_first(log, RECORD_CRASH);
+    bool stale = crash && evidence->ended_at - crash->record.time > STALE_SECONDS;
+    g_autoptr(GString) text = g_string_new(stale ? "" : evidence->output);
     cut_faulthandler_dump(text);
     log_foreach (log, event, RECORD_CAPTURED) {
-        char *longer = g_strdup_printf("%s%s%s", text, !*text || g_str_has_suffix(text, "\n") ? "" : "\n",
-                                       event_text(event, 0));
-        free(text);
-        text = longer;
+        g_string_append_printf(text, "%s%s", !text->len || g_str_has_suffix(text->str, "\n") ? "" : "\n",
+                               event_text(event, 0));
         cut_faulthandler_dump(text);
     }
     drop_colours(text);
-    size_t length = strlen(text);
-    return length > KEPT_OUTPUT ? memmove(text, text + length - KEPT_OUTPUT, KEPT_OUTPUT + 1) : text;
+    return g_strdup(text->str + text->len - MIN(text->len, MAX_KEPT_OUTPUT));
+}
+
+bool evidence_read_tensor(const struct trial_evidence *evidence, const struct event *event,
+                          struct tensor *tensor)
+{
+    const struct given_payload *given = &event->record.as.given;
+    *tensor = (struct tensor){.format = g_strdup(event_text(event, 1)), .item_size = given->item_size};
+    char *end;
+    for (const char *at = event_text(event, 2); tensor->dimensions < TENSOR_MAX_DIMENSIONS; at = end) {
+        long long extent = strtoll(at, &end, 10);
+        if (end == at)
+            break;
+        tensor->shape[tensor->dimensions++] = extent;
+    }
+    g_autofree char *path = g_strdup_printf("%s/" DATA_PREFIX "%d-%" PRIu64, evidence->folder,
+                                            evidence_root(evidence)->pid, given->data_number);
+    tensor->data = file_read(path, MAX_OUTPUT_BYTES, &tensor->size, IGNORED);
+    return tensor->data && tensor_is_consistent(tensor);
+}
+
+struct operator_attributes *event_attributes(const struct event *event)
+{
+    struct operator_attributes *given = NEW(operator_attributes, .name = event_text(event, 0));
+    for (size_t i = 1; i + 2 < event->texts.count; i += 3)
+        list_add(&given->attributes,
+                 NEW(attribute, event_text(event, i), event_text(event, i + 1), event_text(event, i + 2)));
+    return given;
 }

@@ -1,10 +1,11 @@
-/* outcome.h: all the evidence that one trial left. An outcome owns what it points to. */
+/* evidence.h: all that one trial left. Detectors read this and nothing else. It owns what it points to. */
 #ifndef GILROY_EVIDENCE_EVIDENCE_H
 #define GILROY_EVIDENCE_EVIDENCE_H
 
+#include "compare/outputs.h"
 #include "evidence/log.h"
 #include "evidence/wait_graph.h"
-#include "util/json.h"
+#include "finding/finding.h"
 
 enum ending {
     ENDED_BY_ITSELF,
@@ -20,30 +21,62 @@ struct stall {
     int pid;
     struct snapshot snapshot;
     struct cycle cycle;
-    double seconds;      /* without progress */
-    double busy_share;   /* of one processor, while its stacks were sampled */
-    json_t *traced;      /* {tid: [frame]}, for threads that did not answer the signal */
-    bool tracing_denied; /* some stacks or waits are missing because ptrace is not allowed */
+    double seconds;        /* without progress */
+    double busy_share;     /* of one processor, while its stacks were sampled */
+    struct frames *traced; /* for each thread of the snapshot that did not answer the signal; or NULL */
+    bool tracing_denied;   /* some stacks or waits are missing because ptrace is not allowed */
 };
 
-struct outcome {
+/* An output, or an operator's attributes, that is not what its reference holds. */
+struct difference {
+    const struct event *event; /* NULL for an output that has a golden and was not given */
+    size_t case_number;
+    enum reference reference;
+    char *name, *params, *summary;
+    struct tensor expected; /* of the first difference of its name and reference alone, to save memory */
+    struct tolerance tolerance;
+    struct attribute_changes changes;
+};
+
+/* What kind of trial it was. The texts are borrowed. */
+struct trial_facts {
+    const char *subject; /* names the workload or program, in ids of bugs that have no place */
+    bool is_program;     /* it chooses when to exit, and with what status */
+    bool guard;
+    bool lenient;        /* only native code is held to surviving a small failed allocation */
+    bool small_is_minor; /* the user did not ask for small requests to fail */
+};
+
+struct trial_evidence {
+    struct trial_facts facts;
+    LIST_TYPE(processes, struct process_log *) processes; /* the trial's, then children that went wrong */
+    LIST_TYPE(differences, struct difference *) differences;
     enum ending ending;
     int status; /* as from wait */
-    struct process_log root;
-    struct process_log *children; /* those that recorded something wrong */
-    size_t child_count;
     struct stall stall;
     uint64_t memory_limit;
-    char *output; /* the last of it */
-    char *folder; /* holds the outputs' values, until the runner's next trial */
+    uint64_t limits; /* those that the trial or its monitor reached */
+    char *output;    /* the last of it */
+    char *folder;    /* holds the outputs' values, until the runner's next trial */
     bool forked;
     double ended_at, seconds;
     double longest_gap; /* between the ends of two steps */
 };
+void trial_evidence_free(struct trial_evidence *evidence);
 
-void outcome_free(struct outcome *outcome);
-
+/* The trial's own process. Its log is empty where it never started. */
+const struct process_log *evidence_root(const struct trial_evidence *evidence);
+/* Whether the trial was ended because this process stood still. */
+bool evidence_stalled_in(const struct trial_evidence *evidence, const struct process_log *log);
+/* The moment at which it ended, for findings that rest on no record. */
+struct record evidence_end(const struct trial_evidence *evidence, const struct process_log *log);
 /* What the process last printed, wherever it went. The caller frees it. */
-char *outcome_last_output(const struct outcome *outcome, const struct process_log *log);
+char *evidence_last_output(const struct trial_evidence *evidence, const struct process_log *log);
+
+/* From a RECORD_OUTPUT; false where its values are missing or damaged. Either way the caller frees it. */
+bool evidence_read_tensor(const struct trial_evidence *evidence, const struct event *event,
+                          struct tensor *tensor);
+/* A new object, from a RECORD_ATTRIBUTES. */
+struct operator_attributes *event_attributes(const struct event *event);
 
 #endif

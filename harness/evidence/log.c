@@ -1,8 +1,6 @@
 #include "evidence/log.h"
 
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "protocol/instructions.h"
 
@@ -18,7 +16,7 @@ static bool is_sound(const struct record *record, const unsigned char *start, si
 static struct event decode_event(const struct record *record, const unsigned char *start,
                                  const struct code_address *modules)
 {
-    struct event event = {.record = *record, .frames = xcalloc(record->frame_count, sizeof *event.frames)};
+    struct event event = {.record = *record, .frames = g_new0(struct code_address, record->frame_count)};
     const unsigned char *at = start + sizeof *record;
     for (uint32_t i = 0; i < record->frame_count; i++, at += sizeof(struct frame_address)) {
         struct frame_address address;
@@ -27,25 +25,23 @@ static struct event decode_event(const struct record *record, const unsigned cha
         event.frames[i] = known ? modules[address.module] : (struct code_address){"", MODULE_LIBRARY, 0};
         event.frames[i].offset = address.offset;
     }
-    const char *text = (const char *)at, *end = text + record->text_size;
-    event.python_stack = text;
-    for (const char *byte = text; byte < end - 1; byte++)
-        event.text_count += !*byte;
-    event.texts = xcalloc(event.text_count, sizeof *event.texts);
-    for (size_t i = 0; i < event.text_count; i++)
-        event.texts[i] = text += strlen(text) + 1;
+    const char *text = event.python_stack = (const char *)at, *end = text + record->text_size;
+    while ((text += strlen(text) + 1) < end)
+        list_add(&event.texts, text);
     return event;
 }
 
-struct process_log log_decode(int pid, struct process_header header, unsigned char *bytes, size_t size)
+struct process_log *log_decode(int pid, struct process_header header, unsigned char *bytes, size_t size)
 {
-    struct process_log log = {.pid = pid, .header = header, .bytes = bytes};
-    log.damaged = header.magic != PROTOCOL_MAGIC || header.stage > STAGE_SHUTDOWN || header.log_used > size ||
-                  header.case_count > MAX_CASES || header.steps > UINT32_MAX || !isfinite(header.steps_began);
-    if (log.damaged)
-        log.header = (struct process_header){.stage = STAGE_STEPS};
-    struct code_address *modules = xcalloc(MAX_MODULES, sizeof *modules);
-    size_t capacity = 0;
+    struct process_log *log = g_new0(struct process_log, 1);
+    *log = (struct process_log){.pid = pid, .header = header, .bytes = bytes};
+    log->damaged = header.magic != PROTOCOL_MAGIC || header.stage > STAGE_SHUTDOWN ||
+                   header.log_used > size || header.case_count > MAX_CASES || header.steps > UINT32_MAX ||
+                   !isfinite(header.steps_began);
+    if (log->damaged)
+        log->header = (struct process_header){.stage = STAGE_STEPS};
+    struct code_address modules[MAX_MODULES] = {0};
+    GArray *events = g_array_new(false, false, sizeof(struct event));
     for (size_t at = 0; at + sizeof(struct record) <= size;) {
         struct record record;
         memcpy(&record, bytes + at, sizeof record);
@@ -55,37 +51,35 @@ struct process_log log_decode(int pid, struct process_header header, unsigned ch
             continue;
         }
         if (!is_sound(&record, bytes + at, size - at)) {
-            log.damaged = true;
+            log->damaged = true;
             break;
         }
-        if (log.count == capacity)
-            log.events = g_realloc_n(log.events, capacity = 2 * capacity + 16, sizeof *log.events);
-        struct event *event = &log.events[log.count++];
-        *event = decode_event(&record, bytes + at, modules);
-        if (record.type == RECORD_MODULE && record.values[0] < MAX_MODULES &&
-            record.values[1] <= MODULE_PROBE)
-            modules[record.values[0]] =
-                (struct code_address){event_text(event, 0), (enum module_kind)record.values[1], 0};
+        struct event event = decode_event(&record, bytes + at, modules);
+        struct module_payload module = record.as.module;
+        if (record.type == RECORD_MODULE && module.index < MAX_MODULES && module.module_kind <= MODULE_PROBE)
+            modules[module.index] = (struct code_address){event_text(&event, 0), module.module_kind, 0};
+        g_array_append_val(events, event);
         at += record.size;
     }
-    free(modules);
+    log->count = events->len;
+    log->events = (void *)g_array_free(events, false);
     return log;
 }
 
 void log_free(struct process_log *log)
 {
     for (size_t i = 0; i < log->count; i++) {
-        free(log->events[i].frames);
-        free(log->events[i].texts);
+        g_free(log->events[i].frames);
+        g_free(log->events[i].texts.items);
     }
-    free(log->events);
-    free(log->bytes);
-    *log = (struct process_log){0};
+    g_free(log->events);
+    g_free(log->bytes);
+    g_free(log);
 }
 
 const char *event_text(const struct event *event, size_t index)
 {
-    return index < event->text_count ? event->texts[index] : "";
+    return index < event->texts.count ? event->texts.items[index] : "";
 }
 
 uint32_t event_first_frame(const struct event *event, bool or_interpreter)
@@ -97,7 +91,7 @@ uint32_t event_first_frame(const struct event *event, bool or_interpreter)
     return at;
 }
 
-bool frame_equals(const struct code_address *left, const struct code_address *right)
+bool address_equals(const struct code_address *left, const struct code_address *right)
 {
     return left->offset == right->offset && left->path == right->path;
 }
@@ -106,6 +100,15 @@ const struct event *log_first(const struct process_log *log, enum record_type ty
 {
     log_foreach (log, event, type)
         return event;
+    return NULL;
+}
+
+const struct event *log_last_before(const struct process_log *log, const struct event *event,
+                                    enum record_type type)
+{
+    for (size_t i = event ? (size_t)(event - log->events) : log->count; i-- > 0;)
+        if (log->events[i].record.type == type)
+            return &log->events[i];
     return NULL;
 }
 

@@ -16,8 +16,7 @@ struct event {
     struct record record;
     struct code_address *frames; /* record.frame_count of them */
     const char *python_stack;
-    const char **texts;
-    size_t text_count;
+    LIST_TYPE(event_texts, const char *) texts;
 };
 
 struct process_log {
@@ -30,7 +29,7 @@ struct process_log {
 };
 
 /* Takes `bytes`, and accepts anything in them. */
-struct process_log log_decode(int pid, struct process_header header, unsigned char *bytes, size_t size);
+struct process_log *log_decode(int pid, struct process_header header, unsigned char *bytes, size_t size);
 void log_free(struct process_log *log);
 
 /* "" where the event has no such text. */
@@ -39,8 +38,11 @@ const char *event_text(const struct event *event, size_t index);
  */
 uint32_t event_first_frame(const struct event *event, bool or_interpreter);
 /* For frames of one log. */
-bool frame_equals(const struct code_address *left, const struct code_address *right);
+bool address_equals(const struct code_address *left, const struct code_address *right);
 const struct event *log_first(const struct process_log *log, enum record_type type);
+/* The newest of that type before `event`, or for NULL of all. */
+const struct event *log_last_before(const struct process_log *log, const struct event *event,
+                                    enum record_type type);
 /* The newest record of that thread's stacks, or NULL. */
 const struct event *log_last_dump(const struct process_log *log, int tid);
 /* The same thread's record just before `event`, if it is of that type. */

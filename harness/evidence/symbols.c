@@ -2,16 +2,11 @@
 
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
-#include <pthread.h>
-#include <stdlib.h>
-#include <string.h>
+#include <libiberty/demangle.h>
 #include <sys/stat.h>
 
 #include "util/files.h"
 #include "util/seeds.h"
-
-/* From libiberty, whose header declares an xrealloc of its own. With no options it leaves parameters out. */
-char *cplus_demangle_v3(const char *symbol, int options);
 
 enum { OPEN_FILES = 12, CACHED_FRAMES = 8192 };
 
@@ -28,9 +23,6 @@ static struct open_file {
     struct function *functions;
     size_t count;
 } files[OPEN_FILES];
-
-static json_t *cache;
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 static void drop_template_arguments(char *name)
 {
@@ -72,11 +64,10 @@ static void drop_parameters(char *name)
 
 char *symbols_plain_name(const char *symbol)
 {
-    char *bare = g_strdup_printf("%.*s", (int)(symbol[0] ? 1 + strcspn(symbol + 1, ".@") : 0), symbol);
-    char *name = cplus_demangle_v3(bare, 0);
+    g_autofree char *bare = g_strndup(symbol, symbol[0] ? 1 + strcspn(symbol + 1, ".@") : 0);
+    char *name = cplus_demangle_v3(bare, DMGL_NO_OPTS);
     if (!name)
-        return bare;
-    free(bare);
+        return g_steal_pointer(&bare);
     drop_template_arguments(name);
     drop_parameters(name);
     /* Rust ends each name with a hash that changes from build to build. */
@@ -103,7 +94,7 @@ static void open_symbols(struct open_file *file, const char *path)
     if (!file->module || dwfl_report_end(file->session, NULL, NULL) != 0)
         return;
     int total = dwfl_module_getsymtab(file->module);
-    file->functions = xcalloc(total > 0 ? (size_t)total : 0, sizeof *file->functions);
+    file->functions = g_new0(struct function, MAX(total, 1));
     for (int i = 1; i < total; i++) {
         GElf_Sym symbol;
         GElf_Addr address;
@@ -173,53 +164,50 @@ static void leave_inlined_code(Dwfl_Module *module, uint64_t offset, const char 
     free(innermost);
 }
 
-static void add_names(json_t *described, const struct code_address *frame, uint64_t identity)
+static void add_names(struct frame *frame, const struct code_address *address, uint64_t identity)
 {
-    const struct open_file *file = find_file(frame->path, identity);
-    const char *symbol = function_at(file, frame->offset);
-    char *name = symbol ? symbols_plain_name(symbol) : NULL;
-    json_object_set_new(described, "function", json_text(name));
-    free(name);
+    const struct open_file *file = find_file(address->path, identity);
+    const char *symbol = function_at(file, address->offset);
+    g_autofree char *name = symbol ? symbols_plain_name(symbol) : NULL;
+    text_set(&frame->function, name);
     /* The interpreter's line tables are large, and the fault is seldom there. */
-    Dwfl_Line *place = file->module && frame->kind == MODULE_LIBRARY
-                           ? dwfl_module_getsrc(file->module, frame->offset)
-                           : NULL;
+    bool has_lines = file->module && address->kind == MODULE_LIBRARY;
+    Dwfl_Line *place = has_lines ? dwfl_module_getsrc(file->module, address->offset) : NULL;
     int line = 0;
     const char *source = place ? dwfl_lineinfo(place, NULL, &line, NULL, NULL, NULL) : NULL;
     if (source && !g_str_has_suffix(source, ".c"))
-        leave_inlined_code(file->module, frame->offset, &source, &line);
+        leave_inlined_code(file->module, address->offset, &source, &line);
     if (source && line > 0) {
-        json_object_set_new(described, "file", json_text(source));
-        json_object_set_new(described, "line", json_integer(line));
+        text_set(&frame->file, source);
+        frame->line = line;
     }
 }
 
-json_t *symbols_describe(const struct code_address *frame)
+struct frame *symbols_describe(const struct code_address *address)
 {
-    json_t *described =
-        json_pack("{sosnsI}", "module", json_text(frame->path[0] ? path_name(frame->path) : "?"), "function",
-                  "offset", (json_int_t)(frame->offset & INT64_MAX));
+    static GHashTable *cache;
+    static GMutex lock;
+    struct frame *frame = NEW(frame, .module = address->path[0] ? path_name(address->path) : "?",
+                              .offset = (int64_t)(address->offset & INT64_MAX), .origin = address->kind);
     struct stat info;
-    if (stat(frame->path, &info) != 0 || !S_ISREG(info.st_mode))
-        return described;
+    if (stat(address->path, &info) != 0 || !S_ISREG(info.st_mode))
+        return frame;
     /* A bisection rebuilds a library at the same path. */
     uint64_t identity =
-        hash_mix(hash_mix(hash_text(info.st_ino, frame->path), (uint64_t)info.st_ctim.tv_nsec),
+        hash_mix(hash_mix(hash_text(info.st_ino, address->path), (uint64_t)info.st_ctim.tv_nsec),
                  (uint64_t)info.st_ctim.tv_sec);
-    char key[32];
-    snprintf(key, sizeof key, "%llx", (unsigned long long)hash_mix(identity, frame->offset));
-    pthread_mutex_lock(&lock);
+    uint64_t key = hash_mix(hash_mix(identity, address->kind), address->offset);
+    g_mutex_lock(&lock);
     if (!cache)
-        cache = json_object();
-    if (json_object_size(cache) >= CACHED_FRAMES)
-        json_object_clear(cache);
-    json_t *cached = json_object_get(cache, key);
-    if (!cached) {
-        add_names(described, frame, identity);
-        json_object_set(cache, key, cached = described);
+        cache = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, object_free);
+    if (g_hash_table_size(cache) >= CACHED_FRAMES)
+        g_hash_table_remove_all(cache);
+    if (g_hash_table_contains(cache, &key)) {
+        object_set(&frame, g_hash_table_lookup(cache, &key));
+    } else {
+        add_names(frame, address, identity);
+        g_hash_table_insert(cache, g_memdup(&key, sizeof key), object_copy(frame));
     }
-    json_t *copy = json_deep_copy(cached);
-    pthread_mutex_unlock(&lock);
-    json_decref(described);
-    return copy;
+    g_mutex_unlock(&lock);
+    return frame;
 }

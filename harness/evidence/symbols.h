@@ -4,10 +4,10 @@
 #define GILROY_EVIDENCE_SYMBOLS_H
 
 #include "evidence/log.h"
-#include "util/json.h"
+#include "finding/frame.h"
 
-/* A new {"module", "function", "offset"}, with "file" and "line" where a library has them. */
-json_t *symbols_describe(const struct code_address *frame);
+/* A new object, with the file and line where a library has them. */
+struct frame *symbols_describe(const struct code_address *address);
 
 /* Demangled, and without parameters, template arguments or the compiler's suffixes. The caller frees it. */
 char *symbols_plain_name(const char *symbol);

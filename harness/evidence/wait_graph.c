@@ -1,5 +1,7 @@
 #include "evidence/wait_graph.h"
 
+#include "protocol/roles.h"
+
 const struct thread_snapshot *snapshot_thread(const struct snapshot *snapshot, int tid)
 {
     for (size_t i = 0; tid > 0 && i < snapshot->count; i++)
@@ -16,11 +18,6 @@ static bool waits_for_lock(const struct thread_slot *slot)
 bool wait_graph_is_polling(const struct thread_slot *slot)
 {
     return slot->wait == WAIT_GIL || waits_for_lock(slot);
-}
-
-bool wait_graph_is_helper(const struct thread_slot *slot)
-{
-    return slot->role == ROLE_CHURN || slot->role == ROLE_OOM;
 }
 
 /* A lock's owner is believed only if the waiter has looked again, twice, while all else stood still. */
@@ -96,7 +93,7 @@ static bool is_blocked(const struct snapshot *before, const struct snapshot *now
     const struct thread_snapshot *owner =
         snapshot_thread(now, slot->wait == WAIT_GIL ? now->gil_holder : slot->owner);
     bool has_owner = wait_graph_is_polling(slot) || slot->wait == WAIT_JOIN;
-    if (!earlier || (has_owner && (thread->owner_elsewhere || (owner && wait_graph_is_helper(&owner->slot)))))
+    if (!earlier || (has_owner && (thread->owner_elsewhere || (owner && roles[owner->slot.role].helper))))
         return false;
     if (wait_graph_is_polling(slot))
         return wait_has_stood(before, now, slot);
@@ -115,7 +112,7 @@ bool wait_graph_all_blocked(const struct snapshot *before, const struct snapshot
         return false;
     size_t blocked = 0;
     for (size_t i = 0; i < now->count; i++) {
-        if (wait_graph_is_helper(&now->threads[i].slot))
+        if (roles[now->threads[i].slot.role].helper)
             continue;
         if (!is_blocked(before, now, &now->threads[i], trust_hidden))
             return false;

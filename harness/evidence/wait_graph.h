@@ -50,7 +50,6 @@ bool wait_graph_all_blocked(const struct snapshot *before, const struct snapshot
 
 /* Whether the probe, and not the kernel, knows that this thread is stuck: it wakes often to look again. */
 bool wait_graph_is_polling(const struct thread_slot *slot);
-bool wait_graph_is_helper(const struct thread_slot *slot);
 const struct thread_snapshot *snapshot_thread(const struct snapshot *snapshot, int tid);
 
 #endif

@@ -20,12 +20,13 @@ const void *finding_kind_named(const char *name)
     for (size_t i = 0; i < KIND_COUNT; i++)
         if (text_equals(finding_kinds[i].name, name))
             return &finding_kinds[i];
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lock);
+    g_mutex_lock(&lock);
     struct finding_kind *kind = g_datalist_get_data(&newer, name);
     if (!kind) {
         kind = g_new0(struct finding_kind, 1);
         kind->name = g_intern_string(name);
         g_datalist_set_data(&newer, name, kind);
     }
+    g_mutex_unlock(&lock);
     return kind;
 }

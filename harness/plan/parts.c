@@ -1,7 +1,5 @@
 #include "plan/parts.h"
 
-#include <string.h>
-
 #include "util/seeds.h"
 
 enum { CALM_STEPS = 1024 };
@@ -34,62 +32,50 @@ static void often_keep_short(struct trial *trial, int64_t turn)
         trial->mix.steps = 0;
 }
 
-static bool shape_calm(struct trial *trial, int64_t turn, size_t case_count)
+static void shape_calm(struct trial *trial, int64_t turn)
 {
-    (void)case_count;
     trial->mix.steps = CALM_STEPS;
     trial->seconds = CALM_SECONDS;
     trial->measure_memory = turn == 0;
-    return true;
 }
 
-static bool shape_memory(struct trial *trial, int64_t turn, size_t case_count)
+static void shape_memory(struct trial *trial, int64_t turn)
 {
-    (void)case_count;
     trial->mix.memory_checks = true;
     trial->finalize = turn == 0;
     if (turn > 0)
         use_threads(trial, some_threads(trial), turn % 2 ? SCHEDULE_DELAYS : SCHEDULE_PLAIN);
-    return true;
 }
 
-static bool shape_threads(struct trial *trial, int64_t turn, size_t case_count)
+static void shape_threads(struct trial *trial, int64_t turn)
 {
-    (void)case_count;
     use_threads(trial, turn == 0 ? 4 : some_threads(trial), SCHEDULE_PLAIN);
     often_keep_short(trial, turn);
-    return true;
 }
 
-static bool shape_schedules(struct trial *trial, int64_t turn, size_t case_count)
+static void shape_schedules(struct trial *trial, int64_t turn)
 {
-    (void)case_count;
     use_threads(trial, turn < 2 ? 2 : some_threads(trial), turn % 2 ? SCHEDULE_SERIAL : SCHEDULE_DELAYS);
     often_keep_short(trial, turn);
-    return true;
 }
 
-static bool shape_churn(struct trial *trial, int64_t turn, size_t case_count)
+static void shape_churn(struct trial *trial, int64_t turn)
 {
-    (void)case_count;
     use_threads(trial, turn % 2 ? some_threads(trial) : 1,
                 pick(trial, 12, 2) ? SCHEDULE_DELAYS : SCHEDULE_PLAIN);
     trial->mix.churn_threads = 2;
-    return true;
 }
 
-static bool shape_hosts(struct trial *trial, int64_t turn, size_t case_count)
+static void shape_hosts(struct trial *trial, int64_t turn)
 {
-    (void)case_count;
     trial->mix.host = turn % 2 ? HOST_PYTHON : HOST_CALLBACK;
     trial->finalize = turn == 0;
     if (turn > 0)
         use_threads(trial, some_threads(trial), pick(trial, 12, 2) ? SCHEDULE_DELAYS : SCHEDULE_PLAIN);
-    return true;
 }
 
 /* The calm pass has gone forwards. This goes backwards, and then in seeded orders with repeats. */
-static bool shape_orders(struct trial *trial, int64_t turn, size_t case_count)
+static bool arrange_orders(struct trial *trial, int64_t turn, size_t case_count)
 {
     trial->order_length = turn == 0 ? case_count : 2 * case_count;
     for (size_t i = 0; i < trial->order_length; i++)
@@ -101,60 +87,26 @@ static bool shape_orders(struct trial *trial, int64_t turn, size_t case_count)
     return case_count > 1 && turn < (int64_t)(8 * case_count * case_count);
 }
 
-static bool sweep_allocator(struct trial *trial, enum allocator allocator)
-{
-    trial->mix.oom.mode = FAULT_SWEEP;
-    trial->mix.oom.allocator = allocator;
-    trial->mix.oom.burst = allocator == ALLOCATOR_DEVICE ? BURST_FOREVER : 0;
-    trial->lenient = true;
-    return true;
-}
-
-static bool shape_python_sweep(struct trial *trial, int64_t turn, size_t case_count)
-{
-    (void)turn, (void)case_count;
-    return sweep_allocator(trial, ALLOCATOR_PYTHON);
-}
-
-static bool shape_malloc_sweep(struct trial *trial, int64_t turn, size_t case_count)
-{
-    (void)turn, (void)case_count;
-    return sweep_allocator(trial, ALLOCATOR_MALLOC);
-}
-
-static bool shape_device_sweep(struct trial *trial, int64_t turn, size_t case_count)
-{
-    (void)turn, (void)case_count;
-    return sweep_allocator(trial, ALLOCATOR_DEVICE);
-}
-
-const struct part parts[PART_COUNT] = {
-    {"calm", 1, 1, false, shape_calm},
-    {"memory", 3, 1, false, shape_memory},
-    {"threads", 8, 1, false, shape_threads},
-    {"schedules", 8, 2, false, shape_schedules},
-    {"churn", 3, 1, false, shape_churn},
-    {"hosts", 3, 2, false, shape_hosts},
-    {"orders", 2, 1, false, shape_orders},
-    {"oom-malloc", 8, 1, true, shape_malloc_sweep},
-    {"oom-python", 8, 1, true, shape_python_sweep},
-    {"oom-device", 8, 1, true, shape_device_sweep},
+const struct part parts[] = {
+    {"calm", 1, 1, .shape = shape_calm},
+    {"memory", 3, 1, .shape = shape_memory},
+    {"threads", 8, 1, .shape = shape_threads},
+    {"schedules", 8, 2, .shape = shape_schedules},
+    {"churn", 3, 1, .shape = shape_churn},
+    {"hosts", 3, 2, .shape = shape_hosts},
+    {"orders", 2, 1, .arrange_cases = arrange_orders},
+    {"oom-malloc", 8, 1, .sweeps = true, .allocator = ALLOCATOR_MALLOC},
+    {"oom-python", 8, 1, .sweeps = true, .allocator = ALLOCATOR_PYTHON},
+    {"oom-device", 8, 1, .sweeps = true, .allocator = ALLOCATOR_DEVICE, .needs_gpu = true},
 };
-
-static bool is_named(const struct part *part, const char *name, size_t length)
-{
-    return length > 0 && strncmp(part->name, name, length) == 0 &&
-           (!part->name[length] || part->name[length] == '-');
-}
+const size_t part_count = COUNT_OF(parts);
 
 static bool is_listed(const struct part *part, const char *names)
 {
-    for (const char *at = names; *at; at += strspn(at, ", ")) {
-        size_t length = strcspn(at, ", ");
-        if (is_named(part, at, length))
+    g_auto(GStrv) words = g_strsplit_set(names, ", ", -1);
+    for (char **word = words; *word; word++)
+        if (**word && g_str_has_prefix(part->name, *word) && strchr("-", part->name[strlen(*word)]))
             return true;
-        at += length;
-    }
     return false;
 }
 
@@ -165,16 +117,16 @@ bool part_is_chosen(const struct part *part, const char *only, const char *skip)
 
 bool parts_check_names(const char *names, struct error *err)
 {
-    for (const char *at = names; at && *(at += strspn(at, ", ")); at += strcspn(at, ", ")) {
-        int length = (int)strcspn(at, ", ");
-        bool known = false;
-        char all[256] = "";
-        for (size_t i = 0; i < PART_COUNT; i++) {
-            known |= is_named(&parts[i], at, (size_t)length);
-            snprintf(all + strlen(all), sizeof all - strlen(all), "%s%s", i ? ", " : "", parts[i].name);
+    g_auto(GStrv) words = g_strsplit_set(names ? names : "", ", ", -1);
+    for (char **word = words; *word; word++) {
+        bool known = !**word;
+        g_autoptr(GString) all = g_string_new("");
+        for (size_t i = 0; i < part_count; i++) {
+            known |= is_listed(&parts[i], *word);
+            g_string_append_printf(all, "%s%s", i ? ", " : "", parts[i].name);
         }
         if (!known)
-            return error_set(err, "the plan has no part \"%.*s\"; its parts are %s", length, at, all);
+            return error_set(err, "the plan has no part \"%s\"; its parts are %s", *word, all->str);
     }
     return true;
 }

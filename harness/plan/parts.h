@@ -8,14 +8,17 @@ struct part {
     const char *name;
     int weight;   /* its share of the time, once every part has had its first turns */
     int at_least; /* trials that are run whatever the budget */
-    bool sweeps;
-    /* `turn` counts the part's own trials. Returns false once it has nothing more to try. */
-    bool (*shape)(struct trial *trial, int64_t turn, size_t case_count);
+    /* `turn` counts the part's own trials. A part has one of these two, or is a sweep. The second returns
+     * false once it has nothing more to try. */
+    void (*shape)(struct trial *trial, int64_t turn);
+    bool (*arrange_cases)(struct trial *trial, int64_t turn, size_t case_count);
+    bool sweeps, needs_gpu;
+    enum allocator allocator; /* that it sweeps */
 };
 
-enum { PART_COUNT = 10 };
 /* Cheap and likely first. */
-extern const struct part parts[PART_COUNT];
+extern const struct part parts[];
+extern const size_t part_count;
 
 /* `only` and `skip` are names with commas between, or NULL; "oom" stands for all three sweeps. */
 bool part_is_chosen(const struct part *part, const char *only, const char *skip);

@@ -1,179 +1,163 @@
 #include "plan/plan.h"
 
-#include <string.h>
-
-#include "util/clock.h"
-
-enum { DEFAULT_TRIALS = 20, PLAN_STEPS = 4000 };
+enum { PLAN_STEPS = 4000 };
 #define PLAN_DURATION 30.0
 #define PLAN_TRIAL_SECONDS 0.2
 /* Beyond this, a first call is mostly compiling or loading, and has far too many allocations to sweep. */
 #define SLOW_FIRST_CALL 5.0
 
-struct plan plan_make(struct subject *subject, json_t *result)
+struct progress {
+    bool over;
+    int64_t turns;
+    double seconds;
+    struct sweep sweep;
+};
+
+void plan_start(struct plan *plan)
 {
-    const struct scenario *scenario = subject->scenario;
-    const struct campaign_options *options = subject->options;
-    struct plan plan = {
-        .subject = subject, .result = result, .trials = options->trials, .duration = options->duration};
-    bool sweeps = scenario->oom.mode == FAULT_SWEEP;
-    if (!plan.trials && plan.duration <= 0) {
-        plan.trials = scenario->trials;
-        if (!plan.trials && scenario->plan)
-            plan.duration = PLAN_DURATION;
-        else if (!plan.trials && !sweeps)
-            plan.trials = scenario->program.count ? 1 : DEFAULT_TRIALS;
+    const struct scenario *scenario = plan->scenario;
+    if (!plan->trials && plan->duration <= 0) {
+        plan->trials = scenario->trials;
+        if (!plan->trials && scenario->plan)
+            plan->duration = PLAN_DURATION;
+        else if (!plan->trials && scenario->oom.mode != FAULT_SWEEP)
+            plan->trials = plan->traits->default_trials;
     }
-    for (size_t i = 0; scenario->plan && i < PART_COUNT; i++)
-        plan.parts[i].over = !part_is_chosen(&parts[i], options->only, options->skip) ||
-                             (strcmp(parts[i].name, "oom-device") == 0 && !machine_has_gpu() &&
-                              !(options->only && strstr(options->only, "oom-device")));
-    if (plan.trials && !sweeps && options->shard_count <= 1)
-        json_object_set_new(result, "planned_trials", json_integer(plan.trials));
-    return plan;
+    plan->progress = g_new0(struct progress, part_count);
+    for (size_t i = 0; i < part_count; i++) {
+        bool can_run =
+            !parts[i].needs_gpu || plan->has_gpu || (plan->only && strstr(plan->only, parts[i].name));
+        plan->progress[i].over = !can_run || !part_is_chosen(&parts[i], plan->only, plan->skip);
+    }
 }
 
 void plan_free(struct plan *plan)
 {
-    for (size_t i = 0; i < PART_COUNT; i++)
-        sweep_free(&plan->parts[i].sweep);
+    for (size_t i = 0; plan->progress && i < part_count; i++)
+        sweep_free(&plan->progress[i].sweep);
+    g_free(plan->progress);
 }
 
-static bool is_past_deadline(const struct plan *plan)
+static bool aim_sweep(const struct plan *plan, struct sweep *sweep, const struct rerunner *rerunner,
+                      bool repeats, struct planned *next)
 {
-    return plan->subject->deadline > 0 && clock_seconds() > plan->subject->deadline;
-}
-
-static bool aim_sweep(struct plan *plan, struct sweep *sweep, struct runner *runner, bool repeats,
-                      struct planned *next)
-{
-    if (!sweep->counted) {
+    /* One seed for the count and for every trial, so that a step makes the same allocations. */
+    next->trial.seed = trial_seed(plan->seed, plan->scenario->name, 0);
+    if (!sweep->sites) {
         struct trial base = next->trial;
-        base.seed = trial_seed(plan->subject->options->seed, base.mix.name, 0);
-        if (next->part >= 0 && !plan->trials && plan->subject->longest_gap > SLOW_FIRST_CALL)
+        if (next->part && !plan->trials && rerunner->knowledge->pace.longest_gap > SLOW_FIRST_CALL)
             base.mix.oom.phase = PHASE_WARM;
-        sweep_count(sweep, runner, &base);
-        sweep_describe(sweep, base.mix.oom.allocator, plan->result);
+        sweep_count(sweep, rerunner, &base);
     }
-    /* The same seed as when the allocations were counted, so that a step makes the same ones. */
-    next->trial.seed = trial_seed(plan->subject->options->seed, next->trial.mix.name, 0);
     next->site = sweep_next(sweep, repeats, &next->trial);
+    next->sweep = next->site ? sweep : NULL;
     return next->site != NULL;
 }
 
-static bool next_of_sweep(struct plan *plan, struct runner *runner, struct planned *next)
+static bool next_of_sweep(struct plan *plan, const struct rerunner *rerunner, struct planned *next)
 {
-    const struct scenario *scenario = plan->subject->scenario;
+    const struct scenario *scenario = plan->scenario;
     if (scenario->schedule == SCHEDULE_MIXED) {
         next->trial.mix.schedule = SCHEDULE_PLAIN;
         next->trial.mix.switch_interval = scenario->switch_interval;
     }
-    if (aim_sweep(plan, &plan->parts[0].sweep, runner,
+    if (aim_sweep(plan, &plan->progress[0].sweep, rerunner,
                   scenario->oom.every || plan->trials || plan->duration > 0, next))
         return true;
     if (next->trial.number > 0)
         return false;
     /* With nothing to fail, one calm trial still shows whether the workload runs at all. */
-    if (plan->subject->sources.count || scenario->program.count)
-        subject_note(plan->subject, "The step makes no allocation that passes the sweep's filters.");
+    if (rerunner->knowledge->sources.count || !plan->traits->takes_steps)
+        knowledge_note(rerunner->knowledge, "The step makes no allocation that passes the sweep's filters.");
     next->trial = trial_without_faults(&next->trial);
     return true;
 }
 
 /* The part that has had least of its share: of the time, or for a fixed number of trials, of the turns. */
-static int choose_part(const struct plan *plan)
+static const struct part *choose_part(const struct plan *plan, const struct pace *pace)
 {
-    int best = -1;
-    double best_use = 0;
-    for (int i = 0; i < PART_COUNT; i++)
-        if (!plan->parts[i].over && plan->parts[i].turns < parts[i].at_least)
-            return i;
-    for (int i = 0; i < PART_COUNT && !is_past_deadline(plan); i++) {
-        const struct progress *progress = &plan->parts[i];
-        double use =
-            (plan->trials ? (double)progress->turns : progress->seconds + 1e-3 * (double)progress->turns) /
-            parts[i].weight;
-        if (!progress->over && (best < 0 || use < best_use)) {
-            best = i;
+    const struct part *best = NULL;
+    double best_use = G_MAXDOUBLE;
+    for (size_t i = 0; i < part_count; i++) {
+        const struct progress *progress = &plan->progress[i];
+        double turns = (double)progress->turns;
+        double use = (plan->trials ? turns : progress->seconds + 1e-3 * turns) / parts[i].weight;
+        if (!progress->over && progress->turns < parts[i].at_least)
+            return &parts[i];
+        if (!progress->over && use < best_use) {
+            best = &parts[i];
             best_use = use;
         }
     }
-    return best;
+    return pace_is_past_deadline(pace) ? NULL : best;
 }
 
-static bool next_of_plan(struct plan *plan, struct runner *runner, struct planned *next)
+/* The cases are not known until a trial has loaded the workload. */
+static size_t count_cases(const struct rerunner *rerunner, struct trial plain)
 {
+    plain.survey = true;
+    AUTO(observation) seen =
+        rerunner->knowledge->sources.count ? (struct observation){0} : rerun(rerunner, &plain);
+    return knowledge_case_count(rerunner->knowledge);
+}
+
+static bool next_of_part(struct plan *plan, const struct rerunner *rerunner, struct planned *next)
+{
+    const struct part *part = next->part;
+    struct progress *progress = &plan->progress[part - parts];
     const struct trial plain = next->trial;
-    while ((next->part = choose_part(plan)) >= 0) {
-        const struct part *part = &parts[next->part];
-        struct progress *progress = &plan->parts[next->part];
-        next->trial = plain;
-        next->trial.mix.steps = PLAN_STEPS;
-        next->trial.seconds = PLAN_TRIAL_SECONDS;
-        next->trial.measure_memory = false;
-        /* The cases are not known until a trial has loaded the workload. */
-        size_t case_count = subject_case_count(plan->subject);
-        bool unknown = !plan->subject->sources.count && strcmp(part->name, "orders") == 0;
-        if (unknown) {
-            struct outcome outcome;
-            struct observation seen = observe_without_outputs(runner, &plain, &outcome);
-            case_count = subject_case_count(plan->subject);
-            observation_free(&seen);
-            outcome_free(&outcome);
-        }
-        progress->over = !part->shape(&next->trial, progress->turns, case_count) ||
-                         (part->sweeps && !aim_sweep(plan, &progress->sweep, runner, true, next));
-        if (!progress->over) {
-            progress->turns++;
-            return true;
-        }
+    struct trial *trial = &next->trial;
+    trial->mix.steps = PLAN_STEPS;
+    trial->seconds = PLAN_TRIAL_SECONDS;
+    trial->measure_memory = false;
+    if (part->sweeps) {
+        trial->mix.oom.mode = FAULT_SWEEP;
+        trial->mix.oom.allocator = part->allocator;
+        trial->mix.oom.burst = part->allocator == ALLOCATOR_DEVICE ? BURST_FOREVER : 0;
+        trial->lenient = true;
+        progress->over = !aim_sweep(plan, &progress->sweep, rerunner, true, next);
+    } else if (part->arrange_cases) {
+        progress->over = !part->arrange_cases(trial, progress->turns, count_cases(rerunner, plain));
+    } else {
+        part->shape(trial, progress->turns);
     }
-    return false;
+    progress->turns++;
+    if (progress->over)
+        *trial = plain;
+    return !progress->over;
 }
 
-bool plan_next(struct plan *plan, struct runner *runner, struct planned *next)
+bool plan_next(struct plan *plan, const struct rerunner *rerunner, struct planned *next)
 {
-    struct subject *subject = plan->subject;
-    while (plan->busy)
-        pthread_cond_wait(&subject->changed, &subject->lock);
+    const struct scenario *scenario = plan->scenario;
+    const struct pace *pace = &rerunner->knowledge->pace;
     if ((plan->trials && plan->next_number >= plan->trials) ||
-        (!subject->scenario->plan && is_past_deadline(plan)))
+        (!scenario->plan && pace_is_past_deadline(pace)))
         return false;
-    *next = (struct planned){trial_of_scenario(subject->scenario, subject->options->seed, plan->next_number),
-                             -1, NULL};
-    next->trial.echo = subject->options->echo && subject->scenario->program.count && plan->next_number == 0;
-    plan->busy = true;
-    bool found = subject->scenario->plan                      ? next_of_plan(plan, runner, next)
-                 : subject->scenario->oom.mode == FAULT_SWEEP ? next_of_sweep(plan, runner, next)
-                                                              : true;
-    plan->busy = false;
-    pthread_cond_broadcast(&subject->changed);
+    *next =
+        (struct planned){.trial = trial_of_scenario(scenario, plan->traits, plan->seed, plan->next_number)};
+    bool found =
+        !scenario->plan && (scenario->oom.mode != FAULT_SWEEP || next_of_sweep(plan, rerunner, next));
+    while (scenario->plan && !found && (next->part = choose_part(plan, pace)))
+        found = next_of_part(plan, rerunner, next);
     plan->next_number += found;
     return found;
 }
 
-void plan_record(struct plan *plan, const struct planned *planned, const struct observation *seen,
-                 double seconds)
+void plan_charge(struct plan *plan, const struct planned *planned, double seconds)
 {
-    if (planned->site)
-        sweep_record(planned->site, planned->trial.mix.oom.allocator, seen->after_fault, plan->result);
-    if (planned->part < 0)
-        return;
-    plan->parts[planned->part].seconds += seconds;
-    json_add_integer(json_table(plan->result, "parts"), parts[planned->part].name, 1);
+    if (planned->part)
+        plan->progress[planned->part - parts].seconds += seconds;
 }
 
-bool plan_excuse(struct plan *plan, const struct planned *planned, const char *reason)
+bool plan_excuse(const struct planned *planned, struct knowledge *knowledge, const char *reason)
 {
-    if (planned->part < 0 || planned->trial.mix.host != HOST_CALLBACK ||
-        !json_get_integer(plan->result, "trials"))
+    if (!planned->part || planned->trial.mix.host != HOST_CALLBACK)
         return false;
     /* Some workloads can be set up on the main thread alone, such as those that handle signals. */
-    const char *end = reason + strlen(reason) - g_str_has_suffix(reason, "\n"), *last = end;
-    while (last > reason && last[-1] != '\n')
-        last--;
-    subject_note(plan->subject,
-                 "The callback host was left out, since the workload can't be set up on another thread: %.*s",
-                 (int)(end - last), last);
+    g_autofree char *cause = text_last_line(reason);
+    knowledge_note(knowledge,
+                   "The callback host was left out, since the workload can't be set up on another thread: %s",
+                   cause);
     return true;
 }

@@ -5,34 +5,34 @@
 #include "plan/parts.h"
 #include "plan/sweep.h"
 
+/* The caller fills all but the last two, which start zeroed. Everything is borrowed. */
 struct plan {
-    struct subject *subject;
-    json_t *result; /* borrowed */
-    int64_t trials; /* 0 for no limit */
+    const struct scenario *scenario;
+    const struct subject_traits *traits;
+    uint64_t seed;
+    int64_t trials; /* the budget; with neither, plan_start chooses */
     double duration;
+    const char *only, *skip;
+    bool has_gpu;
+
     int64_t next_number;
-    bool busy;
-    struct progress {
-        bool over;
-        int64_t turns;
-        double seconds;
-        struct sweep sweep;
-    } parts[PART_COUNT]; /* a scenario that is one sweep uses the first */
+    struct progress *progress; /* of each part; a scenario that is one sweep uses the first */
 };
+void plan_start(struct plan *plan);
+void plan_free(struct plan *plan);
 
 struct planned {
     struct trial trial;
-    int part; /* -1 outside the built-in plan */
+    const struct part *part;   /* NULL outside the built-in plan */
+    const struct sweep *sweep; /* these two are NULL outside a sweep */
     const struct site *site;
 };
 
-struct plan plan_make(struct subject *subject, json_t *result);
-/* False at the end. It may run trials of its own, to count a sweep's allocations. */
-bool plan_next(struct plan *plan, struct runner *runner, struct planned *next);
-void plan_record(struct plan *plan, const struct planned *planned, const struct observation *seen,
-                 double seconds);
-/* For a trial that could not run. Returns whether the plan can do without such trials, and go on. */
-bool plan_excuse(struct plan *plan, const struct planned *planned, const char *reason);
-void plan_free(struct plan *plan);
+/* False at the end. It may run trials of its own, to count a sweep's allocations or the workload's cases. */
+bool plan_next(struct plan *plan, const struct rerunner *rerunner, struct planned *next);
+/* Counts the time that a trial took against its part. */
+void plan_charge(struct plan *plan, const struct planned *planned, double seconds);
+/* For a trial that could not run where others have. Returns whether the plan can do without such trials. */
+bool plan_excuse(const struct planned *planned, struct knowledge *knowledge, const char *reason);
 
 #endif

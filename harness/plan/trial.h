@@ -4,26 +4,36 @@
 
 #include "protocol/instructions.h"
 #include "scenario/scenario.h"
-#include "util/json.h"
+
+/* What planning and triage must know of a kind of subject. */
+struct subject_traits {
+    int default_trials;
+    bool takes_steps;      /* gilroy calls them, so it can fork before them and see their progress */
+    bool has_own_threads;  /* which can't be counted, or made to take turns */
+    bool has_side_effects; /* it keeps the user's terminal and caches, and should seldom be run twice */
+};
 
 struct trial {
     struct scenario mix; /* with a definite schedule, and `steps` 0 for `passes` times through the cases */
+    const struct subject_traits *traits;
     int64_t number;
     uint64_t seed;
     int passes;
     double seconds; /* caps the steps after `passes`; 0 for no cap */
     bool fresh, own_caches, finalize, census, measure_memory, debugged, echo;
+    bool survey;    /* it is run for its evidence, and its outputs are not compared */
     bool impatient; /* its first step gets no more time than any other */
     bool lenient;   /* only native code is held to surviving a small failed allocation */
     size_t order_length;
-    uint16_t order[MAX_ORDER_LENGTH];
+    uint16_t order[MAX_ORDER_LENGTH]; /* of the cases; with no length, they come in turn */
 };
 
 /* It fits in 31 bits, since workloads hand it to libraries that take no more. */
 uint64_t trial_seed(uint64_t run_seed, const char *scenario_name, int64_t number);
 
 /* The trial of that number, of a scenario that is neither a sweep nor the built-in plan. */
-struct trial trial_of_scenario(const struct scenario *scenario, uint64_t run_seed, int64_t number);
+struct trial trial_of_scenario(const struct scenario *scenario, const struct subject_traits *traits,
+                               uint64_t run_seed, int64_t number);
 
 bool trial_is_concurrent(const struct trial *trial);
 /* Whether its first step is all that a fresh reference is: alone, in a new process, with empty caches. */
@@ -35,12 +45,7 @@ struct trial trial_without_faults(const struct trial *trial);
 /* Fresh, with caches of its own, one thread and no faults: one step for each of these cases. */
 struct trial trial_of_cases(const struct trial *trial, const uint16_t *cases, size_t count);
 
-struct instructions trial_make_order(const struct trial *trial);
-
 /* As a scenario file that provokes the same thing with any seed, and on any build. */
 bool trial_save_scenario(const struct trial *trial, const char *path, const char *comment, struct error *err);
-/* What such a file leaves out. */
-json_t *trial_to_json(const struct trial *trial);
-struct trial trial_from_json(const struct scenario *saved, const json_t *rest);
 
 #endif

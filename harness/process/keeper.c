@@ -4,9 +4,6 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
@@ -20,17 +17,13 @@
 
 static void apply_variables(void)
 {
-    struct strings settings = {0};
-    for (char **entry = environ; *entry; entry++)
-        if (g_str_has_prefix(*entry, KEEPER_PREFIX) && strchr(*entry, '='))
-            strings_add(&settings, *entry);
-    for (size_t i = 0; i < settings.count; i++) {
-        char *name = settings.items[i], *value = strchr(name, '=');
-        *value++ = '\0';
-        unsetenv(name);
-        setenv(name + strlen(KEEPER_PREFIX), value, 1);
+    g_auto(GStrv) names = g_listenv();
+    for (char **name = names; *name; name++) {
+        if (!g_str_has_prefix(*name, KEEPER_PREFIX) || !getenv(*name))
+            continue;
+        setenv(*name + strlen(KEEPER_PREFIX), getenv(*name), 1);
+        unsetenv(*name);
     }
-    strings_free(&settings);
 }
 
 static int run(char **argv)
@@ -44,9 +37,8 @@ int keeper_exec(char **argv)
 {
     apply_variables();
     /* A debugger may run the trial again. */
-    char *claim = path_join(getenv(TRIAL_VARIABLE) ? getenv(TRIAL_VARIABLE) : "/", CLAIM_FILE);
+    g_autofree char *claim = path_join(getenv(TRIAL_VARIABLE) ? getenv(TRIAL_VARIABLE) : "/", CLAIM_FILE);
     unlink(claim);
-    free(claim);
     /* The probe records a crash, and a core file for each would fill the disk. */
     struct rlimit core;
     if (getrlimit(RLIMIT_CORE, &core) == 0)
@@ -131,7 +123,7 @@ static bool tend_children(int parent)
     return true;
 }
 
-static int keep(char **argv, bool debugger)
+int keeper_keep(char **argv, bool debugger)
 {
     sigset_t all, child_ended;
     sigfillset(&all);
@@ -155,16 +147,6 @@ static int keep(char **argv, bool debugger)
     }
     end_descendants();
     return 0;
-}
-
-int keeper_keep(char **argv)
-{
-    return keep(argv, false);
-}
-
-int keeper_keep_debugger(char **argv)
-{
-    return keep(argv, true);
 }
 
 int keeper_clean_up(char **folders)

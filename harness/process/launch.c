@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
-#include <stdlib.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -49,21 +48,14 @@ static void close_if_open(int fd)
 static int spawn_keeper(struct launch *launch, const struct launch_request *request,
                         const posix_spawn_file_actions_t *actions)
 {
-    struct strings argv = {0}, variables = {0};
-    strings_add(&argv, "gilroy");
-    strings_add(&argv, "keeper");
-    strings_add(&argv, request->is_debugger ? "debugger" : "trial");
-    strings_add(&argv, request->directory ? request->directory : ".");
-    for (size_t i = 0; i < request->argv->count; i++)
-        strings_add(&argv, request->argv->items[i]);
-    for (char **entry = environ; *entry; entry++)
-        strings_add(&variables, *entry);
-    for (size_t i = 0; i < request->variables->count; i++)
-        list_add(&variables, g_strdup_printf("%s%s", KEEPER_PREFIX, request->variables->items[i]));
-    int problem = posix_spawn(&launch->keeper, "/proc/self/exe", actions, NULL, argv.items, variables.items);
-    strings_free(&argv);
-    strings_free(&variables);
-    return problem;
+    AUTO(strings) argv = {0}, variables = {0};
+    strings_add_all(&argv, WORDS("gilroy", "keeper", request->is_debugger ? "debugger" : "trial",
+                                 request->directory ? request->directory : "."));
+    strings_add_all(&argv, (const char *const *)request->argv);
+    strings_add_all(&variables, (const char *const *)environ);
+    for (char **entry = request->variables; *entry; entry++)
+        list_add(&variables, g_strconcat(KEEPER_PREFIX, *entry, NULL));
+    return posix_spawn(&launch->keeper, "/proc/self/exe", actions, NULL, argv.items, variables.items);
 }
 
 bool launch_start(struct launch *launch, const struct launch_request *request, struct error *err)
@@ -134,7 +126,7 @@ void launch_end(struct launch *launch)
     folder_remove(launch->folder);
     if (launch->caches)
         folder_remove(launch->caches);
-    free(launch->folder);
-    free(launch->caches);
+    g_free(launch->folder);
+    g_free(launch->caches);
     *launch = (struct launch){0};
 }

@@ -14,7 +14,7 @@ struct launch {
 };
 
 struct launch_request {
-    const struct strings *argv, *variables;
+    char **argv, **variables;
     const char *directory; /* or NULL */
     bool is_template, keeps_input, is_debugger;
 };

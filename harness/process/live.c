@@ -1,13 +1,12 @@
 #include "process/live.h"
 
 #include <fcntl.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "process/proc.h"
 #include "process/unwind.h"
+#include "protocol/roles.h"
 #include "util/clock.h"
 #include "util/files.h"
 
@@ -15,55 +14,55 @@
 #define ANSWER_PATIENCE 0.25
 #define BUSY_ANSWER_PATIENCE 3.0
 
-bool watched_open(struct watched *process, const char *folder, const char *name)
+bool live_open(struct live_process *process, const char *folder, const char *name)
 {
-    *process = (struct watched){.pid = (int)strtol(strchr(name, '-') + 1, NULL, 10),
-                                .path = path_join(folder, name)};
+    *process = (struct live_process){.pid = (int)strtol(strchr(name, '-') + 1, NULL, 10),
+                                     .path = path_join(folder, name)};
     process->fd = process->pid > 1 ? open(process->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW) : -1;
     if (process->fd < 0)
-        watched_close(process);
+        live_close(process);
     return process->path != NULL;
 }
 
-void watched_close(struct watched *process)
+void live_close(struct live_process *process)
 {
     if (!process->path)
         return;
     if (process->fd >= 0)
         close(process->fd);
     unlink(process->path);
-    free(process->path);
-    watched_forget(process);
-    *process = (struct watched){0};
+    g_free(process->path);
+    live_forget(process);
+    *process = (struct live_process){0};
 }
 
-void watched_read_header(struct watched *process)
+void live_read_header(struct live_process *process)
 {
     if (pread(process->fd, &process->header, sizeof process->header, 0) != sizeof process->header)
         process->header = (struct process_header){0};
 }
 
-struct process_log watched_read_log(struct watched *process)
+struct process_log *live_read_log(struct live_process *process)
 {
-    watched_read_header(process);
+    live_read_header(process);
     size_t size = process->header.log_used <= LOG_CAPACITY ? process->header.log_used : 0;
-    unsigned char *bytes = xcalloc(size, 1);
+    unsigned char *bytes = g_malloc0(size);
     ssize_t got = pread(process->fd, bytes, size, offsetof(struct process_state, log));
     return log_decode(process->pid, process->header, bytes, got > 0 ? (size_t)got : 0);
 }
 
-void watched_forget(struct watched *process)
+void live_forget(struct live_process *process)
 {
     for (size_t i = 0; i < SNAPSHOTS_KEPT; i++) {
-        free(process->snapshots[i].threads);
+        g_free(process->snapshots[i].threads);
         process->snapshots[i] = (struct snapshot){0};
     }
 }
 
-static struct thread_slot *read_slots(const struct watched *process, size_t *count)
+static struct thread_slot *read_slots(const struct live_process *process, size_t *count)
 {
     *count = process->header.slot_count <= MAX_SLOTS ? process->header.slot_count : 0;
-    struct thread_slot *slots = xcalloc(*count, sizeof *slots);
+    struct thread_slot *slots = g_new0(struct thread_slot, *count);
     if (pread(process->fd, slots, *count * sizeof *slots, offsetof(struct process_state, slots)) < 0)
         *count = 0;
     return slots;
@@ -83,7 +82,7 @@ static struct thread_slot slot_of(const struct thread_slot *slots, size_t count,
 }
 
 /* A signal can end any wait, if there is a handler for it and something to send it. */
-static bool signal_may_come(const struct watched *process)
+static bool signal_may_come(const struct live_process *process)
 {
     /* The last two are the C library's own. */
     static const int ordinary[] = {SIGINT,  SIGSEGV, SIGBUS,   SIGABRT, SIGILL, SIGFPE,
@@ -100,22 +99,21 @@ static bool may_be_blocked(const struct thread_snapshot *thread)
 {
     return thread->activity == ACTIVITY_BLOCKED || thread->activity == ACTIVITY_HIDDEN ||
            thread->slot.wait == WAIT_JOIN || wait_graph_is_polling(&thread->slot) ||
-           wait_graph_is_helper(&thread->slot);
+           roles[thread->slot.role].helper;
 }
 
-void watched_look(struct watched *process, bool whole)
+void live_look(struct live_process *process, bool whole)
 {
     int tids[MAX_SLOTS];
     size_t slot_count;
-    watched_read_header(process);
+    live_read_header(process);
     struct snapshot now = {.count = proc_threads(process->pid, tids, MAX_SLOTS),
                            .gil_holder = process->header.gil_holder,
                            .gil_handoffs = process->header.gil_handoffs};
-    now.threads = xcalloc(now.count, sizeof *now.threads);
-    struct thread_slot *slots = read_slots(process, &slot_count);
+    now.threads = g_new0(struct thread_snapshot, now.count);
+    g_autofree struct thread_slot *slots = read_slots(process, &slot_count);
     for (size_t i = 0; i < now.count; i++)
         now.threads[i].slot = slot_of(slots, slot_count, tids[i]);
-    free(slots);
     bool all_blocked = true;
     for (size_t i = 0; i < now.count && (whole || all_blocked); i++) {
         struct thread_snapshot *thread = &now.threads[i];
@@ -126,17 +124,17 @@ void watched_look(struct watched *process, bool whole)
         all_blocked &= may_be_blocked(thread);
     }
     now.signal_may_come = all_blocked && signal_may_come(process);
-    free(process->snapshots[SNAPSHOTS_KEPT - 1].threads);
+    g_free(process->snapshots[SNAPSHOTS_KEPT - 1].threads);
     memmove(process->snapshots + 1, process->snapshots, (SNAPSHOTS_KEPT - 1) * sizeof now);
     process->snapshots[0] = now;
 }
 
-struct cycle watched_cycle(const struct watched *process)
+struct cycle live_cycle(const struct live_process *process)
 {
     return wait_graph_find_cycle(&process->snapshots[SNAPSHOTS_KEPT - 1], &process->snapshots[0]);
 }
 
-bool watched_all_blocked(const struct watched *process, bool trust_hidden)
+bool live_all_blocked(const struct live_process *process, bool trust_hidden)
 {
     return wait_graph_all_blocked(&process->snapshots[SNAPSHOTS_KEPT - 1], &process->snapshots[0],
                                   trust_hidden);
@@ -156,16 +154,16 @@ bool process_only_waits(int pid)
 }
 
 /* Lists the threads that have not answered `round` requests. */
-static size_t list_silent(struct watched *process, const struct snapshot *asked, uint32_t round, int *silent)
+static size_t list_silent(struct live_process *process, const struct snapshot *asked, uint32_t round,
+                          int *silent)
 {
     size_t slot_count, count = 0;
-    struct thread_slot *slots = read_slots(process, &slot_count);
+    g_autofree struct thread_slot *slots = read_slots(process, &slot_count);
     for (size_t i = 0; i < asked->count; i++) {
         const struct thread_slot *before = &asked->threads[i].slot;
         if (slot_of(slots, slot_count, before->tid).dumped - before->dumped < round)
             silent[count++] = before->tid;
     }
-    free(slots);
     return count;
 }
 
@@ -178,7 +176,7 @@ static bool any_is_running(int pid, const int *tids, size_t count)
     return thread.activity == ACTIVITY_RUNNING;
 }
 
-static size_t ask_for_stacks(struct watched *process, const struct snapshot *asked, uint32_t round,
+static size_t ask_for_stacks(struct live_process *process, const struct snapshot *asked, uint32_t round,
                              int *silent)
 {
     /* Where the program has taken the handler away, the signal would kill it. */
@@ -200,10 +198,10 @@ static size_t ask_for_stacks(struct watched *process, const struct snapshot *ask
     return count;
 }
 
-struct stall watched_dump(struct watched *process, int samples)
+struct stall live_dump(struct live_process *process, int samples)
 {
-    struct stall stall = {.pid = process->pid, .cycle = watched_cycle(process)};
-    watched_look(process, true);
+    struct stall stall = {.pid = process->pid, .cycle = live_cycle(process)};
+    live_look(process, true);
     stall.snapshot = process->snapshots[0];
     process->snapshots[0] = (struct snapshot){0};
     for (size_t i = 0; i < stall.cycle.length; i++)
@@ -218,8 +216,7 @@ struct stall watched_dump(struct watched *process, int samples)
         silent_count = ask_for_stacks(process, &stall.snapshot, (uint32_t)round, silent);
     }
     stall.busy_share = (proc_cpu_seconds(process->pid) - cpu_before) / (clock_seconds() - began + 1e-9);
-    stall.traced = silent_count ? unwind_threads(process->pid, silent, silent_count) : NULL;
-    stall.tracing_denied = process->tracing_denied ||
-                           (silent_count && !json_object_size(stall.traced) && proc_is_alive(process->pid));
+    bool untraceable = silent_count && !unwind_threads(&stall, silent, silent_count);
+    stall.tracing_denied = process->tracing_denied || (untraceable && proc_is_alive(process->pid));
     return stall;
 }

@@ -1,4 +1,4 @@
-/* watched.h: one process of a running trial, seen through its state file and /proc.
+/* live.h: one process of a running trial, seen through its state file and /proc.
  * The file is read, never mapped, so that nothing a trial does to it can fault the supervisor. */
 #ifndef GILROY_PROCESS_LIVE_H
 #define GILROY_PROCESS_LIVE_H
@@ -7,7 +7,7 @@
 
 enum { SNAPSHOTS_KEPT = 3 };
 
-struct watched {
+struct live_process {
     int pid, fd;
     char *path;
     struct process_header header;
@@ -15,22 +15,22 @@ struct watched {
     bool tracing_denied;
 };
 
-bool watched_open(struct watched *process, const char *folder, const char *name);
+bool live_open(struct live_process *process, const char *folder, const char *name);
 /* Also removes the file. */
-void watched_close(struct watched *process);
-void watched_read_header(struct watched *process);
-struct process_log watched_read_log(struct watched *process);
+void live_close(struct live_process *process);
+void live_read_header(struct live_process *process);
+struct process_log *live_read_log(struct live_process *process);
 
 /* Takes another snapshot. Unless `whole`, it stops asking the kernel at the first thread that can still run.
  */
-void watched_look(struct watched *process, bool whole);
-void watched_forget(struct watched *process);
-struct cycle watched_cycle(const struct watched *process);
-bool watched_all_blocked(const struct watched *process, bool trust_hidden);
+void live_look(struct live_process *process, bool whole);
+void live_forget(struct live_process *process);
+struct cycle live_cycle(const struct live_process *process);
+bool live_all_blocked(const struct live_process *process, bool trust_hidden);
 /* Whether every thread waits, with no time limit, for another thread or process. */
 bool process_only_waits(int pid);
 
 /* Has every thread record its stacks, `samples` times over, and returns the evidence of the stall. */
-struct stall watched_dump(struct watched *process, int samples);
+struct stall live_dump(struct live_process *process, int samples);
 
 #endif

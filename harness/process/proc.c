@@ -2,9 +2,6 @@
 
 #include <errno.h>
 #include <linux/futex.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -42,14 +39,13 @@ static uint64_t stat_field(int pid, int number)
 
 static size_t list_numbers(const char *folder, int *numbers, size_t capacity, int parent)
 {
-    struct strings names = folder_list(folder);
+    AUTO(strings) names = folder_list(folder);
     size_t count = 0;
     for (size_t i = 0; i < names.count && count < capacity; i++) {
         int number = (int)strtol(names.items[i], NULL, 10);
         if (number > 0 && (!parent || stat_field(number, 4) == (uint64_t)parent))
             numbers[count++] = number;
     }
-    strings_free(&names);
     return count;
 }
 
@@ -162,7 +158,7 @@ uint64_t proc_largest_in_tree(int pid)
     uint64_t largest = 0;
     for (size_t at = 0, count = 1; at < count; at++) {
         uint64_t bytes = proc_resident_bytes(tree[at]);
-        largest = bytes > largest ? bytes : largest;
+        largest = MAX(largest, bytes);
         count += proc_children(tree[at], tree + count, MAX_SLOTS - count);
     }
     return largest;

@@ -1,229 +1,182 @@
 #include "process/runner.h"
 
 #include <errno.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include "process/monitor.h"
 #include "util/files.h"
+#include "util/interrupt.h"
 
-/* A first step may compile for a minute. */
-#define FIRST_PATIENCE 120.0
-#define LEAST_PATIENCE 10.0
-/* Where hangs are likely to come again, as in a sweep, each must not cost so much. */
-#define SHORT_PATIENCE 2.0
-#define SLOWNESS 10.0
-
-static struct patience patience_for(const struct subject *subject, const struct trial *trial)
+static bool write_instructions(const struct runner *runner, const struct trial *trial, const char *folder,
+                               bool serve_forks, struct error *err)
 {
     const struct scenario *mix = &trial->mix;
-    if (trial->debugged)
-        return (struct patience){0};
-    if (mix->program.count)
-        return (struct patience){.fixed = mix->timeout};
-    double least = trial_has_faults(trial) || subject->has_hung ? SHORT_PATIENCE : LEAST_PATIENCE;
-    double slowness = SLOWNESS * (mix->memory_checks || trial->census ? 4 : 1);
-    double known = slowness * subject->longest_gap * mix->inference_threads;
-    known = known > least ? known : least;
-    bool cold = subject->longest_gap <= 0 || trial->own_caches ||
-                (!subject->all_cases_timed && subject_case_count(subject) > 1);
-    return (struct patience){.fixed = mix->timeout,
-                             .cold =
-                                 cold && !trial->impatient && known < FIRST_PATIENCE ? FIRST_PATIENCE : known,
-                             .outside_steps = FIRST_PATIENCE,
-                             .least = known,
-                             .slowness = slowness};
+    struct instructions instructions = {
+        .magic = PROTOCOL_MAGIC,
+        .program = !trial->traits->takes_steps,
+        .serve_forks = serve_forks,
+        .guard = mix->guard,
+        .memory_checks = mix->memory_checks,
+        .measure_memory = trial->measure_memory,
+        .finalize = trial->finalize,
+        .trap = trial->debugged,
+        .census = trial->census,
+        .checkout_first = runner->settings->checkout != NULL,
+        .churn_python = mix->churn_python,
+        .churn_malloc = mix->churn_malloc,
+        .inference_threads = mix->inference_threads,
+        .churn_threads = mix->churn_threads,
+        .oom_threads = mix->oom_threads,
+        .host = mix->host,
+        .schedule = mix->schedule,
+        .switch_interval = mix->switch_interval,
+        .seed = trial->seed,
+        .steps = mix->steps,
+        .passes = trial->passes,
+        .seconds = trial->seconds,
+        .faults = mix->oom,
+        .order_length = (uint32_t)trial->order_length,
+    };
+    memcpy(instructions.case_order, trial->order, sizeof instructions.case_order);
+    g_strlcpy(instructions.workload, mix->workload ? mix->workload : "", sizeof instructions.workload);
+    g_autofree char *path = path_join(folder, INSTRUCTIONS_FILE);
+    return file_write(path, &instructions, sizeof instructions, err);
 }
 
-static uint64_t memory_limit_for(const struct subject *subject, const struct trial *trial)
+static bool write_params(const struct strings *cases, const char *folder, struct error *err)
 {
-    uint64_t machine = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
-    int jobs = subject->options->jobs > 1 ? subject->options->jobs : 1;
-    return trial->mix.memory_limit ? trial->mix.memory_limit : machine / 4 * 3 / (uint64_t)jobs;
-}
-
-static bool write_order(const struct subject *subject, const struct trial *trial, const char *folder,
-                        bool serve_forks, struct error *err)
-{
-    struct instructions order = trial_make_order(trial);
-    order.serve_forks = serve_forks;
-    order.checkout_first = subject->options->checkout != NULL;
-    char *path = path_join(folder, INSTRUCTIONS_FILE);
-    bool ok = file_write(path, &order, sizeof order, err);
-    free(path);
-    return ok;
-}
-
-static bool write_params(const struct trial *trial, const char *folder, struct error *err)
-{
-    if (!trial->mix.params.count)
-        return true;
-    g_autofree char *cases = g_strjoinv(", ", trial->mix.params.items);
-    char *path = path_join(folder, PARAMS_FILE), *text = g_strdup_printf("[%s]", cases);
-    bool ok = text && file_write(path, text, strlen(text), err);
-    free(text);
-    free(path);
-    return ok;
+    g_autofree char *path = path_join(folder, PARAMS_FILE),
+                    *joined = cases->count ? g_strjoinv(",", cases->items) : NULL;
+    g_autofree char *list = joined ? g_strdup_printf("[%s]", joined) : NULL;
+    return !list || file_write(path, list, strlen(list), err);
 }
 
 static void add_debugger(struct strings *argv)
 {
-    char *self = path_of_self(), *quoted = text_shell_quote(self);
-    strings_add(argv, "gdb");
-    strings_add(argv, "-q");
-    list_add(argv, g_strdup_printf("--eval-command=set exec-wrapper %s keeper exec", quoted));
-    strings_add(argv, "--eval-command=set print thread-events off");
-    strings_add(argv, "--eval-command=run");
-    strings_add(argv, "--eval-command=backtrace 16");
-    strings_add(argv, "--args");
-    free(quoted);
-    free(self);
+    g_autofree char *self = path_of_self(), *quoted = text_shell_quote(self);
+    g_autofree char *wrapper = g_strdup_printf("--eval-command=set exec-wrapper %s keeper exec", quoted);
+    strings_add_all(argv, WORDS("gdb", "-q", wrapper, "--eval-command=set print thread-events off",
+                                "--eval-command=run", "--eval-command=backtrace 16", "--args"));
 }
 
-static struct strings command_line(const struct runner *runner, const struct trial *trial)
+static struct monitor_request request_for(const struct runner *runner, const struct trial *trial,
+                                          const struct launch *launch)
 {
-    const struct strings *program = &trial->mix.program;
-    struct strings argv = {0};
-    if (trial->debugged)
-        add_debugger(&argv);
-    strings_add(&argv, runner->subject->interpreter.executable);
-    for (size_t i = 0; i < program->count; i++) {
-        strings_add(&argv, program->items[i]);
-        for (size_t k = 0; i == 1 && runner->extra_arguments && k < runner->extra_arguments->count; k++)
-            strings_add(&argv, runner->extra_arguments->items[k]);
-    }
-    /* The probe runs the workload just before this would run. */
-    if (!program->count) {
-        strings_add(&argv, "-c");
-        strings_add(&argv, "pass");
-    }
-    return argv;
-}
-
-static struct watch_request request_for(const struct subject *subject, const struct trial *trial,
-                                        const struct launch *launch)
-{
-    return (struct watch_request){.launch = launch,
-                                  .pid = launch->pid,
-                                  .echo = trial->echo,
-                                  .debugged = trial->debugged,
-                                  .patience = patience_for(subject, trial),
-                                  .memory_limit = memory_limit_for(subject, trial)};
+    uint64_t machine = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+    uint64_t share = machine / 4 * 3 / (uint64_t)MAX(runner->settings->jobs, 1);
+    return (struct monitor_request){
+        .launch = launch,
+        .echo = trial->echo,
+        .debugged = trial->debugged,
+        .patience = pace_patience(&runner->knowledge->pace, trial, knowledge_case_count(runner->knowledge)),
+        .memory_limit = trial->mix.memory_limit ? trial->mix.memory_limit : share};
 }
 
 static bool run_new_process(struct runner *runner, struct launch *launch, const struct trial *trial,
-                            struct outcome *outcome, struct error *err)
+                            const char *const *arguments, struct trial_evidence *evidence, struct error *err)
 {
-    struct subject *subject = runner->subject;
+    const struct process_settings *settings = runner->settings;
     bool is_template = launch != &runner->fresh;
-    launch_end(launch);
     if (!launch_prepare(launch, trial->own_caches, err) ||
-        !write_order(subject, trial, launch->folder, is_template, err) ||
-        !write_params(trial, launch->folder, err))
+        !write_instructions(runner, trial, launch->folder, is_template, err) ||
+        !write_params(&trial->mix.params, launch->folder, err))
         return false;
-    struct strings argv = command_line(runner, trial),
-                   variables = subject_variables(subject, trial, launch->folder, launch->caches);
-    struct launch_request start = {.argv = &argv,
-                                   .variables = &variables,
-                                   .directory = subject->options->checkout ? subject->options->checkout
-                                                                           : trial->mix.directory,
+    AUTO(strings) argv = {0};
+    if (trial->debugged)
+        add_debugger(&argv);
+    strings_add(&argv, settings->interpreter.executable);
+    strings_add_all(&argv, arguments);
+    g_auto(GStrv) variables = settings_variables(settings, trial, launch->folder, launch->caches);
+    struct launch_request start = {.argv = argv.items,
+                                   .variables = variables,
+                                   .directory =
+                                       settings->checkout ? settings->checkout : trial->mix.directory,
                                    .is_template = is_template,
                                    .keeps_input = trial->debugged || trial->echo,
                                    .is_debugger = trial->debugged};
-    struct watch_request request = request_for(subject, trial, launch);
-    pthread_mutex_unlock(&subject->lock);
+    struct monitor_request request = request_for(runner, trial, launch);
+    g_mutex_unlock(runner->lock);
     bool started = launch_start(launch, &start, err);
     request.pid = launch->pid;
     if (started)
-        *outcome = watch_trial(&request);
-    pthread_mutex_lock(&subject->lock);
-    strings_free(&argv);
-    strings_free(&variables);
+        *evidence = monitor_trial(&request);
+    g_mutex_lock(runner->lock);
     return started;
 }
 
 static void remove_evidence(const char *folder)
 {
-    struct strings names = folder_list(folder);
-    for (size_t i = 0; i < names.count; i++) {
-        if (strcmp(names.items[i], PARAMS_FILE) == 0 || strcmp(names.items[i], CLAIM_FILE) == 0)
-            continue;
-        char *path = path_join(folder, names.items[i]);
-        unlink(path);
-        free(path);
+    AUTO(strings) names = folder_list(folder);
+    list_foreach (name, names) {
+        g_autofree char *path = path_join(folder, name);
+        if (!g_strv_contains(WORDS(PARAMS_FILE, CLAIM_FILE), name))
+            unlink(path);
     }
-    strings_free(&names);
 }
 
 /* Fails where the template has died, as it may by a trial's hand. */
-static bool run_forked(struct subject *subject, struct launch *template, const struct trial *trial,
-                       struct outcome *outcome)
+static bool run_forked(struct runner *runner, struct launch *template, const struct trial *trial,
+                       struct trial_evidence *evidence)
 {
-    struct watch_request request = request_for(subject, trial, template);
+    struct monitor_request request = request_for(runner, trial, template);
     struct control_message started = {0};
-    struct error ignored;
-    pthread_mutex_unlock(&subject->lock);
+    g_mutex_unlock(runner->lock);
     launch_end_strays(template);
     remove_evidence(template->folder);
     struct timeval limit = {.tv_sec = (time_t)FIRST_PATIENCE};
     setsockopt(template->control_socket, SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof limit);
-    bool forked =
-        write_order(subject, trial, template->folder, false, &ignored) &&
+    request.forked =
+        write_instructions(runner, trial, template->folder, false, IGNORED) &&
         send(template->control_socket, "f", 1, MSG_NOSIGNAL) == 1 &&
         TEMP_FAILURE_RETRY(recv(template->control_socket, &started, sizeof started, 0)) == sizeof started &&
         started.type == CONTROL_STARTED && started.value > 1;
-    if (forked) {
-        request.pid = started.value;
-        request.forked = true;
-        *outcome = watch_trial(&request);
-    }
-    pthread_mutex_lock(&subject->lock);
-    return forked;
+    request.pid = started.value;
+    if (request.forked)
+        *evidence = monitor_trial(&request);
+    g_mutex_lock(runner->lock);
+    return request.forked;
 }
 
-static void start_template(struct runner *runner, struct launch *template, const struct trial *trial)
+static void start_template(struct runner *runner, struct launch *template, const struct trial *trial,
+                           const char *const *arguments)
 {
-    struct subject *subject = runner->subject;
-    struct outcome loading = {0};
-    struct error ignored;
-    bool loaded =
-        run_new_process(runner, template, trial, &loading, &ignored) && loading.ending == ENDED_LOADED;
+    AUTO(trial_evidence) loading = {0};
+    bool loaded = run_new_process(runner, template, trial, arguments, &loading, IGNORED) &&
+                  loading.ending == ENDED_LOADED;
     if (loaded && loading.status)
-        subject_note(subject, "Every trial starts a new process, since importing the workload leaves threads "
-                              "or children that a fork would lose.");
+        knowledge_note(runner->knowledge, "Every trial starts a new process, since importing the workload "
+                                          "leaves threads or children that a fork would lose.");
     /* A fresh process will meet the same trouble, and say what it was. */
     if (!loaded || loading.status) {
-        subject->never_fork = true;
+        runner->knowledge->never_fork = true;
         launch_end(template);
     }
-    outcome_free(&loading);
 }
 
-static bool may_fork(const struct subject *subject, const struct trial *trial)
+static bool may_fork(const struct runner *runner, const struct trial *trial)
 {
     /* Shutting down is tested in real processes alone: Python 3.8 itself gets that wrong after a fork. */
-    return !subject->never_fork && !trial->fresh && !trial->finalize && !trial->own_caches &&
-           !trial->debugged && trial->mix.host != HOST_CALLBACK;
+    return !runner->knowledge->never_fork && trial->traits->takes_steps && trial->mix.fork && !trial->fresh &&
+           !trial->finalize && !trial->own_caches && !trial->debugged && trial->mix.host != HOST_CALLBACK;
 }
 
-bool runner_run(struct runner *runner, const struct trial *trial, struct outcome *outcome, struct error *err)
+bool runner_run(struct runner *runner, const struct trial *trial, const char *const *arguments,
+                struct trial_evidence *evidence, struct error *err)
 {
-    struct subject *subject = runner->subject;
     struct launch *template = &runner->templates[trial->mix.memory_checks];
-    *outcome = (struct outcome){.ending = ENDED_BY_INTERRUPT};
+    *evidence = (struct trial_evidence){.ending = ENDED_BY_INTERRUPT};
     launch_end(&runner->fresh);
-    if (may_fork(subject, trial) && !template->folder && !campaign_interrupted())
-        start_template(runner, template, trial);
-    if (campaign_interrupted())
+    if (may_fork(runner, trial) && !template->folder && !interrupt_received())
+        start_template(runner, template, trial, arguments);
+    if (interrupt_received())
         return true;
-    if (may_fork(subject, trial)) {
-        if (run_forked(subject, template, trial, outcome))
+    if (may_fork(runner, trial)) {
+        if (run_forked(runner, template, trial, evidence))
             return true;
         launch_end(template);
     }
-    return run_new_process(runner, &runner->fresh, trial, outcome, err);
+    return run_new_process(runner, &runner->fresh, trial, arguments, evidence, err);
 }
 
 void runner_stop(struct runner *runner)

@@ -2,20 +2,22 @@
 #ifndef GILROY_PROCESS_RUNNER_H
 #define GILROY_PROCESS_RUNNER_H
 
-#include "evidence/evidence.h"
+#include "plan/knowledge.h"
 #include "process/launch.h"
-#include "subject/subject.h"
+#include "process/settings.h"
 
-/* Zeroed but for `subject` to begin with. Each job has its own. */
+/* Each job has its own. It borrows the first three, and the rest start zeroed. */
 struct runner {
-    struct subject *subject;
+    const struct process_settings *settings;
+    struct knowledge *knowledge;
+    GMutex *lock; /* guards those two; the caller holds it, and it is let go while a process runs */
     struct launch templates[2]; /* the second has Python's debugging allocator, for memory checks */
     struct launch fresh;
-    const struct strings *extra_arguments; /* for pytest, after its name */
 };
 
-/* Lets go of the subject's lock meanwhile. Fails only where no process could be started. */
-bool runner_run(struct runner *runner, const struct trial *trial, struct outcome *outcome, struct error *err);
+/* `arguments` follow the interpreter's name. Fails only where no process could be started. */
+bool runner_run(struct runner *runner, const struct trial *trial, const char *const *arguments,
+                struct trial_evidence *evidence, struct error *err);
 /* Ends its processes. It can be used again. */
 void runner_stop(struct runner *runner);
 

@@ -2,9 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <pthread.h>
 #include <spawn.h>
-#include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
@@ -12,11 +10,9 @@
 #include <unistd.h>
 
 #include "protocol/state.h"
-#include "util/clock.h"
 #include "util/files.h"
-#include "util/seeds.h"
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static GMutex lock;
 static char *roots[2];
 static int lifeline = -1, janitor, made;
 
@@ -33,11 +29,8 @@ static char *name_root(enum scratch_use use)
     if (use == SCRATCH_EVIDENCE && statvfs("/dev/shm", &room) == 0 && access("/dev/shm", W_OK) == 0 &&
         room.f_bavail * room.f_frsize >= 2 * (uint64_t)MAX_OUTPUT_BYTES)
         base = "/dev/shm";
-    uint64_t random = hash_mix(hash_mix((uint64_t)(clock_seconds() * 1e9), (uint64_t)getpid()), use);
-    char *absolute = path_absolute(base),
-         *root = g_strdup_printf("%s/gilroy-%012llx", absolute, (unsigned long long)random >> 16);
-    free(absolute);
-    return root;
+    g_autofree char *absolute = path_absolute(base);
+    return g_strdup_printf("%s/gilroy-%08x%04x", absolute, g_random_int(), g_random_int() >> 16);
 }
 
 /* The janitor starts before the folders exist, so that there is no moment at which a kill would leave them.
@@ -89,16 +82,14 @@ bool scratch_has_room(struct error *err)
 
 char *scratch_make(enum scratch_use use, struct error *err)
 {
-    pthread_mutex_lock(&lock);
+    g_mutex_lock(&lock);
     bool ready = (lifeline >= 0 || start_janitor(err)) && scratch_has_room(err);
-    char *folder = ready ? g_strdup_printf("%s/%d", roots[use], ++made) : NULL;
-    pthread_mutex_unlock(&lock);
-    if (folder && mkdir(folder, 0700) != 0) {
-        error_errno(err, "cannot make the temporary folder %s", folder);
-        free(folder);
-        return NULL;
-    }
-    return folder;
+    g_autofree char *folder = ready ? g_strdup_printf("%s/%d", roots[use], ++made) : NULL;
+    g_mutex_unlock(&lock);
+    if (!folder || mkdir(folder, 0700) == 0)
+        return g_steal_pointer(&folder);
+    error_errno(err, "cannot make the temporary folder %s", folder);
+    return NULL;
 }
 
 int scratch_descriptor(void)

@@ -1,62 +1,54 @@
 #include "process/unwind.h"
 
 #include <elfutils/libdwfl.h>
-#include <stdio.h>
 
 #include "evidence/symbols.h"
 #include "protocol/modules.h"
 #include "util/files.h"
 
-struct walk {
-    Dwfl *session;
-    json_t *frames;
-};
-
 static enum module_kind kind_of(const char *name)
 {
     if (g_str_has_prefix(name, "libgilroy-probe"))
         return MODULE_PROBE;
-    if (g_str_has_prefix(name, "python") || g_str_has_prefix(name, "libpython"))
+    if (text_starts_with_any(name, WORDS("python", "libpython")))
         return MODULE_INTERPRETER;
     return module_name_is_system(name) ? MODULE_SYSTEM : MODULE_LIBRARY;
 }
 
 static int add_frame(Dwfl_Frame *state, void *argument)
 {
-    struct walk *walk = argument;
+    struct frames *frames = argument;
     Dwarf_Addr address, bias = 0;
     bool interrupted;
-    if (!dwfl_frame_pc(state, &address, &interrupted) || json_array_size(walk->frames) == MAX_FRAMES)
+    if (!dwfl_frame_pc(state, &address, &interrupted) || frames->count == MAX_FRAMES)
         return DWARF_CB_ABORT;
-    Dwfl_Module *module = dwfl_addrmodule(walk->session, address -= !interrupted);
+    Dwfl_Module *module =
+        dwfl_addrmodule(dwfl_thread_dwfl(dwfl_frame_thread(state)), address -= !interrupted);
     if (!module || !dwfl_module_getelf(module, &bias))
         return DWARF_CB_OK;
     const char *path = dwfl_module_info(module, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
-    struct code_address frame = {path, kind_of(path_name(path)), address - bias};
-    if (frame.kind != MODULE_PROBE)
-        json_array_append_new(walk->frames,
-                              json_pack("{siso}", "kind", frame.kind, "frame", symbols_describe(&frame)));
+    struct code_address place = {path, kind_of(path_name(path)), address - bias};
+    if (place.kind != MODULE_PROBE)
+        list_add(frames, symbols_describe(&place));
     return DWARF_CB_OK;
 }
 
-json_t *unwind_threads(int pid, const int *tids, size_t count)
+bool unwind_threads(struct stall *stall, const int *tids, size_t count)
 {
     static const Dwfl_Callbacks callbacks = {.find_elf = dwfl_linux_proc_find_elf,
                                              .find_debuginfo = dwfl_standard_find_debuginfo};
-    json_t *stacks = json_object();
     Dwfl *session = dwfl_begin(&callbacks);
-    bool attached = session && dwfl_linux_proc_report(session, pid) == 0 &&
+    bool attached = session && dwfl_linux_proc_report(session, stall->pid) == 0 &&
                     dwfl_report_end(session, NULL, NULL) == 0 &&
-                    dwfl_linux_proc_attach(session, pid, false) == 0;
+                    dwfl_linux_proc_attach(session, stall->pid, false) == 0;
+    bool any = false;
+    stall->traced = g_new0(struct frames, stall->snapshot.count);
     for (size_t i = 0; attached && i < count; i++) {
-        struct walk walk = {session, json_array()};
-        char key[16];
-        snprintf(key, sizeof key, "%d", tids[i]);
-        dwfl_getthread_frames(session, tids[i], add_frame, &walk);
-        if (json_array_size(walk.frames))
-            json_object_set(stacks, key, walk.frames);
-        json_decref(walk.frames);
+        struct frames *frames =
+            &stall->traced[snapshot_thread(&stall->snapshot, tids[i]) - stall->snapshot.threads];
+        dwfl_getthread_frames(session, tids[i], add_frame, frames);
+        any |= frames->count > 0;
     }
     dwfl_end(session);
-    return stacks;
+    return any;
 }

@@ -2,9 +2,9 @@
 #ifndef GILROY_PROCESS_UNWIND_H
 #define GILROY_PROCESS_UNWIND_H
 
-#include "util/json.h"
+#include "evidence/evidence.h"
 
-/* A new {tid: [{"kind", "frame"}]}, without the threads that could not be traced. */
-json_t *unwind_threads(int pid, const int *tids, size_t count);
+/* Fills the stall's `traced` for these threads of its snapshot. Returns whether any could be traced. */
+bool unwind_threads(struct stall *stall, const int *tids, size_t count);
 
 #endif

@@ -173,10 +173,7 @@ struct record {
     int64_t step;
     double time;
     uint64_t schedule_hash;
-    union {
-        union payload as;
-        uint64_t values[5];
-    };
+    union payload as;
 };
 
 #endif

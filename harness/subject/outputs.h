@@ -2,20 +2,9 @@
 #ifndef GILROY_SUBJECT_OUTPUTS_H
 #define GILROY_SUBJECT_OUTPUTS_H
 
-#include "compare/golden.h"
-#include "subject/observe.h"
+#include "subject/subject.h"
 
-/* What a mismatch keeps for its folder and for finding its cause. */
-struct wrong_output {
-    size_t case_number;
-    const char *reference; /* "golden", "expect" or "fresh" */
-    struct case_outputs
-        actual; /* the outputs and attributes of that case that were wrong; the first is drawn */
-    struct tensor expected;
-};
-
-void outputs_check(struct subject *subject, const struct trial *trial, const struct outcome *outcome,
-                   struct observation *seen);
-void wrong_output_free(struct wrong_output *wrong);
+/* Adds the differences to the evidence. A golden that is missing or unreadable makes the trial broken. */
+void outputs_compare(struct subject *subject, const struct trial *trial, struct observation *seen);
 
 #endif

@@ -3,9 +3,8 @@
 #ifndef GILROY_SUBJECT_PYTEST_H
 #define GILROY_SUBJECT_PYTEST_H
 
-#include "subject/observe.h"
+#include "subject/subject.h"
 
-bool pytest_is_program(const struct scenario *scenario);
-struct observation pytest_observe(struct runner *runner, const struct trial *trial);
+extern const struct subject_kind pytest_kind;
 
 #endif

@@ -1,52 +1,56 @@
-/* subject.h: a scenario made ready to run, and what its trials have taught so far.
- * One lock guards all of it. Callers hold it, and it is let go only while a trial's process runs. */
+/* subject.h: what a scenario tests, made ready to run. A kind of subject is one file, and a row in kinds.c.
+ */
 #ifndef GILROY_SUBJECT_SUBJECT_H
 #define GILROY_SUBJECT_SUBJECT_H
 
-#include <pthread.h>
+#include "plan/rerunner.h"
+#include "process/runner.h"
 
-#include "campaign/campaign.h"
-#include "plan/trial.h"
-#include "process/interpreter.h"
-
-struct subject {
-    const struct scenario *scenario;
-    const struct campaign_options *options;
-    struct interpreter interpreter;
-    char *name;      /* of the workload or program, for ids */
-    char *probe;     /* the library to preload */
-    char *sanitizer; /* to preload ahead of it, or NULL */
-    char *caches;    /* the disk caches that ordinary trials share */
-    uint64_t hash_seed;
-    pthread_mutex_t lock;
-    pthread_cond_t changed;
-
-    bool never_fork;
-    int slow_confirmations;
-    double cold_start;  /* how long the first fresh trial took */
-    double longest_gap; /* between two steps, in trials that finished; 0 before the first */
-    bool all_cases_timed, has_hung;
-    double deadline;        /* of the campaign, or 0 */
-    json_t *cases;          /* the params of each, once a trial has loaded the workload */
-    struct strings sources; /* the workload, and the modules and data near it that it read */
-    json_t *notes;
-    struct references *references;
+/* Zeroed means the defaults. Strings are borrowed. */
+struct subject_options {
+    const char *python;   /* overrides the scenario's */
+    const char *checkout; /* trials run in this folder, with it first on PYTHONPATH */
+    uint64_t seed;
+    int jobs;
+    bool fail_fast;
 };
 
-/* On failure, `verdict` is "skipped" or "broken". Either way the subject is the caller's to close. */
-bool subject_open(struct subject *subject, const struct scenario *scenario,
-                  const struct campaign_options *options, const char **verdict, struct error *err);
-void subject_close(struct subject *subject);
+struct subject {
+    const struct subject_kind *kind;
+    const struct scenario *scenario;
+    struct subject_options options;
+    char *name; /* for ids */
+    /* Guards the rest. It is held from subject_open on, and let go only while a job waits for a process. */
+    GMutex lock;
+    struct process_settings settings;
+    struct knowledge knowledge;
+    struct references *references; /* a workload's */
+};
 
-void subject_note(struct subject *subject, const char *format, ...) PRINTF_LIKE(2);
-/* Borrowed, and {} where the workload has no cases. */
-json_t *subject_case(const struct subject *subject, size_t number);
-size_t subject_case_count(const struct subject *subject);
-/* How many reruns to spend on a question: `most` where processes start quickly, down to 1. */
-int subject_tries(const struct subject *subject, int most);
+/* Runs a subject's trials, one at a time. Several jobs may share a subject. */
+struct job {
+    struct subject *subject;
+    struct runner runner;
+    struct rerunner rerunner; /* rerun(&job->rerunner, trial) is how anyone runs one */
+};
 
-/* A trial's variables, as NAME=VALUE. `folder` may be NULL, to leave the probe out. */
-struct strings subject_variables(const struct subject *subject, const struct trial *trial, const char *folder,
-                                 const char *caches);
+struct subject_kind {
+    const struct subject_traits *traits;
+    bool (*claims)(const struct scenario *scenario);
+    /* A name that outlasts moves and edits. The caller frees it. */
+    char *(*name)(const struct scenario *scenario);
+    /* Runs one trial and says what it showed, by way of observe.h. */
+    struct observation (*observe)(struct job *job, const struct trial *trial);
+    void (*close)(struct subject *subject); /* or NULL */
+};
+
+/* VERDICT_PASS where it can run; else skipped or broken, with the reason. Either way the caller frees it. */
+enum verdict subject_open(struct subject *subject, const struct subject_kind *kind,
+                          const struct scenario *scenario, struct subject_options options, struct error *err);
+void subject_free(struct subject *subject);
+
+/* A job must stay where it was started. Freeing it ends its processes, and needs no lock. */
+void job_start(struct job *job, struct subject *subject);
+void job_free(struct job *job);
 
 #endif

@@ -1,43 +1,41 @@
-/* explain_mismatch.c: why an output is wrong: threads, an earlier case, or the code itself. */
-#include <stdlib.h>
-#include <string.h>
+#include "triage/mismatch.h"
 
 #include "compare/case.h"
-#include "subject/outputs.h"
-#include "subject/references.h"
-#include "triage/explain.h"
+#include "detect/draft.h"
+#include "util/interrupt.h"
 
 enum { MAX_ORDER_RUNS = 40 };
 
-struct order {
+struct case_order {
     uint16_t cases[MAX_ORDER_LENGTH];
     size_t count;
 };
 
-static bool shows(struct inquiry *inquiry, const struct order *order)
+static bool shows(struct inquiry *inquiry, const struct case_order *order)
 {
     struct trial trial = trial_of_cases(&inquiry->trial, order->cases, order->count);
-    return explain_recurs(inquiry, &trial, 1, true);
+    return inquiry_recurs(inquiry, &trial, 1, true);
 }
 
 /* The cases that the wrong step's thread had been through, that one last. */
-static struct order order_so_far(const struct inquiry *inquiry)
+static struct case_order order_so_far(const struct inquiry *inquiry)
 {
     const struct trial *trial = &inquiry->trial;
     int64_t step = inquiry->sighting->when.step;
-    struct order order = {.count = step >= 0 && step < MAX_ORDER_LENGTH ? (size_t)step + 1 : 0};
+    struct case_order order = {.count = step >= 0 && step < MAX_ORDER_LENGTH ? (size_t)step + 1 : 0};
     for (size_t i = 0; i < order.count; i++)
-        order.cases[i] = trial->order_length ? trial->order[i % trial->order_length]
-                                             : (uint16_t)(i % subject_case_count(inquiry->runner->subject));
+        order.cases[i] = trial->order_length
+                             ? trial->order[i % trial->order_length]
+                             : (uint16_t)(i % knowledge_case_count(inquiry->rerunner->knowledge));
     return order;
 }
 
 /* Leaves out runs of steps, from long ones to single ones, for as long as the output stays wrong. */
-static void cut_down(struct inquiry *inquiry, struct order *order, int runs)
+static void cut_down(struct inquiry *inquiry, struct case_order *order, int runs)
 {
     for (size_t span = order->count / 2; span > 0 && order->count > 2; span /= 2) {
         for (size_t at = 0; at + span < order->count && runs-- > 0;) {
-            struct order shorter = *order;
+            struct case_order shorter = *order;
             shorter.count -= span;
             memmove(shorter.cases + at, shorter.cases + at + span,
                     (shorter.count - at) * sizeof *shorter.cases);
@@ -49,12 +47,13 @@ static void cut_down(struct inquiry *inquiry, struct order *order, int runs)
     }
 }
 
-static bool find_shortest_order(struct inquiry *inquiry, struct order *order)
+static bool find_shortest_order(struct inquiry *inquiry, struct case_order *order)
 {
-    struct subject *subject = inquiry->runner->subject;
+    const struct pace *pace = &inquiry->rerunner->knowledge->pace;
+    size_t case_count = knowledge_case_count(inquiry->rerunner->knowledge);
     uint16_t wrong = (uint16_t)inquiry->sighting->wrong->case_number;
-    int runs = subject_tries(subject, MAX_ORDER_RUNS);
-    struct order whole = order_so_far(inquiry), pair = {{wrong, wrong}, 2};
+    int runs = pace_tries(pace, MAX_ORDER_RUNS);
+    struct case_order whole = order_so_far(inquiry), pair = {{wrong, wrong}, 2};
     /* Where each rerun would compile again, the trial itself is proof enough of a pair. */
     if (runs <= 2 && whole.count == 2 && trial_starts_pristine(&inquiry->trial)) {
         *order = whole;
@@ -63,8 +62,8 @@ static bool find_shortest_order(struct inquiry *inquiry, struct order *order)
     }
     bool tried[MAX_CASES] = {0};
     tried[wrong] = true;
-    bool found = (runs > 2 || subject_case_count(subject) == 1) && shows(inquiry, &pair);
-    for (size_t i = 0; !found && i < subject_case_count(subject) + whole.count && runs > 0; i++) {
+    bool found = (runs > 2 || case_count == 1) && shows(inquiry, &pair);
+    for (size_t i = 0; !found && i < case_count + whole.count && runs > 0; i++) {
         /* Those that came before it first, then any other: a cache on disk may remember an earlier trial. */
         pair.cases[0] = i < whole.count ? whole.cases[i] : (uint16_t)(i - whole.count);
         if (!tried[pair.cases[0]]) {
@@ -76,24 +75,19 @@ static bool find_shortest_order(struct inquiry *inquiry, struct order *order)
     *order = found ? pair : whole;
     if (found || whole.count <= 2 || !shows(inquiry, &whole))
         return found;
-    cut_down(inquiry, order, subject_tries(subject, MAX_ORDER_RUNS));
+    cut_down(inquiry, order, pace_tries(pace, MAX_ORDER_RUNS));
     return true;
 }
 
-static void describe_order(struct inquiry *inquiry, const struct order *order)
+static void describe_order(struct inquiry *inquiry, const struct case_order *order)
 {
-    json_t *finding = inquiry->sighting->finding,
-           *labels = json_list(json_object_get(finding, "mismatch"), "order");
+    struct finding *finding = inquiry->sighting->finding;
     bool one_case = true;
     for (size_t i = 0; i < order->count; i++)
         one_case &= order->cases[i] == order->cases[0];
-    for (size_t i = 0; !one_case && i < order->count; i++) {
-        g_autofree char *params =
-            json_dumps(subject_case(inquiry->runner->subject, order->cases[i]), JSON_REAL_PRECISION(17));
-        char *label = case_label(params);
-        json_array_append_new(labels, json_text(label));
-        free(label);
-    }
+    for (size_t i = 0; !one_case && i < order->count; i++)
+        list_add(&finding->mismatch->order,
+                 case_label(knowledge_case(inquiry->rerunner->knowledge, order->cases[i])));
     if (one_case)
         draft_note(finding,
                    "The first step is right and step %zu of the same case is wrong, on one thread: a step "
@@ -107,23 +101,23 @@ static void describe_order(struct inquiry *inquiry, const struct order *order)
 /* Whether a fresh process gives the same wrong values, so that neither threads nor order is to blame. */
 static bool is_wrong_by_itself(struct inquiry *inquiry)
 {
-    struct order alone = {{(uint16_t)inquiry->sighting->wrong->case_number}, 1};
+    struct case_order alone = {{(uint16_t)inquiry->sighting->wrong->case_number}, 1};
     bool was_alone = trial_starts_pristine(&inquiry->trial) && inquiry->sighting->when.step == 0;
-    if (strcmp(inquiry->sighting->wrong->reference, "fresh") == 0)
+    if (inquiry->sighting->wrong->reference == REFERENCE_FRESH)
         return false;
     if (was_alone)
         inquiry->trial = trial_of_cases(&inquiry->trial, alone.cases, 1);
     return was_alone || shows(inquiry, &alone);
 }
 
-void explain_mismatch(struct inquiry *inquiry)
+void mismatch_find_cause(struct inquiry *inquiry)
 {
     const struct wrong_output *wrong = inquiry->sighting->wrong;
-    struct order order;
+    struct case_order order;
     if (!wrong->actual.tensors.count && !wrong->actual.operators.count)
         return;
     if (is_wrong_by_itself(inquiry)) {
-        bool golden = strcmp(inquiry->sighting->wrong->reference, "golden") == 0;
+        bool golden = inquiry->sighting->wrong->reference == REFERENCE_GOLDEN;
         draft_note(inquiry->sighting->finding,
                    "It is wrong in a fresh single-threaded process too, so neither threads nor an earlier "
                    "case is the cause.%s",
@@ -133,9 +127,9 @@ void explain_mismatch(struct inquiry *inquiry)
         return;
     }
     struct trial alone = trial_on_one_thread(&inquiry->trial);
-    if (trial_is_concurrent(&inquiry->trial) && !explain_recurs(inquiry, &alone, 1, true)) {
+    if (trial_is_concurrent(&inquiry->trial) && !inquiry_recurs(inquiry, &alone, 1, true)) {
         int threads = inquiry->trial.mix.inference_threads;
-        if (campaign_interrupted())
+        if (interrupt_received())
             return;
         if (threads > 1)
             draft_note(inquiry->sighting->finding,

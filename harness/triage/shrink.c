@@ -1,36 +1,33 @@
-/* shrink.c: removes threads, faults, cases and steps for as long as the same finding recurs. */
-#include <stdlib.h>
-#include <string.h>
+#include "triage/shrink.h"
 
-#include "campaign/replay.h"
 #include "util/clock.h"
+#include "util/interrupt.h"
 
 enum { TRIES = 20, LEAST_TRIES = 3, ENOUGH_HITS = 4 };
 #define CONTROL_SECONDS 15.0
 
 struct shrinker {
-    struct replay *replay;
+    const struct rerunner *rerunner;
+    const struct finding *finding;
     struct trial *best;
-    json_t *sentences;
+    struct strings sentences;
     int needed;      /* hits that keep a candidate */
     int hits, tries; /* of the last control */
 };
 
 static bool recurs(struct shrinker *shrinker, const struct trial *candidate, int needed)
 {
-    struct replay *replay = shrinker->replay;
     double began = clock_seconds();
     shrinker->hits = shrinker->tries = 0;
-    while (shrinker->tries < TRIES && shrinker->hits < needed && !campaign_interrupted() &&
+    while (shrinker->tries < TRIES && shrinker->hits < needed && !interrupt_received() &&
            (shrinker->tries < LEAST_TRIES || clock_seconds() - began < CONTROL_SECONDS)) {
         struct trial trial = *candidate;
         trial.fresh = false;
         if (shrinker->tries && !trial.mix.oom.site)
             trial.seed = trial_seed(candidate->seed, "shrink", shrinker->tries);
-        struct observation seen = observe(&replay->runner, &trial);
-        shrinker->hits += observation_find(&seen, replay->finding) != NULL;
+        AUTO(observation) seen = rerun(shrinker->rerunner, &trial);
+        shrinker->hits += observation_find(&seen, shrinker->finding) != NULL;
         shrinker->tries++;
-        observation_free(&seen);
     }
     return shrinker->hits >= needed || (shrinker->hits > 0 && shrinker->hits == shrinker->tries);
 }
@@ -48,11 +45,12 @@ static bool try_instead(struct shrinker *shrinker, const struct trial *candidate
 static void control(struct shrinker *shrinker, const struct trial *candidate, const char *what,
                     const char *instead)
 {
-    json_t *sentence = try_instead(shrinker, candidate)
-                           ? json_textf("does not need %s", what)
-                           : json_textf("%s %s: %d of %d %s", shrinker->hits ? "is likelier with" : "needs",
-                                        what, shrinker->hits, shrinker->tries, instead);
-    json_array_append_new(shrinker->sentences, sentence);
+    if (try_instead(shrinker, candidate))
+        strings_add_once(&shrinker->sentences, "does not need %s", what);
+    else
+        strings_add_once(&shrinker->sentences, "%s %s: %d of %d %s",
+                         shrinker->hits ? "is likelier with" : "needs", what, shrinker->hits, shrinker->tries,
+                         instead);
 }
 
 static void shrink_threads(struct shrinker *shrinker)
@@ -78,12 +76,11 @@ static void shrink_threads(struct shrinker *shrinker)
         tries_with_fewer = shrinker->tries;
     }
     if (fewer)
-        json_array_append_new(shrinker->sentences, json_textf("%s %d inference threads: %d of %d with %d",
-                                                              hits_with_fewer ? "is likelier with" : "needs",
-                                                              shrinker->best->mix.inference_threads,
-                                                              hits_with_fewer, tries_with_fewer, fewer));
-    else if (shrinker->best->mix.workload)
-        json_array_append_new(shrinker->sentences, json_string("needs only 1 inference thread"));
+        strings_add_once(&shrinker->sentences, "%s %d inference threads: %d of %d with %d",
+                         hits_with_fewer ? "is likelier with" : "needs",
+                         shrinker->best->mix.inference_threads, hits_with_fewer, tries_with_fewer, fewer);
+    else if (shrinker->best->traits->takes_steps)
+        strings_add(&shrinker->sentences, "needs only 1 inference thread");
 }
 
 static void shrink_settings(struct shrinker *shrinker)
@@ -97,10 +94,9 @@ static void shrink_settings(struct shrinker *shrinker)
         control(shrinker, &candidate, "memory checks", "without them");
     candidate = *shrinker->best;
     candidate.mix.host = HOST_NATIVE;
-    char *what = g_strdup_printf("`host: %s`", host_names[shrinker->best->mix.host]);
+    g_autofree char *what = g_strdup_printf("`host: %s`", host_names[shrinker->best->mix.host]);
     if (shrinker->best->mix.host != HOST_NATIVE)
         control(shrinker, &candidate, what, "with `host: native`");
-    free(what);
 }
 
 static void shrink_schedule(struct shrinker *shrinker)
@@ -108,26 +104,23 @@ static void shrink_schedule(struct shrinker *shrinker)
     struct trial candidate = *shrinker->best;
     candidate.mix.schedule = SCHEDULE_PLAIN;
     candidate.mix.switch_interval = 0;
-    char *what = shrinker->best->mix.schedule == SCHEDULE_PLAIN
-                     ? g_strdup("a short switch interval")
-                     : g_strdup_printf("`schedule: %s`", schedule_names[shrinker->best->mix.schedule]);
+    g_autofree char *what =
+        shrinker->best->mix.schedule == SCHEDULE_PLAIN
+            ? g_strdup("a short switch interval")
+            : g_strdup_printf("`schedule: %s`", schedule_names[shrinker->best->mix.schedule]);
     if (!trial_is_concurrent(&candidate))
         *shrinker->best = candidate;
     else if (shrinker->best->mix.schedule != SCHEDULE_PLAIN || shrinker->best->mix.switch_interval > 0)
         control(shrinker, &candidate, what, "with plain threads");
-    free(what);
 }
 
 static void shrink_cases(struct shrinker *shrinker)
 {
     struct trial *best = shrinker->best;
-    size_t count = subject_case_count(&shrinker->replay->subject);
+    size_t count = knowledge_case_count(shrinker->rerunner->knowledge);
     if (count < 2)
         return;
-    for (; best->order_length < count &&
-           (!best->order_length || best->order[best->order_length - 1] + 1U == best->order_length) &&
-           !shrinker->replay->stored->scenario->order.count;
-         best->order_length++)
+    for (; !best->mix.order.count && best->order_length < count; best->order_length++)
         best->order[best->order_length] = (uint16_t)best->order_length;
     for (size_t at = best->order_length; at-- > 0 && best->order_length > 1;) {
         struct trial candidate = *best;
@@ -135,28 +128,28 @@ static void shrink_cases(struct shrinker *shrinker)
                 (--candidate.order_length - at) * sizeof *candidate.order);
         try_instead(shrinker, &candidate);
     }
-    json_array_append_new(shrinker->sentences, best->order_length == 1 ? json_string("needs only 1 case")
-                                                                       : json_textf("needs %zu cases in turn",
-                                                                                    best->order_length));
+    strings_add_once(&shrinker->sentences,
+                     best->order_length == 1 ? "needs only %zu case" : "needs %zu cases in turn",
+                     best->order_length);
 }
 
 static void shrink_steps(struct shrinker *shrinker)
 {
-    if (!shrinker->best->mix.workload || !shrinker->best->mix.steps)
+    if (!shrinker->best->traits->takes_steps || !shrinker->best->mix.steps)
         return;
     for (int64_t steps = 1; steps < shrinker->best->mix.steps; steps *= 2) {
         struct trial candidate = *shrinker->best;
         candidate.mix.steps = steps;
         try_instead(shrinker, &candidate);
     }
-    json_array_append_new(shrinker->sentences,
-                          json_textf("shows within %lld step%s", (long long)shrinker->best->mix.steps,
-                                     shrinker->best->mix.steps == 1 ? "" : "s"));
+    int64_t least = shrinker->best->mix.steps;
+    strings_add_once(&shrinker->sentences, "shows within %" PRId64 " step%s", least, least == 1 ? "" : "s");
 }
 
-json_t *replay_shrink(struct replay *replay)
+struct strings shrink_trial(const struct rerunner *rerunner, struct trial *trial,
+                            const struct finding *finding)
 {
-    struct shrinker shrinker = {.replay = replay, .best = &replay->trial, .sentences = json_array()};
+    struct shrinker shrinker = {rerunner, finding, .best = trial};
     /* A smaller scenario that hardly ever fails is no use, so a frequent finding must stay frequent. */
     recurs(&shrinker, shrinker.best, 2 * ENOUGH_HITS);
     shrinker.needed = shrinker.hits > 2 ? shrinker.hits / 2 : 1;

@@ -1,26 +1,33 @@
-/* findings.h: a scenario's findings, one for each cause however often and wherever it shows. */
+/* tally.h: a scenario's findings, one for each cause however often and wherever it shows. */
 #ifndef GILROY_TRIAGE_TALLY_H
 #define GILROY_TRIAGE_TALLY_H
 
-#include "subject/observe.h"
+#include "triage/inquiry.h"
 
-/* Zeroed but for `findings` to begin with. The subject's lock guards it. */
-struct finding_table {
-    json_t *findings;         /* borrowed: the result's */
+/* It borrows what comes before the gap; the rest starts zeroed. */
+struct tally {
+    struct findings *findings;
+    const char *subject; /* its name, for ids */
+    bool count_only;     /* skip the reruns that confirm a finding and find its cause */
+    GMutex *lock;        /* that the callers hold */
+    /* Told of a finding that is new, or that now describes a worse sighting of its bug. */
+    void (*on_news)(void *context, struct finding *finding, const struct inquiry *inquiry);
+    void *context;
+
     struct strings dismissed; /* ids that a rerun showed to be no finding */
-    bool busy;
+    int slow_confirmations;
+    GMutex turn;
 };
 
 struct entry {
-    bool clean; /* nothing but minor findings */
-    bool news;
+    bool clean;      /* nothing but minor findings */
+    bool news;       /* on_news was called */
     bool void_trial; /* forking caused what it showed, so it must be run again */
-    bool stored;     /* false, with the error set, where a finding's folder could not be written */
 };
 
 /* Counts what a trial showed. A new finding is first explained, which runs more trials. */
-struct entry finding_table_enter(struct finding_table *table, struct runner *runner,
-                                 const struct trial *trial, struct observation *seen, struct error *err);
-void finding_table_free(struct finding_table *table);
+struct entry tally_enter(struct tally *tally, const struct rerunner *rerunner, const struct trial *trial,
+                         struct observation *seen);
+void tally_free(struct tally *tally);
 
 #endif

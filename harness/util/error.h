@@ -11,6 +11,9 @@ struct error {
     char message[1024];
 };
 
+/* For a call whose failure needs no words. */
+#define IGNORED (&(struct error){""})
+
 /* Both return false, so that a failing function can end with `return error_set(...)`. */
 bool error_set(struct error *err, const char *format, ...) PRINTF_LIKE(2);
 /* Appends ": " and the text of errno. */

@@ -15,16 +15,6 @@ int64_t json_get_integer(const json_t *object, const char *key)
     return json_integer_value(json_object_get(object, key));
 }
 
-double json_get_number(const json_t *object, const char *key)
-{
-    return json_number_value(json_object_get(object, key));
-}
-
-bool json_get_flag(const json_t *object, const char *key)
-{
-    return json_is_true(json_object_get(object, key));
-}
-
 json_t *json_text(const char *bytes)
 {
     if (!bytes)
@@ -42,35 +32,11 @@ json_t *json_textf(const char *format, ...)
     return json_text(bytes);
 }
 
-void json_add_integer(json_t *object, const char *key, int64_t amount)
-{
-    uint64_t sum = (uint64_t)json_get_integer(object, key) + (uint64_t)amount;
-    json_object_set_new(object, key, json_integer((json_int_t)sum));
-}
-
-json_t *json_list(json_t *object, const char *key)
-{
-    if (!json_is_array(json_object_get(object, key)))
-        json_object_set_new(object, key, json_array());
-    return json_object_get(object, key);
-}
-
 json_t *json_table(json_t *object, const char *key)
 {
     if (!json_is_object(json_object_get(object, key)))
         json_object_set_new(object, key, json_object());
     return json_object_get(object, key);
-}
-
-void json_append_once(json_t *array, json_t *value)
-{
-    for (size_t i = 0; i < json_array_size(array); i++) {
-        if (json_equal(json_array_get(array, i), value)) {
-            json_decref(value);
-            return;
-        }
-    }
-    json_array_append_new(array, value);
 }
 
 json_t *json_read(const char *path, struct error *err)

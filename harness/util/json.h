@@ -6,21 +6,15 @@
 
 #include "util/text.h"
 
-/* Getters take NULL, a missing key or another type, and then give "", 0 or false. */
+/* Getters take NULL, a missing key or another type, and then give "" or 0. */
 const char *json_get_text(const json_t *object, const char *key);
 int64_t json_get_integer(const json_t *object, const char *key);
-double json_get_number(const json_t *object, const char *key);
-bool json_get_flag(const json_t *object, const char *key);
 
 /* A new string from any bytes (invalid UTF-8 is escaped), or null for NULL. */
 json_t *json_text(const char *bytes);
 json_t *json_textf(const char *format, ...) PRINTF_LIKE(1);
-void json_add_integer(json_t *object, const char *key, int64_t amount);
-/* The array or object under `key`, made if it is missing. Borrowed. */
-json_t *json_list(json_t *object, const char *key);
+/* The object under `key`, made if it is missing. Borrowed. */
 json_t *json_table(json_t *object, const char *key);
-/* Appends `value`, whose reference it takes, unless an equal one is there. */
-void json_append_once(json_t *array, json_t *value);
 
 json_t *json_read(const char *path, struct error *err);
 /* Also refuses a file whose "format" is missing or newer than `newest`. */

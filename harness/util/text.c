@@ -1,19 +1,5 @@
 #include "util/text.h"
 
-static void *checked(void *block)
-{
-    if (!block) {
-        fputs("gilroy: out of memory\n", stderr);
-        exit(125);
-    }
-    return block;
-}
-
-void *xcalloc(size_t count, size_t size)
-{
-    return checked(calloc(count ? count : 1, size ? size : 1));
-}
-
 char *text_valid_utf8(const char *bytes, size_t length)
 {
     GString *text = g_string_sized_new(length);

@@ -11,8 +11,6 @@
 #include "util/error.h"
 #include "util/list.h"
 
-void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull));
-
 /* Declares a local `struct type` that type_free() empties when it goes out of scope. */
 #define AUTO(type) __attribute__((cleanup(type##_free))) struct type
 

@@ -21,7 +21,7 @@ static inline void fuzz_require(bool holds, const char *complaint)
 /* The input with a NUL after it, which the caller frees. */
 static inline char *fuzz_text(const uint8_t *data, size_t size)
 {
-    char *text = xcalloc(size + 1, 1);
+    char *text = g_malloc0_n(size + 1, 1);
     return size ? memcpy(text, data, size) : text;
 }
 

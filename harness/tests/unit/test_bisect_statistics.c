@@ -37,7 +37,7 @@ struct outcome {
 static struct outcome simulate(struct world *world, double confidence)
 {
     size_t count = world->graph->count;
-    bool *bad = xcalloc(count, sizeof *bad), *ready = xcalloc(count, sizeof *ready);
+    bool *bad = g_malloc0_n(count, sizeof *bad), *ready = g_malloc0_n(count, sizeof *ready);
     graph_mark_descendants(world->graph, world->first_bad, bad);
     struct posterior *posterior = posterior_new(world->graph);
     struct costs costs = {.build = world->build_cost, .trial = 1, .ready = ready};
@@ -93,7 +93,7 @@ static struct means simulate_many(const struct graph *graph, double rate, double
 static struct graph random_graph(size_t count, uint64_t seed)
 {
     struct graph graph = {0};
-    bool *merged = xcalloc(count, sizeof *merged);
+    bool *merged = g_malloc0_n(count, sizeof *merged);
     for (graph_add(&graph); graph.count < count;) {
         size_t child = graph_add(&graph);
         for (uint64_t left = random_below(&seed, 4) ? 1 : 2 + random_below(&seed, 2); left; left--) {

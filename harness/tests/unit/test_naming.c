@@ -1,6 +1,7 @@
 #include <stdlib.h>
 
 #include "detect/draft.h"
+#include "evidence/stacks.h"
 #include "evidence/symbols.h"
 #include "plan/trial.h"
 #include "tests/unit/unit.h"
@@ -30,23 +31,22 @@ static const char *const modules[][2] = {
 
 START_TEST(modules_lose_tags_and_hashes)
 {
-    char *stem = draft_module_stem(modules[_i][0]);
+    char *stem = module_stem(modules[_i][0]);
     ck_assert_str_eq(stem, modules[_i][1]);
     free(stem);
 }
 
 START_TEST(python_line_is_the_innermost_of_the_users_code)
 {
-    struct trace trace = {.frames = json_array()};
-    trace_parse_python(&trace, "Thread 0x1 (most recent call first):\n"
-                               "  File \"/usr/lib/python3.11/threading.py\", line 9 in wait\n\n"
-                               "Thread 0x2 (most recent call first):\n"
-                               "  File \"/env/site-packages/lib.py\", line 5 in call\n"
-                               "  File \"/caf\\xe9/\\u20ac.py\", line 12 in step\n" TEST_LINE
-                               "t.py::f[a (b)] (call)");
-    ck_assert_str_eq(json_get_text(trace.python, "file"), "/café/€.py");
-    ck_assert_int_eq(json_get_integer(trace.python, "line"), 12);
-    ck_assert_uint_eq(json_array_size(trace.python_frames), 2);
+    struct trace trace = trace_of_python("Thread 0x1 (most recent call first):\n"
+                                         "  File \"/usr/lib/python3.11/threading.py\", line 9 in wait\n\n"
+                                         "Thread 0x2 (most recent call first):\n"
+                                         "  File \"/env/site-packages/lib.py\", line 5 in call\n"
+                                         "  File \"/caf\\xe9/\\u20ac.py\", line 12 in step\n" TEST_LINE
+                                         "t.py::f[a (b)] (call)");
+    ck_assert_str_eq(trace.python->file, "/café/€.py");
+    ck_assert_int_eq(trace.python->line, 12);
+    ck_assert_uint_eq(trace.python_frames.count, 2);
     ck_assert_str_eq(trace.test, "t.py::f[a (b)]");
     trace_free(&trace);
 }
@@ -54,11 +54,9 @@ START_TEST(python_line_is_the_innermost_of_the_users_code)
 /* Stored histories, known files and replays depend on both. */
 START_TEST(ids_and_seeds_keep_their_released_values)
 {
-    json_t *finding = json_pack("{ss}", "kind", "gil-violation");
-    draft_identify(finding, "bugs", "drops_list");
-    ck_assert_str_eq(json_get_text(finding, "id"), "10d2e556");
+    AUTO_OBJECT struct finding *finding = draft_placeless(KIND_GIL_VIOLATION, "bugs", "drops_list");
+    ck_assert_str_eq(finding->id, "10d2e556");
     ck_assert_uint_eq(trial_seed(7, "mixed", 3), 298162582);
-    json_decref(finding);
 }
 
 void unit_add_tests(TCase *tests)

@@ -92,7 +92,7 @@ START_TEST(resumed_run_keeps_its_results_and_time)
     ck_assert(report_finish_run(run, &err));
     run_folder_close(run);
     json_t *summary = stored(held_object(summary_load("out", &err)));
-    ck_assert_double_ge(json_get_number(summary, "seconds"), 100);
+    ck_assert_double_ge(json_number_value(member(summary, "seconds")), 100);
     assert_member(summary, "scenarios.0.name", "'s'");
     assert_member(summary, "scenarios.1", NULL);
     ck_assert(path_exists("out/junit.xml") && path_exists("out/report.html"));

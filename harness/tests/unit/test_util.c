@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "tests/unit/unit.h"
-#include "util/append.h"
 #include "util/clock.h"
 #include "util/files.h"
 #include "util/json.h"
@@ -79,14 +78,11 @@ END_TEST
 START_TEST(strings_grow_and_stay_terminated)
 {
     struct strings list = {0};
-    char *text = NULL;
-    text_extend(&text, "a%d", 1);
-    text_extend(&text, "b");
-    list_add(&list, text);
+    strings_add_once(&list, "a%db", 1);
+    strings_add_once(&list, "a1b");
     strings_add(&list, "c");
     ck_assert(list.count == 2 && !list.items[2] && strings_contain(&list, "a1b") &&
               !strings_contain(&list, "a"));
-    ck_assert(g_str_has_prefix(text, "a1") && g_str_has_suffix(text, "1b") && !g_str_has_suffix("b", "1b"));
     strings_free(&list);
     ck_assert(!list.count && !list.items);
 }
@@ -174,14 +170,11 @@ END_TEST
 START_TEST(json_getters_and_builders_take_anything)
 {
     json_t *object = json_pack("{sb sf}", "flag", 1, "real", 0.5);
-    ck_assert(json_get_flag(object, "flag") && json_get_number(object, "real") == 0.5);
     ck_assert(!json_get_text(object, "flag")[0] && !json_get_integer(NULL, "x") &&
-              !json_get_flag(object, "real"));
-    json_add_integer(json_table(object, "real"), "n", 2);
-    json_add_integer(json_table(object, "real"), "n", 3);
-    json_append_once(json_list(object, "flag"), json_textf("%d", 7));
-    json_append_once(json_list(object, "flag"), json_text("7"));
-    assert_text(json_dumps(object, JSON_COMPACT), "{\"flag\":[\"7\"],\"real\":{\"n\":5}}");
+              !json_get_integer(object, "real"));
+    json_object_set_new(json_table(object, "real"), "n", json_textf("%d", 7));
+    json_object_set_new(json_table(object, "real"), "m", json_text(NULL));
+    assert_text(json_dumps(object, JSON_COMPACT), "{\"flag\":true,\"real\":{\"n\":\"7\",\"m\":null}}");
     json_decref(object);
 }
 END_TEST

@@ -1,0 +1,71 @@
+#include "plan/knowledge.h"
+
+#include "compare/case.h"
+
+#define LIMIT_ROW(limit, name, value, words) [limit] = {words, name},
+static const struct {
+    const char *words;
+    int value;
+} limits[LIMIT_COUNT] = {LIMITS(LIMIT_ROW)};
+
+void knowledge_free(struct knowledge *knowledge)
+{
+    strings_free(&knowledge->cases);
+    strings_free(&knowledge->sources);
+    strings_free(&knowledge->notes);
+}
+
+void knowledge_reach(struct knowledge *knowledge, enum limit limit)
+{
+    if (limits[limit].words)
+        strings_add_once(&knowledge->notes, limits[limit].words, limits[limit].value);
+}
+
+void knowledge_note(struct knowledge *knowledge, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    g_autofree char *note = g_strdup_vprintf(format, args);
+    va_end(args);
+    if (knowledge->notes.count < MAX_NOTES || strings_contain(&knowledge->notes, note))
+        strings_add_once(&knowledge->notes, "%s", note);
+    else
+        knowledge_reach(knowledge, LIMIT_NOTES);
+}
+
+static void learn_workload(struct knowledge *knowledge, const char *workload, const struct process_log *log)
+{
+    if (!knowledge->sources.count) {
+        strings_add(&knowledge->sources, workload);
+        log_foreach (log, event, RECORD_CASE)
+            list_add(&knowledge->cases, case_normalise(event_text(event, 0), knowledge->cases.count));
+    }
+    log_foreach (log, event, RECORD_SOURCE) {
+        if (knowledge->sources.count < MAX_SOURCES ||
+            strings_contain(&knowledge->sources, event_text(event, 0)))
+            strings_add_once(&knowledge->sources, "%s", event_text(event, 0));
+        else
+            knowledge_reach(knowledge, LIMIT_SOURCES);
+    }
+}
+
+void knowledge_learn(struct knowledge *knowledge, const struct trial *trial,
+                     const struct trial_evidence *evidence)
+{
+    if (trial->mix.workload && evidence_root(evidence)->header.case_count)
+        learn_workload(knowledge, trial->mix.workload, evidence_root(evidence));
+    pace_learn(&knowledge->pace, trial, evidence);
+    for (enum limit limit = 0; limit < LIMIT_COUNT; limit++)
+        if (evidence->limits & LIMIT_BIT(limit))
+            knowledge_reach(knowledge, limit);
+}
+
+size_t knowledge_case_count(const struct knowledge *knowledge)
+{
+    return MAX(knowledge->cases.count, 1);
+}
+
+const char *knowledge_case(const struct knowledge *knowledge, size_t number)
+{
+    return number < knowledge->cases.count ? knowledge->cases.items[number] : "{}";
+}

@@ -1,0 +1,26 @@
+/* knowledge.h: what a scenario's trials have taught so far. Pure. Zeroed to begin with. */
+#ifndef GILROY_PLAN_KNOWLEDGE_H
+#define GILROY_PLAN_KNOWLEDGE_H
+
+#include "plan/pace.h"
+
+struct knowledge {
+    struct pace pace;
+    struct strings cases;   /* the parameters of each, as JSON, once a trial has loaded the workload */
+    struct strings sources; /* the workload, and the modules and data near it that it read; likewise */
+    struct strings notes;   /* for the user */
+    bool never_fork;
+};
+void knowledge_free(struct knowledge *knowledge);
+
+void knowledge_learn(struct knowledge *knowledge, const struct trial *trial,
+                     const struct trial_evidence *evidence);
+void knowledge_note(struct knowledge *knowledge, const char *format, ...) PRINTF_LIKE(2);
+/* Notes that a limit was reached, in the words of its row. */
+void knowledge_reach(struct knowledge *knowledge, enum limit limit);
+
+/* A workload with no cases has one, which is {}. */
+size_t knowledge_case_count(const struct knowledge *knowledge);
+const char *knowledge_case(const struct knowledge *knowledge, size_t number);
+
+#endif

@@ -1,0 +1,49 @@
+#include "plan/pace.h"
+
+#include "util/clock.h"
+
+#define LEAST_PATIENCE 10.0
+/* Where hangs are likely to come again, as in a sweep, each must not cost so much. */
+#define SHORT_PATIENCE 2.0
+#define SLOWNESS 10.0
+#define SECONDS_FOR_A_QUESTION 4.0
+
+void pace_learn(struct pace *pace, const struct trial *trial, const struct trial_evidence *evidence)
+{
+    bool hung = evidence->ending == ENDED_IN_HANG;
+    bool timed = evidence->ending == ENDED_BY_ITSELF && evidence_root(evidence)->header.warmed;
+    bool calm = !trial_is_concurrent(trial) && !trial->mix.memory_checks && !trial->census;
+    if (!evidence->forked && !hung && (pace->cold_start <= 0 || trial->own_caches))
+        pace->cold_start = evidence->seconds;
+    if (timed && (calm || pace->longest_gap <= 0))
+        pace->longest_gap = MAX(pace->longest_gap, evidence->longest_gap);
+    pace->all_cases_timed |= timed && !trial->order_length;
+    /* An impatient trial may only have been slow. */
+    pace->has_hung |= hung && !trial->impatient;
+}
+
+struct patience pace_patience(const struct pace *pace, const struct trial *trial, size_t case_count)
+{
+    const struct scenario *mix = &trial->mix;
+    if (trial->debugged || !trial->traits->takes_steps)
+        return (struct patience){.fixed = trial->debugged ? 0 : mix->timeout};
+    double least = trial_has_faults(trial) || pace->has_hung ? SHORT_PATIENCE : LEAST_PATIENCE;
+    double slowness = SLOWNESS * (mix->memory_checks || trial->census ? 4 : 1);
+    double known = MAX(least, slowness * pace->longest_gap * mix->inference_threads);
+    bool cold = pace->longest_gap <= 0 || trial->own_caches || (!pace->all_cases_timed && case_count > 1);
+    return (struct patience){.fixed = mix->timeout,
+                             .cold = cold && !trial->impatient ? MAX(known, FIRST_PATIENCE) : known,
+                             .outside_steps = FIRST_PATIENCE,
+                             .least = known,
+                             .slowness = slowness};
+}
+
+int pace_tries(const struct pace *pace, int most)
+{
+    return (int)CLAMP(SECONDS_FOR_A_QUESTION / (pace->cold_start + 1e-3), 1, most);
+}
+
+bool pace_is_past_deadline(const struct pace *pace)
+{
+    return pace->deadline > 0 && clock_seconds() > pace->deadline;
+}

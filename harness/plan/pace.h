@@ -1,0 +1,33 @@
+/* pace.h: how long a scenario's trials take, and so how long to wait for one and how many to spend. */
+#ifndef GILROY_PLAN_PACE_H
+#define GILROY_PLAN_PACE_H
+
+#include "evidence/evidence.h"
+#include "plan/trial.h"
+
+/* A first step may compile for a minute. */
+#define FIRST_PATIENCE 120.0
+
+struct pace {
+    double cold_start;  /* how long the first fresh trial took */
+    double longest_gap; /* between two steps, in trials that finished; 0 before the first */
+    bool all_cases_timed, has_hung;
+    double deadline; /* of the campaign, or 0 */
+};
+
+/* How long a trial may go without progress. */
+struct patience {
+    double fixed;         /* the scenario's `timeout`, or 0 to adapt */
+    double cold;          /* until a thread has been through every case; 0 for no limit at all */
+    double outside_steps; /* for the import, setup and shutdown */
+    double least;         /* once a thread has been through every case */
+    double slowness;      /* times the longest gap so far, if that is more */
+};
+
+void pace_learn(struct pace *pace, const struct trial *trial, const struct trial_evidence *evidence);
+struct patience pace_patience(const struct pace *pace, const struct trial *trial, size_t case_count);
+/* How many reruns to spend on a question: `most` where processes start quickly, down to 1. */
+int pace_tries(const struct pace *pace, int most);
+bool pace_is_past_deadline(const struct pace *pace);
+
+#endif

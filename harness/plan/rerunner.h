@@ -1,0 +1,20 @@
+/* rerunner.h: how planning and triage ask for a trial of their own, so that a test can answer from a script.
+ */
+#ifndef GILROY_PLAN_RERUNNER_H
+#define GILROY_PLAN_RERUNNER_H
+
+#include "evidence/observation.h"
+#include "plan/knowledge.h"
+
+struct rerunner {
+    struct observation (*run)(void *self, const struct trial *trial);
+    void *self;
+    struct knowledge *knowledge; /* which each trial adds to */
+};
+
+static inline struct observation rerun(const struct rerunner *rerunner, const struct trial *trial)
+{
+    return rerunner->run(rerunner->self, trial);
+}
+
+#endif

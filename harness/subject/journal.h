@@ -1,0 +1,23 @@
+/* journal.h: what gilroy's pytest plugin has written so far: a line of JSON as each test starts and ends. */
+#ifndef GILROY_SUBJECT_JOURNAL_H
+#define GILROY_SUBJECT_JOURNAL_H
+
+#include "util/object.h"
+
+struct test_event {
+    const char *event, *test, *outcome, *exception, *message, *text, *file, *function;
+    int64_t line;
+};
+
+struct test_journal {
+    size_t started;
+    const char *running; /* the test that has started and not ended, or NULL */
+    bool finished, too_many_failures;
+    LIST_TYPE(test_events, struct test_event *) failures;
+};
+void test_journal_free(struct test_journal *journal);
+
+/* Replaces what `journal` held. A missing file is an empty one. */
+void test_journal_read(struct test_journal *journal, const char *path);
+
+#endif

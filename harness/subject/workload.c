@@ -1,0 +1,59 @@
+/* workload.c: a file with a step, which gilroy calls from threads of its own. */
+#include "subject/observe.h"
+#include "subject/outputs.h"
+#include "subject/references.h"
+#include "util/files.h"
+#include "util/interrupt.h"
+
+static const struct subject_traits traits = {.default_trials = 20, .takes_steps = true};
+
+static bool claims(const struct scenario *scenario)
+{
+    return scenario->workload != NULL;
+}
+
+/* Many a file is called workload.py. Its first line tells it apart, and outlasts both moves and most edits.
+ */
+static char *name(const struct scenario *scenario)
+{
+    g_autofree char *stem = path_stem(scenario->workload);
+    char start[256];
+    file_peek(scenario->workload, start, sizeof start);
+    const char *line = start + strspn(start, " \t\r\n");
+    return g_strdup_printf("%s:%.*s", stem, (int)strcspn(line, "\r\n"), line);
+}
+
+/* The probe runs the workload just before this would run. */
+static const char *const nothing[] = {"-c", "pass", NULL};
+
+/* Threads may hang in their very first step, which could also be compiling. Rather than wait for minutes,
+ * this gives up early, times one calm step, and then knows how long to wait. */
+static struct observation run_at_unknown_pace(struct job *job, const struct trial *trial)
+{
+    struct trial hurried = *trial;
+    hurried.impatient = true;
+    struct observation seen = observe_process(job, &hurried, nothing);
+    if (seen.evidence.ending != ENDED_IN_HANG)
+        return seen;
+    observation_free(&seen);
+    references_get(job->subject, 0);
+    return observe_process(job, trial, nothing);
+}
+
+static struct observation observe(struct job *job, const struct trial *trial)
+{
+    const struct pace *pace = &job->subject->knowledge.pace;
+    bool unknown_pace = !trial->survey && trial->mix.inference_threads > 1 && trial->mix.timeout <= 0 &&
+                        pace->longest_gap <= 0 && !pace->has_hung;
+    struct observation seen =
+        unknown_pace ? run_at_unknown_pace(job, trial) : observe_process(job, trial, nothing);
+    if (!trial->survey && !seen.broken && !seen.interrupted) {
+        outputs_compare(job->subject, trial, &seen);
+        /* Whatever was not compared with a fresh process has not been judged. */
+        seen.interrupted = interrupt_received() && log_first(evidence_root(&seen.evidence), RECORD_OUTPUT);
+    }
+    observe_findings(&seen);
+    return seen;
+}
+
+const struct subject_kind workload_kind = {&traits, claims, name, observe, .close = references_free};
