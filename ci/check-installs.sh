@@ -16,7 +16,7 @@ pip_install() {
     MAKEFLAGS='' "$1/bin/pip" install --quiet --disable-pip-version-check "$2" pytest
     "$1/bin/python" -m pytest --help >"$scratch/help"
     grep -q -- --gilroy-threads "$scratch/help"
-    if ldd "$1/bin/gilroy" | grep -E 'yaml|jansson|sqlite|png|libdw|libelf' | grep -v /lib/gilroy/libs/; then
+    if ldd "$1/bin/gilroy" | grep -E 'glib|pcre|yaml|jansson|sqlite|png|libdw|libelf' | grep -v /lib/gilroy/libs/; then
         echo "These libraries were not bundled." >&2
         return 1
     fi

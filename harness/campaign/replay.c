@@ -58,7 +58,7 @@ static void note_changes(struct strings *differences, const struct environment *
     note_change(differences, "the interpreter", then->python, now->python);
 }
 
-static void try_once(struct replay *replay, struct result *result, struct replay_result *outcome)
+static void try_once(struct replay *replay, struct result *result, struct replay_result *replayed)
 {
     const struct finding *stored = replay->stored->record->finding;
     struct trial trial = replay->trial;
@@ -76,9 +76,9 @@ static void try_once(struct replay *replay, struct result *result, struct replay
         return;
     if (!result->findings.count)
         identity_adopt(list_add(&result->findings, object_copy(again->finding)), stored);
-    result->findings.items[0]->hits = ++outcome->hits;
-    result->findings.items[0]->confirmed = outcome->recurred = true;
-    outcome->exact = result->trials == 1 && is_exact(replay, again);
+    result->findings.items[0]->hits = ++replayed->hits;
+    result->findings.items[0]->confirmed = replayed->recurred = true;
+    replayed->exact = result->trials == 1 && is_exact(replay, again);
 }
 
 void replay_measure(struct replay *replay, int64_t tries, struct summary *summary)
@@ -87,18 +87,18 @@ void replay_measure(struct replay *replay, int64_t tries, struct summary *summar
     struct result *result =
         list_add(&summary->scenarios, NEW(result, replay->stored->scenario->name,
                                           .environment = replay->subject.settings.interpreter.environment));
-    struct replay_result *outcome = summary->replay = NEW(replay_result, .id = record->finding->id);
+    struct replay_result *replayed = summary->replay = NEW(replay_result, .id = record->finding->id);
     double began = clock_seconds();
-    while (result->trials < tries && !outcome->exact && !result->reason && !interrupt_received() &&
+    while (result->trials < tries && !replayed->exact && !result->reason && !interrupt_received() &&
            (result->trials < LEAST_TRIES || clock_seconds() - began < MEASURE_SECONDS))
-        try_once(replay, result, outcome);
-    outcome->tries = result->trials;
-    result->clean_trials = MAX(result->trials - outcome->hits, 0);
+        try_once(replay, result, replayed);
+    replayed->tries = result->trials;
+    result->clean_trials = MAX(result->trials - replayed->hits, 0);
     result->seconds = clock_seconds() - began;
     result->complete = !interrupt_received();
-    result->verdict = result->reason ? VERDICT_BROKEN : outcome->recurred ? VERDICT_FAIL : VERDICT_PASS;
+    result->verdict = result->reason ? VERDICT_BROKEN : replayed->recurred ? VERDICT_FAIL : VERDICT_PASS;
     if (record->environment)
-        note_changes(&outcome->differences, record->environment, result->environment);
+        note_changes(&replayed->differences, record->environment, result->environment);
 }
 
 bool replay_in_debugger(struct replay *replay, struct error *err)
