@@ -5,7 +5,8 @@ PROBE_FLAGS = -std=c11 -D_GNU_SOURCE -Iharness -DGILROY_VERSION='"$(VERSION)"' $
 # GLib warns of any call that is newer than the oldest release we build with.
 GLIB_FLAGS = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags glib-2.0)) \
 	-DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_56 -DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_56
-HARNESS_FLAGS = $(PROBE_FLAGS) $(GLIB_FLAGS)
+# util/object.c reaches every typed list as a list of void pointers.
+HARNESS_FLAGS = $(PROBE_FLAGS) $(GLIB_FLAGS) -fno-strict-aliasing
 HARNESS_LIBS = $(shell pkg-config --libs $(HARNESS_PACKAGES)) -liberty -lm -pthread
 HARNESS_SOURCES := $(filter-out harness/cli/main.c harness/probe/% harness/bench/%,$(wildcard harness/*/*.c))
 HARNESS_OBJECTS := $(HARNESS_SOURCES:%.c=$(BUILD)/%.o)

@@ -124,11 +124,20 @@ static void run_trials(struct campaign *campaign)
     const struct campaign_options *options = campaign->options;
     struct subject *subject = &campaign->subject;
     struct result *result = campaign->result;
-    campaign->plan =
-        (struct plan){subject->scenario, subject->kind->traits, options->seed, options->trials,
-                      options->duration, options->only,         options->skip, .has_gpu = machine_has_gpu()};
-    campaign->tally = (struct tally){&result->findings, subject->name, options->count_only,
-                                     &subject->lock,    keep_finding,  .context = campaign};
+    campaign->plan = (struct plan){.scenario = subject->scenario,
+                                   .traits = subject->kind->traits,
+                                   .seed = options->seed,
+                                   .trials = options->trials,
+                                   .duration = options->duration,
+                                   .only = options->only,
+                                   .skip = options->skip,
+                                   .has_gpu = machine_has_gpu()};
+    campaign->tally = (struct tally){.findings = &result->findings,
+                                     .subject = subject->name,
+                                     .count_only = options->count_only,
+                                     .lock = &subject->lock,
+                                     .on_news = keep_finding,
+                                     .context = campaign};
     plan_start(&campaign->plan);
     if (subject->scenario->oom.mode != FAULT_SWEEP && options->shard_count <= 1)
         result->planned_trials = campaign->plan.trials;

@@ -9,8 +9,7 @@ void trial_evidence_free(struct trial_evidence *evidence)
     list_foreach (log, evidence->processes)
         log_free(log);
     list_foreach (difference, evidence->differences) {
-        g_free(difference->name);
-        g_free(difference->params);
+
         g_free(difference->summary);
         tensor_free(&difference->expected);
         objects_free(&difference->changes);

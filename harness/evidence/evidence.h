@@ -31,10 +31,11 @@ struct stall {
 struct difference {
     const struct event *event; /* NULL for an output that has a golden and was not given */
     size_t case_number;
-    enum reference reference;
-    char *name, *params, *summary;
-    struct tensor expected; /* of the first difference of its name and reference alone, to save memory */
+    const char *name, *params; /* borrowed */
     struct tolerance tolerance;
+    enum reference reference;
+    char *summary;
+    struct tensor expected; /* of the first difference of its name and reference alone, to save memory */
     struct attribute_changes changes;
 };
 

@@ -27,7 +27,8 @@ static struct sighting *find(const struct sightings *list, const struct finding 
 
 struct sighting *sightings_add(struct sightings *list, struct sighting sighting)
 {
-    struct sighting *entry = g_memdup(&sighting, sizeof sighting);
+    struct sighting *entry = g_new(struct sighting, 1);
+    *entry = sighting;
     entry->harm = sighting.harm ? sighting.harm : sighting.finding->kind->harm;
     if (!find(list, sighting.finding, SAME_ID))
         return list_add(list, entry);

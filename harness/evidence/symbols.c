@@ -196,17 +196,17 @@ struct frame *symbols_describe(const struct code_address *address)
     uint64_t identity =
         hash_mix(hash_mix(hash_text(info.st_ino, address->path), (uint64_t)info.st_ctim.tv_nsec),
                  (uint64_t)info.st_ctim.tv_sec);
-    uint64_t key = hash_mix(hash_mix(identity, address->kind), address->offset);
+    struct short_text key = text_hex(hash_mix(hash_mix(identity, address->kind), address->offset));
     g_mutex_lock(&lock);
     if (!cache)
-        cache = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, object_free);
+        cache = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, object_free);
     if (g_hash_table_size(cache) >= CACHED_FRAMES)
         g_hash_table_remove_all(cache);
-    if (g_hash_table_contains(cache, &key)) {
-        object_set(&frame, g_hash_table_lookup(cache, &key));
+    if (g_hash_table_contains(cache, key.text)) {
+        object_set(&frame, g_hash_table_lookup(cache, key.text));
     } else {
         add_names(frame, address, identity);
-        g_hash_table_insert(cache, g_memdup(&key, sizeof key), object_copy(frame));
+        g_hash_table_insert(cache, g_strdup(key.text), object_copy(frame));
     }
     g_mutex_unlock(&lock);
     return frame;

@@ -96,8 +96,10 @@ static const struct part *choose_part(const struct plan *plan, const struct pace
 static size_t count_cases(const struct rerunner *rerunner, struct trial plain)
 {
     plain.survey = true;
-    AUTO(observation) seen =
-        rerunner->knowledge->sources.count ? (struct observation){0} : rerun(rerunner, &plain);
+    if (!rerunner->knowledge->sources.count) {
+        struct observation seen = rerun(rerunner, &plain);
+        observation_free(&seen);
+    }
     return knowledge_case_count(rerunner->knowledge);
 }
 

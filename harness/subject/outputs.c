@@ -8,35 +8,25 @@
 struct given {
     struct subject *subject;
     struct observation *seen;
-    const struct event *event;
-    size_t case_number;
-    const char *name, *params;
-    struct tolerance tolerance;
+    struct difference is; /* as far as that is known before comparing */
 };
 
-static struct given given_of(struct subject *subject, struct observation *seen, const struct event *event,
-                             size_t case_number, const char *name)
+static struct given given_of(struct subject *subject, struct observation *seen, size_t case_number,
+                             const char *name)
 {
-    return (struct given){subject,
-                          seen,
-                          event,
-                          case_number,
-                          name,
-                          knowledge_case(&subject->knowledge, case_number),
-                          scenario_tolerance(subject->scenario, name)};
+    struct given given = {subject, seen, {.case_number = case_number, .name = name}};
+    given.is.params = knowledge_case(&subject->knowledge, case_number);
+    given.is.tolerance = scenario_tolerance(subject->scenario, name);
+    return given;
 }
 
 static struct difference *add_difference(const struct given *given, enum reference reference,
                                          const char *summary)
 {
-    struct difference *difference = g_new0(struct difference, 1);
-    *difference = (struct difference){given->event,
-                                      given->case_number,
-                                      reference,
-                                      g_strdup(given->name),
-                                      g_strdup(given->params),
-                                      g_strdup(summary),
-                                      .tolerance = given->tolerance};
+    struct difference *difference = g_new(struct difference, 1);
+    *difference = given->is;
+    difference->reference = reference;
+    difference->summary = g_strdup(summary);
     return list_add(&given->seen->evidence.differences, difference);
 }
 
@@ -45,7 +35,7 @@ static void add_wrong_tensor(const struct given *given, enum reference reference
 {
     bool first = true;
     list_foreach (earlier, given->seen->evidence.differences)
-        first &= earlier->reference != reference || !text_equals(earlier->name, given->name);
+        first &= earlier->reference != reference || !text_equals(earlier->name, given->is.name);
     add_difference(given, reference, summary)->expected = first ? tensor_copy(expected) : (struct tensor){0};
 }
 
@@ -63,17 +53,17 @@ static void check_golden_is_there(const struct given *given, enum golden_status 
 
 static bool is_repeatable(const struct given *given)
 {
-    return references_are_repeatable(given->subject, given->case_number, given->name);
+    return references_are_repeatable(given->subject, given->is.case_number, given->is.name);
 }
 
 static bool meets_expected(const struct given *given, const struct tensor *actual)
 {
     const struct trial_evidence *evidence = &given->seen->evidence;
-    const struct event *claim = log_preceding(evidence_root(evidence), given->event, RECORD_OUTPUT);
+    const struct event *claim = log_preceding(evidence_root(evidence), given->is.event, RECORD_OUTPUT);
     AUTO(tensor) expected = {0};
     if (!claim || !evidence_read_tensor(evidence, claim, &expected))
         return true;
-    struct comparison comparison = compare_values(&expected, actual, given->tolerance);
+    struct comparison comparison = compare_values(&expected, actual, given->is.tolerance);
     if (!comparison.equal)
         add_wrong_tensor(given, REFERENCE_EXPECT, &expected, comparison.summary);
     return comparison.equal;
@@ -85,8 +75,8 @@ static void compare_with_golden(const struct given *given, const struct tensor *
     struct comparison comparison;
     struct error err;
     enum golden_status status =
-        golden_check_output(given->subject->scenario->golden, given->params, given->name, actual,
-                            given->tolerance, &closest, &comparison, &err);
+        golden_check_output(given->subject->scenario->golden, given->is.params, given->is.name, actual,
+                            given->is.tolerance, &closest, &comparison, &err);
     check_golden_is_there(given, status, &err);
     if (status == GOLDEN_DIFFERS && is_repeatable(given))
         add_wrong_tensor(given, REFERENCE_GOLDEN, &closest, comparison.summary);
@@ -94,24 +84,22 @@ static void compare_with_golden(const struct given *given, const struct tensor *
 
 static void compare_with_fresh(const struct given *given, const struct tensor *actual)
 {
-    const struct case_outputs *reference = references_get(given->subject, given->case_number);
-    if (!case_outputs_find(reference, given->name))
+    const struct case_outputs *reference = references_get(given->subject, given->is.case_number);
+    const struct tensor *expected = case_outputs_find(reference, given->is.name);
+    if (!expected)
         return;
-    struct comparison comparison =
-        compare_tensors(case_outputs_find(reference, given->name), actual, given->tolerance);
-    /* The repeats may add outputs, and so move this one. */
+    struct comparison comparison = compare_tensors(expected, actual, given->is.tolerance);
     if (!comparison.equal && is_repeatable(given))
-        add_wrong_tensor(given, REFERENCE_FRESH, case_outputs_find(reference, given->name),
-                         comparison.summary);
+        add_wrong_tensor(given, REFERENCE_FRESH, expected, comparison.summary);
 }
 
 static void compare_output(const struct given *given)
 {
-    uint64_t role = given->event->record.as.given.output_role;
-    bool unrepeatable = references_known_unrepeatable(given->subject, given->name);
+    uint64_t role = given->is.event->record.as.given.output_role;
+    bool unrepeatable = references_known_unrepeatable(given->subject, given->is.name);
     AUTO(tensor) actual = {0};
     if (role == OUTPUT_EXPECTED || (unrepeatable && role != OUTPUT_CHECKED) ||
-        !evidence_read_tensor(&given->seen->evidence, given->event, &actual))
+        !evidence_read_tensor(&given->seen->evidence, given->is.event, &actual))
         return;
     if ((role != OUTPUT_CHECKED || meets_expected(given, &actual)) && !unrepeatable)
         (given->subject->scenario->golden ? compare_with_golden : compare_with_fresh)(given, &actual);
@@ -120,15 +108,16 @@ static void compare_output(const struct given *given)
 static void compare_operator(const struct given *given)
 {
     const char *golden = given->subject->scenario->golden;
-    AUTO_OBJECT struct operator_attributes *actual = event_attributes(given->event);
+    AUTO_OBJECT struct operator_attributes *actual = event_attributes(given->is.event);
     const struct operator_attributes *fresh =
-        golden ? NULL
-               : operators_find(&references_get(given->subject, given->case_number)->operators, actual->name);
+        golden
+            ? NULL
+            : operators_find(&references_get(given->subject, given->is.case_number)->operators, actual->name);
     struct attribute_changes changes = compare_attributes(fresh ? fresh : actual, actual);
     struct error err;
     if (golden)
-        check_golden_is_there(given, golden_check_attributes(golden, given->params, actual, &changes, &err),
-                              &err);
+        check_golden_is_there(
+            given, golden_check_attributes(golden, given->is.params, actual, &changes, &err), &err);
     if (changes.count && is_repeatable(given))
         add_difference(given, golden ? REFERENCE_GOLDEN : REFERENCE_FRESH, "")->changes = changes;
     else
@@ -145,7 +134,7 @@ static void check_none_is_missing(struct subject *subject, struct observation *s
         log_foreach (evidence_root(&seen->evidence), event, RECORD_OUTPUT)
             was_given |=
                 event->record.as.given.case_number == case_number && text_equals(event_text(event, 0), name);
-        struct given absent = given_of(subject, seen, NULL, case_number, name);
+        struct given absent = given_of(subject, seen, case_number, g_intern_string(name));
         if (!was_given)
             add_difference(&absent, REFERENCE_GOLDEN, "the step did not give it");
     }
@@ -156,8 +145,9 @@ static void compare_each(struct subject *subject, struct observation *seen, enum
 {
     log_foreach (evidence_root(&seen->evidence), event, type) {
         struct given given =
-            given_of(subject, seen, event, event->record.as.given.case_number, event_text(event, 0));
-        if (given.case_number < knowledge_case_count(&subject->knowledge))
+            given_of(subject, seen, event->record.as.given.case_number, event_text(event, 0));
+        given.is.event = event;
+        if (given.is.case_number < knowledge_case_count(&subject->knowledge))
             compare(&given);
     }
 }

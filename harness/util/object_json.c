@@ -98,7 +98,7 @@ static bool read_map(const struct shape *shape, const json_t *json, struct objec
 static bool read_list(const struct member *member, const json_t *json, void *place)
 {
     struct objects *list = place;
-    if (!(member->type == MEMBER_MAP ? json_is_object(json) : json_is_array(json)))
+    if (!json_is_array(json))
         return false;
     list->items = g_new0(void *, 1);
     for (size_t i = 0; i < json_array_size(json); i++) {
@@ -109,7 +109,7 @@ static bool read_list(const struct member *member, const json_t *json, void *pla
             list_add(list, member->shape ? object_from_json(member->shape, item)
                                          : g_strdup(json_string_value(item)));
     }
-    return member->type != MEMBER_MAP || read_map(member->shape, json, list);
+    return true;
 }
 
 static bool read_member(const struct member *member, const json_t *json, void *place)
@@ -140,6 +140,8 @@ static bool read_member(const struct member *member, const json_t *json, void *p
         return true;
     case MEMBER_OBJECT:
         return (*(void **)place = object_from_json(member->shape, json)) != NULL;
+    case MEMBER_MAP:
+        return read_map(member->shape, json, place);
     default:
         return read_list(member, json, place);
     }

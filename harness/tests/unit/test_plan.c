@@ -182,7 +182,7 @@ START_TEST(orders_learn_the_cases_first_and_then_go_backwards)
     plan.only = "orders";
     ck_assert(advance() && script.last.survey && next.trial.own_caches);
     ck_assert_uint_eq(next.trial.order_length, 3);
-    ck_assert_mem_eq(next.trial.order, ((uint16_t[]){2, 1, 0}), 3 * sizeof(uint16_t));
+    ck_assert(next.trial.order[0] == 2 && next.trial.order[1] == 1 && next.trial.order[2] == 0);
     ck_assert_int_eq(1 + count_trials(), 8 * 3 * 3);
     ck_assert_int_eq(script.runs, 1);
 }
