@@ -46,7 +46,7 @@ static struct sighting *add_difference(const struct trial_evidence *evidence,
                        difference->reference);
     struct sighting *related = find_related(found, difference, &when);
     if (related) {
-        identity_absorb(related->finding, finding);
+        identity_absorb(related->finding, finding, MAX_ALIASES);
         if (!difference->changes.count && !case_outputs_find(&related->wrong->actual, difference->name))
             draft_detail(related->finding, "also", "\"%s\": %s", difference->name, difference->summary);
         return related;

@@ -110,14 +110,14 @@ static const struct member finding_members[] = {
 };
 DEFINE_SHAPE(finding);
 
-void finding_count_place(struct finding *finding, const char *function, const char *module, int64_t hits)
+void finding_count_place(struct finding *finding, const struct place *seen, size_t most)
 {
     list_foreach (place, finding->places) {
-        if (text_equals(place->function, function) && text_equals(place->module, module)) {
-            place->hits = (int64_t)((uint64_t)place->hits + (uint64_t)hits);
+        if (text_equals(place->function, seen->function) && text_equals(place->module, seen->module)) {
+            place->hits = (int64_t)((uint64_t)place->hits + (uint64_t)seen->hits);
             return;
         }
     }
-    if (finding->places.count < MAX_PLACES)
-        list_add(&finding->places, NEW(place, function, module, hits));
+    if (finding->places.count < most)
+        list_add(&finding->places, object_copy(seen));
 }

@@ -117,7 +117,7 @@ static inline bool finding_fails(const struct finding *finding)
     return !finding->expected && !finding->minor && !finding->known;
 }
 
-/* Adds to the hits of one of its places, as far as there is room. Either name may be NULL. */
-void finding_count_place(struct finding *finding, const char *function, const char *module, int64_t hits);
+/* Adds its hits to the same place of the finding's, or else a copy while there are fewer than `most`. */
+void finding_count_place(struct finding *finding, const struct place *seen, size_t most);
 
 #endif

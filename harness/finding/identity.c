@@ -20,24 +20,24 @@ static void identify(struct finding *finding, const char *first, const char *sec
     strings_free(&finding->aliases);
 }
 
-static void add_alias(struct finding *finding, const char *id)
+static void add_alias(struct finding *finding, const char *id, size_t most)
 {
-    if (*id && finding->aliases.count < MAX_ALIASES && !text_equals(id, finding->id))
+    if (*id && finding->aliases.count < most && !text_equals(id, finding->id))
         strings_add_once(&finding->aliases, "%s", id);
 }
 
-void identity_absorb(struct finding *finding, const struct finding *other)
+void identity_absorb(struct finding *finding, const struct finding *other, size_t most)
 {
-    add_alias(finding, other->id);
+    add_alias(finding, other->id, most);
     list_foreach (alias, other->aliases)
-        add_alias(finding, alias);
+        add_alias(finding, alias, most);
 }
 
 void identity_adopt(struct finding *finding, const struct finding *earlier)
 {
     g_autofree char *own = g_strdup(finding->id);
     text_set(&finding->id, earlier->id);
-    add_alias(finding, own);
+    add_alias(finding, own, MAX_ALIASES);
 }
 
 void identify_by_place(struct finding *finding, const struct trace *trace, int culprit)
@@ -93,7 +93,7 @@ static void regroup(struct finding *finding, const char *first, const char *seco
 {
     AUTO_OBJECT struct finding *old = NEW(finding, .id = finding->id, .aliases = finding->aliases);
     identify(finding, first, second);
-    identity_absorb(finding, old);
+    identity_absorb(finding, old, MAX_ALIASES);
     objects_free(&finding->places);
     finding->places.items = g_new0(struct place *, 1);
 }

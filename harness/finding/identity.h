@@ -25,8 +25,8 @@ void regroup_by_subject(struct finding *finding, const char *subject);
 void regroup_by_python_line(struct finding *finding, const char *subject);
 void regroup_by_function(struct finding *finding, const char *module, const char *function);
 
-/* Makes `other`'s id and aliases aliases of this finding. */
-void identity_absorb(struct finding *finding, const struct finding *other);
+/* Makes `other`'s id and aliases aliases of this finding, until it has `most`. */
+void identity_absorb(struct finding *finding, const struct finding *other, size_t most);
 /* Gives it the id of an earlier finding of the same bug, and keeps its own as an alias. */
 void identity_adopt(struct finding *finding, const struct finding *earlier);
 

@@ -14,18 +14,9 @@ static void add_sweep(struct sweep_result *whole, const struct sweep_result *sha
         sweep_result_add(whole, site);
 }
 
-static void add_places(struct finding *finding, const struct finding *other)
-{
-    list_foreach (place, other->places) {
-        size_t before = finding->places.count;
-        finding_count_place(finding, place->function, place->module, place->hits);
-        if (finding->places.count > before)
-            object_keep_unread(finding->places.items[before], place);
-    }
-}
-
 /* As in one run, the first finding names the bug, and describes it unless a later one is worse. Returns the
- * one of the two that now stands for both, and frees the other. */
+ * one of the two that now stands for both, and frees the other. A run caps its aliases and places, but a
+ * merge drops none that were stored. */
 static struct finding *join_findings(struct finding *ours, struct finding *theirs)
 {
     bool earlier = MAX(ours->first_trial, 0) <= MAX(theirs->first_trial, 0);
@@ -33,14 +24,17 @@ static struct finding *join_findings(struct finding *ours, struct finding *their
     bool worse = finding_is_worse(later, first);
     struct finding *kept = worse ? later : first, *other = worse ? first : later;
     if (worse) {
+        AUTO_OBJECT struct finding *former = NEW(finding, .id = kept->id);
         identity_adopt(kept, first);
+        identity_absorb(kept, former, SIZE_MAX);
         kept->first_trial = first->first_trial;
         kept->first_after = first->first_after;
     }
-    identity_absorb(kept, other);
+    identity_absorb(kept, other, SIZE_MAX);
     kept->hits = (int64_t)((uint64_t)kept->hits + (uint64_t)other->hits);
     kept->confirmed |= other->confirmed;
-    add_places(kept, other);
+    list_foreach (place, other->places)
+        finding_count_place(kept, place, SIZE_MAX);
     object_free(other);
     return kept;
 }

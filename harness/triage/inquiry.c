@@ -16,7 +16,7 @@ void inquiry_adopt(struct inquiry *inquiry, const struct trial *trial, const str
                    struct sighting *better)
 {
     struct sighting old = *inquiry->sighting;
-    identity_absorb(better->finding, old.finding);
+    identity_absorb(better->finding, old.finding, MAX_ALIASES);
     *inquiry->sighting = *better;
     *better = old;
     inquiry->trial = *trial;

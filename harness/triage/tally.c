@@ -30,7 +30,7 @@ static void describe_anew(struct finding *finding, const struct finding *better)
     *old = *finding;
     *finding = swapped;
     identity_adopt(finding, old);
-    identity_absorb(finding, old);
+    identity_absorb(finding, old, MAX_ALIASES);
     text_set(&finding->folder, old->folder);
     finding->hits = old->hits;
     finding->first_trial = old->first_trial;
@@ -56,7 +56,7 @@ static struct finding *investigate(struct tally *tally, struct inquiry *inquiry,
     }
     struct finding *finding = findings_find(tally->findings, sighting->finding, SAME_BUILD);
     if (finding && !says_more(sighting, finding)) {
-        identity_absorb(finding, sighting->finding);
+        identity_absorb(finding, sighting->finding, MAX_ALIASES);
         return finding;
     }
     if (!tally->count_only && !explain_cause(inquiry, &tally->slow_confirmations)) {
@@ -117,8 +117,10 @@ static void count_hit(struct finding *finding, const struct sighting *sighting, 
         seen->sightings.after_fault = HARM_NOT_REACHED;
     if (sighted->fault && finding->fault && sighted->fault->outcome != finding->fault->outcome)
         draft_detail(finding, "in other trials", "%s", harm_names[sighted->fault->outcome]);
-    if (place && finding->places.items)
-        finding_count_place(finding, place->function, place->module, 1);
+    if (place && finding->places.items) {
+        AUTO_OBJECT struct place *once = NEW(place, place->function, place->module, .hits = 1);
+        finding_count_place(finding, once, MAX_PLACES);
+    }
     finding->hits++;
     finding->confirmed |= !seen->forked;
 }

@@ -1,3 +1,4 @@
+#include "finding/identity.h"
 #include "results/merge.h"
 #include "tests/unit/results_helpers.h"
 #include "util/seeds.h"
@@ -76,6 +77,41 @@ START_TEST(alias_ties_together_findings_that_were_apart)
     assert_member(summary, "scenarios.0.findings.0.hits", "3");
     assert_member(summary, "scenarios.0.findings.0.aliases", "['b', 'c']");
     assert_member(summary, "scenarios.0.findings.1", NULL);
+}
+
+/* A shard whose finding has as many aliases and places as a run keeps. Only the alias "all" is shared. */
+static json_t *full_shard(int index, const char *outcome)
+{
+    g_autoptr(GString) aliases = g_string_new("'all'");
+    g_autoptr(GString) places = g_string_new("");
+    for (int i = 1; i < MAX_ALIASES; i++)
+        g_string_append_printf(aliases, ", 'a%d-%d'", index, i);
+    for (int i = 0; i < MAX_PLACES; i++)
+        g_string_append_printf(places, "%s{'function': 'f%d-%d', 'hits': 1}", i ? ", " : "", index, i);
+    g_autofree char *members = g_strdup_printf(
+        "'findings': [{'id': 'id%d', 'fault': {'outcome': '%s'}, 'aliases': [%s], 'places': [%s]}]", index,
+        outcome, aliases->str, places->str);
+    return shard(index, members);
+}
+
+START_TEST(merge_keeps_more_aliases_and_places_than_a_run_does)
+{
+    json_t *summary = MERGED(full_shard(1, "hang"), full_shard(2, "crash"), full_shard(3, "hang"));
+    json_t *finding = member(summary, "scenarios.0.findings.0");
+    assert_member(finding, "id", "'id1'");
+    /* Each shard's own, the shared one, and the two later ids. */
+    ck_assert_int_eq(json_array_size(member(finding, "aliases")), 3 * (MAX_ALIASES - 1) + 1 + 2);
+    ck_assert_int_eq(json_array_size(member(finding, "places")), 3L * MAX_PLACES);
+}
+
+START_TEST(aliases_and_places_stop_at_the_cap_that_is_given)
+{
+    struct finding *finding = SAMPLE(finding, "{'id': 'a', 'places': [{'function': 'f', 'hits': 1}]}");
+    identity_absorb(finding, SAMPLE(finding, "{'id': 'b', 'aliases': ['c', 'd']}"), 2);
+    finding_count_place(finding, SAMPLE(place, "{'function': 'g', 'hits': 1}"), 1);
+    finding_count_place(finding, SAMPLE(place, "{'function': 'f', 'hits': 1}"), 1);
+    assert_member(stored(finding), "aliases", "['b', 'c']");
+    assert_member(stored(finding), "places", "[{'function': 'f', 'module': null, 'hits': 2}]");
 }
 
 START_TEST(serious_sighting_is_not_hidden_by_an_earlier_minor_one)
@@ -236,6 +272,8 @@ void unit_add_tests(TCase *tests)
     tcase_add_test(tests, what_a_newer_version_wrote_in_any_shard_passes_through);
     tcase_add_test(tests, work_adds_up_and_the_earliest_sighting_stands);
     tcase_add_test(tests, alias_ties_together_findings_that_were_apart);
+    tcase_add_test(tests, merge_keeps_more_aliases_and_places_than_a_run_does);
+    tcase_add_test(tests, aliases_and_places_stop_at_the_cap_that_is_given);
     tcase_add_test(tests, serious_sighting_is_not_hidden_by_an_earlier_minor_one);
     tcase_add_test(tests, worse_outcome_describes_the_bug_under_its_first_id);
     tcase_add_test(tests, expectations_are_judged_over_the_whole);
