@@ -26,6 +26,11 @@ static void *copy_text(const void *text)
     return text ? text_valid_utf8(text, strlen(text)) : NULL;
 }
 
+static void *copy_bytes(const void *text)
+{
+    return g_strdup(text);
+}
+
 /* An empty list that has items is still stored where it is optional, so that too is copied. */
 static void copy_items(struct objects *list, void *(*copy)(const void *))
 {
@@ -37,9 +42,10 @@ static void copy_items(struct objects *list, void *(*copy)(const void *))
 
 static void take_copy(const struct member *member, void *place)
 {
+    void *(*copy)(const void *) = member->presence == ANY_BYTES ? copy_bytes : copy_text;
     if (member->type == MEMBER_TEXT) {
         char **text = place;
-        *text = copy_text(!*text && member->presence == ALWAYS ? "" : *text);
+        *text = copy(!*text && member->presence == ALWAYS ? "" : *text);
     } else if (member->type == MEMBER_NUMBERS) {
         struct numbers *list = place, original = *list;
         *list = (struct numbers){0};
@@ -48,7 +54,7 @@ static void take_copy(const struct member *member, void *place)
     } else if (member->type == MEMBER_OBJECT) {
         *(void **)place = object_copy(*(void **)place);
     } else if (member->type == MEMBER_TEXTS || member->shape) {
-        copy_items(place, member->shape ? object_copy : copy_text);
+        copy_items(place, member->shape ? object_copy : copy);
     }
 }
 

@@ -27,6 +27,7 @@ enum presence {
     UNLESS_NEGATIVE, /* a number for which 0 means something; -1 where it is left out */
     ASSUMED,         /* a flag that is true where it is left out */
     UNSTORED,
+    ANY_BYTES, /* in an object that is never stored: texts, such as paths, that are not made valid UTF-8 */
 };
 
 struct member {
@@ -54,7 +55,8 @@ struct shape {
 #define MEMBER(owner, member, ...)                                                                    \
     MEMBER_AT(owner, member, _Generic(((struct owner *)0)->member,                                     \
         bool: MEMBER_FLAG, int64_t: MEMBER_INTEGER, double: MEMBER_REAL, const char *: MEMBER_TEXT,   \
-        struct strings: MEMBER_TEXTS, struct numbers: MEMBER_NUMBERS), .presence = __VA_ARGS__)
+        char *: MEMBER_TEXT, struct strings: MEMBER_TEXTS, struct numbers: MEMBER_NUMBERS),           \
+        .presence = __VA_ARGS__)
 // clang-format on
 #define CHOICE(owner, member, names, when)                                                                   \
     MEMBER_AT(owner, member, MEMBER_CHOICE, .words = (names), .presence = (when))
