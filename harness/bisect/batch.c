@@ -59,7 +59,7 @@ struct batch *batch_run(struct revisions *revisions, size_t revision, const char
                               .build_seconds = -1, .seconds = -1, .tries = -1, .hits = -1, .clean = -1);
     if (!revisions->ready[revision] && !prepare(revisions, revision, folder, batch))
         return batch;
-    AUTO_SCENARIO struct scenario *adapted = scenario_copy(scenario);
+    AUTO_OBJECT struct scenario *adapted = object_copy(scenario);
     if (revisions->checkout)
         redirect_module_path(adapted, revisions);
     options.checkout = revisions->checkout;

@@ -262,7 +262,7 @@ int search_run(struct revisions *revisions, const struct search_options *options
                             .folder = folder,
                             .bisection = bisection,
                             .journal = journal_open(revisions, bisection),
-                            .scenario = scenario_copy(options->scenario),
+                            .scenario = object_copy(options->scenario),
                             .sought.likeness = options->exact ? SAME_ID : likeness,
                             .deadline =
                                 options->duration > 0 ? clock_seconds() + options->duration : INFINITY,
@@ -281,6 +281,6 @@ int search_run(struct revisions *revisions, const struct search_options *options
     batch_remove_builds(folder);
     int status = conclude(&search, ending);
     journal_free(&search.journal);
-    scenario_free(search.scenario);
+    object_free(search.scenario);
     return status;
 }

@@ -185,5 +185,5 @@ void stored_finding_free(struct stored_finding *stored)
 {
     g_free(stored->folder);
     object_free(stored->record);
-    scenario_free(stored->scenario);
+    object_free(stored->scenario);
 }

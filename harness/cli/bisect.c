@@ -86,13 +86,13 @@ static struct scenario *load_target(const struct strings *targets, struct findin
         if (!store_open(&stored, targets->items[0], err))
             return NULL;
         *finding = object_copy(stored.record->finding);
-        return scenario_copy(stored.scenario);
+        return object_copy(stored.scenario);
     }
     AUTO(scenarios) scenarios = {0};
     bool ok =
         targets_load(targets, &scenarios, err) &&
         (scenarios.count == 1 || error_set(err, "%s: bisect needs exactly one scenario", targets->items[0]));
-    return ok ? scenario_copy(scenarios.items[0]) : NULL;
+    return ok ? object_copy(scenarios.items[0]) : NULL;
 }
 
 static uint64_t hash_file(uint64_t hash, const char *path)
@@ -179,7 +179,7 @@ static bool find_python(struct range *range, struct scenario *scenario, struct i
 static int bisect(struct bisect_options *given, const struct strings *targets, struct error *err)
 {
     AUTO_OBJECT struct finding *finding = NULL;
-    AUTO_SCENARIO struct scenario *scenario = load_target(targets, &finding, err);
+    AUTO_OBJECT struct scenario *scenario = load_target(targets, &finding, err);
     if (!scenario)
         return EXIT_USAGE;
     given->search.scenario = scenario;

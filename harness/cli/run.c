@@ -81,7 +81,7 @@ static bool parse_oom(const char *settings, struct scenario *scenario, struct er
     const char *opening = !strchr(settings, ':') ? "{mode: sweep, allocator: " : *settings == '{' ? "" : "{";
     g_autofree char *text =
         g_strdup_printf("{program: [x], oom: %s%s%s}", opening, settings, *settings == '{' ? "" : "}");
-    AUTO_SCENARIO struct scenario *parsed = scenario_parse("--oom", text, strlen(text), err);
+    AUTO_OBJECT struct scenario *parsed = scenario_parse("--oom", text, strlen(text), err);
     if (parsed)
         scenario->oom = parsed->oom;
     return parsed != NULL;

@@ -17,7 +17,7 @@ static bool add(struct scenarios *scenarios, struct scenario *scenario)
         if (!text_equals(other->name, scenario->name))
             continue;
         if (text_equals(origin(other), origin(scenario))) {
-            scenario_free(scenario);
+            object_free(scenario);
             return true;
         }
         g_autofree char *folder = path_folder(origin(scenario)), *shorter = scenario->name;

@@ -20,10 +20,7 @@ bool node_fail(const struct node *node, const char *format, ...)
     g_autofree char *cause = g_strdup_vprintf(format, args);
     va_end(args);
     /* The cause quotes the file, and must stay one line that does not drive the terminal. */
-    for (char *at = cause; *at; at++)
-        if ((unsigned char)*at < ' ')
-            *at = ' ';
-    g_autofree char *valid = text_valid_utf8(cause, strlen(cause));
+    g_autofree char *valid = text_valid_utf8(text_one_line(cause), strlen(cause));
     const struct document *document = node->document;
     return error_set(document->err, "%s:%zu:%zu: %s", document->path, node->line, node->column, valid);
 }
@@ -54,10 +51,8 @@ int node_choose(const struct node *node, const char *what, const char *under, co
         if (compare(node->text, words[i]) == 0)
             return i;
     g_autofree char *advice = advise(node->text, words);
-    if (under)
-        node_fail(node, "unknown %s \"%.60s\" under \"%.60s\"; %s", what, node->text, under, advice);
-    else
-        node_fail(node, "unknown %s \"%.60s\"; %s", what, node->text, advice);
+    g_autofree char *place = under ? g_strdup_printf(" under \"%.60s\"", under) : g_strdup("");
+    node_fail(node, "unknown %s \"%.60s\"%s; %s", what, node->text, place, advice);
     return -1;
 }
 

@@ -3,7 +3,7 @@
 #define AT(member) .offset = offsetof(struct scenario, member), .size = sizeof((struct scenario *)0)->member
 #define MAX_REPEATS 1000000000000
 
-static const char *const churn_names[] = {"python", "malloc", "both", NULL};
+static const char *const churn_names[] = {"python", "malloc", "both", NULL}; /* as in enum churn */
 
 static const struct key thread_keys[] = {
     {"inference", KEY_COUNT, AT(inference_threads), .most = MAX_ROLE_THREADS},
@@ -37,7 +37,7 @@ const struct key scenario_keys[] = {
     {"params", KEY_PARAMS, AT(params)},
     {"order", KEY_ORDER, AT(order)},
     {"threads", .section = thread_keys},
-    {"churn", KEY_CHURN, AT(churn_python), .words = churn_names},
+    {"churn", KEY_CHURN, AT(churn), .words = churn_names},
     {"host", KEY_CHOICE, AT(host), .words = host_names},
     {"schedule", KEY_CHOICE, AT(schedule), .words = schedule_names},
     {"switch_interval", KEY_DURATION, AT(switch_interval)},
@@ -59,22 +59,3 @@ const struct key scenario_keys[] = {
     {"expect", KEY_EXPECT, AT(expect)},
     {0},
 };
-
-uint64_t key_get(const struct key *key, const struct scenario *scenario)
-{
-    if (key->size == sizeof(bool))
-        return G_STRUCT_MEMBER(bool, scenario, key->offset);
-    if (key->size == sizeof(uint32_t))
-        return G_STRUCT_MEMBER(uint32_t, scenario, key->offset);
-    return G_STRUCT_MEMBER(uint64_t, scenario, key->offset);
-}
-
-void key_set(const struct key *key, struct scenario *scenario, uint64_t value)
-{
-    if (key->size == sizeof(bool))
-        G_STRUCT_MEMBER(bool, scenario, key->offset) = value;
-    else if (key->size == sizeof(uint32_t))
-        G_STRUCT_MEMBER(uint32_t, scenario, key->offset) = (uint32_t)value;
-    else
-        G_STRUCT_MEMBER(uint64_t, scenario, key->offset) = value;
-}

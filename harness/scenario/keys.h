@@ -44,10 +44,4 @@ struct key {
 /* Like each section, these end with a NULL name. */
 extern const struct key scenario_keys[], oom_keys[];
 
-enum churn { CHURN_PYTHON, CHURN_MALLOC, CHURN_BOTH };
-
-/* For members that are flags, enums or whole numbers, of any width. */
-uint64_t key_get(const struct key *key, const struct scenario *scenario);
-void key_set(const struct key *key, struct scenario *scenario, uint64_t value);
-
 #endif

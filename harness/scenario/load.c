@@ -99,7 +99,7 @@ static bool check_subject(const struct node *root, const struct scenario *scenar
 struct scenario *scenario_parse(const char *path, const char *bytes, size_t size, struct error *err)
 {
     g_autofree char *stem = path_stem(path);
-    AUTO_SCENARIO struct scenario *scenario = scenario_new(stem);
+    AUTO_OBJECT struct scenario *scenario = scenario_new(stem);
     scenario->file = path_absolute(path);
     g_autofree char *folder = path_folder(scenario->file);
     AUTO(document) document = {.path = path, .folder = folder, .err = err};

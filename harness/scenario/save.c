@@ -78,35 +78,38 @@ static json_t *describe_expect(const struct expectations *expectations)
     return list;
 }
 
+/* A member that is an enum or a whole number, of either width. */
+static uint64_t number_at(const struct key *key, const void *member)
+{
+    return key->size == sizeof(uint32_t) ? *(const uint32_t *)member : *(const uint64_t *)member;
+}
+
 /* A new value, whose strings may be any bytes; or NULL where there is nothing to write. */
 static json_t *describe_key(const struct key *key, const struct scenario *scenario, const char *folder)
 {
     const void *member = G_STRUCT_MEMBER_P(scenario, key->offset);
     switch (key->type) {
     case KEY_FLAG:
-        return json_boolean(key_get(key, scenario));
+        return json_boolean(*(const bool *)member);
     case KEY_COUNT:
-        return json_integer((json_int_t)key_get(key, scenario));
+        return json_integer((json_int_t)number_at(key, member));
     case KEY_CHOICE:
-        return json_string(key->words[key_get(key, scenario)]);
     case KEY_CHURN:
-        if (scenario->churn_python == scenario->churn_malloc)
-            return json_string(key->words[CHURN_BOTH]);
-        return json_string(key->words[scenario->churn_python ? CHURN_PYTHON : CHURN_MALLOC]);
+        return json_string(key->words[number_at(key, member)]);
     case KEY_DURATION:
         return json_textf("%ss", value_format_number(*(const double *)member).text);
     case KEY_SIZE:
-        return json_string(value_format_size(key_get(key, scenario)).text);
     case KEY_MIN_SIZE:
-        return scenario->oom.has_min_size ? json_string(value_format_size(scenario->oom.min_size).text)
-                                          : NULL;
+        if (key->type == KEY_MIN_SIZE && !scenario->oom.has_min_size)
+            return NULL;
+        return json_string(value_format_size(number_at(key, member)).text);
     case KEY_SHARE:
         return json_real(*(const double *)member);
     case KEY_BURST:
         return scenario->oom.burst == BURST_FOREVER ? json_string("forever")
                                                     : json_integer(scenario->oom.burst);
     case KEY_SITE:
-        return json_string(text_hex(key_get(key, scenario)).text);
+        return json_string(text_hex(number_at(key, member)).text);
     case KEY_TEXT:
         return json_string_nocheck(*(char *const *)member);
     case KEY_LIBRARY:
@@ -164,10 +167,9 @@ static bool emit_text(yaml_emitter_t *emitter, const char *text)
         g_autofree char *encoded = g_base64_encode((const guchar *)text, strlen(text));
         return emit_scalar(emitter, "tag:yaml.org,2002:binary", encoded, YAML_PLAIN_SCALAR_STYLE);
     }
-    struct error ambiguous;
     struct scalar meaning;
     bool plain =
-        value_resolve(text, &meaning, &ambiguous) && meaning.type == SCALAR_TEXT && !text_equals(text, "<<");
+        value_resolve(text, &meaning, IGNORED) && meaning.type == SCALAR_TEXT && !text_equals(text, "<<");
     /* Only double quotes keep every kind of line break. */
     for (const char *at = text; *at; at++)
         plain &= g_ascii_isprint(*at);
@@ -194,10 +196,9 @@ static bool emit_value(yaml_emitter_t *emitter, json_t *value, int depth)
         return emit_text(emitter, json_string_value(value));
     if (json_is_array(value)) {
         bool block = depth == 1 && json_is_object(json_array_get(value, 0));
-        bool ok =
-            yaml_sequence_start_event_initialize(
-                &event, NULL, NULL, true, block ? YAML_BLOCK_SEQUENCE_STYLE : YAML_FLOW_SEQUENCE_STYLE) &&
-            yaml_emitter_emit(emitter, &event);
+        yaml_sequence_style_t style = block ? YAML_BLOCK_SEQUENCE_STYLE : YAML_FLOW_SEQUENCE_STYLE;
+        bool ok = yaml_sequence_start_event_initialize(&event, NULL, NULL, true, style) &&
+                  yaml_emitter_emit(emitter, &event);
         for (size_t i = 0; ok && i < json_array_size(value); i++)
             ok = emit_value(emitter, json_array_get(value, i), depth + 1);
         return ok && yaml_sequence_end_event_initialize(&event) && yaml_emitter_emit(emitter, &event);
@@ -255,7 +256,7 @@ static void write_comment(GString *out, const char *comment)
 char *scenario_format(const struct scenario *scenario, const char *path, const char *comment)
 {
     g_autofree char *stem = path_stem(path), *absolute = path_absolute(path), *folder = path_folder(absolute);
-    AUTO_SCENARIO struct scenario *defaults = scenario_new(stem);
+    AUTO_OBJECT struct scenario *defaults = scenario_new(stem);
     json_auto_t *root = describe(scenario_keys, scenario, defaults, folder);
     /* `oom` with no mode would mean a sweep, even where the mode is the default, none. */
     json_object_set_new(json_object_get(root, "oom"), "mode",

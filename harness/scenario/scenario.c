@@ -13,73 +13,34 @@ static const struct member bound_members[] = {
 };
 DEFINE_SHAPE(bound);
 
-/* A scenario is no object itself, since its paths and arguments may be any bytes. */
-#define AT(member) offsetof(struct scenario, member)
-static const size_t owned_texts[] = {AT(name), AT(file), AT(workload), AT(directory), AT(python), AT(golden)};
-static const size_t owned_lists[] = {AT(program), AT(params), AT(path), AT(required), AT(env)};
+/* Only what must be copied and freed: keys.c has the table for reading and writing. */
+static const struct member scenario_members[] = {
+    MEMBER(scenario, name, ANY_BYTES),
+    MEMBER(scenario, file, ANY_BYTES),
+    MEMBER(scenario, workload, ANY_BYTES),
+    MEMBER(scenario, program, ANY_BYTES),
+    MEMBER(scenario, directory, ANY_BYTES),
+    MEMBER(scenario, params, ANY_BYTES),
+    MEMBER(scenario, order, UNSTORED),
+    MEMBER(scenario, python, ANY_BYTES),
+    MEMBER(scenario, path, ANY_BYTES),
+    MEMBER(scenario, required, ANY_BYTES),
+    MEMBER(scenario, env, ANY_BYTES),
+    MEMBER(scenario, golden, ANY_BYTES),
+    OBJECTS(scenario, tolerance, bound, UNSTORED),
+    OBJECTS(scenario, expect, expectation, UNSTORED),
+};
+static DEFINE_SHAPE(scenario);
 
 struct scenario *scenario_new(const char *name)
 {
-    struct scenario *scenario = g_new0(struct scenario, 1);
-    scenario->name = g_strdup(name);
-    scenario->inference_threads = 1;
-    scenario->churn_python = scenario->churn_malloc = true;
-    scenario->guard = scenario->fork = true;
-    scenario->oom.probability = 0.01;
-    return scenario;
-}
-
-struct scenario *scenario_copy(const struct scenario *scenario)
-{
-    struct scenario *copy = g_new(struct scenario, 1);
-    *copy = *scenario;
-    for (size_t i = 0; i < COUNT_OF(owned_texts); i++) {
-        char **text = G_STRUCT_MEMBER_P(copy, owned_texts[i]);
-        *text = g_strdup(*text);
-    }
-    for (size_t i = 0; i < COUNT_OF(owned_lists); i++) {
-        struct strings *list = G_STRUCT_MEMBER_P(copy, owned_lists[i]), original = *list;
-        *list = (struct strings){0};
-        list_foreach (text, original)
-            strings_add(list, text);
-    }
-    copy->order = (struct numbers){0};
-    list_foreach (number, scenario->order)
-        list_add(&copy->order, number);
-    copy->tolerance = (struct bounds_given){0};
-    list_foreach (bound, scenario->tolerance)
-        list_add(&copy->tolerance, object_copy(bound));
-    copy->expect = (struct expectations){0};
-    list_foreach (expectation, scenario->expect)
-        list_add(&copy->expect, object_copy(expectation));
-    return copy;
-}
-
-void scenario_free(struct scenario *scenario)
-{
-    if (!scenario)
-        return;
-    for (size_t i = 0; i < COUNT_OF(owned_texts); i++)
-        g_free(G_STRUCT_MEMBER(char *, scenario, owned_texts[i]));
-    for (size_t i = 0; i < COUNT_OF(owned_lists); i++)
-        strings_free(G_STRUCT_MEMBER_P(scenario, owned_lists[i]));
-    g_free(scenario->order.items);
-    objects_free(&scenario->tolerance);
-    objects_free(&scenario->expect);
-    g_free(scenario);
-}
-
-void scenario_release(struct scenario **place)
-{
-    scenario_free(*place);
+    return NEW(scenario, (char *)name, .inference_threads = 1, .churn = CHURN_BOTH, .guard = true,
+               .fork = true, .oom.probability = 0.01);
 }
 
 void scenarios_free(struct scenarios *list)
 {
-    list_foreach (scenario, *list)
-        scenario_free(scenario);
-    g_free(list->items);
-    *list = (struct scenarios){0};
+    objects_free(list);
 }
 
 double scenario_bound(const struct scenario *scenario, const char *output, const char *name)

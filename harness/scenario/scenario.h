@@ -1,4 +1,4 @@
-/* scenario.h: a checked scenario. It owns all that it points to. Its paths are absolute. */
+/* scenario.h: a checked scenario, as an object (see util/object.h). Its paths are absolute. */
 #ifndef GILROY_SCENARIO_SCENARIO_H
 #define GILROY_SCENARIO_SCENARIO_H
 
@@ -22,49 +22,45 @@ LIST_TYPE(bounds_given, struct bound *);
 extern const struct shape bound_shape;
 #define ALL_OUTPUTS "*"
 
+enum churn { CHURN_PYTHON, CHURN_MALLOC, CHURN_BOTH }; /* both alternates, from python */
+
 /* The comments give each member's key, and its value where the key is left out. */
 struct scenario {
-    char *name;             /* name; the file's stem */
-    char *file;             /* NULL where it came from the command line */
-    char *workload;         /* workload; NULL for a program */
-    struct strings program; /* program: the arguments of an unchanged program, in place of a workload */
-    char *directory;        /* directory: the working directory; NULL, which means gilroy's own */
-    struct strings params;  /* params: the JSON text of each case, with 17 digits for a real */
-    struct numbers order;   /* order: the case numbers, from 0, that the steps go through */
-    int inference_threads;  /* threads.inference; 1 */
-    int churn_threads;      /* threads.churn; 0 */
-    int oom_threads;        /* threads.oom; 0 */
-    int test_threads;       /* threads.test: threads for each pytest test's body; 0 */
-    bool churn_python;      /* churn: python | malloc | both; both, which alternates from python */
-    bool churn_malloc;
-    enum host host;                /* host; native */
-    enum schedule schedule;        /* schedule; mixed */
-    double switch_interval;        /* switch_interval, in seconds; 0, which lets the schedule choose */
-    int64_t steps;                 /* steps; 0, which lets the campaign choose */
-    int64_t trials;                /* trials; 0, which lets the campaign choose */
-    bool guard;                    /* guard; true */
-    bool memory_checks;            /* memory_checks; false */
-    bool fork;                     /* fork: false starts every trial fresh; true */
-    bool plan;                     /* plan: true runs the built-in plan, as for a bare workload; false */
-    double timeout;                /* timeout, in seconds; 0, which adapts */
-    uint64_t memory_limit;         /* memory_limit, in bytes for each trial; 0, which adapts */
-    char *python;                  /* python: a path, or a bare command name that is no file here; NULL */
-    struct strings path;           /* path: folders put on the module path, after PYTHONPATH */
-    struct strings required;       /* requires */
-    struct strings env;            /* env, as NAME=VALUE */
-    struct fault_settings oom;     /* oom */
-    char *golden;                  /* golden; NULL */
+    char *name;                /* name; the file's stem */
+    char *file;                /* NULL where it came from the command line */
+    char *workload;            /* workload; NULL for a program */
+    struct strings program;    /* program: the arguments of an unchanged program, in place of a workload */
+    char *directory;           /* directory: the working directory; NULL, which means gilroy's own */
+    struct strings params;     /* params: the JSON text of each case, with 17 digits for a real */
+    struct numbers order;      /* order: the case numbers, from 0, that the steps go through */
+    int inference_threads;     /* threads.inference; 1 */
+    int churn_threads;         /* threads.churn; 0 */
+    int oom_threads;           /* threads.oom; 0 */
+    int test_threads;          /* threads.test: threads for each pytest test's body; 0 */
+    enum churn churn;          /* churn; both */
+    enum host host;            /* host; native */
+    enum schedule schedule;    /* schedule; mixed */
+    double switch_interval;    /* switch_interval, in seconds; 0, which lets the schedule choose */
+    int64_t steps;             /* steps; 0, which lets the campaign choose */
+    int64_t trials;            /* trials; 0, which lets the campaign choose */
+    bool guard;                /* guard; true */
+    bool memory_checks;        /* memory_checks; false */
+    bool fork;                 /* fork: false starts every trial fresh; true */
+    bool plan;                 /* plan: true runs the built-in plan, as for a bare workload; false */
+    double timeout;            /* timeout, in seconds; 0, which adapts */
+    uint64_t memory_limit;     /* memory_limit, in bytes for each trial; 0, which adapts */
+    char *python;              /* python: a path, or a bare command name that is no file here; NULL */
+    struct strings path;       /* path: folders put on the module path, after PYTHONPATH */
+    struct strings required;   /* requires */
+    struct strings env;        /* env, as NAME=VALUE */
+    struct fault_settings oom; /* oom */
+    char *golden;              /* golden; NULL */
     struct bounds_given tolerance; /* tolerance, in the order given */
     struct expectations expect;    /* expect */
 };
 
 /* Every default, and no workload yet. */
 struct scenario *scenario_new(const char *name);
-struct scenario *scenario_copy(const struct scenario *scenario);
-void scenario_free(struct scenario *scenario);
-/* Frees a local `struct scenario *` when it goes out of scope; g_steal_pointer hands it on. */
-#define AUTO_SCENARIO __attribute__((cleanup(scenario_release)))
-void scenario_release(struct scenario **place);
 
 /* Owns its scenarios. */
 LIST_TYPE(scenarios, struct scenario *);

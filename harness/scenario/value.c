@@ -31,16 +31,8 @@ static const struct unit time_units[] = {
 /* A number as it was typed, less its underscores. */
 struct numeral {
     char text[MAX_NUMBER_LENGTH + 1];
-    bool whole; /* no point and no exponent */
     const char *rest;
 };
-
-static const char *skip_digits(const char *at)
-{
-    while (g_ascii_isdigit(*at))
-        at += at[1] == '_' && g_ascii_isdigit(at[2]) ? 2 : 1;
-    return at;
-}
 
 /* Word processors put no-break spaces between a number and its unit. */
 static const char *skip_spaces(const char *at)
@@ -56,23 +48,24 @@ static const char *skip_spaces(const char *at)
     }
 }
 
+#define DIGITS "[0-9]+(_[0-9]+)*"
+
+/* Reads a number such as -1_000, 5., .5 or 1.5e-3 from the start of `text`. */
 static bool numeral_scan(const char *text, struct numeral *numeral)
 {
-    const char *digits = text + (*text == '+' || *text == '-'), *end = skip_digits(digits);
-    const char *whole_end = end;
-    if (*end == '.' && (end > digits || g_ascii_isdigit(end[1])))
-        end = skip_digits(end + 1);
-    if (end == digits)
+    static const char syntax[] = "^[+-]?(" DIGITS "(\\.(" DIGITS ")?)?|\\." DIGITS ")([eE][+-]?" DIGITS ")?";
+    static GRegex *pattern;
+    if (g_once_init_enter(&pattern))
+        g_once_init_leave(&pattern, g_regex_new(syntax, G_REGEX_RAW, 0, NULL));
+    /* The pattern sees only enough to tell that a number is too long. */
+    gssize seen = (gssize)strnlen(text, 2 * MAX_NUMBER_LENGTH);
+    g_autoptr(GMatchInfo) match = NULL;
+    int length = 0;
+    if (!g_regex_match_full(pattern, text, seen, 0, 0, &match, NULL) ||
+        !g_match_info_fetch_pos(match, 0, NULL, &length) || length > MAX_NUMBER_LENGTH)
         return false;
-    if (*end == 'e' || *end == 'E') {
-        const char *exponent = end + 1 + (end[1] == '+' || end[1] == '-');
-        if (g_ascii_isdigit(*exponent))
-            end = skip_digits(exponent);
-    }
-    if (end - text > MAX_NUMBER_LENGTH)
-        return false;
-    *numeral = (struct numeral){.whole = end == whole_end, .rest = end};
-    for (char *to = numeral->text; text < end; text++)
+    *numeral = (struct numeral){.rest = text + length};
+    for (char *to = numeral->text; text < numeral->rest; text++)
         if (*text != '_')
             *to++ = *text;
     return true;
@@ -108,10 +101,7 @@ static bool numeral_read(const char *text, const char *at, const char *wanted, s
 /* "10.000" is ten thousand in much of the world. */
 static bool may_group_thousands(const struct numeral *numeral)
 {
-    size_t whole = strspn(numeral->text, G_CSET_DIGITS);
-    const char *point = numeral->text + whole;
-    return whole >= 1 && whole <= 3 && numeral->text[0] != '0' && *point == '.' && strlen(point) == 4 &&
-           strspn(point + 1, G_CSET_DIGITS) == 3;
+    return g_regex_match_simple("^[1-9][0-9]{0,2}\\.[0-9]{3}$", numeral->text, 0, 0);
 }
 
 /* Ignores case. Each of `words` is between spaces. */
@@ -248,7 +238,7 @@ bool value_resolve(const char *text, struct scalar *scalar, struct error *err)
         return refuse_comma(text, err);
     if ((!numeric || *numeral.rest) && !is_one_of(text, " .inf +.inf -.inf .nan "))
         return true;
-    if (numeric && numeral.whole)
+    if (numeric && !strpbrk(numeral.text, ".eE"))
         return resolve_integer(text, numeral.text, 10, scalar, err);
     *scalar = (struct scalar){SCALAR_REAL, .real = numeric ? strtod(numeral.text, NULL) : NAN};
     return isfinite(scalar->real) ||
@@ -282,12 +272,10 @@ static int edit_distance(const char *from, const char *to)
 {
     int cost[MAX_WORD_LENGTH + 1][MAX_WORD_LENGTH + 1] = {{0}};
     int rows = (int)strnlen(from, MAX_WORD_LENGTH), columns = (int)strnlen(to, MAX_WORD_LENGTH);
-    for (int i = 0; i <= rows; i++) {
-        for (int j = 0; j <= columns; j++) {
-            if (!i || !j) {
-                cost[i][j] = i + j;
-                continue;
-            }
+    for (int i = 0; i <= MAX_WORD_LENGTH; i++)
+        cost[i][0] = cost[0][i] = i;
+    for (int i = 1; i <= rows; i++) {
+        for (int j = 1; j <= columns; j++) {
             bool differ = g_ascii_tolower(from[i - 1]) != g_ascii_tolower(to[j - 1]);
             cost[i][j] = MIN(cost[i - 1][j], cost[i][j - 1]) + 1;
             cost[i][j] = MIN(cost[i][j], cost[i - 1][j - 1] + differ);

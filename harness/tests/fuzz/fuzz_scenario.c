@@ -26,7 +26,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     fuzz_require(again && strcmp(saved, again) == 0, saved);
     free(again);
     free(saved);
-    scenario_free(loaded);
-    scenario_free(scenario);
+    object_free(loaded);
+    object_free(scenario);
     return 0;
 }

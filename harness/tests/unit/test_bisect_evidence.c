@@ -136,7 +136,7 @@ START_TEST(one_failed_allocation_is_sought_with_a_sweep)
     ck_assert(sought_needs_whole_campaigns(scenario));
     ck_assert(!scenario->oom.nth && !scenario->oom.site && !scenario->trials);
     ck_assert_uint_eq(scenario->oom.min_size, 64);
-    scenario_free(scenario);
+    object_free(scenario);
 }
 
 START_TEST(batch_holds_every_schedule_that_a_scenario_mixes)
@@ -148,7 +148,7 @@ START_TEST(batch_holds_every_schedule_that_a_scenario_mixes)
     ck_assert_int_eq(sought_round_up(scenario, 6), 6);
     scenario->schedule = SCHEDULE_DELAYS;
     ck_assert_int_eq(sought_round_up(scenario, 4), 4);
-    scenario_free(scenario);
+    object_free(scenario);
 }
 
 START_TEST(hang_is_the_same_wherever_its_loop_is_sampled)

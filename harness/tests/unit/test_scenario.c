@@ -63,10 +63,10 @@ START_TEST(only_the_workload_is_required)
     assert_here(s->file, "s.yaml");
     assert_here(s->workload, "w.py");
     ck_assert(s->inference_threads == 1 && !s->churn_threads && !s->oom_threads && !s->steps && !s->trials);
-    ck_assert(s->guard && s->fork && !s->plan && s->churn_python && s->churn_malloc);
+    ck_assert(s->guard && s->fork && !s->plan && s->churn == CHURN_BOTH);
     ck_assert(s->oom.mode == FAULT_NONE && s->oom.probability == 0.01);
     ck_assert(!s->params.count && !s->expect.count && !s->python && !s->golden);
-    scenario_free(s);
+    object_free(s);
 }
 END_TEST
 
@@ -82,8 +82,7 @@ START_TEST(each_key_reaches_its_member)
     ck_assert_str_eq(s->name, "other");
     ck_assert(s->inference_threads == 2 && s->churn_threads == 3 && s->oom_threads == 4 &&
               s->test_threads == 5);
-    ck_assert(!s->churn_python && s->churn_malloc && s->host == HOST_CALLBACK &&
-              s->schedule == SCHEDULE_SERIAL);
+    ck_assert(s->churn == CHURN_MALLOC && s->host == HOST_CALLBACK && s->schedule == SCHEDULE_SERIAL);
     ck_assert(s->switch_interval == 5e-6 && s->steps == 6 && s->trials == 7 && s->timeout == 90);
     ck_assert(!s->guard && s->memory_checks && !s->fork && s->plan && s->memory_limit == 1 << 30);
     ck_assert_str_eq(s->python, "python3.99");
@@ -95,7 +94,7 @@ START_TEST(each_key_reaches_its_member)
     ck_assert(s->oom.burst == BURST_FOREVER && s->oom.has_min_size && !s->oom.min_size);
     ck_assert(s->oom.max_size == 2048 && s->oom.nth == 9 && s->oom.site == 255);
     ck_assert_str_eq(s->oom.library, "torch");
-    scenario_free(s);
+    object_free(s);
 }
 END_TEST
 
@@ -115,7 +114,7 @@ START_TEST(paths_are_relative_to_the_file)
     assert_here(s->python, "mes scénarios/venv");
     assert_here(s->path.items[0], "mes scénarios");
     assert_here(s->path.items[1], "home/lib");
-    scenario_free(s);
+    object_free(s);
     free(home);
 }
 END_TEST
@@ -127,8 +126,8 @@ START_TEST(a_script_beside_the_file_is_found_from_anywhere)
     ck_assert_str_eq(script->program.items[1], "w.py");
     ck_assert_str_eq(script->program.items[2], "010");
     ck_assert_str_eq(module->program.items[0], "-m");
-    scenario_free(script);
-    scenario_free(module);
+    object_free(script);
+    object_free(module);
 }
 END_TEST
 
@@ -147,7 +146,7 @@ static void assert_usual(struct scenario *s)
 {
     ck_assert_ptr_nonnull(s);
     ck_assert(s->steps == 10000 && s->timeout == 90 && s->oom.min_size == 64 << 20 && !s->golden);
-    scenario_free(s);
+    object_free(s);
 }
 
 START_TEST(every_spelling_gives_the_same_scenario)
@@ -179,26 +178,26 @@ START_TEST(params_keep_their_types_and_order)
                "  s: !!str 3, r: !!float 4, q: 1.2.3, p: !!python/tuple [-5]}");
     assert_params(s, "[{\"z\":1000,\"y\":\"2\",\"x\":0.001,\"w\":false,\"v\":null,\"u\":[16,15,\"a b\"],"
                      "\"t\":{\"k\":2.0},\"s\":\"3\",\"r\":4.0,\"q\":\"1.2.3\",\"p\":[-5]}]");
-    scenario_free(s);
+    object_free(s);
     s = load(W "params:\n- &a {h: 1, w: 2}\n- {<<: *a, w: 3}\n");
     assert_params(s, "[{\"h\":1,\"w\":2},{\"h\":1,\"w\":3}]");
-    scenario_free(s);
+    object_free(s);
     s = load(W "params: []");
     assert_params(s, "[{}]");
-    scenario_free(s);
+    object_free(s);
 }
 END_TEST
 
 START_TEST(a_case_keeps_every_digit_of_a_real)
 {
-    AUTO_SCENARIO struct scenario *s = load(W "params: {x: 0.30000000000000004}");
+    AUTO_OBJECT struct scenario *s = load(W "params: {x: 0.30000000000000004}");
     ck_assert_str_eq(s->params.items[0], "{\"x\": 0.30000000000000004}");
 }
 END_TEST
 
 START_TEST(binary_needs_no_padding_and_may_be_broken_into_lines)
 {
-    AUTO_SCENARIO struct scenario *s =
+    AUTO_OBJECT struct scenario *s =
         load("program: [-c, !!binary /w, !!binary \"YW\\nJj ZA==\", !!binary '']");
     ck_assert_str_eq(s->program.items[1], "\xff");
     ck_assert_str_eq(s->program.items[2], "abcd");
@@ -220,7 +219,7 @@ START_TEST(expect_is_always_a_list_with_lists_of_kinds)
     list_foreach (expectation, s->expect)
         json_array_append_new(list, object_to_json(expectation));
     assert_json(list, expectations[_i][1]);
-    scenario_free(s);
+    object_free(s);
 }
 END_TEST
 
@@ -242,7 +241,7 @@ START_TEST(the_fault_mode_follows_from_the_other_keys)
 {
     struct scenario *s = load(modes[_i].text);
     ck_assert_int_eq(s->oom.mode, modes[_i].mode);
-    scenario_free(s);
+    object_free(s);
 }
 END_TEST
 
@@ -252,7 +251,7 @@ START_TEST(an_outputs_tolerance_adds_to_the_one_for_all)
     struct tolerance image = scenario_tolerance(s, "image"), other = scenario_tolerance(s, "other");
     ck_assert(image.atol == 0.01 && image.rtol < 0 && image.share == 0.02 && image.window == 0.25);
     ck_assert(other.atol == 0.5 && other.rtol < 0 && other.share == 0.02 && other.window < 0);
-    scenario_free(s);
+    object_free(s);
 }
 END_TEST
 

@@ -107,7 +107,7 @@ static struct scenario *random_scenario(void)
     s->python = below(4) ? random_path() : g_strdup("python3");
     s->inference_threads = 1 + (int)below(MAX_ROLE_THREADS);
     s->churn_threads = (int)below(3), s->oom_threads = (int)below(3), s->test_threads = (int)below(3);
-    s->churn_python = below(2), s->churn_malloc = !s->churn_python || below(2);
+    s->churn = (enum churn)below(CHURN_BOTH + 1);
     s->host = (enum host)below(HOST_COUNT), s->schedule = (enum schedule)below(SCHEDULE_COUNT);
     s->switch_interval = (double)below(2) * random_share(&state) * 1e-5;
     s->timeout = (double)below(1000) / 7;
@@ -153,9 +153,8 @@ static void assert_same(const struct scenario *a, const struct scenario *b)
         assert_same_object(a->tolerance.items[i], b->tolerance.items[i]);
     for (size_t i = 0; i < a->expect.count; i++)
         assert_same_object(a->expect.items[i], b->expect.items[i]);
-    SAME(inference_threads), SAME(churn_threads), SAME(oom_threads), SAME(test_threads), SAME(churn_python);
-    SAME(churn_malloc), SAME(host), SAME(schedule), SAME(switch_interval), SAME(steps), SAME(trials),
-        SAME(guard);
+    SAME(inference_threads), SAME(churn_threads), SAME(oom_threads), SAME(test_threads), SAME(churn);
+    SAME(host), SAME(schedule), SAME(switch_interval), SAME(steps), SAME(trials), SAME(guard);
     SAME(memory_checks), SAME(fork), SAME(plan), SAME(timeout), SAME(memory_limit), SAME(oom.mode);
     SAME(oom.allocator), SAME(oom.phase), SAME(oom.burst), SAME(oom.every), SAME(oom.has_min_size);
     SAME(oom.min_size), SAME(oom.max_size), SAME(oom.nth), SAME(oom.site), SAME(oom.budget),
@@ -168,14 +167,14 @@ START_TEST(any_scenario_survives_copying_saving_and_loading)
     for (uint64_t seed = 0; seed < 500; seed++) {
         struct error err;
         state = seed;
-        struct scenario *original = random_scenario(), *copy = scenario_copy(original);
+        struct scenario *original = random_scenario(), *copy = object_copy(original);
         ck_assert(scenario_save(copy, "in/saved.yaml", texts[below(COUNT_OF(texts))], &err));
-        scenario_free(copy);
+        object_free(copy);
         struct scenario *loaded = scenario_load("in/saved.yaml", &err);
         ck_assert_msg(loaded, "seed %d: %s", (int)seed, err.message);
         assert_same(original, loaded);
-        scenario_free(original);
-        scenario_free(loaded);
+        object_free(original);
+        object_free(loaded);
     }
 }
 END_TEST
@@ -193,7 +192,7 @@ START_TEST(a_saved_scenario_is_short_and_can_move_with_its_folder)
     ck_assert_str_eq(text, "# One.\n#\n# Two.\nworkload: code/w.py\nthreads: {churn: 2}\ntimeout: 1.5s\n");
     ck_assert(!scenario_save(s, "missing/s.yaml", NULL, &err));
     free(text);
-    scenario_free(s);
+    object_free(s);
 }
 END_TEST
 
@@ -209,8 +208,8 @@ START_TEST(the_saved_text_is_the_released_one)
 {
     struct error err;
     g_autofree char *text = g_strconcat("program: [-V]\n", released[_i], NULL);
-    AUTO_SCENARIO struct scenario *s = scenario_parse("s.yaml", text, strlen(text), &err);
-    AUTO_SCENARIO struct scenario *copy = scenario_copy(s);
+    AUTO_OBJECT struct scenario *s = scenario_parse("s.yaml", text, strlen(text), &err);
+    AUTO_OBJECT struct scenario *copy = object_copy(s);
     g_autofree char *saved = scenario_format(copy, "s.yaml", NULL);
     ck_assert_str_eq(saved, text);
 }
