@@ -50,14 +50,14 @@ static const struct option_row options[] = {
     {0},
 };
 
-static bool check_options(struct bisect_options *given, const struct operands *operands, struct error *err)
+static bool check_options(struct bisect_options *given, const struct call *call, struct error *err)
 {
     const struct range *range = &given->range;
     char *rest = NULL;
     double confidence = given->search.confidence = strtod(given->confidence, &rest) / 100;
     if (!range->good || !range->bad)
         return error_set(err, "bisect needs --good and --bad; see gilroy bisect --help");
-    if (operands->words.count != 1 || operands->after_dashes.count)
+    if (call->words.count != 1 || call->after_dashes.count)
         return error_set(err,
                          "bisect takes one scenario, workload or finding's folder; see gilroy bisect --help");
     if (range->package && (range->build || range->repository || range->build_timeout > 0))
@@ -97,8 +97,7 @@ static struct scenario *load_target(const struct strings *targets, struct findin
 
 static uint64_t hash_file(uint64_t hash, const char *path)
 {
-    struct error ignored;
-    g_autofree char *text = path ? file_read(path, LARGEST_TARGET, NULL, &ignored) : NULL;
+    g_autofree char *text = path ? file_read(path, LARGEST_TARGET, NULL, IGNORED) : NULL;
     return hash_text(hash, text ? text : "");
 }
 
@@ -185,7 +184,7 @@ static int bisect(struct bisect_options *given, const struct strings *targets, s
     given->search.scenario = scenario;
     given->search.finding = finding;
     AUTO_OBJECT struct bisect_request *request = describe_request(&given->range, &given->search);
-    struct interpreter interpreter = {0};
+    AUTO(interpreter) interpreter = {0};
     struct run_folder *run = NULL;
     bool ok = find_python(&given->range, scenario, &interpreter, err) &&
               (!given->resume || reopen(given, request, &run, err));
@@ -196,18 +195,17 @@ static int bisect(struct bisect_options *given, const struct strings *targets, s
         interrupt_catch();
     int status = ok ? search_run(&revisions, &given->search, run, err) : EXIT_USAGE;
     run_folder_close(run);
-    interpreter_free(&interpreter);
     return interrupt_received() ? SIGNAL_BASE + interrupt_received() : status;
 }
 
-static int run_bisect(int argc, char **argv)
+static bool run_bisect(struct call *call, struct error *err)
 {
     struct bisect_options given = {.seed = -1, .confidence = "95"};
-    AUTO(operands) operands = command_parse(&bisect_command, argc, argv, &given);
-    struct error err = {""};
-    int status = check_options(&given, &operands, &err) ? bisect(&given, &operands.words, &err) : EXIT_USAGE;
+    command_parse(call, &given);
+    if (check_options(&given, call, err))
+        call->status = bisect(&given, &call->words, err);
     strings_free(&given.range.with);
-    return err.message[0] ? command_fail(status, "%s", err.message) : status;
+    return !err->message[0];
 }
 
 const struct command bisect_command = {

@@ -60,45 +60,48 @@ static bool store(const struct option_row *row, const char *text, void *values, 
     return false;
 }
 
-static const struct option_row *find_option(const struct command *command, const char *word)
+bool command_is_option(const char *word, const char *name)
 {
-    size_t length = strcspn(word, "=");
-    for (const struct option_row *row = command->options; row && row->name; row++)
-        if (g_str_has_prefix(word, "--") && strlen(row->name) + 2 == length &&
-            g_str_has_prefix(word + 2, row->name))
-            return row;
-    exit(command_fail(EXIT_USAGE, "unknown option %.*s; see gilroy %s --help", (int)length, word,
-                      command->name));
+    return g_str_has_prefix(word, "--") && g_str_has_prefix(word + 2, name) &&
+           strcspn(word + 2, "=") == strlen(name);
 }
 
-struct operands command_parse(const struct command *command, int argc, char **argv, void *values)
+static const struct option_row *find_option(const struct command *command, const char *word)
 {
-    struct operands operands = {0};
-    for (int i = 1; i < argc; i++) {
-        const char *word = argv[i];
+    for (const struct option_row *row = command->options; row && row->name; row++)
+        if (command_is_option(word, row->name))
+            return row;
+    int length = (int)strcspn(word, "=");
+    exit(command_fail(EXIT_USAGE, "unknown option %.*s; see gilroy %s --help", length, word, command->name));
+}
+
+void command_parse(struct call *call, void *values)
+{
+    for (const char *const *at = WORDS_OF(call->arguments); at && *at; at++) {
+        const char *word = *at;
         if (text_equals(word, "--")) {
-            while (++i < argc)
-                strings_add(&operands.after_dashes, argv[i]);
-        } else if (text_equals(word, "--help") || text_equals(word, "-h")) {
-            print_help(command);
+            strings_add_all(&call->after_dashes, at + 1);
+            return;
+        }
+        if (text_equals(word, "--help") || text_equals(word, "-h")) {
+            print_help(call->command);
             exit(EXIT_AS_EXPECTED);
         } else if (word[0] != '-') {
-            strings_add(&operands.words, word);
+            strings_add(&call->words, word);
         } else {
-            const struct option_row *row = find_option(command, word);
+            const struct option_row *row = find_option(call->command, word);
             const char *text = strchr(word, '=') ? strchr(word, '=') + 1 : NULL;
-            if (!text && row->type != OPTION_FLAG && !(text = argv[++i]))
+            if (!text && row->type != OPTION_FLAG && !(text = *++at))
                 exit(command_fail(EXIT_USAGE, "--%s needs a value: %s", row->name, row->argument));
             struct error err;
             if (!store(row, text, values, &err))
                 exit(command_fail(EXIT_USAGE, "--%s: %s", row->name, err.message));
         }
     }
-    return operands;
 }
 
-void operands_free(struct operands *operands)
+void call_free(struct call *call)
 {
-    strings_free(&operands->words);
-    strings_free(&operands->after_dashes);
+    strings_free(&call->words);
+    strings_free(&call->after_dashes);
 }

@@ -23,25 +23,28 @@ struct option_row {
     const char *help;
 };
 
+/* One use of a command. */
+struct call {
+    const struct command *command;
+    struct strings arguments;           /* borrowed: all that follows the command's name */
+    struct strings words, after_dashes; /* what is left when command_parse has taken out the options */
+    int status;                         /* to exit with; a command that fails and leaves it 0 was misused */
+};
+void call_free(struct call *call);
+
 struct command {
     const char *name;
     const char *summary; /* NULL hides it */
     const char *usage;   /* one form a line, each starting "gilroy" */
     const struct option_row *options;
-    /* argv[0] is the command's name. Returns the exit status. */
-    int (*run)(int argc, char **argv);
-};
-
-/* What is left when the options are taken out. The caller frees it, as with AUTO(operands). */
-struct operands {
-    struct strings words;
-    struct strings after_dashes;
+    bool (*run)(struct call *call, struct error *err); /* main prints the error */
 };
 
 /* Fills `values`, or with NULL only checks them. Prints the help and exits for --help; prints the cause and
  * exits with 2 for a bad option. */
-struct operands command_parse(const struct command *command, int argc, char **argv, void *values);
-void operands_free(struct operands *operands);
+void command_parse(struct call *call, void *values);
+/* Whether `word` is --NAME or --NAME=VALUE. */
+bool command_is_option(const char *word, const char *name);
 /* Prints "gilroy: MESSAGE" on standard error and returns `status`. */
 int command_fail(int status, const char *format, ...) PRINTF_LIKE(2);
 

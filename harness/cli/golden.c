@@ -77,13 +77,13 @@ static int update_scenario(const struct scenario *scenario, const struct argumen
     return EXIT_AS_EXPECTED;
 }
 
-static int update(const struct strings *targets, const struct arguments *given)
+/* One scenario's failure is printed, and stops none of the others. */
+static bool update(const struct strings *targets, const struct arguments *given, int *status,
+                   struct error *err)
 {
-    struct error err;
     AUTO(scenarios) scenarios = {0};
-    if (!targets_load(targets, &scenarios, &err))
-        return command_fail(EXIT_USAGE, "%s", err.message);
-    int status = EXIT_AS_EXPECTED;
+    if (!targets_load(targets, &scenarios, err))
+        return false;
     bool any = false;
     interrupt_catch();
     list_foreach (scenario, scenarios) {
@@ -96,11 +96,10 @@ static int update(const struct strings *targets, const struct arguments *given)
             shares |= scenario->expect.count && !other->expect.count &&
                       text_equals(other->golden, scenario->golden);
         int result = shares || interrupt_received() ? EXIT_AS_EXPECTED : update_scenario(scenario, given);
-        status = status ? status : result;
+        *status = *status ? *status : result;
     }
-    return any ? status
-               : command_fail(
-                     EXIT_USAGE,
+    return any ||
+           error_set(err,
                      "no scenario here says where its goldens go; add a key such as `golden: golden/NAME`");
 }
 
@@ -125,18 +124,16 @@ static bool approve(const char *folder, const struct arguments *given, struct er
            golden_approve(golden, given->variant, &outputs, &made, stdout, err);
 }
 
-static int golden(int argc, char **argv)
+static bool golden(struct call *call, struct error *err)
 {
     struct arguments given = {0};
-    AUTO(operands) operands = command_parse(&golden_command, argc, argv, &given);
-    const struct strings *words = &operands.words;
-    struct error err;
+    command_parse(call, &given);
+    const struct strings *words = &call->words;
     if (words->count > 1 && text_equals(words->items[0], "update"))
-        return update(&(struct strings){words->items + 1, words->count - 1}, &given);
-    if (words->count != 2 || !text_equals(words->items[0], "approve"))
-        return command_fail(EXIT_USAGE, "usage:\n%s", golden_command.usage);
-    return approve(words->items[1], &given, &err) ? EXIT_AS_EXPECTED
-                                                  : command_fail(EXIT_USAGE, "%s", err.message);
+        return update(&(struct strings){words->items + 1, words->count - 1}, &given, &call->status, err);
+    if (words->count == 2 && text_equals(words->items[0], "approve"))
+        return approve(words->items[1], &given, err);
+    return error_set(err, "usage:\n%s", golden_command.usage);
 }
 
 const struct command golden_command = {

@@ -4,19 +4,21 @@
 #include "cli/command.h"
 #include "process/keeper.h"
 
-static int keeper(int argc, char **argv)
+static bool keeper(struct call *call, struct error *err)
 {
-    const char *job = argc > 2 ? argv[1] : "";
-    bool debugger = strcmp(job, "debugger") == 0;
-    if (strcmp(job, "clean-up") == 0)
-        return keeper_clean_up(argv + 2);
-    if (strcmp(job, "exec") == 0)
-        return keeper_exec(argv + 2);
-    if (argc < 4 || (!debugger && strcmp(job, "trial") != 0))
-        return command_fail(EXIT_USAGE, "the keeper is for gilroy's own use");
-    if (chdir(argv[2]) != 0)
-        return command_fail(EXIT_UNTESTED, "cannot enter %s", argv[2]);
-    return keeper_keep(argv + 3, debugger);
+    char **words = call->arguments.items;
+    const char *job = call->arguments.count > 1 ? words[0] : "";
+    if (text_equals(job, "clean-up"))
+        call->status = keeper_clean_up(words + 1);
+    else if (text_equals(job, "exec"))
+        call->status = keeper_exec(words + 1);
+    else if (call->arguments.count < 3 || !g_strv_contains(WORDS("trial", "debugger"), job))
+        return error_set(err, "the keeper is for gilroy's own use");
+    else if (chdir(words[1]) != 0)
+        call->status = command_fail(EXIT_UNTESTED, "cannot enter %s", words[1]);
+    else
+        call->status = keeper_keep(words + 2, text_equals(job, "debugger"));
+    return true;
 }
 
 const struct command keeper_command = {.name = "keeper", .run = keeper};

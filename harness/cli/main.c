@@ -34,6 +34,15 @@ static void end_if_out_of_memory(const char *domain, GLogLevelFlags level, const
     g_log_default_handler(domain, level, message, data);
 }
 
+static int execute(const struct command *command, struct strings arguments)
+{
+    AUTO(call) call = {command, .arguments = arguments};
+    struct error err = {""};
+    if (command->run(&call, &err))
+        return call.status;
+    return command_fail(call.status ? call.status : EXIT_USAGE, "%s", err.message);
+}
+
 int main(int argc, char **argv)
 {
     g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL, end_if_out_of_memory, NULL);
@@ -55,6 +64,6 @@ int main(int argc, char **argv)
         return puts("gilroy " GILROY_VERSION) < 0;
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         if (strcmp(argv[1], commands[i]->name) == 0)
-            return commands[i]->run(argc - 1, argv + 1);
+            return execute(commands[i], (struct strings){argv + 2, (size_t)argc - 2});
     return command_fail(EXIT_USAGE, "unknown command \"%s\"; see gilroy --help", argv[1]);
 }

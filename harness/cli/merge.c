@@ -11,13 +11,11 @@ struct merge_options {
     const char *out, *known, *history;
 };
 
+#define AT(member) offsetof(struct merge_options, member)
 static const struct option_row options[] = {
-    {"out", OPTION_TEXT, offsetof(struct merge_options, out), "DIR",
-     "the merged run's folder; default: a new one under results/"},
-    {"known", OPTION_TEXT, offsetof(struct merge_options, known), "FILE",
-     "findings that do not fail the run"},
-    {"history", OPTION_TEXT, offsetof(struct merge_options, history), "FILE",
-     "the database to record the merged run in"},
+    {"out", OPTION_TEXT, AT(out), "DIR", "the merged run's folder; default: a new one under results/"},
+    {"known", OPTION_TEXT, AT(known), "FILE", "findings that do not fail the run"},
+    {"history", OPTION_TEXT, AT(history), "FILE", "the database to record the merged run in"},
     {0},
 };
 
@@ -67,64 +65,52 @@ static bool copy_folder(const char *run, struct finding *finding, const char *or
     text_set(&finding->folder, copied ? name : NULL);
     /* A folder that is copied out of the run should carry the whole campaign's counts. One without a readable
      * record stays as it came. */
-    struct error ignored;
-    finding_record_update(run, finding, trials, &ignored);
+    finding_record_update(run, finding, trials, IGNORED);
     return copied || !from;
 }
 
-static int merge_into(struct run_folder *run, const struct inputs *inputs, const struct known *known,
-                      const char *history)
+static bool merge_into(struct run_folder *run, const struct inputs *inputs, const struct known *known,
+                       const char *history, struct error *err)
 {
-    struct error err;
     struct summary *summary = run->summary;
     g_autoptr(GHashTable) origins = g_hash_table_new(NULL, NULL);
-    list_foreach (note, inputs->notes)
-        strings_add(&summary->notes, note);
+    strings_add_all(&summary->notes, WORDS_OF(inputs->notes));
     bool bad_input = !merge_runs(summary, inputs->runs, inputs->count, known, origins) || inputs->damaged;
     run->clock_at_start -= summary->seconds;
     bool stored = true;
     list_foreach (result, summary->scenarios)
         list_foreach (finding, result->findings)
             stored &=
-                copy_folder(run->path, finding, g_hash_table_lookup(origins, finding), result->trials, &err);
+                copy_folder(run->path, finding, g_hash_table_lookup(origins, finding), result->trials, err);
     summary->complete &= stored && !inputs->notes.count;
     verdict_note_stale_known(summary, known);
-    stored = stored && history_record(run, history, &err);
-    stored &= report_finish_run(run, &err);
+    stored = stored && history_record(run, history, err);
+    stored &= report_finish_run(run, err);
     terminal_run(stdout, summary, run->path);
-    if (!stored)
-        return command_fail(EXIT_USAGE, "%s", err.message);
-    if (bad_input)
-        return command_fail(EXIT_USAGE,
-                            "a run is unreadable or of another campaign, so the merge does not pass");
-    return (int)verdict_exit_status(summary);
+    if (stored && bad_input)
+        return error_set(err, "a run is unreadable or of another campaign, so the merge does not pass");
+    return stored;
 }
 
-static int merge_paths(const struct strings *paths, const struct merge_options *values)
+static bool run_merge(struct call *call, struct error *err)
 {
-    struct error err;
-    AUTO_OBJECT struct known *known = values->known ? known_load(values->known, &err) : NULL;
-    if (values->known && !known)
-        return command_fail(EXIT_USAGE, "%s", err.message);
-    AUTO(inputs) inputs = read_inputs(paths);
+    struct merge_options given = {0};
+    command_parse(call, &given);
+    strings_add_all(&call->words, WORDS_OF(call->after_dashes));
+    if (!call->words.count)
+        return error_set(err, "name the shards' folders: %s", merge_command.usage);
+    AUTO_OBJECT struct known *known = given.known ? known_load(given.known, err) : NULL;
+    if (given.known && !known)
+        return false;
+    AUTO(inputs) inputs = read_inputs(&call->words);
     if (!inputs.count)
-        return command_fail(EXIT_USAGE, "nothing to merge: %s", inputs.notes.items[0]);
-    struct run_folder *run = run_folder_create(values->out, "merge", 0, &err);
-    int status =
-        run ? merge_into(run, &inputs, known, values->history) : command_fail(EXIT_USAGE, "%s", err.message);
+        return error_set(err, "nothing to merge: %s", inputs.notes.items[0]);
+    struct run_folder *run = run_folder_create(given.out, "merge", 0, err);
+    bool merged = run && merge_into(run, &inputs, known, given.history, err);
+    if (merged)
+        call->status = verdict_exit_status(run->summary);
     run_folder_close(run);
-    return status;
-}
-
-static int run_merge(int argc, char **argv)
-{
-    struct merge_options values = {0};
-    AUTO(operands) operands = command_parse(&merge_command, argc, argv, &values);
-    list_foreach (path, operands.after_dashes)
-        strings_add(&operands.words, path);
-    if (!operands.words.count)
-        return command_fail(EXIT_USAGE, "name the shards' folders: %s", merge_command.usage);
-    return merge_paths(&operands.words, &values);
+    return merged;
 }
 
 const struct command merge_command = {

@@ -55,60 +55,52 @@ static bool shrink(struct replay *replay, const struct run_folder *run, struct e
     return true;
 }
 
-static int measure(struct replay *replay, const struct arguments *given)
+static bool measure(struct replay *replay, const struct arguments *given, int *status, struct error *err)
 {
-    struct error err;
-    struct run_folder *run = run_folder_create(given->out, "replay", replay->subject.options.seed, &err);
+    struct run_folder *run = run_folder_create(given->out, "replay", replay->subject.options.seed, err);
     if (!run)
-        return command_fail(EXIT_USAGE, "%s", err.message);
+        return false;
     interrupt_catch();
     replay_measure(replay, given->trials, run->summary);
     const struct result *result = run->summary->scenarios.items[0];
     bool recurred = run->summary->replay->recurred;
     terminal_scenario(stdout, result, NULL);
     fflush(stdout);
-    bool ok = !given->shrink || !recurred || shrink(replay, run, &err);
+    bool ok = !given->shrink || !recurred || shrink(replay, run, err);
     run->summary->complete = !interrupt_received();
-    int status = recurred                                 ? EXIT_FINDING
-                 : result->reason || interrupt_received() ? EXIT_UNTESTED
-                                                          : EXIT_AS_EXPECTED;
-    if (ok && report_finish_run(run, &err))
+    ok = ok && report_finish_run(run, err);
+    if (ok)
         terminal_totals(stdout, run->summary, run->path);
-    else
-        status = command_fail(status ? status : EXIT_UNTESTED, "%s", err.message);
+    if (recurred)
+        *status = EXIT_FINDING;
+    else if (!ok || result->reason || !run->summary->complete)
+        *status = EXIT_UNTESTED;
     run_folder_close(run);
-    return status;
+    return ok;
 }
 
-static int replay_stored(const struct stored_finding *stored, const struct arguments *given)
-{
-    /* On another machine, the finding's interpreter may not be there. */
-    bool is_gone = !given->python && stored->scenario->python && !path_exists(stored->scenario->python);
-    AUTO(replay) replay;
-    struct error err;
-    if (!replay_open(&replay, stored, is_gone ? "python3" : given->python, &err))
-        return command_fail(EXIT_UNTESTED, "%s", err.message);
-    if (!given->gdb)
-        return measure(&replay, given);
-    /* Ctrl-C belongs to the debugger. */
-    signal(SIGINT, SIG_IGN);
-    return replay_in_debugger(&replay, &err) ? EXIT_AS_EXPECTED
-                                             : command_fail(EXIT_UNTESTED, "%s", err.message);
-}
-
-static int replay(int argc, char **argv)
+static bool run_replay(struct call *call, struct error *err)
 {
     struct arguments given = {.trials = DEFAULT_TRIES};
-    AUTO(operands) operands = command_parse(&replay_command, argc, argv, &given);
-    AUTO(stored_finding) stored = {0};
-    struct error err;
-    if (operands.words.count != 1 || operands.after_dashes.count)
-        return command_fail(EXIT_USAGE, "replay takes one finding's folder: RUN/findings/ID");
+    command_parse(call, &given);
+    if (call->words.count != 1 || call->after_dashes.count)
+        return error_set(err, "replay takes one finding's folder: RUN/findings/ID");
     if (given.gdb && given.shrink)
-        return command_fail(EXIT_USAGE, "--gdb and --shrink can't be used together");
-    if (!store_open(&stored, operands.words.items[0], &err))
-        return command_fail(EXIT_USAGE, "%s", err.message);
-    return replay_stored(&stored, &given);
+        return error_set(err, "--gdb and --shrink can't be used together");
+    AUTO(stored_finding) stored = {0};
+    if (!store_open(&stored, call->words.items[0], err))
+        return false;
+    /* On another machine, the finding's interpreter may not be there. */
+    bool is_gone = !given.python && stored.scenario->python && !path_exists(stored.scenario->python);
+    AUTO(replay) replay;
+    bool ok = replay_open(&replay, &stored, is_gone ? "python3" : given.python, err);
+    if (ok && !given.gdb)
+        return measure(&replay, &given, &call->status, err);
+    /* Ctrl-C belongs to the debugger. */
+    signal(SIGINT, SIG_IGN);
+    ok = ok && replay_in_debugger(&replay, err);
+    call->status = ok ? EXIT_AS_EXPECTED : EXIT_UNTESTED;
+    return ok;
 }
 
 const struct command replay_command = {
@@ -116,5 +108,5 @@ const struct command replay_command = {
     .summary = "Run a finding again; debug it, or shrink it.",
     .usage = "gilroy replay RUN/findings/ID [--gdb] [--shrink]",
     .options = options,
-    .run = replay,
+    .run = run_replay,
 };

@@ -56,15 +56,15 @@ static bool parse_shard(struct arguments *given, struct error *err)
            error_set(err, "--shard needs --seed, so that the shards are parts of one run");
 }
 
-static bool check_arguments(struct arguments *given, const struct operands *operands, struct error *err)
+static bool check_arguments(struct arguments *given, const struct call *call, struct error *err)
 {
-    bool is_program = operands->after_dashes.count > 0;
-    if (!is_program && !operands->words.count)
+    bool is_program = call->after_dashes.count > 0;
+    if (!is_program && !call->words.count)
         return error_set(err,
                          "nothing to run: name a scenario, a folder or a workload, or a program after --");
-    if (is_program && operands->words.count)
+    if (is_program && call->words.count)
         return error_set(err, "\"%s\" comes before --; give targets or a program, not both",
-                         operands->words.items[0]);
+                         call->words.items[0]);
     if (given->oom && !is_program)
         return error_set(err, "--oom is for a program after --; a scenario has its own `oom` key");
     if (given->request.resume && !given->request.out)
@@ -132,44 +132,32 @@ static bool check_python(const char *python, struct error *err)
     return !python || interpreter_open(&interpreter, python, err) == INTERPRETER_USABLE;
 }
 
-static int run_operands(struct arguments *given, const struct operands *operands)
+static bool run(struct call *call, struct error *err)
 {
-    struct campaign_options *campaign = &given->request.campaign;
-    struct error err;
+    struct arguments given = {.seed = -1};
+    command_parse(call, &given);
+    if (call->command == &demo_command) {
+        if (call->words.count || call->after_dashes.count)
+            return error_set(err, "demo takes no target; use gilroy run for your own");
+        list_add(&call->words, path_of_part("demo/scenarios"));
+    }
+    struct campaign_options *campaign = &given.request.campaign;
     AUTO_OBJECT struct known *known = NULL;
     AUTO(scenarios) scenarios = {0};
-    bool ok =
-        check_arguments(given, operands, &err) &&
-        (!given->known || (known = known_load(given->known, &err))) &&
-        (operands->after_dashes.count ? load_program(&operands->after_dashes, given->oom, &scenarios, &err)
-                                      : targets_load(&operands->words, &scenarios, &err)) &&
-        apply_overrides(given, &scenarios, &err) && check_python(campaign->python, &err);
-    given->request.seed_given = given->seed >= 0;
-    campaign->seed = command_seed(given->seed);
-    campaign->jobs = (int)given->jobs;
+    bool ok = check_arguments(&given, call, err) &&
+              (!given.known || (known = known_load(given.known, err))) &&
+              (call->after_dashes.count ? load_program(&call->after_dashes, given.oom, &scenarios, err)
+                                        : targets_load(&call->words, &scenarios, err)) &&
+              apply_overrides(&given, &scenarios, err) && check_python(campaign->python, err);
+    given.request.seed_given = given.seed >= 0;
+    campaign->seed = command_seed(given.seed);
+    campaign->jobs = (int)given.jobs;
     campaign->known = known;
     campaign->echo = true;
-    int status = EXIT_USAGE;
-    if (!ok || !run_scenarios(&scenarios, &given->request, &status, &err))
-        command_fail(status, "%s", err.message);
-    return interrupt_received() ? 128 + interrupt_received() : status;
-}
-
-static int run(int argc, char **argv)
-{
-    struct arguments given = {.seed = -1};
-    AUTO(operands) operands = command_parse(&run_command, argc, argv, &given);
-    return run_operands(&given, &operands);
-}
-
-static int demo(int argc, char **argv)
-{
-    struct arguments given = {.seed = -1};
-    AUTO(operands) operands = command_parse(&demo_command, argc, argv, &given);
-    if (operands.words.count || operands.after_dashes.count)
-        return command_fail(EXIT_USAGE, "demo takes no target; use gilroy run for your own");
-    list_add(&operands.words, path_of_part("demo/scenarios"));
-    return run_operands(&given, &operands);
+    ok = ok && run_scenarios(&scenarios, &given.request, &call->status, err);
+    if (interrupt_received())
+        call->status = 128 + interrupt_received();
+    return ok;
 }
 
 const struct command run_command = {
@@ -186,5 +174,5 @@ const struct command demo_command = {
     .summary = "Run the built-in scenarios.",
     .usage = "gilroy demo [OPTIONS]",
     .options = options,
-    .run = demo,
+    .run = run,
 };

@@ -6,26 +6,21 @@
 
 enum { MAX_LOG_SIZE = 16 << 20 };
 
-struct slurm_options {
+/* Our own options, and the other words of the command line, by the program that gets them. */
+struct submission {
     int64_t shards;
     const char *out;
     bool wait;
-};
-
-static const struct option_row option_rows[] = {
-    {"shards", OPTION_COUNT, offsetof(struct slurm_options, shards), "N", "the number of tasks"},
-    {"out", OPTION_TEXT, offsetof(struct slurm_options, out), "DIR",
-     "a new folder that every node can reach"},
-    {"wait", OPTION_FLAG, offsetof(struct slurm_options, wait), NULL,
-     "wait for the merge, and exit with its status"},
-    {0},
-};
-
-/* The words of the command line, sorted by the program that gets them. */
-struct submission {
-    struct slurm_options options;
-    struct strings own, sbatch, run, merge;
+    struct strings own, sbatch, run;
     char *folder;
+};
+
+#define AT(member) offsetof(struct submission, member)
+static const struct option_row options[] = {
+    {"shards", OPTION_COUNT, AT(shards), "N", "the number of tasks"},
+    {"out", OPTION_TEXT, AT(out), "DIR", "a new folder that every node can reach"},
+    {"wait", OPTION_FLAG, AT(wait), NULL, "wait for the merge, and exit with its status"},
+    {0},
 };
 
 static void submission_free(struct submission *job)
@@ -33,22 +28,14 @@ static void submission_free(struct submission *job)
     strings_free(&job->own);
     strings_free(&job->sbatch);
     strings_free(&job->run);
-    strings_free(&job->merge);
     g_free(job->folder);
-}
-
-static bool names_option(const char *word, const char *name)
-{
-    size_t length = strlen(name);
-    return g_str_has_prefix(word, "--") && g_str_has_prefix(word + 2, name) &&
-           (word[2 + length] == '\0' || word[2 + length] == '=');
 }
 
 /* What follows "--" belongs to a program under test. */
 static bool has_option(const struct strings *words, const char *name)
 {
     for (size_t i = 0; i < words->count && strcmp(words->items[i], "--") != 0; i++)
-        if (names_option(words->items[i], name))
+        if (command_is_option(words->items[i], name))
             return true;
     return false;
 }
@@ -60,7 +47,7 @@ static void pass_option(struct strings *from, struct strings *to, const char *na
     bool past_options = false, value_next = false;
     list_foreach (word, *from) {
         past_options = past_options || strcmp(word, "--") == 0;
-        bool passed = value_next || (!past_options && names_option(word, name));
+        bool passed = value_next || (!past_options && command_is_option(word, name));
         value_next = passed && !value_next && has_value && !strchr(word, '=');
         if (passed)
             strings_add(to, word);
@@ -71,40 +58,32 @@ static void pass_option(struct strings *from, struct strings *to, const char *na
     *from = left;
 }
 
-static void sort_words(struct submission *job, int argc, char **argv)
+static void sort_words(struct submission *job, const char *const *words)
 {
-    struct strings *list = &job->sbatch;
-    for (int i = 1; i < argc; i++) {
-        if (list == &job->sbatch && strcmp(argv[i], "--") == 0)
-            list = &job->run;
-        else
-            strings_add(list, list == &job->sbatch && strcmp(argv[i], "-h") == 0 ? "--help" : argv[i]);
-    }
-    strings_add(&job->own, argv[0]);
+    for (; *words && !text_equals(*words, "--"); words++)
+        strings_add(&job->sbatch, text_equals(*words, "-h") ? "--help" : *words);
+    strings_add_all(&job->run, *words ? words + 1 : NULL);
     pass_option(&job->sbatch, &job->own, "help", false, false);
-    for (const struct option_row *row = option_rows; row->name; row++)
+    for (const struct option_row *row = options; row->name; row++)
         pass_option(&job->sbatch, &job->own, row->name, row->type != OPTION_FLAG, false);
-    struct operands rest = command_parse(&slurm_command, (int)job->own.count, job->own.items, &job->options);
-    operands_free(&rest);
+    AUTO(call) own = {&slurm_command, .arguments = job->own};
+    command_parse(&own, job);
 }
 
-/* Reads the options and scenarios as the tasks will, so that a mistake is not found after hours in a queue.
- */
-static bool check_run(const struct strings *run, struct error *err)
+/* Reads the options and scenarios as the tasks will, so that no mistake waits for hours in a queue. */
+static bool check_run(const struct strings *words, struct error *err)
 {
-    AUTO(strings) argv = {0};
-    strings_add(&argv, run_command.name);
-    strings_add_all(&argv, WORDS_OF(*run));
-    AUTO(operands) operands = command_parse(&run_command, (int)argv.count, argv.items, NULL);
-    if (!operands.after_dashes.count && !operands.words.count)
+    AUTO(call) run = {&run_command, .arguments = *words};
+    command_parse(&run, NULL);
+    if (!run.after_dashes.count && !run.words.count)
         return error_set(err, "name a target to run");
     AUTO(scenarios) scenarios = {0};
-    return targets_load(&operands.words, &scenarios, err);
+    return targets_load(&run.words, &scenarios, err);
 }
 
 static bool check_words(const struct submission *job, struct error *err)
 {
-    if (!job->options.shards || !job->options.out || !job->run.count)
+    if (!job->shards || !job->out || !job->run.count)
         return error_set(err, "usage: %s", slurm_command.usage);
     if (job->sbatch.count && job->sbatch.items[0][0] != '-')
         return error_set(err, "%s is not an option of sbatch; targets go after --", job->sbatch.items[0]);
@@ -119,12 +98,12 @@ static bool check_words(const struct submission *job, struct error *err)
 
 static bool make_folder(struct submission *job, struct error *err)
 {
-    job->folder = path_absolute(job->options.out);
+    job->folder = path_absolute(job->out);
     if (strchr(job->folder, '\\'))
         return error_set(err, "%s: Slurm cannot write logs to a path with a backslash", job->folder);
     AUTO(strings) names = folder_list(job->folder);
     if (names.count)
-        return error_set(err, "%s is not empty; name a new or empty folder with --out", job->options.out);
+        return error_set(err, "%s is not empty; name a new or empty folder with --out", job->out);
     return folder_make(job->folder, err);
 }
 
@@ -151,16 +130,17 @@ static bool write_script(const struct submission *job, const char *name, const c
 
 static bool write_scripts(struct submission *job, struct error *err)
 {
+    AUTO(strings) passed = {0};
     /* A shard is only part of a run, so the history gets the merged result alone. */
-    pass_option(&job->run, &job->merge, "history", true, false);
-    pass_option(&job->run, &job->merge, "known", true, true);
+    pass_option(&job->run, &passed, "history", true, false);
+    pass_option(&job->run, &passed, "known", true, true);
     g_autofree char *seed =
         has_option(&job->run, "seed") ? g_strdup("") : g_strdup_printf(" --seed %" PRIu64, command_seed(-1));
-    g_autofree char *for_run = quote_all(WORDS_OF(job->run)), *for_merge = quote_all(WORDS_OF(job->merge));
+    g_autofree char *for_run = quote_all(WORDS_OF(job->run)), *for_merge = quote_all(WORDS_OF(passed));
     g_autofree char *task = g_strdup_printf("shard=$SLURM_ARRAY_TASK_ID\n"
                                             "exec \"$gilroy\" run --shard \"$shard/%" PRId64
                                             "\" --out \"$out/shard-$shard\" --resume%s%s\n",
-                                            job->options.shards, seed, for_run);
+                                            job->shards, seed, for_run);
     g_autofree char *merge =
         g_strdup_printf("# A task that never started left no summary; the merge reports it.\n"
                         "set --\n"
@@ -208,47 +188,46 @@ static int submit_merge(const struct submission *job, const char *array)
     struct error err;
     int status;
     g_autofree char *after = g_strdup_printf("--dependency=afterany:%s", array);
-    g_autofree char *merge =
-        submit(job, "merge", "merge", WORDS(after, job->options.wait ? "--wait" : NULL), &status, &err);
+    const char *const *required = WORDS(after, job->wait ? "--wait" : NULL);
+    g_autofree char *merge = submit(job, "merge", "merge", required, &status, &err);
     if (!merge)
         return command_fail(EXIT_UNTESTED, "%s. When job %s has ended, run: sh %s/merge.sh", err.message,
-                            array, job->options.out);
-    if (job->options.wait) {
+                            array, job->out);
+    if (job->wait) {
         g_autofree char *path = path_join(job->folder, "merge.log");
-        g_autofree char *log = file_read(path, MAX_LOG_SIZE, NULL, &err);
+        g_autofree char *log = file_read(path, MAX_LOG_SIZE, NULL, IGNORED);
         fputs(log ? log : "", stdout);
     } else {
-        printf("Job %s will merge them into %s/merged.\n", merge, job->options.out);
+        printf("Job %s will merge them into %s/merged.\n", merge, job->out);
     }
     return status;
 }
 
-static int slurm_run(int argc, char **argv)
+static bool run_slurm(struct call *call, struct error *err)
 {
     AUTO(submission) job = {0};
-    struct error err;
-    sort_words(&job, argc, argv);
-    if (!check_words(&job, &err) || !make_folder(&job, &err) || !write_scripts(&job, &err))
-        return command_fail(EXIT_USAGE, "%s", err.message);
-
-    int status;
-    g_autofree char *range = g_strdup_printf("--array=1-%" PRId64, job.options.shards);
-    g_autofree char *array = submit(&job, "task", "shard-%a", WORDS(range), &status, &err);
+    sort_words(&job, WORDS_OF(call->arguments));
+    if (!check_words(&job, err) || !make_folder(&job, err) || !write_scripts(&job, err))
+        return false;
+    g_autofree char *range = g_strdup_printf("--array=1-%" PRId64, job.shards);
+    g_autofree char *array = submit(&job, "task", "shard-%a", WORDS(range), &call->status, err);
     if (!array) {
         g_autofree char *task = path_join(job.folder, "task.sh"), *merge = path_join(job.folder, "merge.sh");
         remove(task);
         remove(merge);
-        return command_fail(EXIT_UNTESTED, "%s", err.message);
+        call->status = EXIT_UNTESTED;
+        return false;
     }
-    printf("Job %s runs the shards, 1 to %" PRId64 ", in %s.\n", array, job.options.shards, job.options.out);
+    printf("Job %s runs the shards, 1 to %" PRId64 ", in %s.\n", array, job.shards, job.out);
     fflush(stdout);
-    return submit_merge(&job, array);
+    call->status = submit_merge(&job, array);
+    return true;
 }
 
 const struct command slurm_command = {
     .name = "slurm",
     .summary = "Submit a campaign to Slurm as a job array, and a job that merges it.",
     .usage = "gilroy slurm --shards N --out DIR [--wait] [SBATCH-OPTIONS] -- RUN-OPTIONS TARGET...",
-    .options = option_rows,
-    .run = slurm_run,
+    .options = options,
+    .run = run_slurm,
 };

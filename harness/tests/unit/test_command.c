@@ -13,23 +13,25 @@ static const struct option_row rows[] = {
     {0},
 };
 static const struct command command = {.name = "test", .options = rows};
-static char *argv[] = {"test", "--define", "a", "word", "--jobs=3", "--define=b=c", "--", "--define", NULL};
+static char *argv[] = {"--define", "a", "word", "--jobs=3", "--define=b=c", "--", "--define", NULL};
 
 START_TEST(a_repeated_option_keeps_every_value_in_order)
 {
     struct values values = {0};
-    AUTO(operands) operands = command_parse(&command, COUNT_OF(argv) - 1, argv, &values);
+    AUTO(call) call = {&command, .arguments = {argv, COUNT_OF(argv) - 1}};
+    command_parse(&call, &values);
     g_autofree char *joined = g_strjoinv(" ", values.defines.items);
     ck_assert_str_eq(joined, "a b=c");
-    ck_assert(values.jobs == 3 && operands.words.count == 1 && operands.after_dashes.count == 1);
+    ck_assert(values.jobs == 3 && call.words.count == 1 && call.after_dashes.count == 1);
     strings_free(&values.defines);
 }
 END_TEST
 
 START_TEST(options_can_be_checked_without_being_stored)
 {
-    AUTO(operands) operands = command_parse(&command, COUNT_OF(argv) - 1, argv, NULL);
-    ck_assert_str_eq(operands.words.items[0], "word");
+    AUTO(call) call = {&command, .arguments = {argv, COUNT_OF(argv) - 1}};
+    command_parse(&call, NULL);
+    ck_assert_str_eq(call.words.items[0], "word");
 }
 END_TEST
 
