@@ -5,7 +5,6 @@
 #include <signal.h>
 #include <spawn.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -96,7 +95,7 @@ static bool watch(const struct subprocess *command, pid_t child)
             kill(-child, SIGTERM);
         }
         clock_sleep(pause);
-        pause = pause < LONGEST_POLL ? pause * 1.3 : LONGEST_POLL;
+        pause = MIN(pause * 1.3, LONGEST_POLL);
     }
     if (stopped_at > 0)
         kill(-child, SIGKILL);
@@ -106,21 +105,14 @@ static bool watch(const struct subprocess *command, pid_t child)
 static int reap(pid_t child)
 {
     int status = 0;
-    while (waitpid(child, &status, 0) < 0)
-        if (errno != EINTR)
-            return -1;
+    if (TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0)
+        return -1;
     return WIFEXITED(status) ? WEXITSTATUS(status) : SIGNAL_BASE + WTERMSIG(status);
-}
-
-static off_t size_of(int file)
-{
-    struct stat info;
-    return fstat(file, &info) == 0 ? info.st_size : 0;
 }
 
 static char *read_from(int file, off_t at)
 {
-    off_t end = size_of(file);
+    off_t end = lseek(file, 0, SEEK_END);
     size_t size = end > at ? (size_t)(end - at) : 0, done = 0;
     char *text = g_malloc0(size + 1);
     for (ssize_t got = 1; done < size && got > 0; done += got > 0 ? (size_t)got : 0)
@@ -140,7 +132,7 @@ bool subprocess_run(const struct subprocess *command, struct subprocess_result *
     AUTO_CLOSE int output = command->log ? -1 : memfd_create("output", MFD_CLOEXEC);
     if (errors < 0 || (output < 0 && !command->log))
         return error_errno(err, "cannot write %s", command->log ? command->log : "a program's output");
-    off_t from = size_of(errors);
+    off_t from = lseek(errors, 0, SEEK_END);
     pid_t child = 0;
     errno = start(command, command->log ? errors : output, errors, &child);
     if (errno)
@@ -151,7 +143,8 @@ bool subprocess_run(const struct subprocess *command, struct subprocess_result *
 
     subprocess_result_free(result);
     result->output = read_from(output, 0);
-    result->errors = read_from(errors, command->log ? MAX(from, size_of(errors) - LOG_TAIL_BYTES) : 0);
+    off_t tail = lseek(errors, 0, SEEK_END) - LOG_TAIL_BYTES;
+    result->errors = read_from(errors, command->log ? MAX(from, tail) : 0);
     if (result->stopped)
         return error_set(err, "%s was stopped before it finished", command->argv[0]);
     g_autofree char *line = text_last_line(result->errors);
