@@ -2,6 +2,7 @@
 
 #include <sqlite3.h>
 
+#include "results/rate.h"
 #include "util/files.h"
 
 enum { APPLICATION_ID = 0x47494c52 /* "GILR" */, WAIT_MS = 60000 };
@@ -26,22 +27,30 @@ static const char schema[] =
 struct database {
     sqlite3 *handle;
     const char *path;
+    json_t *values;
     bool failed;
     struct error error;
 };
 
 static void check(struct database *db, int status)
 {
-    if (db->failed || status == SQLITE_OK || status == SQLITE_DONE)
-        return;
-    db->failed = true;
-    error_set(&db->error, "%s: %s", db->path, sqlite3_errmsg(db->handle));
+    if (!db->failed && status != SQLITE_OK && status != SQLITE_DONE)
+        db->failed = !error_set(&db->error, "%s: %s", db->path, sqlite3_errmsg(db->handle));
 }
 
-static void execute(struct database *db, const char *sql)
+void database_set_text(struct database *db, const char *name, const char *text)
 {
-    if (!db->failed)
-        check(db, sqlite3_exec(db->handle, sql, NULL, NULL, NULL));
+    json_object_set_new(db->values, name, json_text(text ? text : ""));
+}
+
+void database_set_number(struct database *db, const char *name, int64_t number)
+{
+    json_object_set_new(db->values, name, json_integer(number));
+}
+
+const char *database_text(const struct database *db, const char *name)
+{
+    return json_get_text(db->values, name);
 }
 
 static json_t *read_row(sqlite3_stmt *statement)
@@ -55,14 +64,15 @@ static json_t *read_row(sqlite3_stmt *statement)
     return row;
 }
 
-json_t *database_rows(struct database *db, const char *sql, const json_t *values)
+/* Runs the first statement of `script`, and moves that past it. */
+static json_t *run_statement(struct database *db, const char **script)
 {
     json_t *rows = json_array();
     sqlite3_stmt *statement = NULL;
     if (!db->failed)
-        check(db, sqlite3_prepare_v2(db->handle, sql, -1, &statement, NULL));
+        check(db, sqlite3_prepare_v2(db->handle, *script, -1, &statement, script));
     for (int i = 1; !db->failed && i <= sqlite3_bind_parameter_count(statement); i++) {
-        const json_t *value = json_object_get(values, sqlite3_bind_parameter_name(statement, i) + 1);
+        const json_t *value = json_object_get(db->values, sqlite3_bind_parameter_name(statement, i) + 1);
         check(db, json_is_integer(value)
                       ? sqlite3_bind_int64(statement, i, json_integer_value(value))
                       : sqlite3_bind_text(statement, i, json_string_value(value), -1, SQLITE_STATIC));
@@ -75,29 +85,41 @@ json_t *database_rows(struct database *db, const char *sql, const json_t *values
     return rows;
 }
 
-bool database_run(struct database *db, const char *sql, json_t *values)
+json_t *database_rows(struct database *db, const char *sql)
 {
-    json_auto_t *rows = database_rows(db, sql, values);
-    json_object_update(values, json_array_get(rows, 0));
-    return json_array_size(rows) > 0;
+    return run_statement(db, &sql);
+}
+
+bool database_run(struct database *db, const char *script)
+{
+    bool gave_row = false;
+    while (*script && !db->failed) {
+        json_auto_t *rows = run_statement(db, &script);
+        json_object_update(db->values, json_array_get(rows, 0));
+        gave_row = json_array_size(rows) > 0;
+    }
+    return gave_row;
+}
+
+static void call_rate_is_gone(sqlite3_context *call, G_GNUC_UNUSED int count, sqlite3_value **counts)
+{
+    sqlite3_result_int(call, rate_is_gone(sqlite3_value_int64(counts[0]), sqlite3_value_int64(counts[1]),
+                                          sqlite3_value_int64(counts[2])));
 }
 
 static void check_format(struct database *db, enum database_mode mode)
 {
-    json_auto_t *about = json_object();
-    database_run(db, "PRAGMA application_id", about);
-    database_run(db, "PRAGMA user_version", about);
-    database_run(db, "SELECT count(*) AS tables FROM sqlite_master", about);
-    int64_t owner = json_get_integer(about, "application_id"),
-            format = json_get_integer(about, "user_version");
-    bool blank = !owner && !format && !json_get_integer(about, "tables");
+    database_run(db, "PRAGMA application_id; PRAGMA user_version");
+    int64_t owner = json_get_integer(db->values, "application_id");
+    int64_t format = json_get_integer(db->values, "user_version");
+    bool blank = !database_run(db, "SELECT 1 FROM sqlite_master") && !owner && !format;
     if (db->failed)
         return;
     if (blank && mode == DATABASE_CREATE) {
         g_autofree char *marks = g_strdup_printf("PRAGMA application_id = %d; PRAGMA user_version = %d",
                                                  APPLICATION_ID, HISTORY_FORMAT);
-        execute(db, schema);
-        execute(db, marks);
+        database_run(db, schema);
+        database_run(db, marks);
     } else if (owner != APPLICATION_ID) {
         db->failed = !error_set(&db->error, "%s: not a history that gilroy wrote", db->path);
     } else if (format > HISTORY_FORMAT) {
@@ -110,14 +132,14 @@ static void check_format(struct database *db, enum database_mode mode)
 struct database *database_open(const char *path, enum database_mode mode, struct error *err)
 {
     g_autofree char *folder = path_folder(path);
-    bool ready =
-        mode == DATABASE_CREATE
-            ? folder_make(folder, err)
-            : path_exists(path) || error_set(err, "%s: no history yet; name one with --history", path);
-    if (!ready)
+    if (mode == DATABASE_CREATE && !folder_make(folder, err))
         return NULL;
-    struct database *db = g_new0(struct database, 1);
-    db->path = path;
+    if (mode != DATABASE_CREATE && !path_exists(path)) {
+        error_set(err, "%s: no history yet; name one with --history", path);
+        return NULL;
+    }
+    struct database *db = g_new(struct database, 1);
+    *db = (struct database){.path = path, .values = json_object()};
     /* With a folder in front, no name is special to SQLite, as ":memory:" and "file:" are. Readers open for
      * writing too, where they may, to roll back what a killed writer left. */
     g_autofree char *plain = path_join(".", path);
@@ -126,8 +148,10 @@ struct database *database_open(const char *path, enum database_mode mode, struct
     if (!db->failed) {
         sqlite3_busy_timeout(db->handle, WAIT_MS);
         sqlite3_db_config(db->handle, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
+        check(db, sqlite3_create_function(db->handle, "rate_is_gone", 3, SQLITE_UTF8, NULL, call_rate_is_gone,
+                                          NULL, NULL));
     }
-    execute(db, mode == DATABASE_READ ? "BEGIN" : "BEGIN IMMEDIATE");
+    database_run(db, mode == DATABASE_READ ? "BEGIN" : "BEGIN IMMEDIATE");
     check_format(db, mode);
     if (!db->failed)
         return db;
@@ -137,11 +161,12 @@ struct database *database_open(const char *path, enum database_mode mode, struct
 
 bool database_close(struct database *db, struct error *err)
 {
-    execute(db, "COMMIT");
+    database_run(db, "COMMIT");
     bool ok = !db->failed;
     if (!ok)
         *err = db->error;
     sqlite3_close(db->handle);
-    free(db);
+    json_decref(db->values);
+    g_free(db);
     return ok;
 }

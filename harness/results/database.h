@@ -14,9 +14,15 @@ struct database *database_open(const char *path, enum database_mode mode, struct
 /* Commits and returns true, or rolls back after an error. */
 bool database_close(struct database *db, struct error *err);
 
-/* One statement. Each :name in it is bound to that member of `values`. Returns a new array of objects. */
-json_t *database_rows(struct database *db, const char *sql, const json_t *values);
-/* The same, but the first row's columns become members of `values`. Returns whether there was a row. */
-bool database_run(struct database *db, const char *sql, json_t *values);
+/* These give :name its value in all later statements. A NULL text is stored as "". */
+void database_set_text(struct database *db, const char *name, const char *text);
+void database_set_number(struct database *db, const char *name, int64_t number);
+/* Runs statements in turn. The columns of each one's first row become values too, by their names. They may
+ * call rate_is_gone(). Returns whether the last gave a row. */
+bool database_run(struct database *db, const char *script);
+/* The value of :name, or "". Borrowed until that changes. */
+const char *database_text(const struct database *db, const char *name);
+/* Runs one statement, and returns a new array with an object for each row. */
+json_t *database_rows(struct database *db, const char *sql);
 
 #endif

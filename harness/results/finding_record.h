@@ -29,8 +29,7 @@ struct finding_record *finding_record_read(const char *folder, struct error *err
 /* The same, but its `finding` and `trial` are never NULL. */
 struct finding_record *finding_record_load(const char *folder, struct error *err);
 bool finding_record_save(const struct finding_record *record, const char *folder, struct error *err);
-/* Brings the record of a finding of the run in `run_folder` up to date with its final count, if it has one.
- */
+/* Brings a finding's record in `run_folder`, if it has one, up to date with its final count. */
 bool finding_record_update(const char *run_folder, const struct finding *finding, int64_t trials,
                            struct error *err);
 /* findings/ID, or findings/ID-2 and so on where the run has that already. The caller frees it. */

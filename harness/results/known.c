@@ -37,7 +37,7 @@ static bool parse_line(struct known *known, char *line, int number, struct error
     if (length != ID_LENGTH || strspn(line, "0123456789abcdefABCDEF") != ID_LENGTH)
         return error_set(err,
                          "%s:%d: \"%.*s\" is not a finding's id; write its eight hex digits, then the reason",
-                         known->path, number, (int)(length < 40 ? length : 40), line);
+                         known->path, number, (int)MIN(length, 40), line);
     g_autofree char *id = g_ascii_strdown(line, ID_LENGTH);
     list_add(&known->entries, NEW(known_entry, id, rest[0] ? rest : "no reason given", number));
     return true;
@@ -52,15 +52,10 @@ struct known *known_parse(const char *path, const char *text, size_t size, struc
         return NULL;
     }
     AUTO_OBJECT struct known *known = NEW(known, .path = path);
-    char *line = decoded;
-    for (int number = 1; *line; number++) {
-        char *end = line + strcspn(line, "\r\n");
-        char *next = end + (g_str_has_prefix(end, "\r\n") ? 2 : *end != '\0');
-        *end = '\0';
-        if (!parse_line(known, line, number, err))
+    g_auto(GStrv) lines = g_regex_split_simple("\r\n?|\n", decoded, G_REGEX_RAW, 0);
+    for (int i = 0; lines[i]; i++)
+        if (!parse_line(known, lines[i], i + 1, err))
             return NULL;
-        line = next;
-    }
     return g_steal_pointer(&known);
 }
 

@@ -69,13 +69,10 @@ DEFINE_SHAPE(result);
 
 void result_count_part(struct result *result, const char *name, int64_t trials)
 {
-    list_foreach (part, result->parts) {
-        if (text_equals(part->name, name)) {
-            part->trials = (int64_t)((uint64_t)part->trials + (uint64_t)trials);
-            return;
-        }
-    }
-    list_add(&result->parts, NEW(part_count, name, trials));
+    struct part_count *part = objects_find(result->parts, name);
+    if (!part)
+        part = list_add(&result->parts, NEW(part_count, .name = name));
+    part->trials = (int64_t)((uint64_t)part->trials + (uint64_t)trials);
 }
 
 struct sweep_result *result_sweep(struct result *result, const char *allocator, const char *phase)
@@ -88,9 +85,7 @@ struct sweep_result *result_sweep(struct result *result, const char *allocator, 
 
 void sweep_result_add(struct sweep_result *sweep, const struct site_result *tried)
 {
-    struct site_result *kept = NULL;
-    list_foreach (site, sweep->results)
-        kept = tried->site && text_equals(site->site, tried->site) ? site : kept;
+    struct site_result *kept = tried->site ? objects_find(sweep->results, tried->site) : NULL;
     sweep->covered += tried->outcome != HARM_NOT_REACHED && (!kept || kept->outcome == HARM_NOT_REACHED);
     if (!kept)
         list_add(&sweep->results, object_copy(tried));
@@ -100,8 +95,6 @@ void sweep_result_add(struct sweep_result *sweep, const struct site_result *trie
 
 const char *environment_version_of(const struct environment *environment, const char *package)
 {
-    for (size_t i = 0; environment && i < environment->packages.count; i++)
-        if (text_equals(environment->packages.items[i]->name, package))
-            return environment->packages.items[i]->version;
-    return "";
+    const struct package *found = environment ? objects_find(environment->packages, package) : NULL;
+    return found ? found->version : "";
 }

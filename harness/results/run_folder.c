@@ -48,9 +48,8 @@ static void remove_drafts(const char *folder)
 static bool check_unused(const char *folder, struct error *err)
 {
     const char *const *own_files = WORDS(SUMMARY_FILE, JUNIT_FILE, HTML_FILE);
-    struct error ignored;
     AUTO(strings) names = folder_list(folder);
-    AUTO_OBJECT struct summary *summary = summary_load(folder, &ignored);
+    AUTO_OBJECT struct summary *summary = summary_load(folder, IGNORED);
     bool used = false, blank = summary && summary_is_blank(summary);
     list_foreach (name, names)
         used |= !is_draft(name) && !(blank && g_strv_contains(own_files, name));
@@ -81,8 +80,7 @@ static char *make_new_folder(GDateTime *now, struct error *err)
     }
 }
 
-/* Only a link is replaced. The link is a convenience, so a file system without links does not stop the run.
- */
+/* Only a link is replaced. It is a convenience, so a file system without links does not stop the run. */
 static void point_latest_at(const char *path)
 {
     static const char latest[] = RESULTS_FOLDER "/latest";
