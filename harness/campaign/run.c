@@ -104,7 +104,7 @@ static void on_progress(void *context, const struct result *result, bool changed
     struct run *run = context;
     /* A program has the terminal to itself. */
     if (!subject_kind_of(run->scenarios->items[run->at])->traits->has_side_effects)
-        terminal_progress(stdout, result);
+        terminal_progress(printer_for(stdout), result);
     /* A failure to write shows again, and is reported, when the scenario ends. */
     if (changed || clock_seconds() - run->saved_at >= CHECKPOINT_INTERVAL)
         save_result(run, result, IGNORED);
@@ -126,7 +126,7 @@ static bool run_each(struct run *run, struct error *err)
                                                 ? object_copy(earlier)
                                                 : campaign_run(run->scenarios->items[run->at], &options);
         time_left -= MIN(result->seconds, options.duration);
-        terminal_scenario(stdout, result, run->folder->path);
+        terminal_scenario(printer_for(stdout), result, run->folder->path);
         fflush(stdout);
         if (!save_result(run, result, err))
             return false;
@@ -154,7 +154,7 @@ bool run_scenarios(const struct scenarios *scenarios, const struct run_request *
     bool recorded = !saved || history_record(run.folder, request->history, err);
     saved = saved && report_finish_run(run.folder, err);
     if (saved)
-        terminal_totals(stdout, summary, run.folder->path);
+        terminal_totals(printer_for(stdout), summary, run.folder->path);
     *status = verdict_exit_status(summary);
     if (!(saved && recorded) && *status == EXIT_AS_EXPECTED)
         *status = recorded ? EXIT_UNTESTED : EXIT_USAGE;

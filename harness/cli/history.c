@@ -29,7 +29,7 @@ static bool list_findings(const char *database, struct error *err)
     struct tracks tracks = {0};
     bool listed = history_list(database, &tracks, err);
     if (listed)
-        terminal_history(stdout, &tracks);
+        terminal_history(printer_for(stdout), &tracks);
     objects_free(&tracks);
     return listed;
 }

@@ -86,7 +86,7 @@ static bool merge_into(struct run_folder *run, const struct inputs *inputs, cons
     verdict_note_stale_known(summary, known);
     stored = stored && history_record(run, history, err);
     stored &= report_finish_run(run, err);
-    terminal_run(stdout, summary, run->path);
+    terminal_run(printer_for(stdout), summary, run->path);
     if (stored && bad_input)
         return error_set(err, "a run is unreadable or of another campaign, so the merge does not pass");
     return stored;

@@ -64,13 +64,13 @@ static bool measure(struct replay *replay, const struct arguments *given, int *s
     replay_measure(replay, given->trials, run->summary);
     const struct result *result = run->summary->scenarios.items[0];
     bool recurred = run->summary->replay->recurred;
-    terminal_scenario(stdout, result, NULL);
+    terminal_scenario(printer_for(stdout), result, NULL);
     fflush(stdout);
     bool ok = !given->shrink || !recurred || shrink(replay, run, err);
     run->summary->complete = !interrupt_received();
     ok = ok && report_finish_run(run, err);
     if (ok)
-        terminal_totals(stdout, run->summary, run->path);
+        terminal_totals(printer_for(stdout), run->summary, run->path);
     if (recurred)
         *status = EXIT_FINDING;
     else if (!ok || result->reason || !run->summary->complete)

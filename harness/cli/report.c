@@ -20,20 +20,22 @@ static bool report_run(const char *folder, bool markdown, struct error *err)
     if (!summary)
         return false;
     bool written = lock < 0 || report_write_files(summary, folder, err);
-    if (markdown)
-        markdown_print_run(stdout, summary, folder);
+    g_autofree char *text = markdown ? markdown_run(summary, folder) : NULL;
+    if (text)
+        fputs(text, stdout);
     else
-        terminal_run(stdout, summary, folder);
+        terminal_run(printer_for(stdout), summary, folder);
     return written;
 }
 
 static bool print_finding(const struct finding *finding, const struct result *result, const char *folder,
                           bool markdown)
 {
-    if (markdown)
-        markdown_print_finding(stdout, finding, result, folder);
+    g_autofree char *text = markdown ? markdown_finding(finding, result, folder) : NULL;
+    if (text)
+        fputs(text, stdout);
     else
-        terminal_finding(stdout, finding, result, NULL);
+        terminal_finding(printer_for(stdout), finding, result, NULL);
     return true;
 }
 

@@ -28,25 +28,14 @@ void diagnosis_print_rows(const struct printer *printer, const struct rows *rows
         print_column(printer, STYLE_DIM, labels, row->label);
         print_text(printer, STYLE_PLAIN, "  ");
         if (row->command) {
-            print_text(printer, STYLE_COMMAND, "%s", row->text);
-            print_end(printer);
+            print_text(printer, STYLE_COMMAND, "%s\n", row->text);
         } else if (row->aside && row->aside[0]) {
             print_column(printer, STYLE_PLAIN, names, row->text);
-            print_text(printer, STYLE_DIM, "   %s", row->aside);
-            print_end(printer);
+            print_text(printer, STYLE_DIM, "   %s\n", row->aside);
         } else {
             print_prose(printer, STYLE_PLAIN, indent + labels + 2, row->text);
         }
     }
-}
-
-static void add_evidence(struct rows *rows, const struct finding *finding)
-{
-    AUTO(rows) evidence = wording_evidence(finding);
-    for (size_t i = 0; i < evidence.count && i < MAX_EVIDENCE; i++)
-        list_add(rows, object_copy(evidence.items[i]));
-    if (evidence.count > MAX_EVIDENCE)
-        rows_take(rows, "", g_strdup_printf("and %zu more in the report", evidence.count - MAX_EVIDENCE));
 }
 
 /* The last words of a dying process are often the real message. */
@@ -69,10 +58,9 @@ static const char *status_in_words(const char *status)
 
 void diagnosis_print(const struct printer *printer, const struct finding *finding, const char *folder)
 {
-    print_text(printer, STYLE_PLAIN, "  ");
-    print_prose(printer, STYLE_BOLD, 2, finding->title);
+    print_indented(printer, STYLE_BOLD, 2, finding->title);
     AUTO(rows) rows = wording_facts(finding);
-    add_evidence(&rows, finding);
+    wording_evidence(&rows, finding, MAX_EVIDENCE);
     list_foreach (note, finding->notes)
         rows_add(&rows, "note", note);
     if (finding->kind->last_words)

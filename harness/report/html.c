@@ -1,7 +1,6 @@
 #include "report/html.h"
 
 #include "report/markup.h"
-#include "report/printer.h"
 #include "report/terminal.h"
 #include "report/wording_run.h"
 #include "results/verdict.h"
@@ -23,7 +22,7 @@ EMBED(page_main_js, "main.js");
 
 struct page {
     const char *folder;
-    FILE *out;
+    GString *out;
     size_t pictures, picture_bytes;
 };
 
@@ -48,18 +47,17 @@ static json_t *taken_rows(struct rows rows)
 /* Prints the picture as an element, and returns its id. Null where it is missing, no PNG, or too large. */
 static json_t *embed_picture(struct page *page, const char *finding_folder, const char *name)
 {
-    struct error ignored;
     size_t size = 0;
     g_autofree char *path = summary_path_inside(finding_folder, name);
     g_autofree char *data =
-        path ? file_read(path, MAX_PICTURE_BYTES - page->picture_bytes, &size, &ignored) : NULL;
+        path ? file_read(path, MAX_PICTURE_BYTES - page->picture_bytes, &size, IGNORED) : NULL;
     if (!data || !g_str_has_prefix(data, "\x89PNG\r\n\x1a\n"))
         return json_null();
     json_t *id = json_textf("picture-%zu", ++page->pictures);
     page->picture_bytes += size;
     g_autofree char *digits = g_base64_encode((const guchar *)data, size);
-    fprintf(page->out, "<img id=\"%s\" alt=\"\" src=\"data:image/png;base64,%s\">\n", json_string_value(id),
-            digits);
+    g_string_append_printf(page->out, "<img id=\"%s\" alt=\"\" src=\"data:image/png;base64,%s\">\n",
+                           json_string_value(id), digits);
     return id;
 }
 
@@ -88,9 +86,11 @@ static struct rows commands_of(const char *folder, const struct finding *finding
 
 static json_t *finding_view(struct page *page, const struct finding *finding, const struct result *result)
 {
+    struct rows evidence = {0};
+    wording_evidence(&evidence, finding, SIZE_MAX);
     return json_pack("{s:s, s:o, s:o, s:o, s:o, s:o}", "standing", wording_finding_standing(finding), "rate",
                      taken(wording_rate(finding, result)), "facts", taken_rows(wording_facts(finding)),
-                     "evidence", taken_rows(wording_evidence(finding)), "commands",
+                     "evidence", taken_rows(evidence), "commands",
                      taken_rows(commands_of(page->folder, finding)), "pictures", pictures_of(page, finding));
 }
 
@@ -123,7 +123,7 @@ static json_t *run_view(const struct summary *summary)
 static void print_data(struct page *page, const struct summary *summary)
 {
     json_auto_t *data = object_to_json(summary);
-    fputs("<div hidden>\n", page->out);
+    g_string_append(page->out, "<div hidden>\n");
     for (size_t i = 0; i < summary->scenarios.count; i++) {
         const struct result *result = summary->scenarios.items[i];
         json_t *scenario = json_array_get(json_object_get(data, "scenarios"), i);
@@ -133,31 +133,23 @@ static void print_data(struct page *page, const struct summary *summary)
         json_object_set_new(scenario, "view", result_view(result));
     }
     json_object_set_new(data, "view", run_view(summary));
-    fputs("</div>\n<script id=\"data\" type=\"application/json\">", page->out);
+    g_string_append(page->out, "</div>\n<script id=\"data\" type=\"application/json\">");
     markup_json(page->out, data);
-    fputs("</script>", page->out);
+    g_string_append(page->out, "</script>");
 }
 
-/* Prints `rest` of page.html up to a mark, and returns what follows that. */
-static const char *print_up_to(FILE *out, const char *rest, const char *mark)
+char *html_text(const struct summary *summary, const char *folder)
 {
-    const char *end = strstr(rest, mark);
-    fwrite(rest, 1, (size_t)(end - rest), out);
-    return end + strlen(mark);
-}
-
-void html_print(FILE *out, const struct summary *summary, const char *folder)
-{
-    struct printer screen;
-    printer_to_memory(&screen);
-    terminal_run(screen.out, summary, folder);
-    g_autofree char *plain = printer_take(&screen);
-    const char *rest = print_up_to(out, page_html, "{{style}}");
-    fputs(page_css, out);
-    rest = print_up_to(out, rest, "{{plain}}");
-    markup_text(out, plain);
-    rest = print_up_to(out, rest, "{{data}}");
+    /* What lies around the page's four marks: {{style}}, {{plain}}, {{data}} and {{scripts}}. */
+    g_auto(GStrv) around = g_regex_split_simple("\\{\\{[a-z]+\\}\\}", page_html, 0, 0);
+    g_autoptr(GString) plain = g_string_new("");
+    terminal_run((struct printer){.text = plain}, summary, folder);
+    GString *out = g_string_new("");
+    g_string_append_printf(out, "%s%s%s", around[0], page_css, around[1]);
+    markup_text(out, plain->str);
+    g_string_append(out, around[2]);
     print_data(&(struct page){.folder = folder, .out = out}, summary);
-    rest = print_up_to(out, rest, "{{scripts}}");
-    fprintf(out, "%s\n%s\n%s%s", page_dom_js, page_figures_js, page_main_js, rest);
+    g_string_append_printf(out, "%s%s\n%s\n%s%s", around[3], page_dom_js, page_figures_js, page_main_js,
+                           around[4]);
+    return g_string_free(out, false);
 }

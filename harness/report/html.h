@@ -5,6 +5,6 @@
 
 #include "results/summary.h"
 
-void html_print(FILE *out, const struct summary *summary, const char *folder);
+char *html_text(const struct summary *summary, const char *folder);
 
 #endif

@@ -9,9 +9,8 @@ static void print_section(const struct printer *text, const char *title, const c
 {
     if (!body || !body[0])
         return;
-    print_text(text, STYLE_PLAIN, "  %s:", title);
-    fputs("\n    ", text->out);
-    print_prose(text, STYLE_PLAIN, 4, body);
+    print_text(text, STYLE_PLAIN, "  %s:\n", title);
+    print_indented(text, STYLE_PLAIN, 4, body);
 }
 
 static void print_finding(const struct printer *text, const struct finding *finding,
@@ -19,8 +18,7 @@ static void print_finding(const struct printer *text, const struct finding *find
 {
     g_autofree char *rate = wording_rate(finding, result);
     g_autofree char *own = wording_stacks(&finding->stack, &finding->python_stack);
-    print_text(text, STYLE_PLAIN, "%s %s: %s", finding->kind->name, finding->id, rate);
-    print_end(text);
+    print_text(text, STYLE_PLAIN, "%s %s: %s\n", finding->kind->name, finding->id, rate);
     diagnosis_print(text, finding, folder);
     print_section(text, "Stack", own);
     list_foreach (other, finding->stacks) {
@@ -32,10 +30,10 @@ static void print_finding(const struct printer *text, const struct finding *find
 }
 
 /* The first cause names the element; all of them are in its text. */
-static void print_problem(FILE *out, const struct result *result, const char *folder)
+static void print_problem(GString *out, const struct result *result, const char *folder)
 {
-    struct printer text;
-    printer_to_memory(&text);
+    g_autoptr(GString) body = g_string_new("");
+    struct printer text = {.text = body};
     AUTO(rows) causes = {0};
     list_foreach (finding, result->findings) {
         if (finding_fails(finding)) {
@@ -49,37 +47,34 @@ static void print_problem(FILE *out, const struct result *result, const char *fo
     if (result->reason && rows_take(&causes, "broken", text_last_line(result->reason)))
         print_prose(&text, STYLE_PLAIN, 0, result->reason);
     rows_add(&causes, "unfinished", "the scenario did not run to its end");
-    g_autofree char *body = printer_take(&text);
     bool skipped = result->verdict == VERDICT_SKIPPED;
     const char *element = skipped ? "skipped" : result->verdict == VERDICT_FAIL ? "failure" : "error";
-    fprintf(out, "      <%s", element);
+    g_string_append_printf(out, "      <%s", element);
     if (!skipped)
         markup_attribute(out, "type", causes.items[0]->label);
     markup_attribute(out, "message", causes.items[0]->text);
-    fputc('>', out);
-    markup_text(out, body);
-    fprintf(out, "</%s>\n", element);
+    g_string_append_c(out, '>');
+    markup_text(out, body->str);
+    g_string_append_printf(out, "</%s>\n", element);
 }
 
-static void print_case(FILE *out, const struct result *result, const char *folder)
+static void print_case(GString *out, const struct result *result, const char *folder)
 {
-    fputs("    <testcase classname=\"gilroy\"", out);
+    g_string_append(out, "    <testcase classname=\"gilroy\"");
     markup_attribute(out, "name", result->name);
     if (result->file && result->file[0])
         markup_attribute(out, "file", result->file);
-    fprintf(out, " time=\"%.3f\">\n", result->seconds);
+    g_string_append_printf(out, " time=\"%.3f\">\n", result->seconds);
     if (standing_of(result) != STANDING_PASSED)
         print_problem(out, result, folder);
-    struct printer screen;
-    printer_to_memory(&screen);
-    terminal_scenario(screen.out, result, folder);
-    g_autofree char *text = printer_take(&screen);
-    fputs("      <system-out>", out);
-    markup_text(out, text);
-    fputs("</system-out>\n    </testcase>\n", out);
+    g_autoptr(GString) screen = g_string_new("");
+    terminal_scenario((struct printer){.text = screen}, result, folder);
+    g_string_append(out, "      <system-out>");
+    markup_text(out, screen->str);
+    g_string_append(out, "</system-out>\n    </testcase>\n");
 }
 
-void junit_print(FILE *out, const struct summary *summary, const char *folder)
+char *junit_text(const struct summary *summary, const char *folder)
 {
     size_t counts[STANDING_COUNT] = {0};
     list_foreach (result, summary->scenarios)
@@ -95,15 +90,16 @@ void junit_print(FILE *out, const struct summary *summary, const char *folder)
         "name=\"gilroy\" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" skipped=\"%zu\" time=\"%.3f\"",
         summary->scenarios.count + unexplained, counts[STANDING_FAILED], errors + unexplained,
         counts[STANDING_SKIPPED], summary->seconds);
-    fprintf(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites %s>\n  <testsuite %s", totals,
-            totals);
+    GString *out = g_string_new("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");
+    g_string_append_printf(out, "<testsuites %s>\n  <testsuite %s", totals, totals);
     if (summary->started[0])
         markup_attribute(out, "timestamp", summary->started);
-    fprintf(out, ">\n    <properties><property name=\"seed\" value=\"%" PRId64 "\"/></properties>\n",
-            summary->seed);
+    g_string_append_printf(
+        out, ">\n    <properties><property name=\"seed\" value=\"%" PRId64 "\"/></properties>\n",
+        summary->seed);
     list_foreach (result, summary->scenarios)
         print_case(out, result, folder);
     if (unexplained)
         print_case(out, &whole, folder);
-    fputs("  </testsuite>\n</testsuites>\n", out);
+    return g_string_free(g_string_append(out, "  </testsuite>\n</testsuites>\n"), false);
 }

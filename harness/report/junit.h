@@ -4,6 +4,6 @@
 
 #include "results/summary.h"
 
-void junit_print(FILE *out, const struct summary *summary, const char *folder);
+char *junit_text(const struct summary *summary, const char *folder);
 
 #endif

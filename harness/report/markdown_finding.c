@@ -16,7 +16,7 @@ enum {
     MAX_VERSION_ROWS = 12
 };
 
-static void print_summary(FILE *out, const struct finding *finding, const struct result *result)
+static void print_summary(GString *out, const struct finding *finding, const struct result *result)
 {
     g_autofree char *rate = wording_rate(finding, result);
     g_autofree char *sentence = g_strdup_printf(
@@ -25,14 +25,10 @@ static void print_summary(FILE *out, const struct finding *finding, const struct
     markup_paragraph(out, "## ", finding->title);
     markup_paragraph(out, "", sentence);
     AUTO(rows) rows = wording_facts(finding);
-    AUTO(rows) evidence = wording_evidence(finding);
-    list_foreach (row, evidence)
-        list_add(&rows, object_copy(row));
-    struct printer text;
-    printer_to_memory(&text);
-    diagnosis_print_rows(&text, &rows, 0);
-    g_autofree char *facts = printer_take(&text);
-    markup_code_block(out, "text", facts);
+    wording_evidence(&rows, finding, SIZE_MAX);
+    g_autoptr(GString) facts = g_string_new("");
+    diagnosis_print_rows(&(struct printer){.text = facts}, &rows, 0);
+    markup_code_block(out, "text", facts->str);
     list_foreach (note, finding->notes)
         markup_paragraph(out, "", note);
 }
@@ -56,28 +52,23 @@ static void list_files(const char *folder, const char *name, int depth, struct s
     }
 }
 
-static void print_file(FILE *out, const char *folder, const char *name, bool whole)
+static void print_file(GString *out, const char *folder, const char *name, bool whole)
 {
-    struct error ignored;
     size_t size = 0;
     g_autofree char *path = path_join(folder, name);
-    g_autofree char *text = whole ? file_read(path, MAX_FILE_BYTES, &size, &ignored) : NULL;
-    bool readable = text && strlen(text) == size;
-    fputs("**", out);
+    g_autofree char *text = whole ? file_read(path, MAX_FILE_BYTES, &size, IGNORED) : NULL;
+    g_string_append(out, "**");
     markup_markdown(out, name);
-    fprintf(out, "**%s\n\n",
-            !readable ? " does not fit here; attach it from the finding's folder."
-            : size    ? ""
-                      : " is empty.");
-    if (readable)
-        markup_code_block(out,
-                          g_str_has_suffix(name, ".py")     ? "python"
-                          : g_str_has_suffix(name, ".yaml") ? "yaml"
-                                                            : "text",
-                          text);
+    if (!text || strlen(text) != size) {
+        g_string_append(out, "** does not fit here; attach it from the finding's folder.\n\n");
+        return;
+    }
+    g_string_append(out, size ? "**\n\n" : "** is empty.\n\n");
+    const char *other = g_str_has_suffix(name, ".yaml") ? "yaml" : "text";
+    markup_code_block(out, g_str_has_suffix(name, ".py") ? "python" : other, text);
 }
 
-static void print_reproducer(FILE *out, const char *folder)
+static void print_reproducer(GString *out, const char *folder)
 {
     AUTO(strings) files = {0};
     list_files(folder, "shrunk.yaml", 0, &files);
@@ -86,20 +77,21 @@ static void print_reproducer(FILE *out, const char *folder)
     if (!files.count)
         return;
     list_files(folder, "workload", 0, &files);
-    fprintf(out, "### To reproduce\n\nSave these files, then run `gilroy run %s --python PYTHON`.\n\n",
-            files.items[0]);
+    g_string_append_printf(
+        out, "### To reproduce\n\nSave these files, then run `gilroy run %s --python PYTHON`.\n\n",
+        files.items[0]);
     for (size_t i = 0; i < files.count; i++)
         print_file(out, folder, files.items[i], i < MAX_FILES);
     g_autofree char *golden = summary_path_inside(folder, "golden");
     if (golden)
-        fputs("It also needs **golden/**; attach that from the finding's folder.\n\n", out);
+        g_string_append(out, "It also needs **golden/**; attach that from the finding's folder.\n\n");
 }
 
-static void print_stacks(FILE *out, const struct finding *finding)
+static void print_stacks(GString *out, const struct finding *finding)
 {
     g_autofree char *own = wording_stacks(&finding->stack, &finding->python_stack);
     if (own[0] || finding->stacks.count)
-        fputs("### Stacks\n\n", out);
+        g_string_append(out, "### Stacks\n\n");
     markup_code_block(out, "text", own);
     list_foreach (other, finding->stacks) {
         g_autofree char *stacks = wording_stacks(&other->stack, &other->python_stack);
@@ -108,35 +100,33 @@ static void print_stacks(FILE *out, const struct finding *finding)
     }
 }
 
-static void print_output(FILE *out, const char *output)
+static void print_output(GString *out, const char *output)
 {
     AUTO(strings) lines = text_lines(output);
     g_autoptr(GString) last = g_string_new("");
     for (size_t i = lines.count > MAX_OUTPUT_LINES ? lines.count - MAX_OUTPUT_LINES : 0; i < lines.count; i++)
         g_string_append_printf(last, "%s\n", lines.items[i]);
     if (lines.count)
-        fputs("### Last output\n\n", out);
+        g_string_append(out, "### Last output\n\n");
     markup_code_block(out, "text", last->str);
 }
 
+/* In any case, and as a word of its own or after "lib". */
 static bool mentions(const char *text, const char *name)
 {
-    for (const char *at = text; name[0] && (at = strcasestr(at, name)); at++) {
-        bool starts =
-            at == text || !g_ascii_isalpha(at[-1]) || (at - text >= 3 && g_str_has_prefix(at - 3, "lib"));
-        if (starts && !g_ascii_isalpha(at[strlen(name)]))
-            return true;
-    }
-    return false;
+    g_autofree char *literal = g_regex_escape_string(name, -1);
+    g_autofree char *word = g_strdup_printf("(?:(?<![A-Za-z])|(?<=lib))(?i)%s(?![a-z])", literal);
+    return name[0] && g_regex_match_simple(word, text, G_REGEX_RAW, 0);
 }
 
 /* In a large environment, the packages that the rest of the report does not mention are folded away. */
-static void print_versions(FILE *out, const struct environment *environment, const char *report)
+static void print_versions(GString *out, const struct environment *environment)
 {
+    g_autofree char *report = g_strdup(out->str); /* without this table */
     AUTO(rows) rows = wording_versions(environment);
     AUTO(strings) others = {0};
     if (rows.count)
-        fputs("### Versions\n\n| Part | Version |\n|---|---|\n", out);
+        g_string_append(out, "### Versions\n\n| Part | Version |\n|---|---|\n");
     list_foreach (row, rows) {
         if (rows.count > MAX_VERSION_ROWS && row->package && !mentions(report, row->label))
             list_add(&others, g_strdup_printf("%s %s", row->label, row->text));
@@ -146,22 +136,19 @@ static void print_versions(FILE *out, const struct environment *environment, con
     if (others.count) {
         g_autofree char *list = wording_join(&others, ", ");
         markup_paragraph(out, "\n<details><summary>Other packages</summary>\n\n", list);
-        fputs("</details>\n", out);
+        g_string_append(out, "</details>\n");
     }
-    fputc('\n', out);
+    g_string_append_c(out, '\n');
 }
 
-void markdown_print_finding(FILE *out, const struct finding *finding, const struct result *result,
-                            const char *finding_folder)
+char *markdown_finding(const struct finding *finding, const struct result *result, const char *finding_folder)
 {
-    struct printer memory;
-    printer_to_memory(&memory);
-    print_summary(memory.out, finding, result);
+    GString *out = g_string_new("");
+    print_summary(out, finding, result);
     if (finding_folder)
-        print_reproducer(memory.out, finding_folder);
-    print_stacks(memory.out, finding);
-    print_output(memory.out, finding->output);
-    g_autofree char *report = printer_take(&memory);
-    fputs(report, out);
-    print_versions(out, result->environment, report);
+        print_reproducer(out, finding_folder);
+    print_stacks(out, finding);
+    print_output(out, finding->output);
+    print_versions(out, result->environment);
+    return g_string_free(out, false);
 }

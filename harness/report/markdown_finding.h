@@ -5,7 +5,7 @@
 #include "results/result.h"
 
 /* `finding_folder` holds its reproducer; it may be NULL. */
-void markdown_print_finding(FILE *out, const struct finding *finding, const struct result *result,
-                            const char *finding_folder);
+char *markdown_finding(const struct finding *finding, const struct result *result,
+                       const char *finding_folder);
 
 #endif

@@ -2,21 +2,20 @@
 
 #include "report/markdown_finding.h"
 #include "report/markup.h"
-#include "report/printer.h"
 #include "report/wording_run.h"
 
 /* GitHub drops a job summary of more than 1 MiB. */
 enum { MAX_REPORT_BYTES = 700 << 10, MAX_ROWS_A_SCENARIO = 10 };
 
 /* Takes `what`. */
-static void print_row(FILE *out, const struct result *result, const char *standing, const char *trials,
+static void print_row(GString *out, const struct result *result, const char *standing, const char *trials,
                       char *what)
 {
     markup_table_row(out, WORDS(result->name, standing, trials, what));
     g_free(what);
 }
 
-static void print_finding_row(FILE *out, const struct finding *finding, const struct result *result)
+static void print_finding_row(GString *out, const struct finding *finding, const struct result *result)
 {
     const char *status = finding->history ? finding->history->status : "";
     const char *news = text_equals(status, "new") ? " (new)" : text_equals(status, "back") ? " (back)" : "";
@@ -25,7 +24,7 @@ static void print_finding_row(FILE *out, const struct finding *finding, const st
               g_strdup_printf("%s %s%s: %s", finding->kind->name, finding->id, news, finding->title));
 }
 
-static void print_result_rows(FILE *out, const struct result *result)
+static void print_result_rows(GString *out, const struct result *result)
 {
     size_t count = result->findings.count;
     g_autofree char *cause = text_last_line(result->reason ? result->reason : "");
@@ -45,7 +44,7 @@ static void print_result_rows(FILE *out, const struct result *result)
                       g_strdup_printf("%s %s: %s", gone->kind, gone->id, gone->title));
 }
 
-static void print_overview(FILE *out, const struct summary *summary)
+static void print_overview(GString *out, const struct summary *summary)
 {
     const char *commit = summary->commit ? summary->commit : "";
     g_autofree char *counts = wording_counts(summary);
@@ -58,42 +57,43 @@ static void print_overview(FILE *out, const struct summary *summary)
     list_foreach (note, notes)
         markup_paragraph(out, "", note);
     if (summary->scenarios.count)
-        fputs("| Scenario | Result | Trials | Finding |\n|---|---|---|---|\n", out);
+        g_string_append(out, "| Scenario | Result | Trials | Finding |\n|---|---|---|---|\n");
     for (int passed = 0; passed < 2; passed++)
         list_foreach (result, summary->scenarios)
             if ((standing_of(result) == STANDING_PASSED) == passed)
                 print_result_rows(out, result);
-    fputc('\n', out);
+    g_string_append_c(out, '\n');
 }
 
 /* Returns how many did not fit. */
-static size_t print_reports(FILE *out, const struct result *result, const char *folder, bool failing)
+static size_t print_reports(GString *out, const struct result *result, const char *folder, bool failing)
 {
     size_t left_out = 0;
     list_foreach (finding, result->findings) {
         if (finding_fails(finding) != failing || finding->minor)
             continue;
         g_autofree char *own = summary_finding_folder(folder, finding->folder);
-        if (ftell(out) > MAX_REPORT_BYTES)
-            left_out++;
+        g_autofree char *report =
+            out->len <= MAX_REPORT_BYTES ? markdown_finding(finding, result, own) : NULL;
+        if (report)
+            g_string_append(out, report);
         else
-            markdown_print_finding(out, finding, result, own);
+            left_out++;
     }
     return left_out;
 }
 
-void markdown_print_run(FILE *out, const struct summary *summary, const char *folder)
+char *markdown_run(const struct summary *summary, const char *folder)
 {
-    struct printer page;
-    printer_to_memory(&page);
-    print_overview(page.out, summary);
+    GString *out = g_string_new("");
+    print_overview(out, summary);
     size_t left_out = 0;
     for (int failing = 1; failing >= 0; failing--)
         list_foreach (result, summary->scenarios)
-            left_out += print_reports(page.out, result, folder, failing);
-    g_autofree char *text = printer_take(&page);
-    fputs(text, out);
+            left_out += print_reports(out, result, folder, failing);
     if (left_out)
-        fprintf(out, "%zu more did not fit. `gilroy report --markdown RUN/findings/ID` prints any one.\n",
-                left_out);
+        g_string_append_printf(
+            out, "%zu more did not fit. `gilroy report --markdown RUN/findings/ID` prints any one.\n",
+            left_out);
+    return g_string_free(out, false);
 }

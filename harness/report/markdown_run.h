@@ -5,6 +5,6 @@
 
 #include "results/summary.h"
 
-void markdown_print_run(FILE *out, const struct summary *summary, const char *folder);
+char *markdown_run(const struct summary *summary, const char *folder);
 
 #endif

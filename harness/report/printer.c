@@ -21,22 +21,6 @@ struct printer printer_for(FILE *out)
     return printer;
 }
 
-void printer_to_memory(struct printer *printer)
-{
-    *printer = (struct printer){0};
-    printer->out = open_memstream(&printer->text, &printer->size);
-    if (!printer->out) {
-        fputs("gilroy: out of memory\n", stderr);
-        exit(125);
-    }
-}
-
-char *printer_take(struct printer *printer)
-{
-    fclose(printer->out);
-    return printer->text ? printer->text : g_strdup("");
-}
-
 /* Beyond ASCII: controls, what breaks a line or turns its direction, and what XML forbids. */
 static bool is_unsafe(gunichar code)
 {
@@ -94,28 +78,40 @@ char *text_clip(const char *text, int width)
                                        : g_strdup(text);
 }
 
+static void put(const struct printer *printer, const char *bytes)
+{
+    if (printer->out)
+        fputs(bytes, printer->out);
+    else
+        g_string_append(printer->text, bytes);
+}
+
+void print_end(const struct printer *printer)
+{
+    put(printer, "\n");
+}
+
 int print_text(const struct printer *printer, enum style style, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
-    g_autofree char *raw = g_strdup_vprintf(format, args), *shown = text_printable(raw, false);
+    g_autofree char *raw = g_strdup_vprintf(format, args);
     va_end(args);
+    bool ends_line = g_str_has_suffix(format, "\n");
+    raw[strlen(raw) - ends_line] = '\0';
+    g_autofree char *shown = text_printable(raw, false), *styled = NULL;
     if (printer->colour && style != STYLE_PLAIN && shown[0])
-        fprintf(printer->out, "\033[%sm%s\033[0m", style_codes[style], shown);
-    else
-        fputs(shown, printer->out);
+        styled = g_strdup_printf("\033[%sm%s\033[0m", style_codes[style], shown);
+    put(printer, styled ? styled : shown);
+    if (ends_line)
+        print_end(printer);
     return (int)g_utf8_strlen(shown, -1);
 }
 
 void print_column(const struct printer *printer, enum style style, int width, const char *text)
 {
     for (int used = print_text(printer, style, "%s", text); used < width; used++)
-        fputc(' ', printer->out);
-}
-
-void print_end(const struct printer *printer)
-{
-    fputc('\n', printer->out);
+        put(printer, " ");
 }
 
 /* Where to break `line`: at the last space that fits, or else the first one. A log is never wrapped. */
@@ -136,11 +132,19 @@ void print_prose(const struct printer *printer, enum style style, int indent, co
         const char *line = lines.items[i];
         do {
             int length = break_at(line, printer->columns - indent - 1);
-            if (line != lines.items[0])
-                fprintf(printer->out, "\n%*s", length ? indent : 0, "");
+            if (line != lines.items[0]) {
+                print_end(printer);
+                print_column(printer, STYLE_PLAIN, length ? indent : 0, "");
+            }
             print_text(printer, style, "%.*s", length, line);
             line += length + strspn(line + length, " ");
         } while (*line);
     }
     print_end(printer);
+}
+
+void print_indented(const struct printer *printer, enum style style, int indent, const char *text)
+{
+    print_column(printer, STYLE_PLAIN, indent, "");
+    print_prose(printer, style, indent, text);
 }

@@ -6,26 +6,26 @@
 
 enum style { STYLE_PLAIN, STYLE_BOLD, STYLE_DIM, STYLE_BAD, STYLE_GOOD, STYLE_WARN, STYLE_COMMAND };
 
+/* Prints to `out`, or where that is NULL adds to `text`: (struct printer){.text = text} */
 struct printer {
     FILE *out;
+    GString *text;
     bool live; /* a terminal that can redraw a line */
     bool colour;
     int columns; /* of a live terminal, else 0 */
-    char *text;  /* for printer_to_memory */
-    size_t size;
 };
 
 struct printer printer_for(FILE *out);
-/* Collects what is printed. printer_take ends that, and returns it for the caller to free. */
-void printer_to_memory(struct printer *printer);
-char *printer_take(struct printer *printer);
 
-/* Prints within one line: even a line break is escaped. Returns the number of characters. */
+/* Prints within one line, and ends it where `format` ends with a line break: any other is escaped. Returns
+ * the number of characters. */
 int print_text(const struct printer *printer, enum style style, const char *format, ...) PRINTF_LIKE(3);
 /* Prints `text`, then spaces up to `width`. */
 void print_column(const struct printer *printer, enum style style, int width, const char *text);
 /* Prints prose from column `indent` on, with later lines starting there too, and ends the line. */
 void print_prose(const struct printer *printer, enum style style, int indent, const char *text);
+/* The same, from the start of a line. */
+void print_indented(const struct printer *printer, enum style style, int indent, const char *text);
 void print_end(const struct printer *printer);
 
 /* Valid UTF-8, with control and direction characters spelt as \x1b or \u202e. With `keep_lines`, line breaks

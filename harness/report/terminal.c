@@ -16,9 +16,8 @@ static void clear_progress(const struct printer *printer)
         fputs("\r\033[K", printer->out);
 }
 
-void terminal_progress(FILE *out, const struct result *result)
+void terminal_progress(struct printer printer, const struct result *result)
 {
-    struct printer printer = printer_for(out);
     if (!printer.live)
         return;
     g_autoptr(GString) line = g_string_new("");
@@ -26,15 +25,15 @@ void terminal_progress(FILE *out, const struct result *result)
                     result->trials);
     if (result->planned_trials)
         g_string_append_printf(line, " of %" PRId64, result->planned_trials);
-    g_string_append_printf(line, ", %" PRId64 " steps, %zu finding%s, %s", result->steps,
-                           result->findings.count, wording_plural((int64_t)result->findings.count),
+    g_string_append_printf(line, ", %" PRId64 " steps, %s, %s", result->steps,
+                           wording_count((int64_t)result->findings.count, "finding").text,
                            text_seconds(result->seconds).text);
     /* A line that wraps can't be redrawn. */
     g_autofree char *shown = text_printable(line->str, false),
                     *clipped = text_clip(shown, printer.columns - 1);
     clear_progress(&printer);
     print_text(&printer, STYLE_DIM, "%s", clipped);
-    fflush(out);
+    fflush(printer.out);
 }
 
 static void print_header(const struct printer *printer, enum style style, const char *tag,
@@ -44,22 +43,12 @@ static void print_header(const struct printer *printer, enum style style, const 
     print_column(printer, STYLE_BOLD, NAME_WIDTH, result->name);
     print_text(printer, STYLE_PLAIN, "  ");
     print_column(printer, style == STYLE_BAD ? STYLE_BAD : STYLE_PLAIN, rest[0] ? KIND_WIDTH : 0, kind);
-    print_text(printer, STYLE_PLAIN, "%s%s", rest[0] ? "   " : "", rest);
-    print_end(printer);
+    print_text(printer, STYLE_PLAIN, "%s%s\n", rest[0] ? "   " : "", rest);
 }
 
-static void print_indented(const struct printer *printer, enum style style, const char *text)
-{
-    if (!text[0])
-        return;
-    print_text(printer, STYLE_PLAIN, "  ");
-    print_prose(printer, style, 2, text);
-}
-
-void terminal_finding(FILE *out, const struct finding *finding, const struct result *result,
+void terminal_finding(struct printer printer, const struct finding *finding, const struct result *result,
                       const char *folder)
 {
-    struct printer printer = printer_for(out);
     bool fails = finding_fails(finding);
     g_autofree char *rate = wording_rate(finding, result);
     print_header(&printer, fails ? STYLE_BAD : STYLE_GOOD, fails ? "FAIL" : "PASS", result,
@@ -71,7 +60,7 @@ static void print_finding(const struct printer *printer, const struct finding *f
                           const struct result *result, const char *folder)
 {
     if (finding_fails(finding)) {
-        terminal_finding(printer->out, finding, result, folder);
+        terminal_finding(*printer, finding, result, folder);
         print_end(printer);
         return;
     }
@@ -82,7 +71,7 @@ static void print_finding(const struct printer *printer, const struct finding *f
                                : g_strdup_printf("%s (%s: %s)", finding->title, finding->id, finding->known);
     print_header(printer, expected ? STYLE_GOOD : STYLE_WARN, expected ? "PASS" : "KNOWN", result,
                  finding->kind->name, rate);
-    print_indented(printer, STYLE_DIM, why);
+    print_indented(printer, STYLE_DIM, 2, why);
 }
 
 static void add_one_liner(struct rows *rows, const struct finding *finding)
@@ -130,9 +119,8 @@ static void add_remarks(struct rows *remarks, const struct result *result)
     wording_coverage(remarks, result);
 }
 
-void terminal_scenario(FILE *out, const struct result *result, const char *folder)
+void terminal_scenario(struct printer printer, const struct result *result, const char *folder)
 {
-    struct printer printer = printer_for(out);
     clear_progress(&printer);
     const char *reason = result->reason ? result->reason : "";
     g_autofree char *work = wording_work(result);
@@ -142,13 +130,14 @@ void terminal_scenario(FILE *out, const struct result *result, const char *folde
     list_foreach (expectation, result->missing) {
         g_autofree char *line = wording_missing(expectation);
         print_header(&printer, STYLE_BAD, "FAIL", result, "not found", work);
-        print_indented(&printer, STYLE_BOLD, line);
+        print_indented(&printer, STYLE_BOLD, 2, line);
     }
     if (result->verdict == VERDICT_SKIPPED) {
         print_header(&printer, STYLE_WARN, "SKIP", result, "skipped", reason);
     } else if (result->verdict == VERDICT_BROKEN || reason[0]) {
         print_header(&printer, STYLE_BAD, "ERROR", result, "broken", "");
-        print_indented(&printer, STYLE_PLAIN, reason);
+        if (reason[0])
+            print_indented(&printer, STYLE_PLAIN, 2, reason);
     } else if (!result->complete && !failed) {
         print_header(&printer, STYLE_WARN, "STOP", result, "unfinished", work);
     } else if (!headed && failed) {
@@ -160,12 +149,12 @@ void terminal_scenario(FILE *out, const struct result *result, const char *folde
     diagnosis_print_rows(&printer, &remarks, ROW_INDENT);
     if (remarks.count && failed)
         print_end(&printer);
-    fflush(out);
+    if (printer.out)
+        fflush(printer.out);
 }
 
-void terminal_totals(FILE *out, const struct summary *summary, const char *folder)
+void terminal_totals(struct printer printer, const struct summary *summary, const char *folder)
 {
-    struct printer printer = printer_for(out);
     clear_progress(&printer);
     /* A failing finding ends with a blank line of its own. */
     const struct results *results = &summary->scenarios;
@@ -181,22 +170,21 @@ void terminal_totals(FILE *out, const struct summary *summary, const char *folde
                                                   : STYLE_BAD;
     g_autofree char *counts = wording_counts(summary), *report = folder ? path_join(folder, HTML_FILE) : NULL;
     print_text(&printer, style, "%s", counts);
-    print_text(&printer, STYLE_PLAIN, " in %s, seed %" PRId64, text_seconds(summary->seconds).text,
+    print_text(&printer, STYLE_PLAIN, " in %s, seed %" PRId64 "\n", text_seconds(summary->seconds).text,
                summary->seed);
-    print_end(&printer);
     if (report) {
         print_text(&printer, STYLE_PLAIN, "Report: ");
-        print_text(&printer, STYLE_COMMAND, "%s", report);
-        print_end(&printer);
+        print_text(&printer, STYLE_COMMAND, "%s\n", report);
     }
-    fflush(out);
+    if (printer.out)
+        fflush(printer.out);
 }
 
-void terminal_run(FILE *out, const struct summary *summary, const char *folder)
+void terminal_run(struct printer printer, const struct summary *summary, const char *folder)
 {
     list_foreach (result, summary->scenarios)
-        terminal_scenario(out, result, folder);
-    terminal_totals(out, summary, folder);
+        terminal_scenario(printer, result, folder);
+    terminal_totals(printer, summary, folder);
 }
 
 static struct rows facts_of(const struct track *track)
@@ -207,22 +195,21 @@ static struct rows facts_of(const struct track *track)
               g_strconcat(track->scenario, track->setting[0] ? ", on Python " : "", track->setting, NULL));
     rows_take(&facts, "rate",
               g_strdup_printf("%" PRId64 " of %s: %.3g%% to %.3g%%, at 95%% confidence", track->hits,
-                              wording_trials(track->trials).text, 100 * rate.low, 100 * rate.high));
+                              wording_count(track->trials, "trial").text, 100 * rate.low, 100 * rate.high));
     rows_take(&facts, "seen",
               g_strdup_printf("first on %.10s, last on %.10s", track->first_seen, track->last_seen));
     if (track->clean_trials)
         rows_take(&facts, "since",
-                  g_strdup_printf("%s without it", wording_trials(track->clean_trials).text));
+                  g_strdup_printf("%s without it", wording_count(track->clean_trials, "trial").text));
     rows_add(&facts, "last clean", track->last_clean);
     rows_add(&facts, "folder", track->folder);
     return facts;
 }
 
-void terminal_history(FILE *out, const struct tracks *tracks)
+void terminal_history(struct printer printer, const struct tracks *tracks)
 {
-    struct printer printer = printer_for(out);
     if (!tracks->count)
-        fputs("No run in the history has had a finding.\n", out);
+        print_text(&printer, STYLE_PLAIN, "No run in the history has had a finding.\n");
     list_foreach (track, *tracks) {
         enum style style = text_equals(track->status, "gone")    ? STYLE_GOOD
                            : text_equals(track->status, "known") ? STYLE_WARN
@@ -230,8 +217,7 @@ void terminal_history(FILE *out, const struct tracks *tracks)
         print_column(&printer, style, STATUS_WIDTH, track->status);
         print_column(&printer, STYLE_PLAIN, ID_WIDTH, track->id);
         print_column(&printer, STYLE_PLAIN, KIND_WIDTH + 2, track->kind);
-        print_text(&printer, STYLE_BOLD, "%s", track->title);
-        print_end(&printer);
+        print_text(&printer, STYLE_BOLD, "%s\n", track->title);
         AUTO(rows) facts = facts_of(track);
         diagnosis_print_rows(&printer, &facts, ROW_INDENT);
     }

@@ -38,10 +38,10 @@ const char *wording_plural(int64_t count)
     return count == 1 ? "" : "s";
 }
 
-struct short_text wording_trials(int64_t count)
+struct short_text wording_count(int64_t count, const char *noun)
 {
     struct short_text result;
-    snprintf(result.text, sizeof result.text, "%" PRId64 " trial%s", count, wording_plural(count));
+    snprintf(result.text, sizeof result.text, "%" PRId64 " %s%s", count, noun, wording_plural(count));
     return result;
 }
 
@@ -105,19 +105,16 @@ static char *frame_place(const struct frame *frame)
 
 char *wording_stacks(const struct frames *native, const struct python_frames *python)
 {
-    struct printer text;
-    printer_to_memory(&text);
+    struct printer printer = {.text = g_string_new("")};
     for (size_t i = 0; i < native->count; i++) {
         g_autofree char *name = frame_name(native->items[i]), *place = frame_place(native->items[i]);
-        print_text(&text, STYLE_PLAIN, place[0] ? "#%-3zu%s  (%s)" : "#%-3zu%s%s", i, name, place);
-        print_end(&text);
+        print_text(&printer, STYLE_PLAIN, place[0] ? "#%-3zu%s  (%s)\n" : "#%-3zu%s%s\n", i, name, place);
     }
     list_foreach (frame, *python) {
         g_autofree char *place = python_place(frame->file, frame);
-        print_text(&text, STYLE_PLAIN, "py  %s", place);
-        print_end(&text);
+        print_text(&printer, STYLE_PLAIN, "py  %s\n", place);
     }
-    return printer_take(&text);
+    return g_string_free(printer.text, false);
 }
 
 char *wording_rate(const struct finding *finding, const struct result *result)
@@ -125,7 +122,7 @@ char *wording_rate(const struct finding *finding, const struct result *result)
     GString *text = g_string_new("");
     if (result->trials >= finding->hits)
         g_string_printf(text, "%" PRId64 " of ", finding->hits);
-    g_string_append(text, wording_trials(MAX(result->trials, finding->hits)).text);
+    g_string_append(text, wording_count(MAX(result->trials, finding->hits), "trial").text);
     if (finding->first_after > 0)
         g_string_append_printf(text, ", first after %s",
                                finding->first_after < 0.001 ? "under 1 ms"
@@ -153,17 +150,16 @@ static void add_frame(struct rows *rows, const char *label, const struct frame *
 static char *places_of(const struct finding *finding)
 {
     size_t count = finding->places.count;
-    struct printer text;
-    printer_to_memory(&text);
+    struct printer printer = {.text = g_string_new("")};
     for (size_t i = 0; count > 1 && i < count && i < SHOWN_PLACES; i++) {
         const struct place *place = finding->places.items[i];
         g_autofree char *name = short_function(place->function ? place->function : "");
         const char *module = place->module && place->module[0] ? place->module : "?";
-        print_text(&text, STYLE_PLAIN, "%s%s", i ? ", " : "", name[0] ? name : module);
+        print_text(&printer, STYLE_PLAIN, "%s%s", i ? ", " : "", name[0] ? name : module);
     }
     if (count > SHOWN_PLACES)
-        print_text(&text, STYLE_PLAIN, " and %zu more", count - SHOWN_PLACES);
-    return printer_take(&text);
+        print_text(&printer, STYLE_PLAIN, " and %zu more", count - SHOWN_PLACES);
+    return g_string_free(printer.text, false);
 }
 
 struct rows wording_facts(const struct finding *finding)
@@ -208,14 +204,16 @@ static char *attribute_in_words(const struct changed_attribute *attribute)
                            expected ? expected : "absent");
 }
 
-struct rows wording_evidence(const struct finding *finding)
+void wording_evidence(struct rows *rows, const struct finding *finding, size_t most)
 {
-    struct rows rows = {0};
-    for (size_t i = 0; i < finding->cycle.count; i++)
-        rows_take(&rows, i ? "" : "cycle", wait_in_words(finding->cycle.items[i]));
-    for (size_t i = 0; finding->mismatch && i < finding->mismatch->attributes.count; i++)
-        rows_take(&rows, i ? "" : "attributes", attribute_in_words(finding->mismatch->attributes.items[i]));
-    return rows;
+    size_t waits = finding->cycle.count,
+           all = waits + (finding->mismatch ? finding->mismatch->attributes.count : 0);
+    for (size_t i = 0; i < MIN(waits, most); i++)
+        rows_take(rows, i ? "" : "cycle", wait_in_words(finding->cycle.items[i]));
+    for (size_t i = 0; finding->mismatch && waits + i < MIN(all, most); i++)
+        rows_take(rows, i ? "" : "attributes", attribute_in_words(finding->mismatch->attributes.items[i]));
+    if (all > most)
+        rows_take(rows, "", g_strdup_printf("and %zu more in the report", all - most));
 }
 
 char *wording_command(const char *verb, const char *folder, const struct finding *finding)

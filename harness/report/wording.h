@@ -19,7 +19,7 @@ struct row *rows_take(struct rows *rows, const char *label, char *text);
 /* "s" unless `count` is 1. */
 const char *wording_plural(int64_t count);
 /* "1 trial", "20 trials" */
-struct short_text wording_trials(int64_t count);
+struct short_text wording_count(int64_t count, const char *noun);
 char *wording_join(const struct strings *list, const char *separator);
 
 /* A frame a line. */
@@ -29,8 +29,8 @@ char *wording_rate(const struct finding *finding, const struct result *result);
 /* "failed", or what keeps it from that: "expected", "minor" or "known". A constant. */
 const char *wording_finding_standing(const struct finding *finding);
 struct rows wording_facts(const struct finding *finding);
-/* Its cycle and differing attributes, for formats that can't draw them. */
-struct rows wording_evidence(const struct finding *finding);
+/* Adds its cycle and differing attributes, up to `most` rows, for formats that can't draw them. */
+void wording_evidence(struct rows *rows, const struct finding *finding, size_t most);
 /* "gilroy VERB RUN/findings/ID", or NULL where the finding has no folder. */
 char *wording_command(const char *verb, const char *folder, const struct finding *finding);
 

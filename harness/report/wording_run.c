@@ -19,9 +19,9 @@ enum standing standing_of(const struct result *result)
 
 char *wording_work(const struct result *result)
 {
-    GString *text = g_string_new(wording_trials(result->trials).text);
+    GString *text = g_string_new(wording_count(result->trials, "trial").text);
     if (result->steps)
-        g_string_append_printf(text, ", %" PRId64 " step%s", result->steps, wording_plural(result->steps));
+        g_string_append_printf(text, ", %s", wording_count(result->steps, "step").text);
     g_string_append_printf(text, " in %s", text_seconds(result->seconds).text);
     return g_string_free(text, false);
 }
@@ -60,10 +60,9 @@ char *wording_sweep(const struct sweep_result *sweep)
     if (harms.count)
         qsort(harms.items, harms.count, sizeof *harms.items, compare_harm_names);
     g_autoptr(GString) text = g_string_new(sweep->allocator);
-    g_string_append_printf(text, "%s%s: %" PRId64 " allocation%s, %" PRId64 " of %" PRId64 " call site%s",
-                           sweep->phase[0] ? ", " : "", sweep->phase, sweep->allocations,
-                           wording_plural(sweep->allocations), sweep->covered, sweep->sites,
-                           wording_plural(sweep->sites));
+    g_string_append_printf(text, "%s%s: %s, %" PRId64 " of %s", sweep->phase[0] ? ", " : "", sweep->phase,
+                           wording_count(sweep->allocations, "allocation").text, sweep->covered,
+                           wording_count(sweep->sites, "call site").text);
     for (size_t first = 0, end = 0; first < harms.count; first = end) {
         while (text_equals(harms.items[end], harms.items[first]))
             end++;
@@ -88,7 +87,7 @@ void wording_coverage(struct rows *rows, const struct result *result)
     int decimals = percent >= 1 ? 0 : (int)-floor(log10(percent));
     rows_take(rows, "found",
               g_strdup_printf("0 of %s: under %.*f%% a trial, at 95%% confidence%s",
-                              wording_trials(result->trials).text, decimals,
+                              wording_count(result->trials, "trial").text, decimals,
                               ceil(percent * pow(10, decimals) - 1e-9) / pow(10, decimals),
                               result->findings.count ? ", minor findings aside" : ""));
 }

@@ -2,7 +2,6 @@
 #include "report/html.h"
 #include "report/junit.h"
 #include "report/markdown_run.h"
-#include "report/printer.h"
 #include "report/terminal.h"
 #include "results/merge.h"
 #include "tests/fuzz/fuzz.h"
@@ -29,16 +28,15 @@ static struct summary *load(const uint8_t *data, size_t size)
 
 static void print_everything(const struct summary *summary)
 {
-    static void (*const formats[])(FILE *, const struct summary *, const char *) = {
-        terminal_run, junit_print, html_print, markdown_print_run};
-    for (size_t i = 0; i < COUNT_OF(formats); i++) {
-        struct printer memory;
-        printer_to_memory(&memory);
-        formats[i](memory.out, summary, "/nonexistent");
-        char *text = printer_take(&memory);
-        fuzz_require(strlen(text) == memory.size && !strpbrk(text, "\033\r\a"),
-                     "a control character reached a report");
-        free(text);
+    GString *screen = g_string_new("");
+    terminal_run((struct printer){.text = screen}, summary, "/nonexistent");
+    fuzz_require(strlen(screen->str) == screen->len, "a NUL reached a report");
+    char *reports[] = {g_string_free(screen, false), junit_text(summary, "/nonexistent"),
+                       html_text(summary, "/nonexistent"), markdown_run(summary, "/nonexistent")};
+    for (size_t i = 0; i < COUNT_OF(reports); i++) {
+        fuzz_require(!strpbrk(reports[i], "\033\r\a"), "a control character reached a report");
+        fuzz_require(g_str_has_suffix(reports[i], "\n"), "a NUL cut a report short");
+        g_free(reports[i]);
     }
 }
 

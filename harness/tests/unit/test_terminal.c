@@ -16,11 +16,10 @@
 
 static const char *in_log(const struct result *scenario)
 {
-    struct printer log;
-    printer_to_memory(&log);
-    terminal_progress(log.out, scenario);
-    terminal_scenario(log.out, scenario, "my run");
-    return held_text(printer_take(&log));
+    struct printer log = {.text = g_string_new("")};
+    terminal_progress(log, scenario);
+    terminal_scenario(log, scenario, "my run");
+    return held_text(g_string_free(log.text, false));
 }
 
 static const char *on_terminal(const struct result *scenario, unsigned short columns)
@@ -29,8 +28,8 @@ static const char *on_terminal(const struct result *scenario, unsigned short col
     ck_assert(master >= 0 && grantpt(master) == 0 && unlockpt(master) == 0);
     ioctl(master, TIOCSWINSZ, &(struct winsize){.ws_col = columns});
     FILE *out = fdopen(open(ptsname(master), O_WRONLY | O_NOCTTY), "w");
-    terminal_progress(out, scenario);
-    terminal_scenario(out, scenario, NULL);
+    terminal_progress(printer_for(out), scenario);
+    terminal_scenario(printer_for(out), scenario, NULL);
     fclose(out);
     char *text = g_malloc0(4096);
     for (ssize_t used = 0, got; (got = read(master, text + used, (size_t)(4095 - used))) > 0;)
@@ -162,9 +161,8 @@ START_TEST(terminal_gets_colour_and_progress_and_honours_no_color)
 
 START_TEST(totals_give_counts_notes_seed_and_report)
 {
-    struct printer log;
-    printer_to_memory(&log);
-    terminal_totals(log.out,
+    struct printer log = {.text = g_string_new("")};
+    terminal_totals(log,
                     SAMPLE(summary,
                            "{'seed': 7, 'seconds': 2, 'complete': false, 'notes': ['Note.'], 'shard': "
                            "{'index': 1, 'count': 2},"
@@ -172,7 +170,7 @@ START_TEST(totals_give_counts_notes_seed_and_report)
                            " 'bisect': {'first_bad': 'abc', 'confidence': 0.999, 'trials': 84, 'builds': 12},"
                            " 'scenarios': [{'verdict': 'pass'}, {'verdict': 'fail'}, {'verdict': 'pass'}]}"),
                     "out");
-    ck_assert_str_eq(held_text(printer_take(&log)),
+    ck_assert_str_eq(held_text(g_string_free(log.text, false)),
                      "\nFinding a recurred, on the same schedule: 1 of 1 try.\n"
                      "First bad: abc, at 99% confidence, after 84 trials and 12 builds.\n"
                      "This is shard 1 of 2; gilroy merge judges the whole.\n"
@@ -198,11 +196,10 @@ START_TEST(any_bytes_become_valid_text_without_control_characters)
 
 START_TEST(markdown_is_written_exactly)
 {
-    struct printer text;
-    printer_to_memory(&text);
-    markup_markdown(text.out, "__init__ a_b <i>|[x]\n");
-    markup_code_block(text.out, "text", "a\n````\nb");
-    ck_assert_str_eq(held_text(printer_take(&text)),
+    g_autoptr(GString) text = g_string_new("");
+    markup_markdown(text, "__init__ a_b <i>|[x]\n");
+    markup_code_block(text, "text", "a\n````\nb");
+    ck_assert_str_eq(text->str,
                      "\\_\\_init\\_\\_ a_b \\<i\\>\\|\\[x\\]\\\\x0a`````text\na\n````\nb\n`````\n\n");
 }
 
@@ -211,13 +208,10 @@ START_TEST(pictures_are_embedded_exactly)
     unit_write("run/findings/a/1.png", "\x89PNG\r\n\x1a\n-f");
     unit_write("run/findings/a/2.png", "\x89PNG\r\n\x1a\n-fo");
     unit_write("run/findings/a/3.png", "\x89PNG\r\n\x1a\n-foo");
-    struct printer page;
-    printer_to_memory(&page);
-    html_print(page.out,
-               SAMPLE(summary, "{'scenarios': [{'findings': [{'folder': 'findings/a', 'mismatch': {'images':"
-                               " {'expected': '1.png', 'actual': '2.png', 'difference': '3.png'}}}]}]}"),
-               "run");
-    const char *text = held_text(printer_take(&page));
+    const char *text = held_text(html_text(
+        SAMPLE(summary, "{'scenarios': [{'findings': [{'folder': 'findings/a', 'mismatch': {'images':"
+                        " {'expected': '1.png', 'actual': '2.png', 'difference': '3.png'}}}]}]}"),
+        "run"));
     assert_contains(text, "base64,iVBORw0KGgotZg==\"");
     assert_contains(text, "base64,iVBORw0KGgotZm8=\"");
     assert_contains(text, "base64,iVBORw0KGgotZm9v\"");
