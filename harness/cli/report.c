@@ -1,8 +1,7 @@
 /* report.c: gilroy report, which shows a stored run or one of its findings. */
 #include "report/report.h"
 #include "cli/command.h"
-#include "report/markdown_finding.h"
-#include "report/markdown_run.h"
+#include "report/markdown.h"
 #include "report/terminal.h"
 #include "results/finding_record.h"
 #include "util/files.h"

@@ -1,7 +1,7 @@
 /* fuzz_summary.c: a stored summary, through every report, the verdicts and a merge with a second shard. */
 #include "report/html.h"
 #include "report/junit.h"
-#include "report/markdown_run.h"
+#include "report/markdown.h"
 #include "report/terminal.h"
 #include "results/merge.h"
 #include "tests/fuzz/fuzz.h"
