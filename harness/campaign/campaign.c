@@ -10,7 +10,7 @@
 #include "util/interrupt.h"
 #include "util/turn.h"
 
-/* The subject's lock guards all of it. */
+/* The subject's lock guards all of it. Every function here runs with that held, from subject_open on. */
 struct campaign {
     const struct campaign_options *options;
     struct result *result;
@@ -22,6 +22,7 @@ struct campaign {
     bool stopping;
 };
 
+/* In a run, this leads to on_progress in run.c, which draws the progress line and saves summary.json. */
 static void show_progress(void *context, bool changed)
 {
     struct campaign *campaign = context;
@@ -61,32 +62,32 @@ static void start_the_clock(struct campaign *campaign, double steps_began)
         pace->deadline = steps_began + campaign->plan.duration - (resumed ? resumed->seconds : 0);
 }
 
-/* Returns false where the trial must be run again. */
-static bool run_trial(struct campaign *campaign, struct job *job, const struct planned *planned)
+static void run_trial(struct campaign *campaign, struct job *job, const struct planned *planned)
 {
     double began = clock_seconds();
     /* Runs its process, compares its outputs, and gives its evidence to the detectors. */
-    AUTO(observation) seen = rerun(&job->rerunner, &planned->trial);
+    AUTO(observation) seen = campaign->subject.kind->observe(job, &planned->trial);
     double seconds = clock_seconds() - began;
     start_the_clock(campaign, seen.steps_began);
     if (seen.broken && !seen.bad_input && campaign->result->trials &&
         plan_excuse(planned, &campaign->subject.knowledge, seen.broken)) {
         record_done(campaign->result, planned->trial.number);
-        return true;
+        return;
     }
     if (seen.broken)
         give_up(campaign, VERDICT_BROKEN, seen.broken, seen.bad_input);
     if (seen.interrupted || (seen.broken && !seen.sightings.count))
-        return true;
-    /* Explains each new sighting by further trials, hands it to keep_finding, and counts the hits. */
+        return;
+    /* Explains each new sighting by reruns, hands it to keep_finding, and counts the hits. */
     struct entry entry = tally_enter(&campaign->tally, &job->rerunner, &planned->trial, &seen);
-    if (!entry.void_trial) {
+    if (entry.void_trial) {
+        run_trial(campaign, job, planned);
+    } else {
         plan_charge(&campaign->plan, planned, seconds);
         record_trial(campaign->result, planned, &seen, entry.clean);
     }
     if (entry.news)
         show_progress(campaign, true);
-    return !entry.void_trial;
 }
 
 /* Passes over the trials that a resumed run has had, and those of other shards. */
@@ -112,11 +113,10 @@ static bool plan_trial(struct campaign *campaign, struct job *job, struct planne
 static bool run_next(void *context, struct job *job)
 {
     struct planned planned;
-    if (!plan_trial(context, job, &planned))
-        return false;
-    while (!run_trial(context, job, &planned))
-        continue;
-    return true;
+    bool found = plan_trial(context, job, &planned);
+    if (found)
+        run_trial(context, job, &planned);
+    return found;
 }
 
 static void run_trials(struct campaign *campaign)
@@ -142,7 +142,8 @@ static void run_trials(struct campaign *campaign)
     if (subject->scenario->oom.mode != FAULT_SWEEP && options->shard_count <= 1)
         result->planned_trials = campaign->plan.trials;
     object_set(&result->environment, subject->settings.interpreter.environment);
-    jobs_run(&(struct jobs){subject, run_next, show_progress, .context = campaign});
+    jobs_run(
+        &(struct jobs){subject, .run_next = run_next, .show_progress = show_progress, .context = campaign});
     tally_free(&campaign->tally);
     plan_free(&campaign->plan);
 }
@@ -152,6 +153,10 @@ static void judge(const struct campaign *campaign)
     const struct campaign_options *options = campaign->options;
     struct result *result = campaign->result;
     result->complete = !interrupt_received();
+    if (result->complete) {
+        g_free(result->done_ahead.items);
+        result->done_ahead = (struct numbers){0};
+    }
     result->seconds = clock_seconds() - campaign->began;
     list_foreach (note, campaign->subject.knowledge.notes)
         strings_add_once(&result->notes, "%s", note);

@@ -19,7 +19,7 @@ void record_plan(struct result *result, const struct planned *planned)
     }
 }
 
-static void record_site(struct sweep_result *sweep, const struct site *site, enum harm harm)
+static void name_site(struct site_result *tried, const struct site *site)
 {
     AUTO(trace) trace = trace_of_event(site->event);
     int culprit = trace_allocation_culprit(&trace, NULL);
@@ -28,10 +28,17 @@ static void record_site(struct sweep_result *sweep, const struct site *site, enu
         if (*trace_function(&trace, at) && !strcasestr(trace_function(&trace, at), "alloc"))
             culprit = at;
     const struct frame *frame = trace_frame(&trace, MAX(culprit, 0));
+    text_set(&tried->function, frame ? frame->function : NULL);
+    text_set(&tried->module, frame ? frame->module : NULL);
+}
+
+static void record_site(struct sweep_result *sweep, const struct site *site, enum harm harm)
+{
     struct short_text name = text_hex(site->is.hash);
     AUTO_OBJECT struct site_result *tried =
-        NEW(site_result, name.text, frame ? frame->function : NULL, frame ? frame->module : NULL,
-            (int64_t)site->is.largest_size, harm);
+        NEW(site_result, name.text, .size = (int64_t)site->is.largest_size, .outcome = harm);
+    if (!objects_find(sweep->results, tried->site))
+        name_site(tried, site);
     sweep_result_add(sweep, tried);
 }
 

@@ -1,4 +1,4 @@
-/* record.h: counts trials into a scenario's result. Pure. */
+/* record.h: counts trials into a scenario's result. Pure: run.c is who writes that into summary.json. */
 #ifndef GILROY_CAMPAIGN_RECORD_H
 #define GILROY_CAMPAIGN_RECORD_H
 

@@ -85,7 +85,7 @@ void replay_measure(struct replay *replay, int64_t tries, struct summary *summar
 {
     const struct finding_record *record = replay->stored->record;
     struct result *result =
-        list_add(&summary->scenarios, NEW(result, replay->stored->scenario->name,
+        list_add(&summary->scenarios, NEW(result, replay->stored->scenario->name, .next_trial = -1,
                                           .environment = replay->subject.settings.interpreter.environment));
     struct replay_result *replayed = summary->replay = NEW(replay_result, .id = record->finding->id);
     double began = clock_seconds();

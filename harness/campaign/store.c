@@ -7,28 +7,28 @@
 enum { LEAST_RACE_STEPS = 16, GOLDEN_DEPTH = 4, MOST_PASSES = 1000 };
 
 /* A finding's folder while it is being made. */
-struct draft {
-    const char *folder;
+struct new_folder {
+    const char *path;
     struct finding *finding;
     const struct inquiry *inquiry;
     struct subject *subject;
 };
 
-static bool copy_into(const struct draft *draft, const char *relative, const char *from, int depth,
+static bool copy_into(const struct new_folder *making, const char *relative, const char *from, int depth,
                       struct error *err)
 {
     AUTO(strings) names = folder_list(from);
     for (size_t i = 0; depth > 0 && i < names.count; i++) {
         g_autofree char *inner = path_join(relative, names.items[i]),
                         *source = path_join(from, names.items[i]);
-        if (!copy_into(draft, inner, source, depth - 1, err))
+        if (!copy_into(making, inner, source, depth - 1, err))
             return false;
     }
     size_t size;
-    g_autofree char *to = path_join(draft->folder, relative), *parent = path_folder(to);
+    g_autofree char *to = path_join(making->path, relative), *parent = path_folder(to);
     g_autofree char *data = file_read(from, MAX_COPIED_BYTES, &size, IGNORED);
     if (!data && g_file_test(from, G_FILE_TEST_IS_REGULAR))
-        knowledge_reach(&draft->subject->knowledge, LIMIT_COPIED_BYTES);
+        knowledge_reach(&making->subject->knowledge, LIMIT_COPIED_BYTES);
     return !data || (folder_make(parent, err) && file_write(to, data, size, err));
 }
 
@@ -46,15 +46,15 @@ static char *place_of(const char *source, const char *workload)
     return place[0] == '.' || strstr(place, "/.") ? NULL : g_steal_pointer(&place);
 }
 
-static bool copy_workload(const struct draft *draft, const char *copy, struct error *err)
+static bool copy_workload(const struct new_folder *making, const char *copy, struct error *err)
 {
-    const char *workload = draft->subject->scenario->workload;
-    list_foreach (source, draft->subject->knowledge.sources) {
+    const char *workload = making->subject->scenario->workload;
+    list_foreach (source, making->subject->knowledge.sources) {
         g_autofree char *place = place_of(source, workload);
-        if (place && !copy_into(draft, place, source, 0, err))
+        if (place && !copy_into(making, place, source, 0, err))
             return false;
     }
-    return copy_into(draft, copy, workload, 0, err);
+    return copy_into(making, copy, workload, 0, err);
 }
 
 /* No thread took more steps than all of them together, so with that many none stops sooner than it did. */
@@ -69,48 +69,48 @@ static void fix_steps(struct trial *trial, uint64_t taken, size_t cases)
         trial->mix.steps = enough;
 }
 
-static bool save_scenario(const struct draft *draft, struct error *err)
+static bool save_scenario(const struct new_folder *making, struct error *err)
 {
-    struct trial trial = draft->inquiry->trial;
+    struct trial trial = making->inquiry->trial;
     struct scenario *mix = &trial.mix;
     g_autofree char *workload =
-        mix->workload ? g_build_filename(draft->folder, "workload", path_name(mix->workload), NULL) : NULL;
+        mix->workload ? g_build_filename(making->path, "workload", path_name(mix->workload), NULL) : NULL;
     g_autofree char *golden =
-        mix->golden && draft->inquiry->sighting->wrong ? path_join(draft->folder, "golden") : NULL;
-    g_autofree char *here = path_absolute("."), *path = path_join(draft->folder, "scenario.yaml");
+        mix->golden && making->inquiry->sighting->wrong ? path_join(making->path, "golden") : NULL;
+    g_autofree char *here = path_absolute("."), *path = path_join(making->path, "scenario.yaml");
     g_autofree char *comment = g_strdup_printf("%s: %s\nThis scenario fails for as long as the bug is there.",
-                                               draft->finding->kind->name, draft->finding->title);
-    if ((workload && !copy_workload(draft, workload, err)) ||
-        (golden && !copy_into(draft, golden, mix->golden, GOLDEN_DEPTH, err)))
+                                               making->finding->kind->name, making->finding->title);
+    if ((workload && !copy_workload(making, workload, err)) ||
+        (golden && !copy_into(making, golden, mix->golden, GOLDEN_DEPTH, err)))
         return false;
     mix->workload = workload;
     mix->golden = golden;
     mix->directory = mix->directory || workload ? mix->directory : here;
-    mix->python = draft->subject->settings.interpreter.executable;
-    fix_steps(&trial, draft->inquiry->steps, knowledge_case_count(&draft->subject->knowledge));
+    mix->python = making->subject->settings.interpreter.executable;
+    fix_steps(&trial, making->inquiry->steps, knowledge_case_count(&making->subject->knowledge));
     return trial_save_scenario(&trial, path, comment, err);
 }
 
-static bool save_outputs(const struct draft *draft, const struct wrong_output *wrong, struct error *err)
+static bool save_outputs(const struct new_folder *making, const struct wrong_output *wrong, struct error *err)
 {
-    g_autofree char *outputs = path_join(draft->folder, "outputs");
+    g_autofree char *outputs = path_join(making->path, "outputs");
     struct pictures drawn = {0};
     if (!case_outputs_save(outputs, &wrong->actual, err) ||
-        (wrong->actual.tensors.count && !pictures_save(draft->folder, &wrong->expected,
+        (wrong->actual.tensors.count && !pictures_save(making->path, &wrong->expected,
                                                        &wrong->actual.tensors.items[0]->tensor, &drawn, err)))
         return false;
-    object_free(draft->finding->mismatch->images);
-    draft->finding->mismatch->images = NEW(images, drawn.expected, drawn.actual, drawn.difference);
+    object_free(making->finding->mismatch->images);
+    making->finding->mismatch->images = NEW(images, drawn.expected, drawn.actual, drawn.difference);
     return true;
 }
 
-static bool save_record(const struct draft *draft, struct error *err)
+static bool save_record(const struct new_folder *making, struct error *err)
 {
-    const struct subject *subject = draft->subject;
-    const struct trial *trial = &draft->inquiry->trial;
+    const struct subject *subject = making->subject;
+    const struct trial *trial = &making->inquiry->trial;
     const struct fault_settings *oom = &trial->mix.oom;
     struct short_text site = text_hex(oom->site),
-                      schedule = text_hex(draft->inquiry->sighting->when.schedule_hash);
+                      schedule = text_hex(making->inquiry->sighting->when.schedule_hash);
     AUTO_OBJECT struct stored_trial *rest = NEW(
         stored_trial, .number = trial->number, .seed = (int64_t)trial->seed, .passes = trial->passes,
         .own_caches = trial->own_caches, .finalize = trial->finalize, .measure_memory = trial->measure_memory,
@@ -119,9 +119,9 @@ static bool save_record(const struct draft *draft, struct error *err)
         .schedule = schedule_names[trial->mix.schedule], .schedule_hash = schedule.text);
     AUTO_OBJECT struct finding_record *record = NEW(
         finding_record, .format = FINDING_FORMAT, .seed = (int64_t)subject->options.seed, .trials = -1,
-        .scenario = subject->scenario->name, .golden = subject->scenario->golden, .finding = draft->finding,
+        .scenario = subject->scenario->name, .golden = subject->scenario->golden, .finding = making->finding,
         .trial = rest, .environment = subject->settings.interpreter.environment);
-    return finding_record_save(record, draft->folder, err);
+    return finding_record_save(record, making->path, err);
 }
 
 struct trial store_trial(const struct stored_finding *stored, const struct subject_traits *traits)
@@ -155,11 +155,11 @@ bool store_finding(const char *run_folder, struct finding *finding, const struct
         folder_remove(aside);
     g_autofree char *name = finding_record_free_name(run, finding->id);
     g_autofree char *folder = path_join(run, name), *findings = path_folder(folder);
-    const struct draft draft = {aside, finding, inquiry, subject};
+    const struct new_folder making = {aside, finding, inquiry, subject};
     text_set(&finding->folder, name);
-    if (folder_make(findings, err) && folder_make(aside, err) && save_scenario(&draft, err) &&
-        (!inquiry->sighting->wrong || save_outputs(&draft, inquiry->sighting->wrong, err)) &&
-        save_record(&draft, err) &&
+    if (folder_make(findings, err) && folder_make(aside, err) && save_scenario(&making, err) &&
+        (!inquiry->sighting->wrong || save_outputs(&making, inquiry->sighting->wrong, err)) &&
+        save_record(&making, err) &&
         (rename(aside, folder) == 0 || error_errno(err, "cannot make %s", folder)))
         return true;
     folder_remove(aside);

@@ -4,9 +4,6 @@
 #include "detect/violation.h"
 #include "detect/words.h"
 
-/* Of its output, the part in which an allocator that gives up says why. */
-enum { LAST_WORDS = 400 };
-
 struct crash {
     const struct process_log *log;
     const struct event *event;
@@ -211,8 +208,7 @@ static void detect(const struct trial_evidence *evidence, const struct process_l
     bool checked = text_has_any(output, WORDS("Debug memory block at address", "SUMMARY: AddressSanitizer"));
     struct sighting seen = {freed_state_finding(log, KIND_CRASH), event->record, .harm = HARM_CRASH};
     seen.first_bad_act = seen.finding || error || checked;
-    seen.out_of_memory = is.signal == SIGABRT &&
-                         words_speak_of_memory(output + strlen(output) - MIN(strlen(output), LAST_WORDS));
+    seen.out_of_memory = words_end_in_oom((int)is.signal, output);
     if (!seen.finding && error)
         seen.finding = draft_memory_error(&crash, error);
     if (!seen.finding && evidence->facts.guard)

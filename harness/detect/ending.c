@@ -89,6 +89,8 @@ static struct sighting sight_ending(const struct trial_evidence *evidence, const
         finding = draft_placeless(KIND_CRASH, subject, name.text);
         draft_title(finding, "the process was killed by %s, and left no stack", name.text);
         text_set(&finding->signal, name.text);
+        return (struct sighting){finding,
+                                 .out_of_memory = words_end_in_oom(WTERMSIG(evidence->status), output)};
     } else if (log_first(log, RECORD_EXIT)) {
         finding = draft_exit(log_first(log, RECORD_EXIT));
     } else if (evidence->facts.is_program && status) {

@@ -64,3 +64,11 @@ bool words_speak_of_memory(const char *text)
                                      "failed to allocate", "unable to allocate", "memoryerror",
                                      "memory allocation"));
 }
+
+bool words_end_in_oom(int signal, const char *output)
+{
+    /* Memory may be mentioned earlier for other reasons. */
+    enum { LAST_WORDS = 400 };
+    return signal == SIGABRT &&
+           words_speak_of_memory(output + strlen(output) - MIN(strlen(output), LAST_WORDS));
+}

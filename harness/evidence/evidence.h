@@ -35,8 +35,8 @@ struct difference {
     struct tolerance tolerance;
     enum reference reference;
     char *summary;
-    struct tensor expected; /* of the first difference of its name and reference alone, to save memory */
-    struct attribute_changes changes;
+    struct tensor expected;           /* for an output */
+    struct attribute_changes changes; /* for attributes */
 };
 
 /* What kind of trial it was. The texts are borrowed. */

@@ -21,9 +21,11 @@ static bool same_module(const struct finding *left, const struct finding *right)
     return length == strcspn(theirs, ".-") && strncmp(ours, theirs, length) == 0;
 }
 
-static bool same_loop(const struct finding *left, const struct finding *right)
+static bool same_loop(const struct finding *left, const struct finding *right, bool rebuilt)
 {
-    return left->kind->sampled && same_module(left, right) &&
+    return left->kind->sampled &&
+           (rebuilt ? same_module(left, right)
+                    : text_equals(frame_module(left->culprit), frame_module(right->culprit))) &&
            text_equals(python_frame_function(left->python), python_frame_function(right->python));
 }
 
@@ -58,7 +60,7 @@ bool finding_is_same(const struct finding *sought, const struct finding *other, 
         return true;
     if (likeness == SAME_ID || sought->kind != other->kind)
         return false;
-    return same_loop(sought, other) ||
+    return same_loop(sought, other, likeness >= SAME_FUNCTION) ||
            (likeness == SAME_TRIAL && (sought->wanders || sought->kind->sampled)) ||
            (likeness >= SAME_FUNCTION && same_function(sought, other)) ||
            (likeness == SAME_PLACE && same_place(sought, other));

@@ -49,7 +49,7 @@ static const struct member result_members[] = {
     MEMBER(result, reason, OPTIONAL),
     MEMBER(result, bad_input, OPTIONAL),
     MEMBER(result, complete, ASSUMED),
-    MEMBER(result, next_trial, ALWAYS),
+    MEMBER(result, next_trial, UNLESS_NEGATIVE),
     MEMBER(result, done_ahead, OPTIONAL),
     MEMBER(result, planned_trials, OPTIONAL),
     MEMBER(result, trials, ALWAYS),

@@ -30,15 +30,6 @@ static struct difference *add_difference(const struct given *given, enum referen
     return list_add(&given->seen->evidence.differences, difference);
 }
 
-static void add_wrong_tensor(const struct given *given, enum reference reference,
-                             const struct tensor *expected, const char *summary)
-{
-    bool first = true;
-    list_foreach (earlier, given->seen->evidence.differences)
-        first &= earlier->reference != reference || !text_equals(earlier->name, given->is.name);
-    add_difference(given, reference, summary)->expected = first ? tensor_copy(expected) : (struct tensor){0};
-}
-
 static void check_golden_is_there(const struct given *given, enum golden_status status,
                                   const struct error *err)
 {
@@ -65,7 +56,7 @@ static bool meets_expected(const struct given *given, const struct tensor *actua
         return true;
     struct comparison comparison = compare_values(&expected, actual, given->is.tolerance);
     if (!comparison.equal)
-        add_wrong_tensor(given, REFERENCE_EXPECT, &expected, comparison.summary);
+        add_difference(given, REFERENCE_EXPECT, comparison.summary)->expected = tensor_copy(&expected);
     return comparison.equal;
 }
 
@@ -79,7 +70,7 @@ static void compare_with_golden(const struct given *given, const struct tensor *
                             given->is.tolerance, &closest, &comparison, &err);
     check_golden_is_there(given, status, &err);
     if (status == GOLDEN_DIFFERS && is_repeatable(given))
-        add_wrong_tensor(given, REFERENCE_GOLDEN, &closest, comparison.summary);
+        add_difference(given, REFERENCE_GOLDEN, comparison.summary)->expected = tensor_copy(&closest);
 }
 
 static void compare_with_fresh(const struct given *given, const struct tensor *actual)
@@ -90,7 +81,7 @@ static void compare_with_fresh(const struct given *given, const struct tensor *a
         return;
     struct comparison comparison = compare_tensors(expected, actual, given->is.tolerance);
     if (!comparison.equal && is_repeatable(given))
-        add_wrong_tensor(given, REFERENCE_FRESH, expected, comparison.summary);
+        add_difference(given, REFERENCE_FRESH, comparison.summary)->expected = tensor_copy(expected);
 }
 
 static void compare_output(const struct given *given)

@@ -31,7 +31,7 @@ struct subject {
 struct job {
     struct subject *subject;
     struct runner runner;
-    struct rerunner rerunner; /* rerun(&job->rerunner, trial) is how anyone runs one */
+    struct rerunner rerunner; /* calls the kind's `observe`, for those who know nothing of subjects */
 };
 
 struct subject_kind {

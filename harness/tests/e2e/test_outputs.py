@@ -156,3 +156,15 @@ def test_golden_is_not_recorded_from_a_step_that_raises(gilroy):
 def test_outputs_with_references_of_their_own_are_findings_of_their_own(gilroy):
     run = gilroy.scenario("def step(ctx):\n    for name in 'ab':\n        ctx.output(name, 1, expect=2)\n")
     assert sorted(f["mismatch"]["output"] for f in run.findings) == ["a", "b"]
+
+
+def test_each_finding_has_its_pictures_however_many_outputs_are_wrong(gilroy):
+    workload = """
+        def step(ctx):
+            shade = min(ctx.iteration, 1) + ctx.params["n"]
+            for i in range(70):
+                ctx.output(f"o{i}", memoryview(bytes([shade] * 256)).cast("B", [16, 16]))
+        """
+    run = gilroy.scenario(workload, params=[{"n": 1}, {"n": 2}], steps=4)
+    assert run.findings
+    assert {len(finding["mismatch"]["images"]) for finding in run.findings} == {3}

@@ -126,3 +126,16 @@ def test_failed_pytest_tests(gilroy):
         "test_raises": ("7e7e6320", []),
         "test_set_up": ("ef3f4cb6", []),
     }
+
+
+def test_abort_for_memory_that_left_no_stack(gilroy):
+    gilroy.write(
+        "ab.py",
+        """
+        import os, signal
+        signal.signal(signal.SIGABRT, signal.SIG_DFL)
+        print("out of memory", flush=True)
+        os.abort()
+        """,
+    )
+    assert gilroy.run("--", "ab.py").only("oom")["id"] == "6a00b42d"

@@ -161,3 +161,16 @@ def test_plan_finds_bugs_of_different_kinds_side_by_side(gilroy, compile_native,
         "mismatch",
         "oom",
     ], run.text
+
+
+def test_finished_scenario_lists_no_trials_as_done_ahead(gilroy):
+    run = gilroy.scenario("def step(ctx): pass", trials=2)
+    run.summary["complete"] = False
+    run.scenario.update(complete=False, next_trial=1, trials=1, done_ahead=[7])
+    (run.folder / "summary.json").write_text(json.dumps(run.summary))
+    assert (
+        gilroy("run", "--python", sys.executable, "--resume", "--out", run.folder, "case.yaml").returncode
+        == 0
+    )
+    scenario = json.loads((run.folder / "summary.json").read_text())["scenarios"][0]
+    assert (scenario["trials"], scenario.get("done_ahead")) == (2, None)

@@ -97,6 +97,8 @@ static const struct {
     {"'kind': 'crash', 'aliases': ['c']", "'kind': 'oom', 'aliases': ['c']", SAME_ID},
     {"'kind': 'hang', 'culprit': {'module': 'm.so', 'function': 'f'}",
      "'kind': 'hang', 'culprit': {'module': 'm.so', 'function': 'g'}", SAME_BUILD},
+    {"'kind': 'hang', 'culprit': {'module': 'm-1.so'}", "'kind': 'hang', 'culprit': {'module': 'm-2.so'}",
+     SAME_TRIAL},
     {"'kind': 'crash', 'culprit': {'module': 'a.so', 'function': 'f'}",
      "'kind': 'crash', 'culprit': {'module': 'b.so', 'function': 'f'}", SAME_FUNCTION},
     {"'kind': 'crash', 'culprit': {'module': 'm.so', 'function': 'f'}",
