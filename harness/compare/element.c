@@ -17,16 +17,6 @@ void element_free(struct element *element)
     *element = (struct element){0};
 }
 
-bool element_is_number(const struct element *element)
-{
-    return element->kind <= ELEMENT_COMPLEX;
-}
-
-bool element_is_integer(const struct element *element)
-{
-    return element->kind <= ELEMENT_UNSIGNED;
-}
-
 bool element_same(const struct element *left, const struct element *right, bool any_number)
 {
     if (any_number && element_is_number(left) && element_is_number(right))
@@ -44,14 +34,10 @@ bool element_same(const struct element *left, const struct element *right, bool 
 
 char *element_describe(const struct element *element)
 {
-    static const char *const names[] = {"bool",    "int",   "uint", "float", "bfloat",
-                                        "complex", "bytes", "str",  "void"};
-    if (element->kind != ELEMENT_RECORD) {
-        bool sized =
-            element->kind == ELEMENT_OPAQUE || (element_is_number(element) && element->kind != ELEMENT_BOOL);
-        return sized ? g_strdup_printf("%s%zu", names[element->kind], element->size * 8)
-                     : g_strdup(names[element->kind]);
-    }
+    static const char *const names[] = {"bool",       "int%zu", "uint%zu", "float%zu", "bfloat%zu",
+                                        "complex%zu", "bytes",  "str",     "void%zu"};
+    if (element->kind != ELEMENT_RECORD)
+        return g_strdup_printf(names[element->kind], element->size * 8);
     GString *text = g_string_new("{");
     for (size_t i = 0; i < element->field_count; i++) {
         const struct element *field = &element->fields[i];
@@ -165,19 +151,20 @@ void element_write(const struct element *element, void *at, double value)
     move_bytes(at, scalar.bytes, element->size, element->swapped);
 }
 
-void element_copy(const struct element *element, void *to, const void *from)
+void element_copy(const struct element *element, char *to, const char *from, size_t bytes)
 {
     size_t part = element->kind == ELEMENT_COMPLEX ? element->size / 2 : element->size;
-    if (element_is_number(element) && part > sizeof(double)) {
-        for (size_t at = element->swapped ? part - LONG_DOUBLE_BYTES : 0; at < element->size; at += part)
-            memcpy((char *)to + at, (const char *)from + at, LONG_DOUBLE_BYTES);
-    } else if (element->kind != ELEMENT_RECORD) {
-        memcpy(to, from, element->size);
-    }
-    for (size_t i = 0; i < element->field_count; i++) {
-        const struct element *field = &element->fields[i];
-        for (size_t at = field->offset; at < field->offset + field->count * field->size; at += field->size)
-            element_copy(field, (char *)to + at, (const char *)from + at);
+    if (element->kind == ELEMENT_RECORD) {
+        for (size_t i = 0; i < element->field_count; i++) {
+            const struct element *field = &element->fields[i];
+            for (size_t at = field->offset; at < bytes; at += element->size)
+                element_copy(field, to + at, from + at, field->count * field->size);
+        }
+    } else if (element_is_number(element) && part > sizeof(double)) {
+        for (size_t at = element->swapped ? part - LONG_DOUBLE_BYTES : 0; at < bytes; at += part)
+            memcpy(to + at, from + at, LONG_DOUBLE_BYTES);
+    } else if (bytes) {
+        memcpy(to, from, bytes);
     }
 }
 

@@ -38,8 +38,17 @@ struct element {
 
 void element_free(struct element *element);
 
-bool element_is_number(const struct element *element);
-bool element_is_integer(const struct element *element); /* bool too */
+static inline bool element_is_number(const struct element *element)
+{
+    return element->kind <= ELEMENT_COMPLEX;
+}
+
+/* Bool too. */
+static inline bool element_is_integer(const struct element *element)
+{
+    return element->kind <= ELEMENT_UNSIGNED;
+}
+
 /* Byte order, padding and the width of strings do not count. With `any_number`, nor does a number's type. */
 bool element_same(const struct element *left, const struct element *right, bool any_number);
 /* "float32", "{id: int32, mass: float32}". The caller frees it. */
@@ -57,8 +66,8 @@ struct number element_read(const struct element *element, const void *at);
 uint32_t element_read_character(const struct element *element, const void *at, size_t index);
 /* For unsigned integers of up to 16 bits, and floats of up to 32 bits from 0 to 1. Rounds to nearest. */
 void element_write(const struct element *element, void *at, double value);
-/* Copies the bytes of one value that have meaning, and leaves the padding of `to` alone. */
-void element_copy(const struct element *element, void *to, const void *from);
+/* Copies the values that fill `bytes`, but for their padding, which in `to` is left alone. */
+void element_copy(const struct element *element, char *to, const char *from, size_t bytes);
 /* One value for a message, which the caller frees. Of a long string, it shows the part around `focus`. */
 char *element_show(const struct element *element, const void *at, size_t focus);
 

@@ -210,24 +210,20 @@ static bool parse_as(const char *format, enum padding padding, size_t least, siz
                      struct element *element)
 {
     struct reader reader = {format, '@', padding, 0};
-    struct element record = {.count = 1};
+    AUTO(element) record = {.count = 1};
     if (!read_record(&reader, &record, 0, &(struct fit){.alignment = 1}) || *reader.at ||
-        !record.field_count || record.size < least || record.size > most) {
-        element_free(&record);
+        !record.field_count || record.size < least || record.size > most)
         return false;
-    }
-    const struct element *only = record.fields;
+    struct element *only = record.fields;
     bool lone = record.field_count == 1 && !only->name && !only->dimensions && !only->offset;
-    *element = lone ? *only : record;
-    if (lone)
-        free(record.fields);
-    if (element->kind == ELEMENT_RECORD && element->field_count)
-        element->size = most;
+    struct element *found = lone ? only : &record;
+    if (found->kind == ELEMENT_RECORD ? !found->field_count : found->size != most)
+        return false;
+    *element = *found;
+    *found = (struct element){0};
+    element->size = most;
     name_fields(element);
-    if (element->size == most && (element->kind != ELEMENT_RECORD || element->field_count))
-        return true;
-    element_free(element);
-    return false;
+    return true;
 }
 
 struct element format_parse(const char *format, size_t item_size)

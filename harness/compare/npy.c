@@ -57,16 +57,6 @@ char *npy_describe_type(const char *format, size_t item_size)
     return g_string_free(text, false);
 }
 
-static void copy_values(char *to, const struct element *element, const struct tensor *tensor)
-{
-    bool padded =
-        element->kind == ELEMENT_RECORD || (element_is_number(element) && element->size > sizeof(double));
-    for (size_t at = 0; padded && at < tensor->size; at += tensor->item_size)
-        element_copy(element, to + at, (const char *)tensor->data + at);
-    if (!padded && tensor->size)
-        memcpy(to, tensor->data, tensor->size);
-}
-
 bool npy_save(const char *path, const struct tensor *tensor, struct error *err)
 {
     AUTO(element) element = tensor_element(tensor);
@@ -85,7 +75,7 @@ bool npy_save(const char *path, const struct tensor *tensor, struct error *err)
     memcpy(bytes + LENGTH_AT, &(uint32_t){GUINT32_TO_LE(start - prefix)}, prefix - LENGTH_AT);
     memset(mempcpy(bytes + prefix, header->str, header->len), ' ', start - prefix - header->len);
     bytes[start - 1] = '\n';
-    copy_values(bytes + start, &element, tensor);
+    element_copy(&element, bytes + start, tensor->data, tensor->size);
     return file_write(path, bytes, start + tensor->size, err);
 }
 
@@ -190,11 +180,10 @@ static bool read_plain_type(struct header *header, GString *format, size_t *size
     }
     if (code)
         g_string_append_printf(format, "%c%s", order, code);
+    else if (*name == 'V')
+        g_string_append_printf(format, "%c%zux", order, length);
     else
-        g_string_append_printf(format, "%c%zu%c", order, length,
-                               *name == 'S'   ? 's'
-                               : *name == 'U' ? 'w'
-                                              : 'x');
+        g_string_append_printf(format, "%c%zu%c", order, length, *name == 'S' ? 's' : 'w');
     *size = *name == 'U' ? 4 * length : length;
     return true;
 }
@@ -258,20 +247,16 @@ static bool read_header(struct header *header, struct tensor *tensor)
     return ok && has_shape && format->len;
 }
 
-static void copy_transposed(struct tensor *tensor, const char *from)
+/* In Fortran's order the first axis varies fastest. */
+static void copy_transposed(struct tensor *tensor, const struct tensor *source)
 {
-    size_t strides[TENSOR_MAX_DIMENSIONS], stride = tensor->item_size;
-    for (int i = tensor->dimensions - 1; i >= 0; i--) {
-        strides[i] = stride;
-        stride *= (size_t)tensor->shape[i];
-    }
     for (size_t item = 0; item * tensor->item_size < tensor->size; item++) {
-        size_t to = 0, rest = item;
-        for (int i = 0; i < tensor->dimensions; i++) {
-            to += rest % (size_t)tensor->shape[i] * strides[i];
+        size_t from = 0, rest = item;
+        for (int i = tensor->dimensions - 1; i >= 0; i--) {
+            from = from * (size_t)tensor->shape[i] + rest % (size_t)tensor->shape[i];
             rest /= (size_t)tensor->shape[i];
         }
-        memcpy((char *)tensor->data + to, from + item * tensor->item_size, tensor->item_size);
+        memcpy(tensor_at(tensor, item), tensor_at(source, from), tensor->item_size);
     }
 }
 
@@ -301,7 +286,7 @@ bool npy_parse(const void *file, size_t size, struct tensor *tensor, struct erro
         return error_set(err, "its %zu bytes of data do not match the shape in its header", read.size);
     *tensor = tensor_copy(&in_file);
     if (header.fortran_order)
-        copy_transposed(tensor, in_file.data);
+        copy_transposed(tensor, &in_file);
     return true;
 }
 
