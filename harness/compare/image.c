@@ -70,7 +70,11 @@ enum image_storage image_storage(const struct tensor *tensor, bool exact)
     return !exact && image_can_read(tensor) && fits_in_levels(&element, tensor) ? IMAGE_WHOLE : IMAGE_PREVIEW;
 }
 
-struct levels image_levels(const struct tensor *tensor)
+struct levels {
+    double black, white;
+};
+
+static struct levels levels_of(const struct tensor *tensor)
 {
     struct element element = tensor_element(tensor);
     struct levels found = {INFINITY, -INFINITY}, natural = {0, natural_white(&element)};
@@ -82,24 +86,21 @@ struct levels image_levels(const struct tensor *tensor)
     return found.black >= 0 && found.white <= natural.white ? natural : found;
 }
 
-struct raster image_draw(const struct tensor *tensor, struct levels levels, bool coarse)
+struct raster image_draw(const struct tensor *tensor, const struct tensor *scale, bool coarse)
 {
     struct element element = tensor_element(tensor);
+    struct levels levels = levels_of(scale);
     struct planes planes = planes_of(tensor);
     struct raster raster = {planes.width, planes.batch * planes.height, planes.channels, .coarse = coarse};
     uint16_t *to = raster.samples = g_new(uint16_t, tensor_count(tensor));
     long level = coarse ? 257 : 1, top = RASTER_WHITE / level;
     /* Halved, so that the span of any two doubles is finite. */
     double span = fmax(levels.white / 2 - levels.black / 2, DBL_MIN);
-    for (size_t row = 0; row < raster.height; row++) {
-        for (size_t x = 0; x < raster.width; x++) {
-            for (size_t channel = 0; channel < raster.channels; channel++) {
-                double value = brightness(&element, tensor, planes_index(&planes, row, x, channel));
-                double share = (value / 2 - levels.black / 2) / span;
-                *to++ = (uint16_t)(share >= 1  ? RASTER_WHITE
-                                   : share > 0 ? lrint(share * (double)top) * level
-                                               : 0);
-            }
+    for (size_t pixel = 0; pixel < raster.width * raster.height; pixel++) {
+        for (size_t channel = 0; channel < raster.channels; channel++) {
+            double value = brightness(&element, tensor, planes_index(&planes, pixel, channel));
+            double share = (value / 2 - levels.black / 2) / span;
+            *to++ = (uint16_t)(share > 0 ? lrint(MIN(share, 1) * (double)top) * level : 0);
         }
     }
     return raster;
@@ -107,8 +108,7 @@ struct raster image_draw(const struct tensor *tensor, struct levels levels, bool
 
 struct raster image_draw_difference(const struct tensor *expected, const struct tensor *actual)
 {
-    struct element wanted = tensor_element(expected);
-    struct element got = tensor_element(actual);
+    struct element wanted = tensor_element(expected), got = tensor_element(actual);
     struct planes planes = planes_of(expected);
     struct raster raster = {planes.width, planes.batch * planes.height, 3, .coarse = true};
     size_t pixels = raster.width * raster.height;
@@ -117,7 +117,7 @@ struct raster image_draw_difference(const struct tensor *expected, const struct 
     double largest = 0;
     for (size_t i = 0; i < pixels; i++) {
         for (size_t channel = 0; channel < planes.channels; channel++) {
-            size_t index = planes_index(&planes, i / planes.width, i % planes.width, channel);
+            size_t index = planes_index(&planes, i, channel);
             gaps[i] = fmax(gaps[i], (double)number_gap(element_read(&wanted, tensor_at(expected, index)),
                                                        element_read(&got, tensor_at(actual, index))));
         }
@@ -169,14 +169,11 @@ double image_read(struct raster *raster, struct tensor *tensor)
     tensor->data = g_malloc(tensor->size);
     double white = natural_white(&element);
     const uint16_t *from = raster->samples;
-    for (size_t row = 0; row < raster->height; row++) {
-        for (size_t x = 0; x < raster->width; x++) {
-            for (size_t channel = 0; channel < raster->channels; channel++, from++) {
-                /* The high byte is right whether 8 bits were widened by 257 or by 256. */
-                double value = element.size == 1 ? *from >> 8 : *from * white / RASTER_WHITE;
-                size_t index = planes_index(&planes, row, x, channel);
-                element_write(&element, tensor_at(tensor, index), value);
-            }
+    for (size_t pixel = 0; pixel < raster->width * raster->height; pixel++) {
+        for (size_t channel = 0; channel < raster->channels; channel++, from++) {
+            /* The high byte is right whether 8 bits were widened by 257 or by 256. */
+            double value = element.size == 1 ? *from >> 8 : *from * white / RASTER_WHITE;
+            element_write(&element, tensor_at(tensor, planes_index(&planes, pixel, channel)), value);
         }
     }
     return rounding_of(&element, raster->coarse);

@@ -17,15 +17,9 @@ enum image_storage image_storage(const struct tensor *tensor, bool exact);
  */
 bool image_is_drawable(const struct tensor *tensor);
 
-/* The values drawn as black and as white. */
-struct levels {
-    double black, white;
-};
-/* The type's own (0 to 1, or to 255 or 65535 for unsigned images) where the values fit, else their extremes.
- */
-struct levels image_levels(const struct tensor *tensor);
-/* A complex value is drawn by its modulus. */
-struct raster image_draw(const struct tensor *tensor, struct levels levels, bool coarse);
+/* Black and white are the type's own (0 and 1, or 255 or 65535 for unsigned images) where the values of
+ * `scale` fit between them, and else its extremes. A complex value is drawn by its modulus. */
+struct raster image_draw(const struct tensor *tensor, const struct tensor *scale, bool coarse);
 /* Of two drawable tensors of one shape. Black where they agree, through red and yellow to white at the
  * largest gap, and magenta for one with no size. */
 struct raster image_draw_difference(const struct tensor *expected, const struct tensor *actual);

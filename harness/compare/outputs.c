@@ -89,9 +89,8 @@ bool pictures_save(const char *folder, const struct tensor *expected, const stru
     /* Both at the expected levels, so that one wild actual value does not black the pictures out. */
     const struct tensor *scale = both && expected->item_size == actual->item_size ? expected : actual;
     return (!drawn->expected ||
-            save_picture(folder, drawn->expected, image_draw(expected, image_levels(expected), true), err)) &&
-           (!drawn->actual ||
-            save_picture(folder, drawn->actual, image_draw(actual, image_levels(scale), true), err)) &&
+            save_picture(folder, drawn->expected, image_draw(expected, expected, true), err)) &&
+           (!drawn->actual || save_picture(folder, drawn->actual, image_draw(actual, scale, true), err)) &&
            (!drawn->difference ||
             save_picture(folder, drawn->difference, image_draw_difference(expected, actual), err));
 }

@@ -49,33 +49,32 @@ static struct window worst_run(const uint8_t *marks, size_t count)
     return worst;
 }
 
-/* `columns` holds, for each x, the marks in the last WINDOW_SIDE rows. */
-static void slide_down(const struct planes *planes, size_t top, size_t channel, const uint8_t *marks,
-                       struct window *worst)
+/* Through the one plane that starts at `first`. `columns` holds, for each x, the marks in the last
+ * WINDOW_SIDE rows. */
+static void slide_down(const struct planes *planes, size_t first, const uint8_t *marks, struct window *worst)
 {
     g_autofree uint8_t *columns = g_malloc0(planes->width);
-    size_t step = planes->channels_first ? 1 : planes->channels, up = WINDOW_SIDE * planes->width * step;
-    for (size_t y = 0; y < planes->height; y++) {
-        size_t index = planes_index(planes, top + y, 0, channel), marked = 0;
-        for (size_t x = 0; x < planes->width; x++, index += step) {
-            columns[x] += mark_at(marks, index) - (y >= WINDOW_SIDE ? mark_at(marks, index - up) : 0);
+    size_t step = planes->channels_first ? 1 : planes->channels, row = planes->width * step;
+    for (size_t y = 0, index = first; y < planes->height; y++) {
+        for (size_t x = 0, marked = 0; x < planes->width; x++, index += step) {
+            columns[x] += mark_at(marks, index);
+            columns[x] -= y >= WINDOW_SIDE ? mark_at(marks, index - WINDOW_SIDE * row) : 0;
             marked += columns[x];
             marked -= x >= WINDOW_SIDE ? columns[x - WINDOW_SIDE] : 0;
-            if (marked > worst->marked && y + 1 >= WINDOW_SIDE && x + 1 >= WINDOW_SIDE) {
-                worst->marked = marked;
-                worst->start = planes_index(planes, top + y + 1 - WINDOW_SIDE, x + 1 - WINDOW_SIDE, channel);
-            }
+            if (marked > worst->marked && y + 1 >= WINDOW_SIDE && x + 1 >= WINDOW_SIDE)
+                *worst = (struct window){marked, WINDOW_SIZE, index - (WINDOW_SIDE - 1) * (row + step)};
         }
     }
 }
 
 struct window planes_worst_window(struct planes planes, const uint8_t *marks)
 {
+    size_t area = planes.height * planes.width;
     if (planes.height < WINDOW_SIDE || planes.width < WINDOW_SIDE)
-        return worst_run(marks, planes.batch * planes.height * planes.width * planes.channels);
+        return worst_run(marks, planes.batch * area * planes.channels);
     struct window worst = {.size = WINDOW_SIZE};
     for (size_t picture = 0; picture < planes.batch; picture++)
         for (size_t channel = 0; channel < planes.channels; channel++)
-            slide_down(&planes, picture * planes.height, channel, marks, &worst);
+            slide_down(&planes, planes_index(&planes, picture * area, channel), marks, &worst);
     return worst;
 }

@@ -17,13 +17,13 @@ struct planes {
 /* Any shape has planes: its last two axes, where it is not an image, or one row. */
 struct planes planes_of(const struct tensor *tensor);
 
-/* `row` counts through the whole batch. */
-static inline size_t planes_index(const struct planes *planes, size_t row, size_t x, size_t channel)
+/* `pixel` counts by rows through the whole batch. */
+static inline size_t planes_index(const struct planes *planes, size_t pixel, size_t channel)
 {
     if (!planes->channels_first)
-        return (row * planes->width + x) * planes->channels + channel;
-    size_t plane = row / planes->height * planes->channels + channel;
-    return (plane * planes->height + row % planes->height) * planes->width + x;
+        return pixel * planes->channels + channel;
+    size_t area = planes->height * planes->width;
+    return (pixel / area * planes->channels + channel) * area + pixel % area;
 }
 
 struct window {

@@ -24,7 +24,7 @@ struct stored_output *stored_save(const char *folder, const char *name, const st
         return NULL;
     if (storage != IMAGE_NONE) {
         bool coarse = storage == IMAGE_PREVIEW || tensor->item_size == 1;
-        AUTO(raster) raster = image_draw(tensor, image_levels(tensor), coarse);
+        AUTO(raster) raster = image_draw(tensor, tensor, coarse);
         if (!raster_save(picture, &raster, err))
             return NULL;
     }
@@ -82,7 +82,7 @@ static bool picture_shows(struct raster *picture, const struct tensor *tensor)
 {
     if (!image_is_drawable(tensor))
         return false;
-    AUTO(raster) drawn = image_draw(tensor, image_levels(tensor), true);
+    AUTO(raster) drawn = image_draw(tensor, tensor, true);
     bool same = picture->width == drawn.width && picture->height == drawn.height &&
                 raster_convert(picture, drawn.channels);
     for (size_t i = 0; same && i < drawn.width * drawn.height * drawn.channels; i++)

@@ -23,7 +23,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     compare_values(&one, &other, (struct tolerance){0, 0, 0.5, -1});
     free(npy_describe_type(one.format, one.item_size));
     if (image_storage(&one, false) != IMAGE_NONE)
-        free(image_draw(&one, image_levels(&one), false).samples);
+        free(image_draw(&one, &one, false).samples);
     tensor_free(&one);
     tensor_free(&other);
     return 0;
