@@ -26,11 +26,6 @@ static const struct member attribute_change_members[] = {
 };
 DEFINE_SHAPE(attribute_change);
 
-const struct operator_attributes *operators_find(const struct operators *operators, const char *name)
-{
-    return objects_find(*operators, name);
-}
-
 void attribute_changes_free(struct attribute_changes *changes)
 {
     objects_free(changes);

@@ -13,8 +13,6 @@ struct operator_attributes {
     LIST_TYPE(attribute_list, struct attribute *) attributes;
 };
 LIST_TYPE(operators, struct operator_attributes *);
-/* Borrowed, or NULL. */
-const struct operator_attributes *operators_find(const struct operators *operators, const char *name);
 
 struct attribute_change {
     const char *name, *type;

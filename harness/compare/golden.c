@@ -41,10 +41,8 @@ static void say_missing(const char *folder, const char *params, const char *what
     error_set(err, "no golden for the %s \"%.100s\" (%s) in %s", what, name, label, folder);
 }
 
-enum golden_status golden_check_output(const char *folder, const char *params, const char *name,
-                                       const struct tensor *actual, struct tolerance tolerance,
-                                       struct tensor *closest, struct comparison *comparison,
-                                       struct error *err)
+struct stored_check golden_check_output(const char *folder, const char *params, const char *name,
+                                        const struct tensor *actual, struct tolerance tolerance)
 {
     AUTO(strings) variants = list_variants(folder, params);
     struct stored_check best = {.status = GOLDEN_MISSING};
@@ -63,10 +61,7 @@ enum golden_status golden_check_output(const char *folder, const char *params, c
         if (better)
             best = found;
     }
-    *closest = best.expected;
-    *comparison = best.comparison;
-    *err = best.cause;
-    return best.status;
+    return best;
 }
 
 enum golden_status golden_check_attributes(const char *folder, const char *params,
@@ -102,9 +97,8 @@ struct strings golden_output_names(const char *folder, const char *params)
     list_foreach (variant, variants) {
         AUTO(manifest) manifest = {0};
         AUTO(strings) earlier = names;
-        struct error reported_by_checks;
         names = (struct strings){0};
-        manifest_read_golden(variant, NULL, &manifest, &reported_by_checks);
+        manifest_read_golden(variant, NULL, &manifest, IGNORED); /* the checks report it */
         list_foreach (output, manifest.outputs)
             if (variant == variants.items[0] || strings_contain(&earlier, output->name))
                 strings_add(&names, output->name);
@@ -294,7 +288,7 @@ static bool add_variant(const struct revision *revision, const char *target, str
 static bool variant_holds(const char *folder, const struct case_outputs *outputs)
 {
     AUTO(revision) revision = {.old_folder = folder};
-    if (!manifest_read_golden(folder, NULL, &revision.old, &(struct error){0}))
+    if (!manifest_read_golden(folder, NULL, &revision.old, IGNORED))
         return false;
     list_foreach (output, outputs->tensors) {
         const struct stored_output *stored = objects_find(revision.old.outputs, output->name);

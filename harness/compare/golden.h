@@ -6,13 +6,11 @@
 #include "compare/manifest.h"
 #include "compare/outputs.h"
 
-/* Any approved variant may match. On GOLDEN_DIFFERS, `closest` and `comparison`, or `changes`, describe the
- * nearest; the caller frees them. GOLDEN_UNREADABLE and GOLDEN_MISSING set `err`; for the latter the caller
- * adds the command that records it. */
-enum golden_status golden_check_output(const char *folder, const char *params, const char *name,
-                                       const struct tensor *actual, struct tolerance tolerance,
-                                       struct tensor *closest, struct comparison *comparison,
-                                       struct error *err);
+/* Any approved variant may match. On GOLDEN_DIFFERS, the check or `changes` describes the nearest.
+ * GOLDEN_UNREADABLE and GOLDEN_MISSING have a cause; for the latter the caller adds the command that records
+ * it. The caller frees the check's tensor and `changes`. */
+struct stored_check golden_check_output(const char *folder, const char *params, const char *name,
+                                        const struct tensor *actual, struct tolerance tolerance);
 enum golden_status golden_check_attributes(const char *folder, const char *params,
                                            const struct operator_attributes *actual,
                                            struct attribute_changes *changes, struct error *err);

@@ -40,17 +40,16 @@ static void read_contents(const json_t *json, const char *only, struct manifest 
     }
 }
 
-static json_t *contents_to_json(const struct manifest *manifest)
+static void add_contents(json_t *json, const struct manifest *manifest)
 {
-    json_t *json = json_pack("{s{} s{}}", "outputs", "attributes");
+    json_t *outputs = json_table(json, "outputs"), *operators = json_table(json, "attributes");
     list_foreach (output, manifest->outputs)
-        json_object_set_new(json_table(json, "outputs"), output->name, object_to_json(output));
+        json_object_set_new(outputs, output->name, object_to_json(output));
     list_foreach (each, manifest->operators) {
-        json_t *attributes = json_table(json_table(json, "attributes"), each->name);
+        json_t *attributes = json_table(operators, each->name);
         list_foreach (attribute, each->attributes)
             json_object_set_new(attributes, attribute->name, object_to_json(attribute));
     }
-    return json;
 }
 
 static json_t *provenance_to_json(const struct provenance *from)
@@ -81,7 +80,7 @@ bool manifest_read_golden(const char *folder, const char *only, struct manifest 
 bool manifest_is_json(const char *folder)
 {
     g_autofree char *path = path_join(folder, GOLDEN_MANIFEST);
-    json_auto_t *json = json_read(path, &(struct error){0});
+    json_auto_t *json = json_read(path, IGNORED);
     return json != NULL;
 }
 
@@ -89,11 +88,10 @@ bool manifest_write_golden(const char *folder, const struct manifest *manifest, 
                            const struct provenance *provenance, struct error *err)
 {
     g_autofree char *path = path_join(folder, GOLDEN_MANIFEST);
-    json_auto_t *contents = contents_to_json(manifest);
     json_auto_t *json = json_pack("{si so so}", "format", GOLDEN_FORMAT, "params",
                                   json_loads(params ? params : "{}", 0, NULL), "provenance",
                                   provenance ? provenance_to_json(provenance) : json_object());
-    json_object_update(json, contents);
+    add_contents(json, manifest);
     return folder_make(folder, err) && json_write(path, json, err);
 }
 
@@ -114,9 +112,8 @@ bool manifest_write_outputs(const char *folder, const struct manifest *manifest,
     /* As text, because json_write rounds floats, and a case's folder depends on every digit. */
     g_autofree char *text = case_normalise(params ? params : "{}", 0),
                     *path = path_join(folder, OUTPUTS_MANIFEST);
-    json_auto_t *contents = contents_to_json(manifest);
     json_auto_t *json = json_pack("{si ss}", "format", OUTPUTS_FORMAT, "params", text);
-    json_object_update(json, contents);
+    add_contents(json, manifest);
     list_foreach (output, manifest->outputs)
         json_object_set(json_table(json_table(json, "outputs"), output->name), "exact",
                         json_boolean(output->exact));

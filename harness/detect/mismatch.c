@@ -61,7 +61,7 @@ static struct sighting *add_difference(const struct trial_evidence *evidence,
 
 static void keep_attributes(struct sighting *sighting, const struct difference *difference)
 {
-    if (operators_find(&sighting->wrong->actual.operators, difference->name))
+    if (objects_find(sighting->wrong->actual.operators, difference->name))
         return;
     list_add(&sighting->wrong->actual.operators, event_attributes(difference->event));
     list_foreach (change, difference->changes)

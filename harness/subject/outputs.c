@@ -62,15 +62,13 @@ static bool meets_expected(const struct given *given, const struct tensor *actua
 
 static void compare_with_golden(const struct given *given, const struct tensor *actual)
 {
-    AUTO(tensor) closest = {0};
-    struct comparison comparison;
-    struct error err;
-    enum golden_status status =
-        golden_check_output(given->subject->scenario->golden, given->is.params, given->is.name, actual,
-                            given->is.tolerance, &closest, &comparison, &err);
-    check_golden_is_there(given, status, &err);
-    if (status == GOLDEN_DIFFERS && is_repeatable(given))
-        add_difference(given, REFERENCE_GOLDEN, comparison.summary)->expected = tensor_copy(&closest);
+    struct stored_check check = golden_check_output(given->subject->scenario->golden, given->is.params,
+                                                    given->is.name, actual, given->is.tolerance);
+    check_golden_is_there(given, check.status, &check.cause);
+    if (check.status == GOLDEN_DIFFERS && is_repeatable(given))
+        add_difference(given, REFERENCE_GOLDEN, check.comparison.summary)->expected = check.expected;
+    else
+        tensor_free(&check.expected);
 }
 
 static void compare_with_fresh(const struct given *given, const struct tensor *actual)
@@ -101,9 +99,8 @@ static void compare_operator(const struct given *given)
     const char *golden = given->subject->scenario->golden;
     AUTO_OBJECT struct operator_attributes *actual = event_attributes(given->is.event);
     const struct operator_attributes *fresh =
-        golden
-            ? NULL
-            : operators_find(&references_get(given->subject, given->is.case_number)->operators, actual->name);
+        golden ? NULL
+               : objects_find(references_get(given->subject, given->is.case_number)->operators, actual->name);
     struct attribute_changes changes = compare_attributes(fresh ? fresh : actual, actual);
     struct error err;
     if (golden)

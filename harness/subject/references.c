@@ -76,7 +76,7 @@ static void absorb(struct subject *subject, size_t case_number, const struct tri
         if (event->record.step != 0)
             continue;
         AUTO_OBJECT struct operator_attributes *given = event_attributes(event);
-        const struct operator_attributes *first = operators_find(&outputs->operators, given->name);
+        const struct operator_attributes *first = objects_find(outputs->operators, given->name);
         AUTO(attribute_changes) changes = compare_attributes(first ? first : given, given);
         if (changes.count)
             give_up_on(subject, given->name);

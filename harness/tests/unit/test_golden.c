@@ -44,11 +44,12 @@ static bool write_case(bool approve, const char *variant, struct case_outputs ou
 static enum golden_status check(const char *name, double first, double second)
 {
     double values[] = {first, second};
-    struct tensor closest;
-    enum golden_status status = golden_check_output("g", PARAMS, name, VECTOR("d", values), TOLERANCE_DEFAULT,
-                                                    &closest, &comparison, &err);
-    tensor_free(&closest);
-    return status;
+    struct stored_check found =
+        golden_check_output("g", PARAMS, name, VECTOR("d", values), TOLERANCE_DEFAULT);
+    comparison = found.comparison;
+    err = found.cause;
+    tensor_free(&found.expected);
+    return found.status;
 }
 
 static enum golden_status check_scale(const char *name, const char *scale)
@@ -282,8 +283,7 @@ START_TEST(a_findings_outputs_come_back_bit_for_bit)
     saved.tensors.items[1]->exact = true;
     ck_assert(case_outputs_save("f/outputs", &saved, &err) && case_outputs_load("f/outputs", &loaded, &err));
     ck_assert_str_eq(loaded.params, saved.params);
-    changes =
-        compare_attributes(operators_find(&saved.operators, "up"), operators_find(&loaded.operators, "up"));
+    changes = compare_attributes(objects_find(saved.operators, "up"), objects_find(loaded.operators, "up"));
     ck_assert(loaded.operators.count == 1 && !changes.count);
     ck_assert(loaded.tensors.count == 2 && !loaded.tensors.items[0]->exact && loaded.tensors.items[1]->exact);
     ck_assert_str_eq(loaded.tensors.items[1]->tensor.format, "bfloat16");

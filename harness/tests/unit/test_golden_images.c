@@ -22,12 +22,12 @@ static void record(const struct tensor *tensor, bool exact)
 
 static enum golden_status check(const struct tensor *tensor, struct tolerance tolerance)
 {
-    struct tensor closest;
-    enum golden_status status =
-        golden_check_output("g", NULL, "image", tensor, tolerance, &closest, &comparison, &err);
-    ck_assert_int_eq(closest.data != NULL, status == GOLDEN_DIFFERS);
-    tensor_free(&closest);
-    return status;
+    struct stored_check found = golden_check_output("g", NULL, "image", tensor, tolerance);
+    comparison = found.comparison;
+    err = found.cause;
+    ck_assert_int_eq(found.expected.data != NULL, found.status == GOLDEN_DIFFERS);
+    tensor_free(&found.expected);
+    return found.status;
 }
 
 static const struct {
