@@ -26,6 +26,11 @@ void python_drop(object **variable)
     py.Py_DecRef(*variable);
 }
 
+void python_drop_text(char **variable)
+{
+    free(*variable);
+}
+
 object *python_attribute(object *owner, const char *name)
 {
     return owner ? py.PyObject_GetAttrString(owner, name) : NULL;

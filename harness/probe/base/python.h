@@ -24,7 +24,7 @@ struct python_buffer {
     object *owner;
     ssize_t size, item_size;
     int read_only, dimensions;
-    char *format;
+    const char *format;
     ssize_t *shape, *strides, *suboffsets;
     void *internal;
 };
@@ -34,6 +34,10 @@ struct python_method {
     object *(*function)(object *bound, object *arguments, object *keywords);
     int flags;
     const char *doc;
+};
+
+struct python_exception {
+    object *type, *value, *traceback;
 };
 
 enum {
@@ -131,6 +135,9 @@ bool python_resolve(void);
 /* Marks a variable whose reference, if any, is dropped at the end of its scope. */
 #define OWNED __attribute__((cleanup(python_drop)))
 void python_drop(object **variable);
+/* The same for a text from malloc. */
+#define OWNED_TEXT __attribute__((cleanup(python_drop_text)))
+void python_drop_text(char **variable);
 
 /* The rest need the GIL. They return new references, or NULL with an exception set, and pass a NULL on. */
 #define python_build(...) py.Py_BuildValue(__VA_ARGS__)

@@ -15,10 +15,10 @@ struct tally *tally_find(struct tally *table, size_t size, size_t tries, uint64_
     return NULL;
 }
 
-bool tally_first_time(struct tally seen[static MAX_SEEN], uint64_t key, enum limit limit)
+uint64_t tally_add(struct tally *table, size_t size, size_t tries, uint64_t key, enum limit limit)
 {
-    struct tally *entry = tally_find(seen, MAX_SEEN, 64, key, true);
+    struct tally *entry = tally_find(table, size, tries, key, true);
     if (!entry)
         probe_note_limit(limit);
-    return entry && ADD(entry->count, 1) == 1;
+    return entry ? ADD(entry->count, 1) : 0;
 }

@@ -127,8 +127,7 @@ static void run_python_threads(void)
     for (int i = 0; i < count; i++) {
         object *function = py.PyCFunction_NewEx(&target, python_build("i", i), NULL);
         threads[i] = python_call_in("threading", "Thread", "(ON)", py._Py_NoneStruct, function);
-        if (!python_call(threads[i], "start", "()"))
-            evidence_give_up(exception_take_traceback());
+        required(python_call(threads[i], "start", "()"));
     }
     serve_signals();
     /* A signal handler that raises interrupts a join, and the thread is still running. */

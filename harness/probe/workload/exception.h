@@ -6,7 +6,7 @@
 #include "probe/features/fault.h"
 
 void exception_record(const struct step *step);
-/* As Python would print it. The caller frees it. */
-char *exception_take_traceback(void);
+/* Passes on the result of a call. Where that is NULL, gives up, with the traceback as the reason. */
+object *required(object *result);
 
 #endif

@@ -9,15 +9,6 @@ enum { TABLE_SIZE = 1 << 16, TABLE_TRIES = 256, MAX_ATTRIBUTES = 1024, LONGEST_N
 
 static struct tally tallies[TABLE_SIZE];
 
-/* How often this key has come, this time included. 0 where there is no room to count it. */
-static uint64_t tally(uint64_t key)
-{
-    struct tally *entry = tally_find(tallies, TABLE_SIZE, TABLE_TRIES, key, true);
-    if (!entry)
-        probe_note_limit(LIMIT_OUTPUTS_DROPPED);
-    return entry ? ADD(entry->count, 1) : 0;
-}
-
 /* Rounding noise gives an output many values, and a random one has no end of them. */
 static bool is_news(const struct step *step, char kind, const char *name, uint64_t hash)
 {
@@ -31,7 +22,9 @@ static bool is_news(const struct step *step, char kind, const char *name, uint64
             probe_note_limit(LIMIT_VARIANTS);
         return false;
     }
-    uint64_t number = tally(variant) == 1 ? tally(output) : 0;
+    if (tally_add(tallies, TABLE_SIZE, TABLE_TRIES, variant, LIMIT_OUTPUTS_DROPPED) != 1)
+        return false;
+    uint64_t number = tally_add(tallies, TABLE_SIZE, TABLE_TRIES, output, LIMIT_OUTPUTS_DROPPED);
     return number && probe_within(number, MAX_VARIANTS, LIMIT_VARIANTS);
 }
 
@@ -109,22 +102,18 @@ object *output_record(const struct step *step, object *arguments, object *keywor
                                         &name, &given, &reference) ||
         !check_name(name))
         return NULL;
-    struct value actual, expected = {0};
+    OWNED_VALUE struct value actual = {0}, expected = {0};
     bool checked = reference != py._Py_NoneStruct;
-    bool ok = value_read(given, &actual) && (!checked || value_read(reference, &expected));
-    if (ok) {
-        uint64_t hash = hash_value(&actual), expected_hash = checked ? hash_value(&expected) : hash;
-        /* A value that differs from its own reference is counted apart, so that no run of right ones hides
-         * it. */
-        bool differs = hash != expected_hash;
-        if (is_news(step, differs ? '1' : '0', name, hash_mix(hash, expected_hash))) {
-            bool paired = differs && store(step, name, &expected, OUTPUT_EXPECTED);
-            store(step, name, &actual, paired ? OUTPUT_CHECKED : OUTPUT_PLAIN);
-        }
+    if (!value_read(given, &actual) || (checked && !value_read(reference, &expected)))
+        return NULL;
+    uint64_t hash = hash_value(&actual), expected_hash = checked ? hash_value(&expected) : hash;
+    /* A value that differs from its own reference is counted apart, so that no run of right ones hides it. */
+    bool differs = hash != expected_hash;
+    if (is_news(step, differs ? '1' : '0', name, hash_mix(hash, expected_hash))) {
+        bool paired = differs && store(step, name, &expected, OUTPUT_EXPECTED);
+        store(step, name, &actual, paired ? OUTPUT_CHECKED : OUTPUT_PLAIN);
     }
-    value_clear(&actual);
-    value_clear(&expected);
-    return ok ? python_none() : NULL;
+    return python_none();
 }
 
 object *output_record_attributes(const struct step *step, object *arguments, object *keywords)

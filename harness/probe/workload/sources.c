@@ -16,7 +16,7 @@ static void note(object *path, bool is_module)
     static struct tally seen[MAX_SEEN];
     const char *workload = probe.instructions.workload, *temporary = getenv("TMPDIR");
     size_t folder = parent_length(workload, strlen(workload)), parent = parent_length(workload, folder);
-    char *file = python_text(path);
+    OWNED_TEXT char *file = python_text(path);
     /* A module from further away is the software under test, and is not copied. */
     is_module |= strlen(file) > 3 && strcmp(file + strlen(file) - 3, ".py") == 0;
     /* The folders beside one at the top of the file system are everyone's. */
@@ -27,7 +27,6 @@ static void note(object *path, bool is_module)
         !(temporary && strstr(file, temporary) == file) &&
         tally_first_time(seen, hash_text(0, file), LIMIT_SOURCES))
         evidence_write(RECORD_SOURCE, .texts = TEXTS(file));
-    free(file);
 }
 
 void sources_note_modules(void)

@@ -13,63 +13,69 @@ static bool refuse(const char *problem)
     return false;
 }
 
-static char *gather(char *to, const char *from, const struct value *value, const int64_t *strides, int axis,
-                    int dense_axis, size_t run)
-{
-    if (axis == dense_axis || !strides)
-        return mempcpy(to, from, run);
-    for (int64_t i = 0; i < value->shape[axis]; i++)
-        to = gather(to, from + i * strides[axis], value, strides, axis + 1, dense_axis, run);
-    return to;
-}
-
-/* The shape is set. `strides` are in bytes, or NULL for dense data; `data` is NULL to leave it unfilled. */
-static bool fill(struct value *value, const char *format, size_t item_size, const void *data,
-                 const int64_t *strides)
+/* Makes room for the items of the value's shape. */
+static bool make_room(struct value *value, const char *format, size_t item_size)
 {
     value->item_size = value->size = item_size;
-    int dense_axis = value->dimensions;
-    size_t run = item_size;
-    for (int axis = value->dimensions; axis-- > 0;) {
-        if (dense_axis == axis + 1 &&
-            (!strides || strides[axis] == (int64_t)run || value->shape[axis] == 1)) {
-            dense_axis = axis;
-            run *= (size_t)value->shape[axis];
-        }
+    for (int axis = value->dimensions; axis-- > 0;)
         if (__builtin_mul_overflow(value->size, (size_t)value->shape[axis], &value->size))
             value->size = SIZE_MAX;
-    }
     if (value->size > MAX_OUTPUT_BYTES)
         return refuse("an output may be at most 1 GiB");
     value->format = strdup(format);
     value->data = malloc(value->size + 1);
-    if (!value->format || !value->data)
-        return py.PyErr_NoMemory() != NULL;
-    if (data && value->size)
-        gather(value->data, data, value, strides, 0, dense_axis, run);
-    return true;
+    return (value->format && value->data) || py.PyErr_NoMemory();
 }
 
-/* Takes the reference. */
+static bool read_scalar(const void *item, const char *format, size_t size, struct value *value)
+{
+    return make_room(value, format, size) && memcpy(value->data, item, size);
+}
+
+/* These two take the reference. */
+static bool read_converted(object *converted, struct value *value, int depth)
+{
+    bool ok = converted && read_value(converted, value, depth + 1);
+    py.Py_DecRef(converted);
+    return ok;
+}
+
 static bool read_as_text(object *text, struct value *value)
 {
-    OWNED object *bytes = text ? py.PyUnicode_AsEncodedString(text, "utf-8", "backslashreplace") : NULL;
+    object *bytes = text ? py.PyUnicode_AsEncodedString(text, "utf-8", "backslashreplace") : NULL;
     py.Py_DecRef(text);
-    return bytes && read_value(bytes, value, 0);
+    return read_converted(bytes, value, 0);
+}
+
+/* From `dense_axis` on, the items lie together in runs of `run` bytes.
+ * PyBuffer_ToContiguous would do this too, but takes several times as long over a strided array. */
+static char *gather(char *to, const char *from, const struct python_buffer *buffer, int axis, int dense_axis,
+                    ssize_t run)
+{
+    if (axis == dense_axis || !buffer->strides)
+        return mempcpy(to, from, (size_t)run);
+    for (ssize_t i = 0; i < buffer->shape[axis]; i++)
+        to = gather(to, from + i * buffer->strides[axis], buffer, axis + 1, dense_axis, run);
+    return to;
 }
 
 static bool read_buffer(const struct python_buffer *buffer, struct value *value)
 {
-    int64_t strides[VALUE_MAX_DIMENSIONS] = {0};
     if (buffer->dimensions > VALUE_MAX_DIMENSIONS)
         return refuse("an output may have at most 32 dimensions");
     value->dimensions = buffer->dimensions;
-    for (int axis = 0; axis < buffer->dimensions; axis++) {
+    for (int axis = 0; axis < buffer->dimensions; axis++)
         value->shape[axis] = buffer->shape[axis];
-        strides[axis] = buffer->strides ? buffer->strides[axis] : 0;
-    }
-    return fill(value, buffer->format ? buffer->format : "B", (size_t)buffer->item_size, buffer->data,
-                buffer->strides ? strides : NULL);
+    if (!make_room(value, buffer->format ? buffer->format : "B", (size_t)buffer->item_size))
+        return false;
+    if (!buffer->data || !value->size)
+        return true;
+    int axis = buffer->dimensions;
+    ssize_t run = buffer->item_size;
+    while (axis > 0 && (!buffer->strides || buffer->strides[axis - 1] == run || buffer->shape[axis - 1] == 1))
+        run *= buffer->shape[--axis];
+    gather(value->data, buffer->data, buffer, 0, axis, run);
+    return true;
 }
 
 /* Pointers to objects mean nothing in another process. Field names, between colons, may hold an O too. */
@@ -113,14 +119,16 @@ static bool read_capsule(object *capsule, struct value *value)
         return refuse("the tensor could not be copied from its device");
     if (!format || tensor->ndim > VALUE_MAX_DIMENSIONS)
         return refuse("the tensor's data type or number of dimensions is not supported");
-    int64_t strides[VALUE_MAX_DIMENSIONS] = {0}, item_size = tensor->dtype.bits / 8;
-    value->dimensions = tensor->ndim;
-    for (int axis = 0; axis < tensor->ndim; axis++) {
-        value->shape[axis] = tensor->shape[axis];
-        strides[axis] = tensor->strides ? tensor->strides[axis] * item_size : 0;
-    }
-    return fill(value, format, (size_t)item_size, (const char *)tensor->data + tensor->byte_offset,
-                tensor->strides ? strides : NULL);
+    ssize_t strides[VALUE_MAX_DIMENSIONS] = {0}, item_size = tensor->dtype.bits / 8;
+    for (int axis = 0; tensor->strides && axis < tensor->ndim; axis++)
+        strides[axis] = tensor->strides[axis] * item_size;
+    struct python_buffer buffer = {.data = (char *)tensor->data + tensor->byte_offset,
+                                   .item_size = item_size,
+                                   .dimensions = tensor->ndim,
+                                   .format = format,
+                                   .shape = tensor->shape,
+                                   .strides = tensor->strides ? strides : NULL};
+    return read_buffer(&buffer, value);
 }
 
 static bool has(object *given, const char *name)
@@ -155,19 +163,12 @@ static bool read_dlpack(object *given, struct value *value)
     object *options = is_on_device(tensor) ? python_build("{s(ii)}", "dl_device", kDLCPU, 0) : NULL;
     object *capsule = python_call_with(tensor, "__dlpack__", python_build("()"), options);
     bool ok = read_capsule(capsule, value);
-    struct {
-        object *type, *value, *traceback;
-    } error;
+    struct python_exception error;
     py.PyErr_Fetch(&error.type, &error.value, &error.traceback);
     py.Py_DecRef(capsule);
     py.Py_DecRef(tensor);
     py.PyErr_Restore(error.type, error.value, error.traceback);
     return ok;
-}
-
-static bool is_list(object *given)
-{
-    return python_is(given, py.PyList_Type) || python_is(given, py.PyTuple_Type);
 }
 
 /* Lists of numbers, or of arrays of one shape and type, stack into an array. Any other list is text. */
@@ -176,7 +177,7 @@ static bool read_list(object *given, struct value *value, int depth)
     ssize_t count = py.PySequence_Size(given);
     bool regular = count > 0;
     for (ssize_t i = 0; regular && i < count; i++) {
-        struct value part = {0};
+        OWNED_VALUE struct value part = {0};
         OWNED object *item = py.PySequence_GetItem(given, i);
         regular = item && !python_is(item, py.PyUnicode_Type) && read_value(item, &part, depth + 1) &&
                   part.dimensions < VALUE_MAX_DIMENSIONS;
@@ -184,13 +185,12 @@ static bool read_list(object *given, struct value *value, int depth)
             value->dimensions = part.dimensions + 1;
             value->shape[0] = count;
             memcpy(value->shape + 1, part.shape, (size_t)part.dimensions * sizeof *part.shape);
-            regular = fill(value, part.format, part.item_size, NULL, NULL);
+            regular = make_room(value, part.format, part.item_size);
         }
         regular =
             regular && strcmp(part.format, value->format) == 0 && part.size * (size_t)count == value->size;
         if (regular)
             memcpy(value->data + (size_t)i * part.size, part.data, part.size);
-        value_clear(&part);
         py.PyErr_Clear();
     }
     if (regular)
@@ -202,25 +202,17 @@ static bool read_list(object *given, struct value *value, int depth)
 static bool read_number(object *given, struct value *value)
 {
     if (python_is(given, py.PyBool_Type))
-        return fill(value, "?", 1, &(char){(char)py.PyObject_IsTrue(given)}, NULL);
+        return read_scalar(&(char){(char)py.PyObject_IsTrue(given)}, "?", 1, value);
     if (python_is(given, py.PyFloat_Type))
-        return fill(value, "d", 8, &(double){py.PyFloat_AsDouble(given)}, NULL);
+        return read_scalar(&(double){py.PyFloat_AsDouble(given)}, "d", 8, value);
     if (python_is(given, py.PyComplex_Type))
-        return fill(value, "Zd", 16,
-                    (double[]){py.PyComplex_RealAsDouble(given), py.PyComplex_ImagAsDouble(given)}, NULL);
+        return read_scalar((double[]){py.PyComplex_RealAsDouble(given), py.PyComplex_ImagAsDouble(given)},
+                           "Zd", 16, value);
     long long number = py.PyLong_AsLongLong(given);
     if (!py.PyErr_Occurred())
-        return fill(value, "q", 8, &number, NULL);
+        return read_scalar(&number, "q", 8, value);
     py.PyErr_Clear();
     return read_as_text(python_call_in("builtins", "hex", "(O)", given), value);
-}
-
-/* Takes the reference. */
-static bool read_converted(object *converted, struct value *value, int depth)
-{
-    bool ok = converted && read_value(converted, value, depth + 1);
-    py.Py_DecRef(converted);
-    return ok;
 }
 
 static bool read_value(object *given, struct value *value, int depth)
@@ -232,7 +224,7 @@ static bool read_value(object *given, struct value *value, int depth)
         return read_number(given, value);
     if (python_is(given, py.PyUnicode_Type))
         return read_as_text(py.PyObject_Str(given), value);
-    if (is_list(given))
+    if (python_is(given, py.PyList_Type) || python_is(given, py.PyTuple_Type))
         return read_list(given, value, depth);
     struct python_buffer buffer;
     if (py.PyObject_GetBuffer(given, &buffer, PYTHON_BUFFER_RECORDS) == 0) {
@@ -259,18 +251,16 @@ static bool read_value(object *given, struct value *value, int depth)
         return read_converted(python_call_in("numpy", "asarray", "(O)", given), value, depth);
     if (has(given, "__float__") || has(given, "isoformat"))
         return read_as_text(py.PyObject_Repr(given), value);
-    char *type = python_type_name(given);
+    OWNED_TEXT char *type = python_type_name(given);
     py.PyErr_Format(*py.type_error,
                     "ctx.output takes bytes, text, a number, a list, or an object with the buffer protocol, "
                     "__dlpack__ or __array__, not %s",
                     type);
-    free(type);
     return false;
 }
 
 bool value_read(object *given, struct value *value)
 {
-    *value = (struct value){0};
     return read_value(given, value, 0);
 }
 

@@ -15,8 +15,9 @@ struct value {
     char *data;
 };
 
-/* False, with an exception set, for what can't be an output. */
+/* Fills a zeroed value. False, with an exception set, for what can't be an output. */
 bool value_read(object *given, struct value *value);
 void value_clear(struct value *value);
+#define OWNED_VALUE __attribute__((cleanup(value_clear)))
 
 #endif

@@ -1,6 +1,5 @@
 #include "probe/workload/workload.h"
 
-#include "probe/features/fault.h"
 #include "probe/features/schedule.h"
 #include "probe/recording/evidence.h"
 #include "probe/workload/exception.h"
@@ -9,13 +8,6 @@
 
 static object *module, *cases, *contexts[MAX_ROLE_THREADS];
 static struct step steps[MAX_ROLE_THREADS];
-
-static object *required(object *result)
-{
-    if (!result)
-        evidence_give_up(exception_take_traceback());
-    return result;
-}
 
 static _Noreturn void refuse(const char *problem)
 {
@@ -28,21 +20,20 @@ static _Noreturn void refuse(const char *problem)
 static object *module_name(object *path)
 {
     object *file = required(python_call_in("os.path", "basename", "(O)", path));
-    object *name = required(python_call(file, "rpartition", "(s)", "."));
-    char *stem = python_text(py.PySequence_GetItem(name, 0));
+    object *parts = required(python_call(file, "rpartition", "(s)", "."));
+    OWNED_TEXT char *stem = python_text(py.PySequence_GetItem(parts, 0));
     object *taken = required(python_call(py.PySys_GetObject("modules"), "__contains__", "(s)", stem));
-    object *result =
-        python_build("s", py.PyObject_IsTrue(taken) || strchr(stem, '.') ? "__workload__" : stem);
-    free(stem);
-    return required(result);
+    return required(
+        python_build("s", py.PyObject_IsTrue(taken) || strchr(stem, '.') ? "__workload__" : stem));
 }
 
-static void import_workload(object *path, object *folder)
+static void import_workload(void)
 {
-    object *name = module_name(path);
-    python_discard(python_call(py.PySys_GetObject("path"), "remove", "(s)", ""));
-    python_discard(
-        python_call(py.PySys_GetObject("path"), "insert", "(iO)", probe.instructions.checkout_first, folder));
+    object *path = required(py.PyUnicode_DecodeFSDefault(probe.instructions.workload));
+    object *folder = required(python_call_in("os.path", "dirname", "(O)", path));
+    object *name = module_name(path), *search_path = py.PySys_GetObject("path");
+    python_discard(python_call(search_path, "remove", "(s)", ""));
+    python_discard(python_call(search_path, "insert", "(iO)", probe.instructions.checkout_first, folder));
     python_discard(python_call(py.PySys_GetObject("argv"), "__setitem__", "(iO)", 0, path));
     object *spec = required(python_call_in("importlib.util", "spec_from_file_location", "(OO)", name, path));
     module = required(python_call_in("importlib.util", "module_from_spec", "(O)", spec));
@@ -68,9 +59,9 @@ static void record_case(object *params, ssize_t number)
     object *json = required(py.PyImport_ImportModule("json"));
     object *repr = required(python_attribute(py.PyImport_ImportModule("builtins"), "repr"));
     object *options = python_build("{sOsisi}", "default", repr, "skipkeys", 1, "allow_nan", 0);
-    char *text = python_text(python_call_with(json, "dumps", python_build("(O)", params), options));
+    OWNED_TEXT char *text =
+        python_text(python_call_with(json, "dumps", python_build("(O)", params), options));
     evidence_write(RECORD_CASE, .as.given.case_number = (uint64_t)number, .texts = TEXTS(text));
-    free(text);
 }
 
 static void load_cases(void)
@@ -93,9 +84,7 @@ static void load_cases(void)
 
 void workload_load(void)
 {
-    object *path = required(py.PyUnicode_DecodeFSDefault(probe.instructions.workload));
-    object *folder = required(python_call_in("os.path", "dirname", "(O)", path));
-    import_workload(path, folder);
+    import_workload();
     load_cases();
     sources_note_modules();
 }
@@ -173,8 +162,8 @@ void workload_set_up(void)
 
 void workload_step(int thread, int64_t iteration, bool armed, bool final)
 {
-    object *arguments = prepare_arguments(thread, iteration, final);
-    object *step = required(python_attribute(module, "step"));
+    OWNED object *arguments = prepare_arguments(thread, iteration, final);
+    OWNED object *step = required(python_attribute(module, "step"));
     schedule_begin_step();
     if (armed)
         fault_arm(true);
@@ -189,8 +178,6 @@ void workload_step(int thread, int64_t iteration, bool armed, bool final)
     if (!result)
         exception_record(&steps[thread]);
     py.Py_DecRef(result);
-    py.Py_DecRef(step);
-    py.Py_DecRef(arguments);
     ADD(probe.state->header.steps, 1);
     if (iteration + 1 == workload_pass_length())
         probe.state->header.warmed = true;
