@@ -121,8 +121,7 @@ struct frame_address {
     uint64_t offset; /* inside the instruction, as addr2line takes it */
 };
 
-/* Every member is 64 bits wide, so that a damaged one is still a number. Those with an enum's name hold it.
- */
+/* Every member is 64 bits wide, so that a damaged one is still a number. One named as an enum holds it. */
 union payload {
     struct module_payload {
         uint64_t index, module_kind;

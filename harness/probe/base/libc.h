@@ -20,6 +20,7 @@
 #include "util/error.h"
 
 #define INTERPOSER __attribute__((visibility("default")))
+#define UNUSED __attribute__((unused))
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define CALLER ((uintptr_t)__builtin_return_address(0))
 

@@ -42,8 +42,7 @@ void probe_note_limit(enum limit limit);
 /* Both note the limit where `wanted` is more than `most`. The second returns the lesser. */
 bool probe_within(size_t wanted, size_t most, enum limit limit);
 size_t probe_cap(size_t wanted, size_t most, enum limit limit);
-/* For a process that will end without its exit handlers. Does nothing but in a build that measures coverage.
- */
+/* For a process that will end without its exit handlers. Acts only in a build that measures coverage. */
 void probe_save_coverage(void);
 _Noreturn void probe_exit(int status);
 

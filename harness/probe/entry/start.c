@@ -10,9 +10,8 @@
 static object *(*init_posix)(void);
 
 /* The interpreter is whole, and about to run what its command line asked for. */
-static int on_audit_event(const char *event, object *arguments, void *data)
+static int on_audit_event(const char *event, object *arguments, UNUSED void *data)
 {
-    (void)data;
     static bool started;
     if (started && probe.root && !probe.instructions.program && strcmp(event, "open") == 0)
         sources_note_open(arguments);
@@ -20,12 +19,10 @@ static int on_audit_event(const char *event, object *arguments, void *data)
         return 0;
     started = true;
     features_reach(AT_PYTHON_READY);
-    probe.state->header.stage = STAGE_LOADING;
-    if (!probe.root)
-        probe.state->header.stage = STAGE_STEPS;
-    else if (probe.instructions.program)
+    probe.state->header.stage = probe.root ? STAGE_LOADING : STAGE_STEPS;
+    if (probe.root && probe.instructions.program)
         trial_accompany_program();
-    else
+    else if (probe.root)
         trial_run_workload();
     return 0;
 }

@@ -37,9 +37,8 @@ void trial_run_workload(void)
     workload_tear_down();
 }
 
-static object *end_faults(object *unused, object *arguments, object *keywords)
+static object *end_faults(UNUSED object *bound, UNUSED object *arguments, UNUSED object *keywords)
 {
-    (void)unused, (void)arguments, (void)keywords;
     features_reach(AT_STEPS_END);
     return python_none();
 }

@@ -93,8 +93,7 @@ static bool passes_filters(const struct stack *stack)
     bool in_library = !library[0];
     for (size_t i = 0; i < stack->count; i++) {
         const struct module *module = modules_find(stack->frames[i]);
-        /* The loader ends the process when its allocation for thread-local data fails. No caller can help it.
-         */
+        /* The loader ends the process when it can't allocate thread-local data. No caller can help it. */
         if (module && module->kind == MODULE_LOADER && i < 3)
             return false;
         in_library |= module && strstr(module->name, library);
@@ -111,13 +110,10 @@ static void count_site(uint64_t hash, size_t size)
         return;
     }
     if (ADD(site->count, 1) == 1) {
-        struct stack stack;
-        stack_capture(&stack, SITE_FRAMES);
+        struct stack stack = stack_capture(SITE_FRAMES);
         ADD(faults.site_count, 1);
-        STORE(site_records[site - sites],
-              evidence_write(RECORD_SITE,
-                             .as.site = {.allocator = probe.instructions.faults.allocator, .hash = hash},
-                             .stack = &stack));
+        struct site_payload payload = {.allocator = probe.instructions.faults.allocator, .hash = hash};
+        STORE(site_records[site - sites], evidence_write(RECORD_SITE, .as.site = payload, .stack = &stack));
     }
     struct record *record = LOAD(site_records[site - sites]);
     uint64_t occurrence = record ? ADD(record->as.site.count, 1) : 0;
@@ -129,15 +125,12 @@ static void count_site(uint64_t hash, size_t size)
 
 static void record_fault(enum allocator allocator, size_t size, const char *function, bool injected)
 {
-    struct stack stack;
-    stack_capture(&stack, MAX_FRAMES);
-    evidence_write(RECORD_FAULT,
-                   .as.fault = {.allocator = allocator,
-                                .size = size,
-                                .site = site_of(&stack),
-                                .occurrence = faults.counted,
-                                .injected = injected},
-                   .stack = &stack, .with_python = true, .texts = TEXTS(function, slots_own_name()));
+    struct stack stack = stack_capture(MAX_FRAMES);
+    uint64_t site = site_of(&stack), nth = faults.counted;
+    struct fault_payload fault = {
+        .allocator = allocator, .size = size, .site = site, .occurrence = nth, .injected = injected};
+    evidence_write(RECORD_FAULT, .as.fault = fault, .stack = &stack, .with_python = true,
+                   .texts = TEXTS(function, slots_own_name()));
     PROBE_TRAP();
 }
 
@@ -149,43 +142,39 @@ static bool continues_burst(void)
     return false;
 }
 
-static bool is_the_nth(const struct fault_settings *settings, size_t size)
+static bool may_be_the_nth(const struct fault_settings *settings, size_t size)
 {
     if (faults.counted >= settings->nth && !probe.instructions.census)
         return false;
-    if (settings->site || probe.instructions.census) {
-        /* Naming a call site unwinds the stack, which a first step that compiles can't afford for long. */
-        if (!probe_within(ADD(faults.traced, 1), MAX_TRACED_ALLOCATIONS, LIMIT_TRACED_ALLOCATIONS))
-            return false;
-        struct stack stack;
-        stack_capture(&stack, settings->library[0] ? MAX_FRAMES : SITE_FRAMES);
-        uint64_t site = site_of(&stack);
-        if (probe.instructions.census && passes_filters(&stack))
-            count_site(site, size);
-        if (probe.instructions.census || site != settings->site)
-            return false;
-    }
-    return true;
+    if (!settings->site && !probe.instructions.census)
+        return true;
+    /* Naming a call site unwinds the stack, which a first step that compiles can't afford for long. */
+    if (!probe_within(ADD(faults.traced, 1), MAX_TRACED_ALLOCATIONS, LIMIT_TRACED_ALLOCATIONS))
+        return false;
+    struct stack stack = stack_capture(settings->library[0] ? MAX_FRAMES : SITE_FRAMES);
+    uint64_t site = site_of(&stack);
+    if (probe.instructions.census && passes_filters(&stack))
+        count_site(site, size);
+    return !probe.instructions.census && site == settings->site;
+}
+
+static bool is_refused(const struct fault_settings *settings, size_t size)
+{
+    if (settings->mode == FAULT_BUDGET)
+        return size > settings->budget || LOAD(faults.bytes_in_use) > (int64_t)(settings->budget - size);
+    if (probe.instructions.oom_threads)
+        return LOAD(faults.scarce) && (settings->has_min_size || size >= SCARCE_SIZE);
+    return random_share(&self.random) < settings->probability;
 }
 
 /* The cheap tests come first: the filters need a stack. */
 static bool decide(const struct fault_settings *settings, size_t size)
 {
-    bool by_number = settings->mode == FAULT_NTH || settings->mode == FAULT_SWEEP,
-         bursting = continues_burst();
-    bool candidate = bursting;
-    if (!bursting && by_number)
-        candidate = is_the_nth(settings, size);
-    else if (!bursting && settings->mode == FAULT_BUDGET)
-        candidate = size > settings->budget || LOAD(faults.bytes_in_use) > (int64_t)(settings->budget - size);
-    else if (!bursting && probe.instructions.oom_threads)
-        candidate = LOAD(faults.scarce) && (settings->has_min_size || size >= SCARCE_SIZE);
-    else if (!bursting)
-        candidate = random_share(&self.random) < settings->probability;
-    if (!candidate)
+    bool by_number = settings->mode == FAULT_NTH || settings->mode == FAULT_SWEEP;
+    bool bursting = continues_burst();
+    if (!bursting && !(by_number ? may_be_the_nth(settings, size) : is_refused(settings, size)))
         return false;
-    struct stack stack;
-    stack_capture(&stack, settings->library[0] ? MAX_FRAMES : 3);
+    struct stack stack = stack_capture(settings->library[0] ? MAX_FRAMES : 3);
     if (!passes_filters(&stack) || (!bursting && by_number && ADD(faults.counted, 1) != settings->nth))
         return false;
     if (!bursting && settings->burst > 1)

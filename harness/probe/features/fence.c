@@ -90,10 +90,9 @@ static void record_error(enum memory_error error, const struct block *block, uin
         if (stack.count)
             evidence_write(RECORD_BLOCK, .as.block.freed = event, .stack = &stack);
     }
-    evidence_write(RECORD_BAD_MEMORY,
-                   .as.bad_memory = {.memory_error = error,
-                                     .block_size = block->size,
-                                     .offset = address - (uintptr_t)block->data},
+    struct bad_memory_payload bad = {
+        .memory_error = error, .block_size = block->size, .offset = address - (uintptr_t)block->data};
+    evidence_write(RECORD_BAD_MEMORY, .as.bad_memory = bad,
                    .texts = TEXTS(family_names[block->family], family_names[used]));
 }
 

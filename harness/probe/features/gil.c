@@ -35,9 +35,8 @@ ptrdiff_t gil_state_distance;
 
 /* Finds the word of the interpreter's thread-local data that holds the state only while it is attached.
  * The interpreter is loaded at start-up, so that word is as far from `self` in every thread. */
-static int find_state_word(struct dl_phdr_info *info, size_t size, void *unused)
+static int find_state_word(struct dl_phdr_info *info, UNUSED size_t size, UNUSED void *argument)
 {
-    (void)size, (void)unused;
     const ElfW(Phdr) *locals = NULL;
     bool is_interpreter = false;
     for (const ElfW(Phdr) *part = info->dlpi_phdr; part < info->dlpi_phdr + info->dlpi_phnum; part++) {

@@ -13,7 +13,6 @@
 
 static enum schedule mode;
 static double chance;
-static int seats;
 
 static _Thread_local struct {
     bool inside;
@@ -23,14 +22,8 @@ static _Thread_local struct {
 void schedule_prepare(void)
 {
     self.random = probe.instructions.seed;
-    seats = probe.instructions.inference_threads;
     if (probe.instructions.switch_interval > 0)
         python_discard(python_call_in("sys", "setswitchinterval", "(d)", probe.instructions.switch_interval));
-}
-
-int schedule_add_seat(void)
-{
-    return seats++;
 }
 
 void schedule_begin(void)
@@ -38,25 +31,13 @@ void schedule_begin(void)
     static const double chances[] = {0.5, 0.25, 0.1, 0.03};
     chance = chances[hash_mix(probe.instructions.seed, 1) % COUNT_OF(chances)];
     if (probe.instructions.schedule == SCHEDULE_SERIAL)
-        token_begin(probe.instructions.program ? 0 : seats);
+        token_begin();
     STORE(mode, probe.instructions.schedule);
 }
 
 void schedule_after_fork(void)
 {
     mode = SCHEDULE_PLAIN;
-}
-
-void schedule_enter(int seat)
-{
-    if (mode == SCHEDULE_SERIAL)
-        token_take_seat(seat);
-}
-
-void schedule_leave(void)
-{
-    if (mode == SCHEDULE_SERIAL)
-        token_leave();
 }
 
 static bool wants_switch(void)
@@ -91,19 +72,10 @@ void schedule_before_gil(void)
         switch_now();
 }
 
-void schedule_pause(double seconds)
-{
-    if (mode == SCHEDULE_SERIAL && token_has_seat())
-        token_rest(seconds);
-    else
-        clock_sleep(seconds);
-}
-
 bool schedule_let_others_run(void)
 {
     /* The others could not run without the GIL. */
-    return mode == SCHEDULE_SERIAL && token_has_seat() && !self.busy && !gil_is_held() &&
-           token_pass_blocked();
+    return token_has_seat() && !self.busy && !gil_is_held() && token_pass_blocked();
 }
 
 static void maybe_switch_with_gil(void)
@@ -116,9 +88,8 @@ static void maybe_switch_with_gil(void)
 }
 
 /* The interpreter may itself switch threads at both of these events, so no impossible order is made. */
-static int on_profile_event(object *data, void *frame, int event, object *argument)
+static int on_profile_event(UNUSED object *data, UNUSED void *frame, int event, UNUSED object *argument)
 {
-    (void)data, (void)frame, (void)argument;
     if (event == PYTHON_EVENT_CALL || event == PYTHON_EVENT_C_RETURN)
         maybe_switch_with_gil();
     return 0;

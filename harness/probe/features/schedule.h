@@ -6,22 +6,15 @@
 
 #include "probe/base/probe.h"
 
-/* Needs the GIL. Gives the first seats to the inference threads, by their index. */
+/* Needs the GIL. */
 void schedule_prepare(void);
-/* A further seat, for a thread that will call schedule_enter. */
-int schedule_add_seat(void);
 /* Once every seat is known, and before the inference threads start. */
 void schedule_begin(void);
 void schedule_after_fork(void);
 
 /* These are called without the GIL. */
-void schedule_enter(int seat);
-void schedule_leave(void);
 void schedule_before_gil(void);
-/* A helper thread's rest. Serialised, it passes the token instead. */
-void schedule_pause(double seconds);
-/* For a thread that found a lock taken. Returns true if another has run since, so that it should try again.
- */
+/* For a thread that found a lock taken. True if another has run since, so that it should try again. */
 bool schedule_let_others_run(void);
 
 /* These are called with it. */

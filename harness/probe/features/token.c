@@ -16,7 +16,7 @@ static struct seat {
 
 static struct {
     pthread_mutex_t lock;
-    int seat_count, holder;
+    int seat_count, added_seats, holder;
     uint64_t random, moves, progress;
 } token = {.lock = PTHREAD_MUTEX_INITIALIZER, .progress = 1};
 
@@ -103,23 +103,32 @@ static void await_turn(void)
     }
 }
 
-void token_begin(int count)
+int token_add_seat(void)
 {
-    token.seat_count = count;
+    return probe.instructions.inference_threads + token.added_seats++;
+}
+
+void token_begin(void)
+{
+    if (!probe.instructions.program)
+        token.seat_count = probe.instructions.inference_threads + token.added_seats;
     token.random = hash_mix(probe.instructions.seed, 2);
     hand_over();
 }
 
 void token_take_seat(int seat)
 {
+    if (probe.instructions.schedule != SCHEDULE_SERIAL || !probe.root)
+        return;
     own = &seats[seat];
     own->tid = slots_own_id();
     await_turn();
 }
 
+/* A forked child has none: the threads that would pass it the token are gone. */
 bool token_has_seat(void)
 {
-    return own != NULL;
+    return own && probe.root;
 }
 
 bool token_was_lost(void)
@@ -135,7 +144,7 @@ void token_note_progress(void)
 
 void token_leave(void)
 {
-    if (!own)
+    if (!token_has_seat())
         return;
     lock();
     bool held = own->state == READY;
@@ -168,6 +177,10 @@ void token_pass(void)
 
 void token_rest(double seconds)
 {
+    if (!token_has_seat()) {
+        clock_sleep(seconds);
+        return;
+    }
     lock();
     if (!inference_can_run()) {
         unlock();

@@ -6,8 +6,11 @@
 
 #include "probe/base/probe.h"
 
-/* The inference threads have the first seats. */
-void token_begin(int seats);
+/* The inference threads have the first seats, by their index. This gives a further one. */
+int token_add_seat(void);
+/* Once every seat is known. */
+void token_begin(void);
+/* Both do nothing unless the schedule is serialised. */
 void token_take_seat(int seat);
 void token_leave(void);
 bool token_has_seat(void);
@@ -15,7 +18,7 @@ bool token_was_lost(void);
 
 /* Each gives the token to a thread that the seed picks, and waits for its return. */
 void token_pass(void);
-/* Sleeps instead, where no inference thread could use it. */
+/* A helper's rest. Sleeps instead, where it has no seat or no inference thread could use the token. */
 void token_rest(double seconds);
 /* Returns false, having given the token up, once every thread has found itself blocked. */
 bool token_pass_blocked(void);

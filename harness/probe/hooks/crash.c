@@ -28,9 +28,8 @@ static void record_text(char *text, ssize_t length)
 }
 
 /* The supervisor has not seen what went to a file or pipe of the program's own, or what stdio still holds. */
-static void record_unseen_output(void *unused)
+static void record_unseen_output(UNUSED void *argument)
 {
-    (void)unused;
     char text[MAX_CAPTURED_BYTES + 1];
     struct stat previous = first_output, info;
     for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++) {
@@ -41,9 +40,8 @@ static void record_unseen_output(void *unused)
         int copy = open(fd == STDOUT_FILENO ? "/proc/self/fd/1" : "/proc/self/fd/2", O_RDONLY | O_NONBLOCK);
         if (copy < 0)
             continue;
-        lseek(copy,
-              info.st_size - (off_t)probe_cap((size_t)info.st_size, MAX_CAPTURED_BYTES, LIMIT_CAPTURED_BYTES),
-              SEEK_SET);
+        size_t kept = probe_cap((size_t)info.st_size, MAX_CAPTURED_BYTES, LIMIT_CAPTURED_BYTES);
+        lseek(copy, info.st_size - (off_t)kept, SEEK_SET);
         record_text(text, read(copy, text, MAX_CAPTURED_BYTES));
         close(copy);
     }
@@ -60,9 +58,10 @@ static void record_output_once(void)
         stack_protect(record_unseen_output, NULL);
 }
 
-static void record_thread(const struct stack *stack)
+static void record_thread(bool outermost)
 {
-    evidence_write(RECORD_THREAD, .stack = stack, .with_python = true, .texts = TEXTS(slots_own_name()));
+    struct stack stack = stack_capture_interrupted(outermost);
+    evidence_write(RECORD_THREAD, .stack = &stack, .with_python = true, .texts = TEXTS(slots_own_name()));
     STORE(slots_own()->dumped, slots_own()->dumped + 1);
 }
 
@@ -72,13 +71,10 @@ static _Noreturn void stand_still(void)
         pause();
 }
 
-static void on_dump_request(int signal_number, siginfo_t *info, void *context)
+static void on_dump_request(UNUSED int signal_number, UNUSED siginfo_t *info, UNUSED void *context)
 {
-    (void)signal_number, (void)info, (void)context;
-    struct stack stack;
-    stack_capture_interrupted(&stack, false);
     record_output_once();
-    record_thread(&stack);
+    record_thread(false);
     if (LOAD(dying_process) == probe.pid)
         stand_still();
     if (self.role == ROLE_MAIN)
@@ -126,15 +122,12 @@ static void record_crash(int signal_number, const siginfo_t *info, ucontext_t *c
         fence_explain_fault(address);
     if (is_fault && !raised && (address == instruction || !modules_find(instruction)))
         stack_protect(cpu_undo_call, context);
-    struct stack stack;
-    stack_capture_interrupted(&stack, raised);
+    struct stack stack = stack_capture_interrupted(raised);
     enum gil_history history = gil_is_held() ? GIL_HELD : gil_record_history();
-    evidence_write(RECORD_CRASH,
-                   .as.crash = {.signal = (uint64_t)signal_number,
-                                .address = address,
-                                .crash_flags = flags,
-                                .gil_history = history},
-                   .stack = &stack, .texts = TEXTS(slots_own_name()), .with_python = true);
+    struct crash_payload crash = {
+        .signal = (uint64_t)signal_number, .address = address, .crash_flags = flags, .gil_history = history};
+    evidence_write(RECORD_CRASH, .as.crash = crash, .stack = &stack, .texts = TEXTS(slots_own_name()),
+                   .with_python = true);
 }
 
 static _Noreturn void die_of(int signal_number)
@@ -161,9 +154,7 @@ static void on_fatal_signal(int signal_number, siginfo_t *info, void *context)
     sigaddset(&dump, DUMP_SIGNAL);
     pthread_sigmask(SIG_BLOCK, &dump, NULL);
     if (EXCHANGE(dying_process, probe.pid) == probe.pid) {
-        struct stack stack;
-        stack_capture_interrupted(&stack, true);
-        record_thread(&stack);
+        record_thread(true);
         stand_still();
     }
     record_crash(signal_number, info, context);
@@ -175,13 +166,12 @@ static void on_fatal_signal(int signal_number, siginfo_t *info, void *context)
 void crash_install(void)
 {
     fstat(STDERR_FILENO, &first_output);
-    struct sigaction action = {.sa_sigaction = on_fatal_signal,
-                               .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER};
+    int flags = SA_SIGINFO | SA_ONSTACK;
+    struct sigaction fatal = {.sa_sigaction = on_fatal_signal, .sa_flags = flags | SA_NODEFER};
+    struct sigaction dump = {.sa_sigaction = on_dump_request, .sa_flags = flags | SA_RESTART};
     for (size_t i = 0; i < COUNT_OF(fatal_signals); i++)
-        sigaction(fatal_signals[i], &action, NULL);
-    action =
-        (struct sigaction){.sa_sigaction = on_dump_request, .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART};
-    sigaction(DUMP_SIGNAL, &action, NULL);
+        sigaction(fatal_signals[i], &fatal, NULL);
+    sigaction(DUMP_SIGNAL, &dump, NULL);
 }
 
 static void record_exit(int status)
@@ -189,8 +179,7 @@ static void record_exit(int status)
     /* After vfork this memory is the parent's. */
     if (!probe.state || getpid() != probe.pid || probe.state->header.stage == STAGE_SHUTDOWN)
         return;
-    struct stack stack;
-    stack_capture(&stack, MAX_FRAMES);
+    struct stack stack = stack_capture(MAX_FRAMES);
     bool by_library = stack.count && modules_kind_at(stack.frames[0]) == MODULE_LIBRARY;
     if (probe.root && (by_library || !probe.instructions.program)) {
         evidence_write(RECORD_EXIT, .as.exit.status = (uint64_t)status, .stack = &stack, .with_python = true);

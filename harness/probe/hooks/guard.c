@@ -25,13 +25,12 @@ static void record_violation(enum act act, const char *function)
 {
     static struct tally seen[MAX_SEEN];
     static uint32_t violations;
-    struct stack stack;
-    stack_capture(&stack, IDENTIFYING_FRAMES);
+    struct stack stack = stack_capture(IDENTIFYING_FRAMES);
     tail_calls_restore(&stack);
     /* The first is recorded twice, since by its next time the release will have been traced. */
     if (ADD(violations, 1) > 1 && !tally_first_time(seen, hash_mix(stack_hash(&stack), act), LIMIT_SEEN))
         return;
-    stack_capture(&stack, MAX_FRAMES);
+    stack = stack_capture(MAX_FRAMES);
     enum top_frame top = tail_calls_restore(&stack);
     enum gil_history history = gil_record_history();
     evidence_write(RECORD_VIOLATION, .as.violation = {.act = act, .gil_history = history, .top_frame = top},
@@ -73,15 +72,11 @@ static void *resize_really(const struct domain *domain, void *old, size_t size)
     return block;
 }
 
-/* The free-threaded collector finds objects by walking the allocator's own heaps. */
-static bool can_fence(const struct domain *domain)
-{
-    return !py.free_threaded || domain == &mem;
-}
-
 static void *allocate_unlocked(const struct domain *domain, size_t size, bool zeroed)
 {
-    void *block = can_fence(domain) ? fence_allocate(size, 0, domain->family, zeroed) : NULL;
+    /* The free-threaded collector finds objects by walking the allocator's own heaps. */
+    bool can_fence = !py.free_threaded || domain == &mem;
+    void *block = can_fence ? fence_allocate(size, 0, domain->family, zeroed) : NULL;
     if (block)
         return block;
     int state = guard_borrow_gil();

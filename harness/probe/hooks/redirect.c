@@ -55,10 +55,8 @@ static void set_entry(const struct image *image, void **entry, void *function)
 
 static void *hook_for(const char *name)
 {
-    if (name[0] == 'c' && name[1] == 'u')
-        return device_hook_for(name, NULL);
     if (name[name[0] == '_'] != 'P')
-        return NULL;
+        return device_hook_for(name, NULL);
     void *hook = find_hook(thread_state_hooks, name);
     return hook || !probe.instructions.guard ? hook : find_hook(api_hooks, name);
 }
@@ -68,8 +66,8 @@ static void patch_table(const struct image *image, ElfW(Sxword) table_tag, ElfW(
     const ElfW(Rela) *table = dynamic_address(image, table_tag);
     const ElfW(Sym) *symbols = dynamic_address(image, DT_SYMTAB);
     const char *names = dynamic_address(image, DT_STRTAB);
-    for (size_t i = skip; table && symbols && names && i < dynamic_value(image, size_tag) / sizeof *table;
-         i++) {
+    size_t count = table && symbols && names ? dynamic_value(image, size_tag) / sizeof *table : 0;
+    for (size_t i = skip; i < count; i++) {
         const ElfW(Sym) *symbol = &symbols[ELF64_R_SYM(table[i].r_info)];
         unsigned type = ELF64_R_TYPE(table[i].r_info);
         if ((type != CPU_JUMP_SLOT && type != CPU_GLOB_DAT) || symbol->st_shndx != SHN_UNDEF)
@@ -101,9 +99,8 @@ static bool is_patched(const struct image *image)
     return false;
 }
 
-static int list_library(struct dl_phdr_info *info, size_t size, void *argument)
+static int list_library(struct dl_phdr_info *info, UNUSED size_t size, void *argument)
 {
-    (void)size;
     struct listing *listing = argument;
     listing->loads = info->dlpi_adds;
     listing->unloads = info->dlpi_subs;
@@ -133,11 +130,9 @@ static int list_library(struct dl_phdr_info *info, size_t size, void *argument)
 static void patch_library(const struct listed *library)
 {
     const struct image *image = &library->image;
-    /* Opening it waits for a loading in progress, which would undo the patch, and keeps it loaded meanwhile.
-     */
-    void *handle = modules_kind_at((uintptr_t)image->dynamic) == MODULE_LIBRARY
-                       ? dlopen(library->path, RTLD_LAZY | RTLD_NOLOAD)
-                       : NULL;
+    bool is_library = modules_kind_at((uintptr_t)image->dynamic) == MODULE_LIBRARY;
+    /* Opening it waits for a loading in progress, which would undo the patch, and keeps it loaded. */
+    void *handle = is_library ? dlopen(library->path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
     struct link_map *map = NULL;
     if (handle && dlinfo(handle, RTLD_DI_LINKMAP, &map) == 0 && map->l_ld == image->dynamic) {
         patch_table(image, DT_JMPREL, DT_PLTRELSZ, 0);

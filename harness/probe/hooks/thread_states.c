@@ -55,8 +55,7 @@ static void check_state(const thread_state *state, const char *function)
     for (size_t i = 0; i < kept_count && i < MAX_HELD_STATES; i++) {
         if (kept[i].state != (uintptr_t)state)
             continue;
-        struct stack stack;
-        stack_capture(&stack, MAX_FRAMES);
+        struct stack stack = stack_capture(MAX_FRAMES);
         if (tally_first_time(seen, stack_hash(&stack), LIMIT_SEEN))
             evidence_write(RECORD_FREED_STATE, .as.freed_state.after_step = (uint64_t)kept[i].step,
                            .stack = &stack, .with_python = true, .texts = TEXTS(function));
@@ -64,14 +63,13 @@ static void check_state(const thread_state *state, const char *function)
     }
 }
 
-static thread_state *(*real_save)(void), *(*real_swap)(thread_state *);
-static void (*real_restore)(thread_state *), (*real_acquire)(thread_state *), (*real_release)(thread_state *);
-static void (*real_release_ensured)(int), (*real_delete_current)(void);
+static thread_state *(*real_swap)(thread_state *);
+static void (*real_acquire)(thread_state *), (*real_release)(thread_state *), (*real_delete_current)(void);
 
 static thread_state *hook_save(void)
 {
     gil_note_release(CALLER, false);
-    return real_save();
+    return py.PyEval_SaveThread();
 }
 
 static void hook_restore(thread_state *state)
@@ -81,7 +79,7 @@ static void hook_restore(thread_state *state)
     /* With no GIL to watch, this is where a thread comes back to Python. */
     if (py.free_threaded)
         schedule_before_gil();
-    real_restore(state);
+    py.PyEval_RestoreThread(state);
 }
 
 static void hook_acquire(thread_state *state)
@@ -119,12 +117,12 @@ static void hook_delete_current(void)
 }
 
 const struct hook thread_state_hooks[] = {
-    {"PyEval_SaveThread", hook_save, (void **)&real_save, NULL},
-    {"PyEval_RestoreThread", hook_restore, (void **)&real_restore, NULL},
+    {"PyEval_SaveThread", hook_save, (void **)&py.PyEval_SaveThread, NULL},
+    {"PyEval_RestoreThread", hook_restore, (void **)&py.PyEval_RestoreThread, NULL},
     {"PyEval_AcquireThread", hook_acquire, (void **)&real_acquire, NULL},
     {"PyEval_ReleaseThread", hook_release, (void **)&real_release, NULL},
     {"PyThreadState_Swap", hook_swap, (void **)&real_swap, NULL},
     {"PyThreadState_DeleteCurrent", hook_delete_current, (void **)&real_delete_current, NULL},
-    {"PyGILState_Release", hook_release_ensured, (void **)&real_release_ensured, NULL},
+    {"PyGILState_Release", hook_release_ensured, (void **)&py.PyGILState_Release, NULL},
     {0},
 };

@@ -1,7 +1,7 @@
 #include "probe/recording/modules.h"
 
-#include <limits.h>
 #include <sys/auxv.h>
+#include <sys/param.h>
 
 #include "probe/base/python.h"
 #include "protocol/modules.h"
@@ -46,9 +46,8 @@ static const char *keep_path(const char *given)
 }
 
 /* The loader's lock is held here, so there is one writer at a time. */
-static int add_module(struct dl_phdr_info *info, size_t size, void *loads)
+static int add_module(struct dl_phdr_info *info, UNUSED size_t size, void *loads)
 {
-    (void)size;
     *(unsigned long long *)loads = info->dlpi_adds;
     if (info->dlpi_adds == loads_seen)
         return 1;
@@ -56,8 +55,8 @@ static int add_module(struct dl_phdr_info *info, size_t size, void *loads)
     for (const ElfW(Phdr) *part = info->dlpi_phdr; part < info->dlpi_phdr + info->dlpi_phnum; part++) {
         uintptr_t start = module.base + part->p_vaddr, end = start + part->p_memsz;
         if (part->p_type == PT_LOAD) {
-            module.start = start < module.start ? start : module.start;
-            module.end = end > module.end ? end : module.end;
+            module.start = MIN(module.start, start);
+            module.end = MAX(module.end, end);
         }
     }
     for (uint32_t i = 0; i < module_count; i++)
@@ -68,7 +67,7 @@ static int add_module(struct dl_phdr_info *info, size_t size, void *loads)
         return 1;
     }
     module.path = keep_path(info->dlpi_name);
-    module.name = strrchr(module.path, '/') ? strrchr(module.path, '/') + 1 : module.path;
+    module.name = basename(module.path);
     module.name_hash = hash_text(0, module.name);
     module.kind = classify(&module);
     modules[module_count] = module;

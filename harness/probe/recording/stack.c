@@ -15,26 +15,23 @@ enum { PYTHON_STACK_DESCRIPTOR = 0x7ffffff0 };
 
 static void (*faulthandler_dump)(int);
 static bool dumping;
-static _Thread_local struct {
+static _Thread_local struct collected {
     char *text;
     size_t used, capacity;
 } collected;
 
-bool stack_protect(void (*action)(void *), void *argument)
+void stack_protect(void (*action)(void *), void *argument)
 {
     sigjmp_buf escape, *outer = self.escape;
-    if (sigsetjmp(escape, 0)) {
-        self.escape = outer;
-        return false;
+    if (sigsetjmp(escape, 0) == 0) {
+        self.escape = &escape;
+        action(argument);
     }
-    self.escape = &escape;
-    action(argument);
     self.escape = outer;
-    return true;
 }
 
 struct walk {
-    struct stack *stack;
+    struct stack stack;
     size_t limit;
     bool in_handler, outermost;
 };
@@ -42,7 +39,7 @@ struct walk {
 static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *context, void *argument)
 {
     struct walk *walk = argument;
-    struct stack *stack = walk->stack;
+    struct stack *stack = &walk->stack;
     int interrupted = 0;
     uintptr_t address = _Unwind_GetIPInfo(context, &interrupted);
     if (interrupted && (walk->in_handler || walk->outermost)) {
@@ -63,28 +60,27 @@ static void unwind(void *walk)
     _Unwind_Backtrace(visit_frame, walk);
 }
 
-static void capture(struct walk walk)
+static struct stack capture(struct walk *walk)
 {
-    walk.stack->count = 0;
     self.busy++;
-    stack_protect(unwind, &walk);
+    stack_protect(unwind, walk);
     self.busy--;
+    return walk->stack;
 }
 
-void stack_capture(struct stack *stack, size_t limit)
+struct stack stack_capture(size_t limit)
 {
-    capture((struct walk){.stack = stack, .limit = limit});
+    return capture(&(struct walk){.limit = limit});
 }
 
-void stack_capture_interrupted(struct stack *stack, bool outermost)
+struct stack stack_capture_interrupted(bool outermost)
 {
-    capture((struct walk){.stack = stack, .limit = MAX_FRAMES, .in_handler = true, .outermost = outermost});
+    return capture(&(struct walk){.limit = MAX_FRAMES, .in_handler = true, .outermost = outermost});
 }
 
 void stack_save(uintptr_t *frames, size_t limit)
 {
-    struct stack stack;
-    stack_capture(&stack, limit);
+    struct stack stack = stack_capture(limit);
     memcpy(frames, stack.frames, stack.count * sizeof *frames);
 }
 
@@ -102,13 +98,6 @@ uint64_t stack_hash(const struct stack *stack)
     for (size_t i = 0; i < stack->count; i++)
         hash = hash_mix(hash, stack->frames[i]);
     return hash;
-}
-
-void stack_insert(struct stack *stack, size_t at, uintptr_t frame)
-{
-    stack->count = probe_cap(stack->count + 1, MAX_FRAMES, LIMIT_FRAMES);
-    memmove(stack->frames + at + 1, stack->frames + at, (stack->count - at - 1) * sizeof frame);
-    stack->frames[at] = frame;
 }
 
 INTERPOSER ssize_t write(int fd, const void *data, size_t size)
@@ -152,21 +141,14 @@ static void dump_python(void *signal_number)
     faulthandler_dump(*(int *)signal_number);
 }
 
-/* faulthandler writes nothing for a thread that calls while another is inside it. The wait has a limit,
- * since that other may have been stopped there, or left behind by a fork. */
-static void take_turn(void)
+static void collect(int signal_number, char *text, size_t capacity)
 {
+    /* faulthandler writes nothing for a thread that calls while another is inside it. The wait has a limit,
+     * since that other may have been stopped there, or left behind by a fork. */
     double deadline = clock_seconds() + TURN_PATIENCE;
     while (EXCHANGE(dumping, true) && clock_seconds() < deadline)
         clock_sleep(50e-6);
-}
-
-static void collect(int signal_number, char *text, size_t capacity)
-{
-    take_turn();
-    collected.text = text;
-    collected.used = 0;
-    collected.capacity = capacity;
+    collected = (struct collected){.text = text, .capacity = capacity};
     if (faulthandler_dump)
         stack_protect(dump_python, &signal_number);
     text[collected.used] = '\0';

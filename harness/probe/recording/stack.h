@@ -10,21 +10,20 @@ struct stack {
 };
 
 /* At most `limit` frames, without the probe's own on top. */
-void stack_capture(struct stack *stack, size_t limit);
+struct stack stack_capture(size_t limit);
 /* In a signal handler: the interrupted stack. With `outermost`, the one from before any other handler ran. */
-void stack_capture_interrupted(struct stack *stack, bool outermost);
+struct stack stack_capture_interrupted(bool outermost);
 /* For a few frames that are kept in case of a later record. Zeros follow the last. */
 void stack_save(uintptr_t *frames, size_t limit);
 struct stack stack_of_saved(const uintptr_t *frames, size_t limit);
 uint64_t stack_hash(const struct stack *stack);
-void stack_insert(struct stack *stack, size_t at, uintptr_t frame);
 
 /* Needs the GIL, once. */
 void stack_prepare_python(void);
 /* In faulthandler's format. With `borrow`, a thread that has no Python frames gives those of the others. */
 void stack_python(char *text, size_t capacity, bool borrow);
 
-/* Runs `action`, and returns false if it touched bad memory. */
-bool stack_protect(void (*action)(void *), void *argument);
+/* Runs `action`, which is abandoned if it touches bad memory. */
+void stack_protect(void (*action)(void *), void *argument);
 
 #endif

@@ -107,6 +107,8 @@ enum top_frame tail_calls_restore(struct stack *stack)
     }
     if (!is_code(search.callee) || modules_kind_at(search.callee) != MODULE_LIBRARY)
         return search.callee || !search.through_pointer ? TOP_FRAME_SEEN : TOP_FRAME_UNSURE;
-    stack_insert(stack, at, search.callee);
+    stack->count = probe_cap(stack->count + 1, MAX_FRAMES, LIMIT_FRAMES);
+    memmove(stack->frames + at + 1, stack->frames + at, (stack->count - at - 1) * sizeof *stack->frames);
+    stack->frames[at] = search.callee;
     return TOP_FRAME_RESTORED;
 }

@@ -1,5 +1,5 @@
 /* churn.c: threads that keep an allocator busy, so that unguarded calls collide with them. */
-#include "probe/features/schedule.h"
+#include "probe/features/token.h"
 #include "probe/hooks/guard.h"
 #include "probe/roles/role.h"
 #include "util/seeds.h"
@@ -37,7 +37,7 @@ static void churn_python(const struct worker *worker)
         py.PyEval_RestoreThread(state);
         churn_batch(allocator, blocks, batch, SMALL_BLOCK);
         py.PyEval_SaveThread();
-        schedule_pause(churn_rest());
+        token_rest(churn_rest());
     }
     py.PyEval_RestoreThread(state);
     for (size_t i = 0; i < CHURN_BLOCKS; i++)
@@ -65,7 +65,7 @@ static void churn_malloc(const struct worker *worker)
     while (!LOAD(gates.steps_over)) {
         churn_batch(&allocator, blocks, CHURN_BATCH / 4,
                     random_below(&self.random, 8) ? SMALL_BLOCK : LARGE_BLOCK);
-        schedule_pause(churn_rest());
+        token_rest(churn_rest());
     }
     for (size_t i = 0; i < CHURN_BLOCKS; i++)
         free(blocks[i]);

@@ -2,6 +2,7 @@
 #include "probe/base/python.h"
 #include "probe/features/fault.h"
 #include "probe/features/schedule.h"
+#include "probe/features/token.h"
 #include "probe/hooks/thread_states.h"
 #include "probe/roles/role.h"
 #include "probe/workload/growth.h"
@@ -19,6 +20,7 @@ struct runner {
 
 static void start_together(int thread)
 {
+    thread_state *state = py.PyEval_SaveThread();
     if (thread == 0) {
         probe.state->header.steps_began = clock_seconds();
         probe.state->header.stage = STAGE_STEPS;
@@ -27,7 +29,8 @@ static void start_together(int thread)
     gate_await(&arrived, probe.instructions.inference_threads);
     if (thread == 0)
         gate_arrive(&gates.steps_begun);
-    schedule_enter(thread);
+    token_take_seat(thread);
+    py.PyEval_RestoreThread(state);
 }
 
 static void take_step(struct runner *runner, bool armed, bool final)
@@ -74,7 +77,7 @@ static void take_main_steps(struct runner *runner)
 static void recover(struct runner *runner)
 {
     thread_state *state = py.PyEval_SaveThread();
-    schedule_leave();
+    token_leave();
     gate_arrive(&finished);
     if (runner->thread == 0)
         gate_await(&finished, probe.instructions.inference_threads);
@@ -85,24 +88,9 @@ static void recover(struct runner *runner)
     take_pass(runner, true);
 }
 
-static void run_steps(struct runner *runner)
-{
-    const struct fault_settings *faults = &probe.instructions.faults;
-    thread_state *state = py.PyEval_SaveThread();
-    start_together(runner->thread);
-    py.PyEval_RestoreThread(state);
-    schedule_watch_calls();
-    if (faults->mode && faults->phase == PHASE_WARM)
-        take_pass(runner, false);
-    if (faults->mode && faults->allocator == ALLOCATOR_PYTHON)
-        drain_free_lists();
-    take_main_steps(runner);
-    recover(runner);
-    gate_arrive(&gates.inference_done);
-}
-
 static void infer(const struct worker *worker)
 {
+    const struct fault_settings *faults = &probe.instructions.faults;
     struct runner runner = {.thread = worker->index};
     if (probe.instructions.host != HOST_PYTHON)
         runner.ensured = py.PyGILState_Ensure();
@@ -110,7 +98,15 @@ static void infer(const struct worker *worker)
         workload_load();
         workload_set_up();
     }
-    run_steps(&runner);
+    start_together(runner.thread);
+    schedule_watch_calls();
+    if (faults->mode && faults->phase == PHASE_WARM)
+        take_pass(&runner, false);
+    if (faults->mode && faults->allocator == ALLOCATOR_PYTHON)
+        drain_free_lists();
+    take_main_steps(&runner);
+    recover(&runner);
+    gate_arrive(&gates.inference_done);
     if (probe.instructions.host != HOST_PYTHON)
         thread_states_release(runner.ensured);
 }

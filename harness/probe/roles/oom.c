@@ -1,6 +1,6 @@
 /* oom.c: threads that make memory scarce for a moment at a time. */
 #include "probe/features/fault.h"
-#include "probe/features/schedule.h"
+#include "probe/features/token.h"
 #include "probe/roles/role.h"
 #include "util/seeds.h"
 
@@ -9,12 +9,12 @@ static void make_memory_scarce(const struct worker *worker)
     role_await_steps(worker);
     while (!LOAD(gates.steps_over)) {
         fault_make_scarce(true);
-        schedule_pause(random_share(&self.random) * 2e-3);
+        token_rest(random_share(&self.random) * 2e-3);
         fault_make_scarce(false);
         /* From under a millisecond to tens of them, so that steps of any length see both states. */
-        for (uint64_t rests = 1ULL << random_below(&self.random, 6); rests > 0 && !LOAD(gates.steps_over);
-             rests--)
-            schedule_pause(random_share(&self.random) * 2e-3);
+        uint64_t rests = 1ULL << random_below(&self.random, 6);
+        while (rests-- && !LOAD(gates.steps_over))
+            token_rest(random_share(&self.random) * 2e-3);
     }
 }
 

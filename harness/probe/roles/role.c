@@ -1,6 +1,6 @@
 #include "probe/roles/role.h"
 
-#include "probe/features/schedule.h"
+#include "probe/features/token.h"
 
 struct gates gates;
 
@@ -21,5 +21,5 @@ void role_await_steps(const struct worker *worker)
     gate_arrive(&gates.helper_ready);
     gate_await(&gates.steps_begun, 1);
     if (worker->seat >= 0)
-        schedule_enter(worker->seat);
+        token_take_seat(worker->seat);
 }

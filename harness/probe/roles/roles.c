@@ -1,6 +1,6 @@
 #include "probe/roles/roles.h"
 
-#include "probe/features/schedule.h"
+#include "probe/features/token.h"
 #include "probe/recording/evidence.h"
 #include "probe/recording/slots.h"
 #include "probe/roles/role.h"
@@ -41,7 +41,7 @@ static void *run_worker(void *argument)
     self.random = hash_mix(hash_mix(probe.instructions.seed, worker->role), (uint64_t)worker->index);
     self.immune = true;
     table[worker->role]->run(worker);
-    schedule_leave();
+    token_leave();
     return NULL;
 }
 
@@ -51,7 +51,7 @@ static void start_threads(enum thread_role role)
         struct worker *worker = &workers[role][started[role]];
         *worker = (struct worker){.role = role, .index = index, .seat = -1};
         if (roles[role].helper && (!table[role]->takes_seat || table[role]->takes_seat(index)))
-            worker->seat = schedule_add_seat();
+            worker->seat = token_add_seat();
         if (pthread_create(&worker->thread, NULL, run_worker, worker) == 0)
             started[role]++;
         else if (roles[role].helper)
@@ -102,8 +102,8 @@ static bool python_handles_signals(void)
 /* Python runs signal handlers on the main thread alone, and a step may be waiting for one. */
 static void serve_signals(void)
 {
-    for (uint32_t count; python_handles_signals() && (count = LOAD(gates.inference_done)) <
-                                                         (uint32_t)probe.instructions.inference_threads;) {
+    uint32_t all = (uint32_t)probe.instructions.inference_threads;
+    for (uint32_t count; python_handles_signals() && (count = LOAD(gates.inference_done)) < all;) {
         thread_state *state = py.PyEval_SaveThread();
         futex_wait(&gates.inference_done, count, 0.002);
         py.PyEval_RestoreThread(state);
@@ -112,9 +112,8 @@ static void serve_signals(void)
     }
 }
 
-static object *run_python_thread(object *number, object *arguments, object *keywords)
+static object *run_python_thread(object *number, UNUSED object *arguments, UNUSED object *keywords)
 {
-    (void)arguments, (void)keywords;
     run_worker(&(struct worker){.role = ROLE_INFERENCE, .index = (int)py.PyLong_AsLongLong(number)});
     return python_none();
 }
