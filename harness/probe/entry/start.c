@@ -1,13 +1,68 @@
-/* start.c: how the probe gets control of the user's own Python. */
+/* start.c: the probe's main: it gets control of the user's own Python, and runs the trial there. */
 #include "probe/entry/features.h"
 #include "probe/entry/forks.h"
-#include "probe/entry/trial.h"
+#include "probe/features/fault.h"
 #include "probe/hooks/crash.h"
 #include "probe/hooks/threads.h"
 #include "probe/recording/evidence.h"
+#include "probe/roles/roles.h"
 #include "probe/workload/sources.h"
+#include "probe/workload/workload.h"
+#include "util/clock.h"
 
 static object *(*init_posix)(void);
+
+/* Returns only to let the interpreter shut down. */
+static void run_workload(void)
+{
+    int control = -1;
+    if (probe.instructions.serve_forks) {
+        control = fcntl(CONTROL_DESCRIPTOR, F_DUPFD_CLOEXEC, 200);
+        close(CONTROL_DESCRIPTOR);
+    }
+    self.immune = true;
+    /* The module takes whichever thread imports it first for the main one. */
+    python_discard(py.PyImport_ImportModule("threading"));
+    if (probe.instructions.host != HOST_CALLBACK)
+        workload_load();
+    if (control >= 0)
+        forks_serve(control);
+    features_reach(AT_TRIAL_START);
+    python_without_gil(roles_start_helpers);
+    if (probe.instructions.host != HOST_CALLBACK)
+        workload_set_up();
+    features_reach(AT_STEPS);
+    roles_run_inference();
+    python_without_gil(roles_stop_helpers);
+    features_reach(AT_STEPS_END);
+    probe.state->header.stage = STAGE_SHUTDOWN;
+    if (!probe.instructions.finalize)
+        probe_exit(0);
+    workload_tear_down();
+}
+
+static object *end_faults(UNUSED object *bound, UNUSED object *arguments, UNUSED object *keywords)
+{
+    features_reach(AT_STEPS_END);
+    return python_none();
+}
+
+/* The helpers are never joined. At shutdown the interpreter stops them, as it does daemon threads. */
+static void accompany_program(void)
+{
+    static struct python_method at_exit = {"end_faults", end_faults, PYTHON_TAKES_KEYWORDS, NULL};
+    features_reach(AT_TRIAL_START);
+    python_without_gil(roles_start_helpers);
+    features_reach(AT_STEPS);
+    gate_arrive(&gates.steps_begun);
+    probe.state->header.steps_began = clock_seconds();
+    probe.state->header.stage = STAGE_STEPS;
+    if (probe.instructions.faults.mode) {
+        python_discard(
+            python_call_in("atexit", "register", "(N)", py.PyCFunction_NewEx(&at_exit, NULL, NULL)));
+        fault_arm(true);
+    }
+}
 
 /* The interpreter is whole, and about to run what its command line asked for. */
 static int on_audit_event(const char *event, object *arguments, UNUSED void *data)
@@ -21,9 +76,9 @@ static int on_audit_event(const char *event, object *arguments, UNUSED void *dat
     features_reach(AT_PYTHON_READY);
     probe.state->header.stage = probe.root ? STAGE_LOADING : STAGE_STEPS;
     if (probe.root && probe.instructions.program)
-        trial_accompany_program();
+        accompany_program();
     else if (probe.root)
-        trial_run_workload();
+        run_workload();
     return 0;
 }
 

@@ -1,7 +1,7 @@
 /* churn.c: threads that keep an allocator busy, so that unguarded calls collide with them. */
 #include "probe/features/token.h"
 #include "probe/hooks/guard.h"
-#include "probe/roles/role.h"
+#include "probe/roles/roles.h"
 #include "util/seeds.h"
 
 enum { CHURN_BLOCKS = 8192, CHURN_BATCH = 2048, SMALL_BLOCK = 256, LARGE_BLOCK = 8192 };

@@ -4,7 +4,7 @@
 #include "probe/features/schedule.h"
 #include "probe/features/token.h"
 #include "probe/hooks/thread_states.h"
-#include "probe/roles/role.h"
+#include "probe/roles/roles.h"
 #include "probe/workload/growth.h"
 #include "probe/workload/workload.h"
 #include "util/clock.h"

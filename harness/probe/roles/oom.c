@@ -1,7 +1,7 @@
 /* oom.c: threads that make memory scarce for a moment at a time. */
 #include "probe/features/fault.h"
 #include "probe/features/token.h"
-#include "probe/roles/role.h"
+#include "probe/roles/roles.h"
 #include "util/seeds.h"
 
 static void make_memory_scarce(const struct worker *worker)

@@ -3,7 +3,6 @@
 #include "probe/features/token.h"
 #include "probe/recording/evidence.h"
 #include "probe/recording/slots.h"
-#include "probe/roles/role.h"
 #include "probe/workload/exception.h"
 #include "protocol/roles.h"
 #include "util/seeds.h"
@@ -18,6 +17,27 @@ static const struct role *const table[ROLE_COUNT] = {
 
 static struct worker workers[ROLE_COUNT][MAX_ROLE_THREADS];
 static int started[ROLE_COUNT];
+struct gates gates;
+
+void gate_arrive(uint32_t *gate)
+{
+    ADD(*gate, 1);
+    futex_wake(gate);
+}
+
+void gate_await(uint32_t *gate, int count)
+{
+    for (uint32_t arrived; (arrived = LOAD(*gate)) < (uint32_t)count;)
+        futex_wait(gate, arrived, 0);
+}
+
+void role_await_steps(const struct worker *worker)
+{
+    gate_arrive(&gates.helper_ready);
+    gate_await(&gates.steps_begun, 1);
+    if (worker->seat >= 0)
+        token_take_seat(worker->seat);
+}
 
 static void become_helper(void)
 {

@@ -1,6 +1,34 @@
-/* roles.h: starts and stops gilroy's own threads, under each host. Called on the main thread. */
+/* roles.h: gilroy's own threads, under each host, and the gates that all of them pass together.
+ * A role is one file, with a row in roles.c and another in protocol/roles.h. */
 #ifndef GILROY_PROBE_ROLES_ROLES_H
 #define GILROY_PROBE_ROLES_ROLES_H
+
+#include "probe/base/probe.h"
+
+struct worker {
+    enum thread_role role;
+    int index;
+    int seat; /* a helper's in a serialised schedule, or -1 to run freely */
+    pthread_t thread;
+};
+
+struct role {
+    const int32_t *count;                     /* among the instructions */
+    bool (*takes_seat)(int index);            /* NULL where each does */
+    void (*run)(const struct worker *worker); /* without the GIL, unless Python started the thread */
+};
+
+/* Each gate counts the threads that have come to it. */
+extern struct gates {
+    uint32_t helper_ready, steps_begun, inference_done, steps_over;
+} gates;
+
+void gate_arrive(uint32_t *gate);
+void gate_await(uint32_t *gate, int count);
+/* For a helper that is ready. Returns when it is its turn, once the steps have begun. */
+void role_await_steps(const struct worker *worker);
+
+/* The rest are for the main thread. */
 
 /* Without the GIL. Returns once each helper has its thread state. They then wait for the steps to begin. */
 void roles_start_helpers(void);
