@@ -35,4 +35,10 @@
 
 LIST_TYPE(numbers, int64_t);
 
+static inline void numbers_free(struct numbers *list)
+{
+    g_free(list->items);
+    *list = (struct numbers){0};
+}
+
 #endif
