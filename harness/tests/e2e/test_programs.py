@@ -61,6 +61,20 @@ def test_forked_child_is_watched(gilroy):
     )
 
 
+@pytest.mark.parametrize(("children", "dropped"), [(16, False), (17, True)])
+def test_crashed_children_beyond_the_limit_give_a_note(gilroy, children, dropped):
+    script = f"""
+        import bugs, os
+        for _ in range({children}):
+            os.fork() or bugs.writes_to_null()
+            os.wait()
+    """
+    run = gilroy.run("--", gilroy.write("forks.py", script))
+    assert run.only("crash")["culprit"]["function"] == "writes_to_null"
+    note = "More than 16 children of one trial went wrong, and the rest were not examined."
+    assert (note in run.scenario.get("notes", [])) == dropped
+
+
 def test_failures_are_injected_on_request(gilroy):
     gilroy.write("main.py", "import bugs\nbugs.checks_malloc()\nbugs.trusts_malloc()\n")
     run = gilroy.run("--oom", "mode: sweep, library: bugs", "--", "main.py")
