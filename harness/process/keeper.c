@@ -19,9 +19,10 @@ static void apply_variables(void)
 {
     g_auto(GStrv) names = g_listenv();
     for (char **name = names; *name; name++) {
-        if (!g_str_has_prefix(*name, KEEPER_PREFIX) || !getenv(*name))
+        const char *value = g_str_has_prefix(*name, KEEPER_PREFIX) ? getenv(*name) : NULL;
+        if (!value)
             continue;
-        setenv(*name + strlen(KEEPER_PREFIX), getenv(*name), 1);
+        setenv(*name + strlen(KEEPER_PREFIX), value, 1);
         unsetenv(*name);
     }
 }
@@ -71,21 +72,20 @@ static _Noreturn void become_trial(char **argv, bool debugger)
 static void end_descendants(void)
 {
     while (waitpid(-1, NULL, WNOHANG) >= 0) {
-        int children[256];
-        size_t count = proc_children(getpid(), children, COUNT_OF(children));
-        for (size_t i = 0; i < count; i++) {
-            kill(-children[i], SIGKILL);
-            kill(children[i], SIGKILL);
+        AUTO(numbers) children = proc_children(getpid());
+        list_foreach (child, children) {
+            kill(-(pid_t)child, SIGKILL);
+            kill((pid_t)child, SIGKILL);
         }
-        for (size_t i = 0; i < count; i++)
-            waitpid(children[i], NULL, 0);
+        list_foreach (child, children)
+            waitpid((pid_t)child, NULL, 0);
     }
 }
 
 static void report(enum control_type type, int value)
 {
-    send(KEEPER_DESCRIPTOR, &(struct control_message){type, value}, sizeof(struct control_message),
-         MSG_NOSIGNAL);
+    struct control_message message = {type, value};
+    send(KEEPER_DESCRIPTOR, &message, sizeof message, MSG_NOSIGNAL);
 }
 
 /* A trial may stop or kill its parent, so that is a process of its own, which the keeper can do without. */

@@ -14,11 +14,6 @@
 #include "protocol/instructions.h"
 #include "util/files.h"
 
-/* The supervisor's end, and the keeper's. */
-struct channel {
-    int ours, theirs;
-};
-
 bool launch_prepare(struct launch *launch, bool own_caches, struct error *err)
 {
     *launch = (struct launch){.keeper_socket = -1, .control_socket = -1, .output = -1};
@@ -26,28 +21,29 @@ bool launch_prepare(struct launch *launch, bool own_caches, struct error *err)
     return launch->folder && (!own_caches || (launch->caches = scratch_make(SCRATCH_CACHES, err)));
 }
 
-static struct channel open_channel(bool is_socket)
+/* Returns the keeper's end, or -1. */
+static int open_channel(bool is_socket, int *ours)
 {
     int ends[2];
     if (is_socket ? socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) : pipe2(ends, O_CLOEXEC))
-        return (struct channel){-1, -1};
-    /* Above the numbers that it will be copied to. */
-    struct channel channel = {ends[0], fcntl(ends[1], F_DUPFD_CLOEXEC, 10)};
-    close(ends[1]);
+        return -1;
+    *ours = ends[0];
     if (!is_socket)
-        fcntl(channel.ours, F_SETFL, O_NONBLOCK);
-    return channel;
+        fcntl(*ours, F_SETFL, O_NONBLOCK);
+    AUTO_CLOSE int theirs = ends[1];
+    /* Above the numbers that it will be copied to. */
+    return fcntl(theirs, F_DUPFD_CLOEXEC, 10);
 }
 
-static void close_if_open(int fd)
+/* Returns 0 or an errno. */
+static int spawn_keeper(struct launch *launch, const struct launch_request *request)
 {
-    if (fd >= 0)
-        close(fd);
-}
+    AUTO_CLOSE int keeper = open_channel(true, &launch->keeper_socket);
+    AUTO_CLOSE int control = request->is_template ? open_channel(true, &launch->control_socket) : -1;
+    AUTO_CLOSE int output = request->is_debugger ? -1 : open_channel(false, &launch->output);
+    if (keeper < 0 || (control < 0 && request->is_template) || (output < 0 && !request->is_debugger))
+        return EMFILE;
 
-static int spawn_keeper(struct launch *launch, const struct launch_request *request,
-                        const posix_spawn_file_actions_t *actions)
-{
     AUTO(strings) argv = {0}, variables = {0};
     strings_add_all(&argv, WORDS("gilroy", "keeper", request->is_debugger ? "debugger" : "trial",
                                  request->directory ? request->directory : "."));
@@ -55,58 +51,46 @@ static int spawn_keeper(struct launch *launch, const struct launch_request *requ
     strings_add_all(&variables, (const char *const *)environ);
     for (char **entry = request->variables; *entry; entry++)
         list_add(&variables, g_strconcat(KEEPER_PREFIX, *entry, NULL));
-    return posix_spawn(&launch->keeper, "/proc/self/exe", actions, NULL, argv.items, variables.items);
-}
 
-bool launch_start(struct launch *launch, const struct launch_request *request, struct error *err)
-{
-    const struct channel none = {-1, -1};
-    struct channel keeper = open_channel(true), control = request->is_template ? open_channel(true) : none;
-    struct channel output = request->is_debugger ? none : open_channel(false);
-    launch->keeper_socket = keeper.ours;
-    launch->control_socket = control.ours;
-    launch->output = output.ours;
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     if (!request->keeps_input)
         posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    for (int fd = STDOUT_FILENO; output.theirs >= 0 && fd <= STDERR_FILENO; fd++)
-        posix_spawn_file_actions_adddup2(&actions, output.theirs, fd);
-    if (control.theirs >= 0)
-        posix_spawn_file_actions_adddup2(&actions, control.theirs, CONTROL_DESCRIPTOR);
-    posix_spawn_file_actions_adddup2(&actions, keeper.theirs, KEEPER_DESCRIPTOR);
+    for (int fd = STDOUT_FILENO; output >= 0 && fd <= STDERR_FILENO; fd++)
+        posix_spawn_file_actions_adddup2(&actions, output, fd);
+    if (control >= 0)
+        posix_spawn_file_actions_adddup2(&actions, control, CONTROL_DESCRIPTOR);
+    posix_spawn_file_actions_adddup2(&actions, keeper, KEEPER_DESCRIPTOR);
     posix_spawn_file_actions_adddup2(&actions, scratch_descriptor(), JANITOR_DESCRIPTOR);
-    bool whole = keeper.theirs >= 0 && (control.theirs >= 0) == request->is_template &&
-                 (output.theirs >= 0) != request->is_debugger;
-    int problem = whole ? spawn_keeper(launch, request, &actions) : EMFILE;
+    int problem = posix_spawn(&launch->keeper, "/proc/self/exe", &actions, NULL, argv.items, variables.items);
     posix_spawn_file_actions_destroy(&actions);
-    close_if_open(keeper.theirs);
-    close_if_open(control.theirs);
-    close_if_open(output.theirs);
+    return problem;
+}
+
+bool launch_start(struct launch *launch, const struct launch_request *request, struct error *err)
+{
+    int problem = spawn_keeper(launch, request);
     struct control_message started;
-    if (!problem && TEMP_FAILURE_RETRY(recv(keeper.ours, &started, sizeof started, 0)) == sizeof started) {
-        launch->pid = started.value;
-        return true;
-    }
-    errno = problem ? problem : EAGAIN;
-    return error_errno(err, "cannot start a trial");
+    if (problem ||
+        TEMP_FAILURE_RETRY(recv(launch->keeper_socket, &started, sizeof started, 0)) != sizeof started)
+        return error_set(err, "cannot start a trial: %s", strerror(problem ? problem : EAGAIN));
+    launch->pid = started.value;
+    return true;
 }
 
 void launch_end_strays(struct launch *launch)
 {
-    int children[256];
-    size_t count = proc_children(launch->keeper, children, COUNT_OF(children));
-    if (!launch->resident_count) {
-        for (size_t i = 0; i < count && i < COUNT_OF(launch->residents); i++)
-            launch->residents[launch->resident_count++] = children[i];
+    if (!launch->residents.count) {
+        launch->residents = proc_children(launch->keeper);
         return;
     }
-    for (size_t i = 0; i < count; i++) {
-        bool resident = false;
-        for (size_t k = 0; k < launch->resident_count; k++)
-            resident |= launch->residents[k] == children[i];
-        if (!resident)
-            kill(children[i], SIGKILL);
+    AUTO(numbers) children = proc_children(launch->keeper);
+    list_foreach (child, children) {
+        bool is_resident = false;
+        list_foreach (resident, launch->residents)
+            is_resident |= resident == child;
+        if (!is_resident)
+            kill((pid_t)child, SIGKILL);
     }
 }
 
@@ -114,13 +98,12 @@ void launch_end(struct launch *launch)
 {
     if (!launch->folder)
         return;
-    /* A trial may have stopped the keeper. This comes first, since it would upset a leak checker at its exit.
-     */
+    /* A trial may have stopped the keeper. Waking it any later would upset a leak checker at its exit. */
     if (launch->keeper > 0)
         kill(launch->keeper, SIGCONT);
-    close_if_open(launch->keeper_socket);
-    close_if_open(launch->control_socket);
-    close_if_open(launch->output);
+    descriptor_close(&launch->keeper_socket);
+    descriptor_close(&launch->control_socket);
+    descriptor_close(&launch->output);
     if (launch->keeper > 0)
         TEMP_FAILURE_RETRY(waitpid(launch->keeper, NULL, 0));
     folder_remove(launch->folder);
@@ -128,5 +111,6 @@ void launch_end(struct launch *launch)
         folder_remove(launch->caches);
     g_free(launch->folder);
     g_free(launch->caches);
+    numbers_free(&launch->residents);
     *launch = (struct launch){0};
 }

@@ -9,8 +9,7 @@ struct launch {
     char *caches; /* its own, or NULL */
     int keeper, pid;
     int keeper_socket, control_socket, output; /* the last two may be -1 */
-    int residents[16];                         /* the keeper's children before a template's first trial */
-    size_t resident_count;
+    struct numbers residents;                  /* the keeper's children before a template's first trial */
 };
 
 struct launch_request {
@@ -25,8 +24,7 @@ bool launch_start(struct launch *launch, const struct launch_request *request, s
 /* Ends every process of it, and removes its folders. A zeroed launch is fine, and is what this leaves. */
 void launch_end(struct launch *launch);
 
-/* Call it before each forked trial. It kills what earlier ones left running, and spares what the import did.
- */
+/* Before each forked trial: kills what earlier ones left running, and spares what the import did. */
 void launch_end_strays(struct launch *launch);
 
 #endif

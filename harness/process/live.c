@@ -28,8 +28,7 @@ void live_close(struct live_process *process)
 {
     if (!process->path)
         return;
-    if (process->fd >= 0)
-        close(process->fd);
+    descriptor_close(&process->fd);
     unlink(process->path);
     g_free(process->path);
     live_forget(process);
@@ -90,9 +89,8 @@ static bool signal_may_come(const struct live_process *process)
     uint64_t caught = proc_caught_signals(process->pid) & ~(1ULL << (DUMP_SIGNAL - 1));
     for (size_t i = 0; i < COUNT_OF(ordinary); i++)
         caught &= ~(1ULL << (ordinary[i] - 1));
-    int child;
-    return process->header.alarm_until > clock_seconds() || proc_has_timers(process->pid) ||
-           (caught && proc_children(process->pid, &child, 1));
+    AUTO(numbers) children = caught ? proc_children(process->pid) : (struct numbers){0};
+    return process->header.alarm_until > clock_seconds() || proc_has_timers(process->pid) || children.count;
 }
 
 static bool may_be_blocked(const struct thread_snapshot *thread)
@@ -104,20 +102,20 @@ static bool may_be_blocked(const struct thread_snapshot *thread)
 
 void live_look(struct live_process *process, bool whole)
 {
-    int tids[MAX_SLOTS];
     size_t slot_count;
     live_read_header(process);
-    struct snapshot now = {.count = proc_threads(process->pid, tids, MAX_SLOTS),
+    AUTO(numbers) tids = proc_threads(process->pid);
+    struct snapshot now = {.count = MIN(tids.count, MAX_SLOTS),
                            .gil_holder = process->header.gil_holder,
                            .gil_handoffs = process->header.gil_handoffs};
     now.threads = g_new0(struct thread_snapshot, now.count);
     g_autofree struct thread_slot *slots = read_slots(process, &slot_count);
     for (size_t i = 0; i < now.count; i++)
-        now.threads[i].slot = slot_of(slots, slot_count, tids[i]);
+        now.threads[i].slot = slot_of(slots, slot_count, (int)tids.items[i]);
     bool all_blocked = true;
     for (size_t i = 0; i < now.count && (whole || all_blocked); i++) {
         struct thread_snapshot *thread = &now.threads[i];
-        process->tracing_denied |= !proc_read_thread(process->pid, tids[i], thread);
+        process->tracing_denied |= !proc_read_thread(process->pid, thread->slot.tid, thread);
         thread->owner_elsewhere = thread->slot.wait != WAIT_NONE && thread->slot.owner > 0 &&
                                   !snapshot_thread(&now, thread->slot.owner) &&
                                   proc_is_alive(thread->slot.owner);
@@ -142,10 +140,10 @@ bool live_all_blocked(const struct live_process *process, bool trust_hidden)
 
 bool process_only_waits(int pid)
 {
-    int tids[MAX_SLOTS];
-    for (size_t i = 0, count = proc_threads(pid, tids, MAX_SLOTS); i < count; i++) {
+    AUTO(numbers) tids = proc_threads(pid);
+    list_foreach (tid, tids) {
         struct thread_snapshot thread;
-        proc_read_thread(pid, tids[i], &thread);
+        proc_read_thread(pid, (int)tid, &thread);
         if (thread.activity != ACTIVITY_BLOCKED && thread.activity != ACTIVITY_OUTSIDE &&
             !g_str_has_prefix(thread.name, HELPER_NAME))
             return false;
@@ -153,49 +151,51 @@ bool process_only_waits(int pid)
     return true;
 }
 
-/* Lists the threads that have not answered `round` requests. */
-static size_t list_silent(struct live_process *process, const struct snapshot *asked, uint32_t round,
-                          int *silent)
+/* Fills `silent` anew with the threads that have not answered `round` requests. Returns whether any is. */
+static bool list_silent(struct live_process *process, const struct snapshot *asked, uint32_t round,
+                        struct numbers *silent)
 {
-    size_t slot_count, count = 0;
+    size_t slot_count;
     g_autofree struct thread_slot *slots = read_slots(process, &slot_count);
+    numbers_free(silent);
     for (size_t i = 0; i < asked->count; i++) {
         const struct thread_slot *before = &asked->threads[i].slot;
         if (slot_of(slots, slot_count, before->tid).dumped - before->dumped < round)
-            silent[count++] = before->tid;
+            list_add(silent, before->tid);
     }
-    return count;
+    return silent->count;
 }
 
-static bool any_is_running(int pid, const int *tids, size_t count)
+static bool any_is_running(int pid, const struct numbers *tids)
 {
     struct thread_snapshot thread = {0};
-    for (size_t i = 0; i < count && thread.activity != ACTIVITY_RUNNING; i++)
-        if (syscall(SYS_tgkill, pid, tids[i], 0) == 0)
-            proc_read_thread(pid, tids[i], &thread);
+    for (size_t i = 0; i < tids->count && thread.activity != ACTIVITY_RUNNING; i++)
+        if (syscall(SYS_tgkill, pid, (int)tids->items[i], 0) == 0)
+            proc_read_thread(pid, (int)tids->items[i], &thread);
     return thread.activity == ACTIVITY_RUNNING;
 }
 
-static size_t ask_for_stacks(struct live_process *process, const struct snapshot *asked, uint32_t round,
-                             int *silent)
+/* Returns the threads that did not answer. */
+static struct numbers ask_for_stacks(struct live_process *process, const struct snapshot *asked,
+                                     uint32_t round)
 {
     /* Where the program has taken the handler away, the signal would kill it. */
     bool handled = proc_caught_signals(process->pid) >> (DUMP_SIGNAL - 1) & 1;
     for (size_t i = 0; handled && i < asked->count; i++)
         syscall(SYS_tgkill, process->pid, asked->threads[i].slot.tid, DUMP_SIGNAL);
-    size_t count;
+    struct numbers silent = {0};
     double began = clock_seconds();
-    while ((count = list_silent(process, asked, round, silent)) && handled) {
+    while (list_silent(process, asked, round, &silent) && handled) {
         /* A process that stopped itself may do so again before it has answered. */
         if (asked->threads[0].activity == ACTIVITY_STOPPED)
             kill(process->pid, SIGCONT);
         double waited = clock_seconds() - began;
         if (waited > BUSY_ANSWER_PATIENCE ||
-            (waited > ANSWER_PATIENCE && !any_is_running(process->pid, silent, count)))
+            (waited > ANSWER_PATIENCE && !any_is_running(process->pid, &silent)))
             break;
         clock_sleep(0.0005);
     }
-    return count;
+    return silent;
 }
 
 struct stall live_dump(struct live_process *process, int samples)
@@ -207,16 +207,15 @@ struct stall live_dump(struct live_process *process, int samples)
     for (size_t i = 0; i < stall.cycle.length; i++)
         if (!snapshot_thread(&stall.snapshot, stall.cycle.tids[i]))
             stall.cycle.length = 0;
-    int silent[MAX_SLOTS];
-    size_t silent_count = 0;
+    AUTO(numbers) silent = {0};
     double began = clock_seconds(), cpu_before = proc_cpu_seconds(process->pid);
-    for (int round = 1; round <= samples && !silent_count; round++) {
+    for (int round = 1; round <= samples && !silent.count; round++) {
         if (round > 1)
             clock_sleep(SAMPLE_INTERVAL);
-        silent_count = ask_for_stacks(process, &stall.snapshot, (uint32_t)round, silent);
+        silent = ask_for_stacks(process, &stall.snapshot, (uint32_t)round);
     }
     stall.busy_share = (proc_cpu_seconds(process->pid) - cpu_before) / (clock_seconds() - began + 1e-9);
-    bool untraceable = silent_count && !unwind_threads(&stall, silent, silent_count);
+    bool untraceable = silent.count && !unwind_threads(&stall, &silent);
     stall.tracing_denied = process->tracing_denied || (untraceable && proc_is_alive(process->pid));
     return stall;
 }

@@ -21,8 +21,7 @@ void live_close(struct live_process *process);
 void live_read_header(struct live_process *process);
 struct process_log *live_read_log(struct live_process *process);
 
-/* Takes another snapshot. Unless `whole`, it stops asking the kernel at the first thread that can still run.
- */
+/* Takes another snapshot. Unless `whole`, it stops asking the kernel at the first thread that can run. */
 void live_look(struct live_process *process, bool whole);
 void live_forget(struct live_process *process);
 struct cycle live_cycle(const struct live_process *process);

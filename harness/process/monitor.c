@@ -1,6 +1,5 @@
 #include "process/monitor.h"
 
-#include <errno.h>
 #include <poll.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -32,8 +31,8 @@ struct monitor {
 static void read_output(struct monitor *monitor, int rounds)
 {
     char chunk[65536];
-    for (ssize_t got;
-         rounds-- > 0 && (got = read(monitor->request->launch->output, chunk, sizeof chunk)) > 0;) {
+    int output = monitor->request->launch->output;
+    for (ssize_t got; rounds-- > 0 && (got = read(output, chunk, sizeof chunk)) > 0;) {
         if (monitor->request->echo) {
             fwrite(chunk, 1, (size_t)got, stdout);
             fflush(stdout);
@@ -129,11 +128,10 @@ static void end_in_stall(struct monitor *monitor, struct live_process *process, 
 /* A child that waits for ever is often about to be killed, so it counts only while all the rest wait too. */
 static bool family_only_waits(const struct monitor *monitor)
 {
-    int children[64];
     bool waits = process_only_waits(monitor->root.pid);
-    for (size_t i = 0, count = proc_children(monitor->root.pid, children, COUNT_OF(children));
-         waits && i < count; i++)
-        waits = process_only_waits(children[i]);
+    AUTO(numbers) children = proc_children(monitor->root.pid);
+    list_foreach (child, children)
+        waits = waits && process_only_waits((int)child);
     return waits;
 }
 
@@ -218,19 +216,19 @@ static void inspect(struct monitor *monitor)
         check_memory(monitor);
         check_children(monitor);
     }
-    if (monitor->killed || (monitor->root.path && note_progress(monitor)))
+    struct live_process *root = &monitor->root;
+    if (monitor->killed || (root->path && note_progress(monitor)))
         return;
-    if (!monitor->root.path) {
+    if (!root->path) {
         if (is_out_of_time(monitor))
             end_trial(monitor, ENDED_IN_HANG);
         return;
     }
-    live_look(&monitor->root, false);
-    if (live_cycle(&monitor->root).length || live_all_blocked(&monitor->root, false))
-        end_in_stall(monitor, &monitor->root, ENDED_IN_DEADLOCK);
+    live_look(root, false);
+    if (live_cycle(root).length || live_all_blocked(root, false))
+        end_in_stall(monitor, root, ENDED_IN_DEADLOCK);
     else if (is_out_of_time(monitor))
-        end_in_stall(monitor, &monitor->root,
-                     live_all_blocked(&monitor->root, true) ? ENDED_IN_DEADLOCK : ENDED_IN_HANG);
+        end_in_stall(monitor, root, live_all_blocked(root, true) ? ENDED_IN_DEADLOCK : ENDED_IN_HANG);
 }
 
 /* Whoever was to report the end may itself be gone. */
@@ -266,12 +264,15 @@ static void wait_a_moment(struct monitor *monitor, double seconds)
             read_report(monitor, waits[i].fd);
 }
 
-/* A batch system signals every process of a job, and a trial may die before gilroy gets its own signal. */
-static bool ended_with_the_job(const struct trial_evidence *evidence)
+static bool died_of(const struct trial_evidence *evidence, int signal)
 {
-    if (evidence->ending != ENDED_BY_ITSELF || !WIFSIGNALED(evidence->status) ||
-        (WTERMSIG(evidence->status) != SIGTERM && WTERMSIG(evidence->status) != SIGKILL))
-        return false;
+    return evidence->ending == ENDED_BY_ITSELF && WIFSIGNALED(evidence->status) &&
+           WTERMSIG(evidence->status) == signal;
+}
+
+/* A batch system signals every process of a job, and a trial may die before gilroy gets its own signal. */
+static bool interrupt_follows(void)
+{
     for (int i = 0; i < JOB_SIGNAL_POLLS && !interrupt_received(); i++)
         clock_sleep(POLL_INTERVAL);
     return interrupt_received();
@@ -279,31 +280,30 @@ static bool ended_with_the_job(const struct trial_evidence *evidence)
 
 static void collect(struct monitor *monitor, uint64_t oom_kills_before)
 {
+    const struct monitor_request *request = monitor->request;
     struct trial_evidence *evidence = &monitor->evidence;
     if (evidence->ending != ENDED_LOADED)
-        kill(-monitor->request->pid, SIGKILL);
+        kill(-request->pid, SIGKILL);
     read_output(monitor, 32);
     find_processes(monitor);
     if (monitor->root.path && evidence->ending == ENDED_BY_ITSELF)
         note_progress(monitor);
     /* A quick trial can remove the folder before its evidence has been opened, and that counts as damage. */
-    struct process_header unseen = {.magic =
-                                        path_exists(monitor->request->launch->folder) ? PROTOCOL_MAGIC : 0};
-    evidence->processes.items[0] = monitor->root.path ? live_read_log(&monitor->root)
-                                                      : log_decode(monitor->request->pid, unseen, NULL, 0);
+    struct process_header unseen = {.magic = path_exists(request->launch->folder) ? PROTOCOL_MAGIC : 0};
+    evidence->processes.items[0] =
+        monitor->root.path ? live_read_log(&monitor->root) : log_decode(request->pid, unseen, NULL, 0);
     evidence->limits |= evidence_root(evidence)->header.limits;
     live_close(&monitor->root);
     while (monitor->child_count)
         retire_child(monitor, monitor->child_count - 1);
-    if (!monitor->killed && evidence->ending == ENDED_BY_ITSELF && WIFSIGNALED(evidence->status) &&
-        WTERMSIG(evidence->status) == SIGKILL && proc_oom_kills() > oom_kills_before)
+    if (!monitor->killed && died_of(evidence, SIGKILL) && proc_oom_kills() > oom_kills_before)
         evidence->ending = ENDED_BY_OOM_KILLER;
-    if (ended_with_the_job(evidence))
+    else if ((died_of(evidence, SIGTERM) || died_of(evidence, SIGKILL)) && interrupt_follows())
         evidence->ending = ENDED_BY_INTERRUPT;
     evidence->output = text_valid_utf8(monitor->tail->str, monitor->tail->len);
-    evidence->folder = g_strdup(monitor->request->launch->folder);
-    evidence->forked = monitor->request->forked;
-    evidence->memory_limit = monitor->request->memory_limit;
+    evidence->folder = g_strdup(request->launch->folder);
+    evidence->forked = request->forked;
+    evidence->memory_limit = request->memory_limit;
     evidence->ended_at = clock_seconds();
 }
 

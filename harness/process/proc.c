@@ -2,23 +2,29 @@
 
 #include <errno.h>
 #include <linux/futex.h>
+#include <math.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "util/files.h"
 
+/* Returned by value, so that it lasts to the end of the expression that reads it. */
 struct proc_text {
+    bool readable;
     char text[8192];
 };
 
-static bool peek(struct proc_text *out, int pid, int tid, const char *name)
+/* One of a thread's files, or with `tid` 0 one of the whole process's. */
+static struct proc_text peek(int pid, int64_t tid, const char *name)
 {
     char path[96];
     if (tid)
-        snprintf(path, sizeof path, "/proc/%d/task/%d/%s", pid, tid, name);
+        snprintf(path, sizeof path, "/proc/%d/task/%" PRId64 "/%s", pid, tid, name);
     else
         snprintf(path, sizeof path, "/proc/%d/%s", pid, name);
-    return file_peek(path, out->text, sizeof out->text) >= 0;
+    struct proc_text file;
+    file.readable = file_peek(path, file.text, sizeof file.text) >= 0;
+    return file;
 }
 
 static const char *after(const char *text, const char *label)
@@ -27,51 +33,54 @@ static const char *after(const char *text, const char *label)
     return at ? at + strlen(label) : "";
 }
 
+static uint64_t number_after(const char *text, const char *label)
+{
+    return strtoull(after(text, label), NULL, 10);
+}
+
 /* The fields of `stat` count from 1, and the second is a name that may hold anything. */
 static uint64_t stat_field(int pid, int number)
 {
-    struct proc_text stat;
-    const char *at = peek(&stat, pid, 0, "stat") ? strrchr(stat.text, ')') : NULL;
+    struct proc_text stat = peek(pid, 0, "stat");
+    const char *at = strrchr(stat.text, ')');
     for (int field = 2; at && field < number; field++)
         at = strchr(at + 1, ' ');
     return at ? strtoull(at, NULL, 10) : 0;
 }
 
-static size_t list_numbers(const char *folder, int *numbers, size_t capacity, int parent)
+static struct numbers list_numbers(const char *folder, int parent)
 {
     AUTO(strings) names = folder_list(folder);
-    size_t count = 0;
-    for (size_t i = 0; i < names.count && count < capacity; i++) {
-        int number = (int)strtol(names.items[i], NULL, 10);
+    struct numbers numbers = {0};
+    list_foreach (name, names) {
+        int number = (int)strtol(name, NULL, 10);
         if (number > 0 && (!parent || stat_field(number, 4) == (uint64_t)parent))
-            numbers[count++] = number;
+            list_add(&numbers, number);
     }
-    return count;
+    return numbers;
 }
 
-size_t proc_threads(int pid, int *tids, size_t capacity)
+struct numbers proc_threads(int pid)
 {
-    char folder[64];
-    snprintf(folder, sizeof folder, "/proc/%d/task", pid);
-    return list_numbers(folder, tids, capacity, 0);
+    g_autofree char *folder = g_strdup_printf("/proc/%d/task", pid);
+    return list_numbers(folder, 0);
 }
 
-size_t proc_children(int pid, int *children, size_t capacity)
+struct numbers proc_children(int pid)
 {
-    struct proc_text list;
     /* Not every kernel lists them. */
-    if (!peek(&list, getpid(), getpid(), "children"))
-        return list_numbers("/proc", children, capacity, pid);
-    int tids[MAX_SLOTS];
-    size_t count = 0;
-    for (size_t i = 0, threads = proc_threads(pid, tids, MAX_SLOTS); i < threads; i++) {
-        peek(&list, pid, tids[i], "children");
+    if (!peek(getpid(), getpid(), "children").readable)
+        return list_numbers("/proc", pid);
+    AUTO(numbers) tids = proc_threads(pid);
+    struct numbers children = {0};
+    list_foreach (tid, tids) {
+        struct proc_text list = peek(pid, tid, "children");
         char *at = list.text;
         /* The last number of a long list may be cut short, so each must end in its space. */
-        for (long child; count < capacity && (child = strtol(at, &at, 10)) > 0 && *at == ' ';)
-            children[count++] = (int)child;
+        for (long child; (child = strtol(at, &at, 10)) > 0 && *at == ' ';)
+            list_add(&children, child);
     }
-    return count;
+    return children;
 }
 
 static enum activity classify_call(const char *line)
@@ -107,14 +116,14 @@ static enum activity classify_call(const char *line)
 
 bool proc_read_thread(int pid, int tid, struct thread_snapshot *thread)
 {
-    struct proc_text status, call;
     /* The call is read first: a thread that moved on since then shows in its count of switches. */
-    bool denied = !peek(&call, pid, tid, "syscall") && errno != ESRCH;
-    peek(&status, pid, tid, "status");
+    struct proc_text call = peek(pid, tid, "syscall");
+    bool denied = !call.readable && errno != ESRCH;
+    struct proc_text status = peek(pid, tid, "status");
     const char *name = after(status.text, "Name:\t");
     snprintf(thread->name, sizeof thread->name, "%.*s", (int)strcspn(name, "\n"), name);
-    thread->switches = strtoull(after(status.text, "\nvoluntary_ctxt_switches:"), NULL, 10) +
-                       strtoull(after(status.text, "\nnonvoluntary_ctxt_switches:"), NULL, 10);
+    thread->switches = number_after(status.text, "\nvoluntary_ctxt_switches:") +
+                       number_after(status.text, "\nnonvoluntary_ctxt_switches:");
     char state = *after(status.text, "\nState:\t");
     if (state == 'T' || state == 't')
         thread->activity = ACTIVITY_STOPPED;
@@ -127,39 +136,36 @@ bool proc_read_thread(int pid, int tid, struct thread_snapshot *thread)
 
 bool proc_is_alive(int pid)
 {
-    struct proc_text status;
-    return peek(&status, pid, 0, "status") && !strchr("ZX", *after(status.text, "\nState:\t"));
+    char state = *after(peek(pid, 0, "status").text, "\nState:\t");
+    return state && state != 'Z' && state != 'X';
 }
 
 uint64_t proc_caught_signals(int pid)
 {
-    struct proc_text status;
-    peek(&status, pid, 0, "status");
-    return strtoull(after(status.text, "\nSigCgt:"), NULL, 16);
+    return strtoull(after(peek(pid, 0, "status").text, "\nSigCgt:"), NULL, 16);
 }
 
 bool proc_has_timers(int pid)
 {
-    struct proc_text timers;
-    return peek(&timers, pid, 0, "timers") && timers.text[0];
+    return peek(pid, 0, "timers").text[0];
 }
 
 uint64_t proc_resident_bytes(int pid)
 {
-    struct proc_text status;
-    peek(&status, pid, 0, "status");
-    return 1024 * (strtoull(after(status.text, "\nRssAnon:"), NULL, 10) +
-                   strtoull(after(status.text, "\nRssShmem:"), NULL, 10));
+    struct proc_text status = peek(pid, 0, "status");
+    return 1024 * (number_after(status.text, "\nRssAnon:") + number_after(status.text, "\nRssShmem:"));
 }
 
 uint64_t proc_largest_in_tree(int pid)
 {
-    int tree[MAX_SLOTS] = {pid};
+    int tree[MAX_SLOTS] = {pid}; /* bounded, since a trial can fork faster than this walks */
     uint64_t largest = 0;
     for (size_t at = 0, count = 1; at < count; at++) {
         uint64_t bytes = proc_resident_bytes(tree[at]);
         largest = MAX(largest, bytes);
-        count += proc_children(tree[at], tree + count, MAX_SLOTS - count);
+        AUTO(numbers) children = proc_children(tree[at]);
+        for (size_t i = 0; i < children.count && count < MAX_SLOTS; i++)
+            tree[count++] = (int)children.items[i];
     }
     return largest;
 }
@@ -171,14 +177,10 @@ double proc_cpu_seconds(int pid)
 
 double proc_queued_seconds(int pid)
 {
-    int tids[MAX_SLOTS];
+    AUTO(numbers) tids = proc_threads(pid);
     double longest = 0;
-    for (size_t i = 0, count = proc_threads(pid, tids, MAX_SLOTS); i < count; i++) {
-        struct proc_text times;
-        peek(&times, pid, tids[i], "schedstat");
-        double queued = strtod(after(times.text, " "), NULL) * 1e-9;
-        longest = queued > longest ? queued : longest;
-    }
+    list_foreach (tid, tids)
+        longest = fmax(longest, (double)number_after(peek(pid, tid, "schedstat").text, " ") * 1e-9);
     return longest;
 }
 
@@ -186,5 +188,5 @@ uint64_t proc_oom_kills(void)
 {
     struct proc_text counters;
     file_peek("/proc/vmstat", counters.text, sizeof counters.text);
-    return strtoull(after(counters.text, "\noom_kill "), NULL, 10);
+    return number_after(counters.text, "\noom_kill ");
 }

@@ -1,13 +1,13 @@
-/* proc.h: what the kernel says about other processes. Every answer may be stale, and a process may be gone.
- */
+/* proc.h: what the kernel says about other processes. An answer may be stale, and its process gone. */
 #ifndef GILROY_PROCESS_PROC_H
 #define GILROY_PROCESS_PROC_H
 
 #include "evidence/wait_graph.h"
+#include "util/text.h"
 
-/* Both return how many were stored. */
-size_t proc_children(int pid, int *children, size_t capacity);
-size_t proc_threads(int pid, int *tids, size_t capacity);
+/* The caller frees both. */
+struct numbers proc_children(int pid);
+struct numbers proc_threads(int pid);
 
 /* Fills `activity`, `switches` and `name`. Returns false where permission to see the wait was denied. */
 bool proc_read_thread(int pid, int tid, struct thread_snapshot *thread);

@@ -46,10 +46,9 @@ static bool write_instructions(const struct runner *runner, const struct trial *
 
 static bool write_params(const struct strings *cases, const char *folder, struct error *err)
 {
-    g_autofree char *path = path_join(folder, PARAMS_FILE),
-                    *joined = cases->count ? g_strjoinv(",", cases->items) : NULL;
-    g_autofree char *list = joined ? g_strdup_printf("[%s]", joined) : NULL;
-    return !list || file_write(path, list, strlen(list), err);
+    g_autofree char *path = path_join(folder, PARAMS_FILE), *joined = g_strjoinv(",", cases->items);
+    g_autofree char *list = g_strdup_printf("[%s]", joined);
+    return file_write(path, list, strlen(list), err);
 }
 
 static void add_debugger(struct strings *argv)
@@ -80,7 +79,7 @@ static bool run_new_process(struct runner *runner, struct launch *launch, const 
     bool is_template = launch != &runner->fresh;
     if (!launch_prepare(launch, trial->own_caches, err) ||
         !write_instructions(runner, trial, launch->folder, is_template, err) ||
-        !write_params(&trial->mix.params, launch->folder, err))
+        (trial->mix.params.count && !write_params(&trial->mix.params, launch->folder, err)))
         return false;
     AUTO(strings) argv = {0};
     if (trial->debugged)

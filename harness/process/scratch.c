@@ -33,8 +33,7 @@ static char *name_root(enum scratch_use use)
     return g_strdup_printf("%s/gilroy-%08x%04x", absolute, g_random_int(), g_random_int() >> 16);
 }
 
-/* The janitor starts before the folders exist, so that there is no moment at which a kill would leave them.
- */
+/* The janitor starts before the folders exist, so that no kill can come too early for it. */
 static bool start_janitor(struct error *err)
 {
     int ends[2];

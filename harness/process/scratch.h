@@ -4,8 +4,7 @@
 
 #include "util/error.h"
 
-/* Evidence is rewritten all the time, so it goes to memory where there is room. Caches may hold code to run.
- */
+/* Evidence is rewritten often, so it goes to memory where there is room. Caches may hold code to run. */
 enum scratch_use { SCRATCH_EVIDENCE, SCRATCH_CACHES };
 
 /* A new, empty folder, whose name the caller frees; or NULL. */

@@ -19,8 +19,7 @@ void process_settings_free(struct process_settings *settings);
 
 /* Makes the caches and finds the probe. */
 bool settings_prepare(struct process_settings *settings, struct error *err);
-/* A library built with ASan needs its runtime loaded before everything else. Returns whether that was found.
- */
+/* A library built with ASan needs its runtime loaded before all else. Returns whether that was found. */
 bool settings_add_sanitizer(struct process_settings *settings);
 /* What a trial sets, as NAME=VALUE, for g_strfreev. `folder` may be NULL, to leave the probe out, and
  * `caches` too. */

@@ -33,7 +33,7 @@ static int add_frame(Dwfl_Frame *state, void *argument)
     return DWARF_CB_OK;
 }
 
-bool unwind_threads(struct stall *stall, const int *tids, size_t count)
+bool unwind_threads(struct stall *stall, const struct numbers *tids)
 {
     static const Dwfl_Callbacks callbacks = {.find_elf = dwfl_linux_proc_find_elf,
                                              .find_debuginfo = dwfl_standard_find_debuginfo};
@@ -43,10 +43,11 @@ bool unwind_threads(struct stall *stall, const int *tids, size_t count)
                     dwfl_linux_proc_attach(session, stall->pid, false) == 0;
     bool any = false;
     stall->traced = g_new0(struct frames, stall->snapshot.count);
-    for (size_t i = 0; attached && i < count; i++) {
+    for (size_t i = 0; attached && i < tids->count; i++) {
+        int tid = (int)tids->items[i];
         struct frames *frames =
-            &stall->traced[snapshot_thread(&stall->snapshot, tids[i]) - stall->snapshot.threads];
-        dwfl_getthread_frames(session, tids[i], add_frame, frames);
+            &stall->traced[snapshot_thread(&stall->snapshot, tid) - stall->snapshot.threads];
+        dwfl_getthread_frames(session, tid, add_frame, frames);
         any |= frames->count > 0;
     }
     dwfl_end(session);

@@ -5,6 +5,6 @@
 #include "evidence/evidence.h"
 
 /* Fills the stall's `traced` for these threads of its snapshot. Returns whether any could be traced. */
-bool unwind_threads(struct stall *stall, const int *tids, size_t count);
+bool unwind_threads(struct stall *stall, const struct numbers *tids);
 
 #endif

@@ -205,6 +205,13 @@ def test_daemons_do_not_pile_up_from_trial_to_trial(gilroy):
     ).assert_clean()
 
 
+def test_daemons_of_the_import_serve_every_forked_trial(gilroy):
+    source = workload("print(sum(os.path.exists(f'/proc/{pid}') for pid in ours), file=open('alive', 'a'))")
+    source += "ours = [daemonise() for _ in range(20)]\n"
+    gilroy.scenario(source, trials=8, steps=1).assert_clean()
+    assert (gilroy.folder / "alive").read_text().split() == ["20"] * 8
+
+
 def test_a_trial_that_ignores_every_signal_is_still_ended(gilroy):
     run = misbehave(
         gilroy,
