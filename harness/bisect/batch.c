@@ -2,7 +2,6 @@
 
 #include "util/clock.h"
 #include "util/files.h"
-#include "util/interrupt.h"
 
 static bool prepare(struct revisions *revisions, size_t revision, const char *folder, struct batch *batch)
 {
@@ -10,9 +9,8 @@ static bool prepare(struct revisions *revisions, size_t revision, const char *fo
     g_autofree char *log = g_strdup_printf("%s/%s.log", logs, revisions->items[revision].label);
     struct error err;
     double started = clock_seconds();
-    bool ok =
-        folder_make(work, &err) && folder_make(logs, &err) &&
-        revisions->prepare(revisions, revision, &(struct build_area){work, log, interrupt_received}, &err);
+    bool ok = folder_make(work, &err) && folder_make(logs, &err) &&
+              revisions->prepare(revisions, revision, &(struct build){work, log, &err});
     batch->build_seconds = clock_seconds() - started;
     if (!ok)
         text_setf(&batch->untestable, "%s (logs/%s)", err.message, path_name(log));
@@ -63,7 +61,7 @@ struct batch *batch_run(struct revisions *revisions, size_t revision, const char
     if (revisions->checkout)
         redirect_module_path(adapted, revisions);
     options.checkout = revisions->checkout;
-    options.python = item->python ? item->python : revisions->range.python;
+    options.python = item->python;
     double started = clock_seconds();
     *result = campaign_run(adapted, &options);
     batch->seconds = clock_seconds() - started;

@@ -6,7 +6,6 @@
 #include "bisect/revisions.h"
 #include "campaign/campaign.h"
 #include "results/bisection.h"
-#include "results/result.h"
 
 /* Returns a new batch with nothing counted yet, which says so where the revision can't be built or run.
  * `result` gets the campaign's, where there was one. `options` needs no checkout or python. */

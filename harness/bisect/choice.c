@@ -13,11 +13,6 @@ static const double typical_misses[] = {0.02, 0.4, 0.85};
  * guards against a bug that is rarer at some revisions than at others. */
 static const double NEGLIGIBLE_MISS = 0.001, CHEAP_SHARE = 0.5;
 
-struct offer {
-    struct choice choice;
-    double worth; /* information for each unit of time */
-};
-
 static double entropy(double chance)
 {
     return chance <= 0 || chance >= 1 ? 0 : -chance * log(chance) - (1 - chance) * log1p(-chance);
@@ -101,8 +96,8 @@ static struct forecast forecast_at(const struct posterior *posterior, size_t rev
     return forecast;
 }
 
-static struct offer weigh(const struct posterior *posterior, const struct costs *costs, size_t revision,
-                          double testable)
+static struct choice weigh(const struct posterior *posterior, const struct costs *costs, size_t revision,
+                           double testable)
 {
     struct forecast forecast = forecast_at(posterior, revision);
     double overhead = costs->start + (costs->ready[revision] ? 0 : costs->build), most = 0;
@@ -119,16 +114,14 @@ static struct offer weigh(const struct posterior *posterior, const struct costs 
     while (size + 1 < BATCH_SIZES && forecast.hit[size] < forecast.bad * (1 - NEGLIGIBLE_MISS) &&
            (double)batch_sizes[size + 1] * costs->trial <= CHEAP_SHARE * overhead)
         size++;
-    return (struct offer){{revision, batch_sizes[size]}, most};
+    return (struct choice){revision, batch_sizes[size], most};
 }
 
 struct choice choice_next(const struct posterior *posterior, const struct costs *costs)
 {
     size_t count = posterior->graph->count, last = posterior->earliest_hit;
-    if (posterior->hits < OPENING_HITS) {
-        int64_t missed = posterior->missed[last];
-        return (struct choice){last, missed < FIRST_BATCH ? FIRST_BATCH : missed};
-    }
+    if (posterior->hits < OPENING_HITS)
+        return (struct choice){last, .trials = MAX(posterior->missed[last], FIRST_BATCH)};
     g_autofree double *testable = chances_of_testing(posterior), *bad = g_new0(double, count);
     graph_sum_ancestors(posterior->graph, posterior->probability, posterior->suspect, bad);
     g_autofree bool *shortlisted = g_new0(bool, count);
@@ -137,13 +130,13 @@ struct choice choice_next(const struct posterior *posterior, const struct costs 
     /* Trials where the bug is known to be tell its rate, and so what the clean trials are worth. */
     shortlisted[last] = true;
 
-    struct offer best = {{NO_REVISION, 0}, 0};
+    struct choice best = {.revision = NO_REVISION};
     for (size_t i = 0; i <= last; i++) {
         if (testable[i] == 0 || !(shortlisted[i] || costs->ready[i]))
             continue;
-        struct offer offer = weigh(posterior, costs, i, testable[i]);
+        struct choice offer = weigh(posterior, costs, i, testable[i]);
         if (offer.worth > best.worth)
             best = offer;
     }
-    return best.choice;
+    return best;
 }

@@ -19,6 +19,7 @@ struct costs {
 struct choice {
     size_t revision;
     int64_t trials;
+    double worth; /* information for each unit of time */
 };
 
 /* Until OPENING_HITS, that is the bad end. Afterwards it is a testable suspect, or NO_REVISION. */

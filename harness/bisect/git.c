@@ -1,6 +1,7 @@
 #include "bisect/git.h"
 
 #include "util/files.h"
+#include "util/interrupt.h"
 
 /* The user's hooks are for their own tree. */
 #define GIT(...) WORDS("git", "-c", "core.hooksPath=/dev/null", __VA_ARGS__)
@@ -10,18 +11,17 @@
     "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX",    \
         "GIT_NAMESPACE", "GIT_TERMINAL_PROMPT=0"
 
-static bool run(const char *folder, const char *const *argv, const struct build_area *area, struct error *err)
+static bool run(const char *folder, const char *const *argv, const struct build *build)
 {
-    struct subprocess command = {argv, folder, WORDS(CLEAN_ENVIRONMENT), area->log,
-                                 .cancelled = area->cancelled};
-    return subprocess_run(&command, NULL, err);
+    struct subprocess command = {argv, folder, WORDS(CLEAN_ENVIRONMENT), build->log,
+                                 .cancelled = interrupt_received};
+    return subprocess_run(&command, NULL, build->err);
 }
 
 /* NULL where git has no answer. */
 static char *ask(const char *folder, const char *const *argv)
 {
-    struct error ignored;
-    return subprocess_output(&(struct subprocess){argv, folder, .env = WORDS(CLEAN_ENVIRONMENT)}, &ignored);
+    return subprocess_output(&(struct subprocess){argv, folder, .env = WORDS(CLEAN_ENVIRONMENT)}, IGNORED);
 }
 
 static bool has_repository(const char *folder)
@@ -30,16 +30,15 @@ static bool has_repository(const char *folder)
     return path_exists(marker);
 }
 
-static bool clone_shared(const char *source, const char *folder, const struct build_area *area,
-                         struct error *err)
+static bool clone_shared(const char *source, const char *folder, const struct build *build)
 {
     folder_remove(folder);
     /* The relative URLs of submodules start from the real origin. */
     g_autofree char *origin = ask(source, GIT("config", "remote.origin.url"));
     return run(NULL,
                GIT("clone", "--quiet", "--shared", "--no-checkout", "--origin=origin", "--", source, folder),
-               area, err) &&
-           (!origin || run(folder, GIT("config", "--", "remote.origin.url", origin), area, err));
+               build) &&
+           (!origin || run(folder, GIT("config", "--", "remote.origin.url", origin), build));
 }
 
 /* The user's own copy of a submodule, which needs no network and has their unpushed commits. Or NULL. */
@@ -53,12 +52,11 @@ static char *find_local_copy(const char *source, const char *name, const char *p
     return stored && path_is_folder(stored) ? g_steal_pointer(&stored) : NULL;
 }
 
-static bool switch_to(const char *source, const char *folder, const char *commit,
-                      const struct build_area *area, struct error *err);
+static bool switch_to(const char *source, const char *folder, const char *commit, const struct build *build);
 
 /* `key` is submodule.NAME.path. */
 static bool switch_submodule(const char *source, const char *folder, const char *key,
-                             const struct build_area *area, struct error *err)
+                             const struct build *build)
 {
     static const char link_prefix[] = "160000 commit ";
     g_autofree char *path = ask(folder, GIT("config", "--blob=HEAD:.gitmodules", "--get", key));
@@ -71,24 +69,23 @@ static bool switch_submodule(const char *source, const char *folder, const char 
     *tab = '\0';
     g_autofree char *name = g_strndup(key + strlen("submodule."), strlen(key) - strlen("submodule..path"));
     g_autofree char *copy = find_local_copy(source, name, path), *inner = path_join(folder, path);
-    if (copy && switch_to(copy, inner, entry + strlen(link_prefix), area, err) &&
-        run(folder, GIT("submodule", "--quiet", "init", "--", path), area, err))
+    if (copy && switch_to(copy, inner, entry + strlen(link_prefix), build) &&
+        run(folder, GIT("submodule", "--quiet", "init", "--", path), build))
         return true;
-    return run(folder, GIT("submodule", "--quiet", "sync", "--", path), area, err) &&
-           run(folder, GIT("submodule", "update", "--init", "--force", "--recursive", "--", path), area, err);
+    return run(folder, GIT("submodule", "--quiet", "sync", "--", path), build) &&
+           run(folder, GIT("submodule", "update", "--init", "--force", "--recursive", "--", path), build);
 }
 
-static bool switch_to(const char *source, const char *folder, const char *commit,
-                      const struct build_area *area, struct error *err)
+static bool switch_to(const char *source, const char *folder, const char *commit, const struct build *build)
 {
     bool ok =
-        (has_repository(folder) || clone_shared(source, folder, area, err)) &&
+        (has_repository(folder) || clone_shared(source, folder, build)) &&
         run(folder, GIT("checkout", "--quiet", "--force", "--no-recurse-submodules", "--detach", commit),
-            area, err);
+            build);
     g_autofree char *keys = ask(folder, GIT("config", "--blob=HEAD:.gitmodules", "--name-only",
                                             "--get-regexp", "^submodule\\..*\\.path$"));
     for (char *rest = keys, *key; ok && (key = strsep(&rest, "\n"));)
-        ok = switch_submodule(source, folder, key, area, err);
+        ok = switch_submodule(source, folder, key, build);
     return ok;
 }
 
@@ -126,44 +123,42 @@ static void remove_caches_under(const char *prefix, const char *checkout)
     }
 }
 
-static bool build(const struct range *range, const char *checkout, const struct build_area *area,
-                  struct error *err)
+static bool run_build_command(const struct range *range, const char *checkout, const struct build *build)
 {
     g_autofree char *python = g_strconcat("GILROY_PYTHON=", range->python, NULL);
     struct subprocess command = {.argv = WORDS("/bin/sh", "-c", range->build),
                                  .directory = checkout,
                                  .env = WORDS(CLEAN_ENVIRONMENT, python),
-                                 .log = area->log,
+                                 .log = build->log,
                                  .timeout = range->build_timeout,
-                                 .cancelled = area->cancelled};
+                                 .cancelled = interrupt_received};
     AUTO(subprocess_result) result = {0};
     struct error cause;
     if (subprocess_run(&command, &result, &cause))
         return true;
     if (result.stopped)
-        return error_set(err, "the build did not finish in %s", text_seconds(command.timeout).text);
+        return error_set(build->err, "the build did not finish in %s", text_seconds(command.timeout).text);
     if (g_str_has_prefix(cause.message, command.argv[0]))
-        return error_set(err, "the build%s", cause.message + strlen(command.argv[0]));
-    return error_set(err, "%s", cause.message);
+        return error_set(build->err, "the build%s", cause.message + strlen(command.argv[0]));
+    return error_set(build->err, "%s", cause.message);
 }
 
 /* Files that git does not track stay in the checkout, so that builds are incremental. */
-static bool prepare(struct revisions *revisions, size_t index, const struct build_area *area,
-                    struct error *err)
+static bool prepare(struct revisions *revisions, size_t index, const struct build *build)
 {
     if (!revisions->checkout)
-        revisions->checkout = path_join(area->folder, "checkout");
+        revisions->checkout = path_join(build->folder, "checkout");
     const char *checkout = revisions->checkout, *commit = revisions->items[index].name;
     memset(revisions->ready, 0, revisions->graph.count * sizeof *revisions->ready);
-    if (!switch_to(revisions->tree, checkout, commit, area, err))
+    if (!switch_to(revisions->tree, checkout, commit, build))
         return false;
     /* Python takes cached bytecode for current if the source has the same size and the same second. */
     remove_caches(checkout);
     remove_caches_under(getenv("PYTHONPYCACHEPREFIX"), checkout);
     remove_caches_under(revisions->range.trial_cache_prefix, checkout);
     /* Again, for any bytecode that the commit itself holds. */
-    return switch_to(revisions->tree, checkout, commit, area, err) &&
-           (!revisions->range.build || build(&revisions->range, checkout, area, err));
+    return switch_to(revisions->tree, checkout, commit, build) &&
+           (!revisions->range.build || run_build_command(&revisions->range, checkout, build));
 }
 
 /* In the user's repository, which their variables may name. */
@@ -172,17 +167,15 @@ static char *ask_theirs(const struct range *range, const char *const *argv, stru
     return subprocess_output(&(struct subprocess){.argv = argv, .directory = range->repository}, err);
 }
 
-static char *find_tree(const struct range *range, struct error *err)
+static bool find_tree(struct revisions *revisions, struct error *err)
 {
     struct error cause;
+    const struct range *range = &revisions->range;
     g_autofree char *store = ask_theirs(range, WORDS("git", "rev-parse", "--absolute-git-dir"), &cause);
-    if (!store) {
-        error_set(err, "no git repository to bisect; name one with --repo, or use --package (%s)",
-                  cause.message);
-        return NULL;
-    }
-    g_autofree char *top = ask_theirs(range, WORDS("git", "rev-parse", "--show-toplevel"), &cause);
-    return g_strdup(top && top[0] ? top : store);
+    g_autofree char *top = ask_theirs(range, WORDS("git", "rev-parse", "--show-toplevel"), IGNORED);
+    revisions->tree = g_strdup(top && top[0] ? top : store);
+    return store || error_set(err, "no git repository to bisect; name one with --repo, or use --package (%s)",
+                              cause.message);
 }
 
 static char *resolve(const struct range *range, const char *option, const char *name, struct error *err)
@@ -227,8 +220,7 @@ bool git_list_commits(struct revisions *revisions, struct error *err)
     const struct range *range = &revisions->range;
     revisions->noun = "commit";
     revisions->prepare = prepare;
-    revisions->tree = find_tree(range, err);
-    g_autofree char *good = revisions->tree ? resolve(range, "good", range->good, err) : NULL;
+    g_autofree char *good = find_tree(revisions, err) ? resolve(range, "good", range->good, err) : NULL;
     g_autofree char *bad = good ? resolve(range, "bad", range->bad, err) : NULL;
     if (!bad)
         return false;

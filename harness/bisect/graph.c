@@ -59,7 +59,7 @@ static double merged_weight(const struct graph *graph, size_t merge, const doubl
                 continue;
             pending = pending + (how == BY_SIDE_ONLY) - (reach[parent] == BY_SIDE_ONLY);
             reach[parent] = how;
-            lowest = parent < lowest ? parent : lowest;
+            lowest = MIN(lowest, parent);
         }
     }
     memset(reach + lowest, UNREACHED, merge - lowest);

@@ -21,12 +21,6 @@ static void add_once(struct mentions *list, struct mention *mention)
     list_add(list, mention);
 }
 
-static void give_up_on(struct journal *journal, size_t revision, const char *reason)
-{
-    journal->accounts[revision].untestable = reason;
-    posterior_mark_untestable(journal->posterior, revision);
-}
-
 static bool is_masked(const struct account *account)
 {
     bool slow = account->tries >= SLOW_MASKING_TRIES && account->seconds >= SLOW_MASKING_SECONDS;
@@ -57,9 +51,11 @@ static void take_in(struct journal *journal, const struct batch *batch)
         posterior_record(journal->posterior, revision, hits, clean);
     account->masked = is_masked(account);
     if (batch->untestable && batch->untestable[0])
-        give_up_on(journal, revision, batch->untestable);
+        account->untestable = batch->untestable;
     else if (account->masked)
-        give_up_on(journal, revision, "every trial ends in another failure");
+        account->untestable = "every trial ends in another failure";
+    if (account->untestable)
+        posterior_mark_untestable(journal->posterior, revision);
 }
 
 struct journal journal_open(const struct revisions *revisions, struct bisection *bisection)

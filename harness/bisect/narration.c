@@ -5,13 +5,6 @@
 /* A revision counts as likely while it has this share of the likeliest one's chance. */
 static const double LIKELY_SHARE = 0.01;
 
-/* A build or a batch may follow that takes minutes. */
-static void end_line(const struct printer *printer)
-{
-    print_end(printer);
-    fflush(printer->out);
-}
-
 void narration_range(const struct printer *printer, const struct revisions *revisions)
 {
     size_t count = revisions->graph.count - 1;
@@ -24,20 +17,20 @@ void narration_range(const struct printer *printer, const struct revisions *revi
     else
         print_text(printer, STYLE_BOLD, "after %s (%s) up to %s (bad)", good,
                    revisions->good_is_merge_base ? "the merge base" : "good", bad);
-    end_line(printer);
+    print_end(printer);
 }
 
 void narration_sought(const struct printer *printer, const struct sought *sought)
 {
     const struct finding *finding = sought->finding;
     print_text(printer, STYLE_PLAIN, "Hunting %s %s: %s", finding->kind->name, finding->id, finding->title);
-    end_line(printer);
+    print_end(printer);
     list_foreach (other, sought->beside) {
         if (finding_is_same(finding, other, SAME_ID) || other->minor)
             continue;
         print_text(printer, STYLE_DIM, "Ignoring %s %s: %s (--finding %s hunts it)", other->kind->name,
                    other->id, other->title, other->id);
-        end_line(printer);
+        print_end(printer);
     }
 }
 
@@ -78,25 +71,25 @@ void narration_batch(const struct printer *printer, const struct journal *journa
     } else {
         print_text(printer, style, "%s", what);
     }
-    end_line(printer);
+    print_end(printer);
 }
 
 void narration_answer(const struct printer *printer, const struct run_folder *run)
 {
     const struct summary *summary = run->summary;
     long long trials = summary->bisect->trials, builds = summary->bisect->builds;
-    end_line(printer);
+    print_end(printer);
     for (size_t i = 0; i < summary->notes.count; i++) {
         print_text(printer, i ? STYLE_PLAIN : STYLE_BOLD, "%s", summary->notes.items[i]);
-        end_line(printer);
+        print_end(printer);
     }
     print_text(printer, STYLE_DIM, "%lld trial%s and %lld build%s in %s; seed %" PRId64 "; results in %s",
                trials, wording_plural(trials), builds, wording_plural(builds),
                text_seconds(summary->seconds).text, summary->seed, run->path);
-    end_line(printer);
+    print_end(printer);
     if (summary->complete)
         return;
     g_autofree char *folder = text_shell_quote(run->path);
     print_text(printer, STYLE_PLAIN, "To go on, repeat the command with --resume --out %s", folder);
-    end_line(printer);
+    print_end(printer);
 }

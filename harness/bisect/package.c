@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "util/files.h"
+#include "util/interrupt.h"
 
 /* A search goes back to its latest few releases, and a large package takes gigabytes for each. */
 enum { KEPT_ENVIRONMENTS = 3 };
@@ -59,28 +60,22 @@ static char *ask(const char *folder, const char *const *argv, struct error *err)
     return text ? text_last_line(text) : NULL;
 }
 
-static char **examine_base(const char *python, struct error *err)
+static bool examine_base(const char *python, struct strings *facts, struct error *err)
 {
     g_autofree char *line = ask(NULL, WORDS(python, "-c", DESCRIBE), err);
     if (!line)
-        return NULL;
-    AUTO(strings) facts = {0};
+        return false;
     for (char *rest = line, *word; (word = strsep(&rest, " "));)
-        list_add(&facts, g_uri_unescape_string(word, NULL));
-    if (!facts.items || g_strv_length(facts.items) != FACT_COUNT)
-        error_set(err, "%s does not seem to be a Python", python);
-    else if (!facts.items[PIP][0])
-        error_set(err, "%s has no pip, which --package needs", python);
-    else
-        return g_strdupv(facts.items);
-    return NULL;
+        list_add(facts, g_uri_unescape_string(word, NULL));
+    if (!facts->items || g_strv_length(facts->items) != FACT_COUNT)
+        return error_set(err, "%s does not seem to be a Python", python);
+    return facts->items[PIP][0] || error_set(err, "%s has no pip, which --package needs", python);
 }
 
 /* Those that pip's configuration offers, newest first. */
 static bool list_versions(char **base, const char *package, bool prereleases, struct strings *versions,
                           struct error *err)
 {
-    static const char heading[] = "Available versions:";
     g_autofree char *path =
         g_str_has_suffix(base[PIP], ".whl") ? g_strdup_printf("PYTHONPATH=%s", base[PIP]) : NULL;
     struct subprocess command = {.argv = WORDS(base[EXECUTABLE], "-m", "pip", "index", "versions", package,
@@ -89,12 +84,9 @@ static bool list_versions(char **base, const char *package, bool prereleases, st
                                  .env = WORDS("PIP_QUIET=0", path)};
     struct error cause = {"pip printed no list"};
     g_autofree char *text = subprocess_output(&command, &cause);
-    char *rest = text ? strstr(text, heading) : NULL;
-    if (rest) {
-        rest[strcspn(rest, "\n")] = '\0';
-        rest += strlen(heading);
-    }
-    for (const char *word; (word = strsep(&rest, ", "));)
+    char *rest = text ? strstr(text, "Available versions:") : NULL, *line = strsep(&rest, "\n");
+    strsep(&line, ":"); /* skips that heading */
+    for (const char *word; (word = strsep(&line, ", "));)
         if (word[0])
             strings_add(versions, word);
     if (!versions->count)
@@ -122,7 +114,7 @@ static bool link_into(const char *folder, const char *target, struct error *err)
 /* The base's pip runs inside the environment. There it takes the packages that it can see for installed, and
  * never removes one that lies outside. It is lent through a folder that holds nothing else. */
 static bool install(char **base, const char *folder, const struct range *range, const char *version,
-                    const struct build_area *area, struct error *err)
+                    const char *log, struct error *err)
 {
     g_autofree char *lent = path_join(folder, "lent"), *settings = path_join(base[PREFIX], "pip.conf");
     if (!link_into(lent, base[PIP], err) || (path_exists(settings) && !link_into(folder, settings, err)))
@@ -136,10 +128,8 @@ static bool install(char **base, const char *folder, const struct range *range, 
                                  "--no-input", "--disable-pip-version-check", "--no-warn-script-location",
                                  "--no-warn-conflicts", "--", release));
     strings_add_all(&argv, WORDS_OF(range->with));
-    struct subprocess command = {.argv = WORDS_OF(argv),
-                                 .env = WORDS(path, "PIP_TARGET", "PIP_PREFIX", "PIP_ROOT"),
-                                 .log = area->log,
-                                 .cancelled = area->cancelled};
+    struct subprocess command = {WORDS_OF(argv), .env = WORDS(path, "PIP_TARGET", "PIP_PREFIX", "PIP_ROOT"),
+                                 .log = log, .cancelled = interrupt_received};
     struct error cause;
     if (subprocess_run(&command, NULL, &cause))
         return true;
@@ -149,13 +139,13 @@ static bool install(char **base, const char *folder, const struct range *range, 
 }
 
 static bool make_environment(char **base, const char *folder, const struct range *range, const char *version,
-                             const struct build_area *area, struct error *err)
+                             const char *log, struct error *err)
 {
-    struct subprocess make = {.argv = WORDS(base[EXECUTABLE], "-I", "-m", "venv", "--without-pip", folder),
-                              .log = area->log};
+    struct subprocess make = {WORDS(base[EXECUTABLE], "-I", "-m", "venv", "--without-pip", folder),
+                              .log = log};
     g_autofree char *python = path_join(folder, "bin/python");
     if (!subprocess_run(&make, NULL, err) || (!range->isolated && !show_base_packages(base, python, err)) ||
-        !install(base, folder, range, version, area, err))
+        !install(base, folder, range, version, log, err))
         return false;
     /* A copy on PYTHONPATH would win over every release, and make them all look alike. */
     g_autofree char *found = ask(folder, WORDS(python, "-c", FIND_VERSION, range->package), err);
@@ -164,39 +154,30 @@ static bool make_environment(char **base, const char *folder, const struct range
                                range->package, found));
 }
 
-static char *folder_of(const struct build_area *area, size_t index)
+static char *folder_of(const struct build *build, size_t index)
 {
-    return g_strdup_printf("%s/environment-%zu", area->folder, index);
+    return g_strdup_printf("%s/environment-%zu", build->folder, index);
 }
 
-static bool prepare(struct revisions *revisions, size_t index, const struct build_area *area,
-                    struct error *err)
+static bool prepare(struct revisions *revisions, size_t index, const struct build *build)
 {
     struct numbers *installed = &revisions->installed;
     if (installed->count == KEPT_ENVIRONMENTS) {
-        g_autofree char *oldest = folder_of(area, (size_t)installed->items[0]);
+        g_autofree char *oldest = folder_of(build, (size_t)installed->items[0]);
         folder_remove(oldest);
         revisions->ready[installed->items[0]] = false;
         list_remove(installed, 0);
     }
     struct revision *release = &revisions->items[index];
-    g_autofree char *folder = folder_of(area, index);
-    if (!make_environment(revisions->base_python, folder, &revisions->range, release->name, area, err)) {
+    g_autofree char *folder = folder_of(build, index), *python = path_join(folder, "bin/python");
+    if (!make_environment(revisions->base_python.items, folder, &revisions->range, release->name, build->log,
+                          build->err)) {
         folder_remove(folder);
         return false;
     }
-    if (!release->python)
-        release->python = path_join(folder, "bin/python");
+    release->python = g_intern_string(python);
     list_add(installed, (int64_t)index);
     return true;
-}
-
-static bool check_name(const char *name, struct error *err)
-{
-    bool ok = g_ascii_isalnum(name[0]);
-    for (const char *at = name; *at; at++)
-        ok &= g_ascii_isalnum(*at) || strchr("._-", *at);
-    return ok || error_set(err, "--package: \"%s\" is not a package's name", name);
 }
 
 static bool find_end(const struct strings *versions, const char *package, const char *option,
@@ -216,13 +197,16 @@ bool package_list_releases(struct revisions *revisions, struct error *err)
     const struct range *range = &revisions->range;
     revisions->noun = "release";
     revisions->prepare = prepare;
+    const char *package = range->package;
+    if (!g_regex_match_simple("^[A-Za-z0-9][A-Za-z0-9._-]*\\z", package, G_REGEX_RAW, 0))
+        return error_set(err, "--package: \"%s\" is not a package's name", package);
     AUTO(strings) versions = {0};
     bool early = version_is_prerelease(range->good) || version_is_prerelease(range->bad);
     size_t good, bad;
-    if (!check_name(range->package, err) || !(revisions->base_python = examine_base(range->python, err)) ||
-        !list_versions(revisions->base_python, range->package, early, &versions, err) ||
-        !find_end(&versions, range->package, "good", range->good, &good, err) ||
-        !find_end(&versions, range->package, "bad", range->bad, &bad, err))
+    if (!examine_base(range->python, &revisions->base_python, err) ||
+        !list_versions(revisions->base_python.items, package, early, &versions, err) ||
+        !find_end(&versions, package, "good", range->good, &good, err) ||
+        !find_end(&versions, package, "bad", range->bad, &bad, err))
         return false;
     if (good == bad)
         return error_set(err, "--good and --bad are the same release");

@@ -71,8 +71,6 @@ struct posterior *posterior_new(const struct graph *graph)
 
 void posterior_free(struct posterior *posterior)
 {
-    if (!posterior)
-        return;
     free(posterior->suspect);
     free(posterior->tested);
     free(posterior->untestable);

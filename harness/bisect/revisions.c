@@ -5,7 +5,8 @@ size_t revisions_add(struct revisions *revisions, const char *name, const char *
     size_t index = graph_add(&revisions->graph);
     revisions->items = g_renew(struct revision, revisions->items, index + 1);
     revisions->ready = g_renew(bool, revisions->ready, index + 1);
-    revisions->items[index] = (struct revision){g_strdup(name), g_strdup(label), g_strdup(title), NULL};
+    revisions->items[index] = (struct revision){g_intern_string(name), g_intern_string(label),
+                                                g_intern_string(title), revisions->range.python};
     revisions->ready[index] = false;
     return index;
 }
@@ -21,17 +22,11 @@ size_t revisions_find(const struct revisions *revisions, const char *name)
 
 void revisions_free(struct revisions *revisions)
 {
-    for (size_t i = 0; i < revisions->graph.count; i++) {
-        free(revisions->items[i].name);
-        free(revisions->items[i].label);
-        free(revisions->items[i].title);
-        free(revisions->items[i].python);
-    }
     graph_free(&revisions->graph);
     free(revisions->items);
     free(revisions->ready);
     free(revisions->tree);
     free(revisions->checkout);
-    g_strfreev(revisions->base_python);
-    free(revisions->installed.items);
+    strings_free(&revisions->base_python);
+    numbers_free(&revisions->installed);
 }

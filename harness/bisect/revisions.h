@@ -21,18 +21,19 @@ struct range {
     bool isolated;       /* hide the packages of `python` */
 };
 
+/* The texts are interned, and last as long as the process. */
 struct revision {
-    char *name;   /* a full hash, or a version */
-    char *label;  /* for the terminal */
-    char *title;  /* a commit's subject, or NULL */
-    char *python; /* of a release that has been installed, or NULL */
+    const char *name;   /* a full hash, or a version */
+    const char *label;  /* for the terminal */
+    const char *title;  /* a commit's subject, or NULL */
+    const char *python; /* the one that its trials run */
 };
 
-/* Where a revision is built. Borrowed. */
-struct build_area {
+/* One build: where it goes, and where it says what went wrong. Borrowed. */
+struct build {
     const char *folder; /* absolute, and thrown away afterwards */
     const char *log;
-    int (*cancelled)(void);
+    struct error *err;
 };
 
 /* Starts zeroed but for its range. */
@@ -43,15 +44,14 @@ struct revisions {
     struct revision *items;
     bool *ready;
     /* Builds or installs one. Clears `ready` for those that it displaces. */
-    bool (*prepare)(struct revisions *revisions, size_t index, const struct build_area *area,
-                    struct error *err);
+    bool (*prepare)(struct revisions *revisions, size_t index, const struct build *build);
 
     char *tree;              /* the top of the user's own, or the repository itself where that is bare */
     char *checkout;          /* stands in for that in trials; NULL for releases */
     bool good_is_merge_base; /* the commit that the user named is not an ancestor of the bad end */
 
-    char **base_python;       /* what package.c learnt of the range's */
-    struct numbers installed; /* the oldest first */
+    struct strings base_python; /* what package.c learnt of the range's */
+    struct numbers installed;   /* the oldest first */
     bool finds_fix; /* the good end is the newer, so the first bad one is the last release with the bug */
 };
 

@@ -88,7 +88,7 @@ static struct batch *run_batch(struct search *search, size_t revision, struct ca
 static void leave_plan(struct search *search)
 {
     g_autofree char *folder = summary_finding_folder(search->run->path, search->sought.finding->folder);
-    struct stored_finding stored = {0};
+    AUTO(stored_finding) stored = {0};
     if (!folder) {
         error_set(search->err, "%s lacks the folder of the finding that it hunts", search->run->path);
     } else if (store_open(&stored, folder, search->err)) {
@@ -102,7 +102,6 @@ static void leave_plan(struct search *search)
         search->scenario = narrow;
         stored.scenario = given;
     }
-    stored_finding_free(&stored);
 }
 
 /* Makes the finding in the summary the sought one. */
@@ -246,8 +245,7 @@ int search_run(struct revisions *revisions, const struct search_options *options
                struct error *err)
 {
     struct bisection *bisection = run->summary->bisect;
-    /* Whoever resumes a search that ran to its end may have mended what would not build, such as the network.
-     */
+    /* Whoever resumes a finished search may have mended what would not build, such as the network. */
     if (run->summary->complete)
         list_foreach (batch, bisection->batches)
             text_set(&batch->untestable, NULL);
@@ -269,6 +267,7 @@ int search_run(struct revisions *revisions, const struct search_options *options
                             .printer = printer_for(stdout),
                             .err = err};
     err->message[0] = '\0';
+    setlinebuf(stdout); /* a build or a batch that takes minutes may follow any line */
     narration_range(&search.printer, revisions);
     if (bisection->finding) {
         announce_finding(&search);
