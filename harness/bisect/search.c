@@ -92,15 +92,12 @@ static void leave_plan(struct search *search)
     if (!folder) {
         error_set(search->err, "%s lacks the folder of the finding that it hunts", search->run->path);
     } else if (store_open(&stored, folder, search->err)) {
-        struct scenario *given = search->scenario, *narrow = stored.scenario, unwanted = *narrow;
-        narrow->workload = given->workload;
-        narrow->python = given->python;
-        narrow->env = given->env;
-        given->workload = unwanted.workload;
-        given->python = unwanted.python;
-        given->env = unwanted.env;
-        search->scenario = narrow;
-        stored.scenario = given;
+        struct scenario narrow = *stored.scenario;
+        narrow.workload = search->options->scenario->workload;
+        narrow.python = search->options->scenario->python;
+        narrow.env = search->options->scenario->env;
+        object_free(search->scenario);
+        search->scenario = object_new(object_shape(stored.scenario), &narrow);
     }
 }
 
