@@ -20,6 +20,7 @@ struct campaign {
     GMutex planning;
     struct tally tally;
     bool stopping;
+    bool cut_short; /* so that an expected finding had no fair chance */
 };
 
 /* In a run, this leads to on_progress in run.c, which draws the progress line and saves summary.json. */
@@ -53,22 +54,13 @@ static void keep_finding(void *context, struct finding *finding, const struct in
         campaign->stopping |= options->fail_fast;
 }
 
-/* A duration counts from the first step, so that slow imports don't use it up. */
-static void start_the_clock(struct campaign *campaign, double steps_began)
-{
-    struct pace *pace = &campaign->subject.knowledge.pace;
-    const struct result *resumed = campaign->options->resume;
-    if (pace->deadline <= 0 && campaign->plan.duration > 0 && steps_began > 0)
-        pace->deadline = steps_began + campaign->plan.duration - (resumed ? resumed->seconds : 0);
-}
-
 static void run_trial(struct campaign *campaign, struct job *job, const struct planned *planned)
 {
     double began = clock_seconds();
     /* Runs its process, compares its outputs, and gives its evidence to the detectors. */
     AUTO(observation) seen = campaign->subject.kind->observe(job, &planned->trial);
     double seconds = clock_seconds() - began;
-    start_the_clock(campaign, seen.steps_began);
+
     if (seen.broken && !seen.bad_input && campaign->result->trials &&
         plan_excuse(planned, &campaign->subject.knowledge, seen.broken)) {
         record_done(campaign->result, planned->trial.number);
@@ -138,12 +130,15 @@ static void run_trials(struct campaign *campaign)
                                      .lock = &subject->lock,
                                      .on_news = keep_finding,
                                      .context = campaign};
-    plan_start(&campaign->plan);
+    plan_start(&campaign->plan, &subject->knowledge.pace, result->seconds);
     if (subject->scenario->oom.mode != FAULT_SWEEP && options->shard_count <= 1)
         result->planned_trials = campaign->plan.trials;
     object_set(&result->environment, subject->settings.interpreter.environment);
     jobs_run(
         &(struct jobs){subject, .run_next = run_next, .show_progress = show_progress, .context = campaign});
+    /* What was given up or interrupted says so itself, and may yet be resumed. */
+    if (!campaign->stopping && !interrupt_received())
+        campaign->cut_short = !plan_list_unchecked(&campaign->plan, &subject->knowledge);
     tally_free(&campaign->tally);
     plan_free(&campaign->plan);
 }
@@ -160,8 +155,12 @@ static void judge(const struct campaign *campaign)
     result->seconds = clock_seconds() - campaign->began;
     list_foreach (note, campaign->subject.knowledge.notes)
         strings_add_once(&result->notes, "%s", note);
+    unchecked_add_all(&result->unchecked, &campaign->subject.knowledge.unchecked);
     verdict_judge(result, options->known,
-                  options->shard_count > 1 || (campaign->stopping && options->fail_fast));
+                  options->shard_count > 1 || campaign->cut_short ||
+                      (campaign->stopping && options->fail_fast));
+    if (options->strict)
+        verdict_be_strict(result);
     struct error err;
     list_foreach (finding, result->findings)
         if (options->run_folder && !finding_record_update(options->run_folder, finding, result->trials, &err))
@@ -172,7 +171,7 @@ struct result *campaign_run(const struct scenario *scenario, const struct campai
 {
     struct result *result = options->resume ? object_copy(options->resume)
                                             : NEW(result, scenario->name, scenario->file, VERDICT_PASS,
-                                                  .expect = scenario->expect);
+                                                  .expect = scenario->expect, .unchecked = NOTHING_UNCHECKED);
     struct campaign campaign = {options, result, .began = clock_seconds() - result->seconds};
     struct subject_options chosen = {options->python, options->checkout, options->seed, options->jobs,
                                      options->fail_fast};

@@ -17,6 +17,7 @@ struct campaign_options {
     int shard, shard_count;  /* the shard counts from 1 */
     const char *only, *skip; /* parts of the built-in plan, with commas between */
     bool fail_fast;
+    bool strict;          /* a pass must have left nothing unchecked */
     const char *checkout; /* trials run in this folder, with it first on PYTHONPATH */
     bool count_only;      /* count findings; skip the reruns that confirm and explain them */
     bool echo;            /* pass on what an unchanged program prints */

@@ -85,8 +85,9 @@ void replay_measure(struct replay *replay, int64_t tries, struct summary *summar
 {
     const struct finding_record *record = replay->stored->record;
     struct result *result =
-        list_add(&summary->scenarios, NEW(result, replay->stored->scenario->name, .next_trial = -1,
-                                          .environment = replay->subject.settings.interpreter.environment));
+        list_add(&summary->scenarios,
+                 NEW(result, replay->stored->scenario->name, .next_trial = -1, .unchecked = NOTHING_UNCHECKED,
+                     .environment = replay->subject.settings.interpreter.environment));
     struct replay_result *replayed = summary->replay = NEW(replay_result, .id = record->finding->id);
     double began = clock_seconds();
     while (result->trials < tries && !replayed->exact && !result->reason && !interrupt_received() &&
@@ -96,6 +97,7 @@ void replay_measure(struct replay *replay, int64_t tries, struct summary *summar
     result->clean_trials = MAX(result->trials - replayed->hits, 0);
     result->seconds = clock_seconds() - began;
     result->complete = !interrupt_received();
+    unchecked_add_all(&result->unchecked, &replay->subject.knowledge.unchecked);
     result->verdict = result->reason ? VERDICT_BROKEN : replayed->recurred ? VERDICT_FAIL : VERDICT_PASS;
     if (record->environment)
         note_changes(&replayed->differences, record->environment, result->environment);

@@ -9,6 +9,7 @@
 
 struct merge_options {
     const char *out, *known, *history;
+    bool strict;
 };
 
 #define AT(member) offsetof(struct merge_options, member)
@@ -16,6 +17,7 @@ static const struct option_row options[] = {
     {"out", OPTION_TEXT, AT(out), "DIR", "the merged run's folder; default: a new one under results/"},
     {"known", OPTION_TEXT, AT(known), "FILE", "findings that do not fail the run"},
     {"history", OPTION_TEXT, AT(history), "FILE", "the database to record the merged run in"},
+    {"strict", OPTION_FLAG, AT(strict), NULL, "exit 125 if anything went unchecked"},
     {0},
 };
 
@@ -70,7 +72,7 @@ static bool copy_folder(const char *run, struct finding *finding, const char *or
 }
 
 static bool merge_into(struct run_folder *run, const struct inputs *inputs, const struct known *known,
-                       const char *history, struct error *err)
+                       const struct merge_options *given, struct error *err)
 {
     struct summary *summary = run->summary;
     g_autoptr(GHashTable) origins = g_hash_table_new(NULL, NULL);
@@ -78,13 +80,16 @@ static bool merge_into(struct run_folder *run, const struct inputs *inputs, cons
     bool bad_input = !merge_runs(summary, inputs->runs, inputs->count, known, origins) || inputs->damaged;
     run->clock_at_start -= summary->seconds;
     bool stored = true;
-    list_foreach (result, summary->scenarios)
+    list_foreach (result, summary->scenarios) {
+        if (given->strict)
+            verdict_be_strict(result);
         list_foreach (finding, result->findings)
             stored &=
                 copy_folder(run->path, finding, g_hash_table_lookup(origins, finding), result->trials, err);
+    }
     summary->complete &= stored && !inputs->notes.count;
     verdict_note_stale_known(summary, known);
-    stored = stored && history_record(run, history, err);
+    stored = stored && history_record(run, given->history, err);
     stored &= report_finish_run(run, err);
     terminal_run(printer_for(stdout), summary, run->path);
     if (stored && bad_input)
@@ -106,7 +111,7 @@ static bool run_merge(struct call *call, struct error *err)
     if (!inputs.count)
         return error_set(err, "nothing to merge: %s", inputs.notes.items[0]);
     struct run_folder *run = run_folder_create(given.out, "merge", 0, err);
-    bool merged = run && merge_into(run, &inputs, known, given.history, err);
+    bool merged = run && merge_into(run, &inputs, known, &given, err);
     if (merged)
         call->status = verdict_exit_status(run->summary);
     run_folder_close(run);
@@ -116,7 +121,7 @@ static bool run_merge(struct call *call, struct error *err)
 const struct command merge_command = {
     .name = "merge",
     .summary = "Join the shards of a campaign into one run.",
-    .usage = "gilroy merge --out DIR [--known FILE] [--history FILE] RUN...",
+    .usage = "gilroy merge --out DIR [--known FILE] [--history FILE] [--strict] RUN...",
     .options = options,
     .run = run_merge,
 };

@@ -2,9 +2,9 @@
 
 #include "compare/case.h"
 
-#define LIMIT_ROW(limit, name, value, words) [limit] = {words, name},
+#define LIMIT_ROW(limit, name, value, what, words) [limit] = {what, words, name},
 static const struct {
-    const char *words;
+    const char *what, *words;
     int value;
 } limits[LIMIT_COUNT] = {LIMITS(LIMIT_ROW)};
 
@@ -13,12 +13,13 @@ void knowledge_free(struct knowledge *knowledge)
     strings_free(&knowledge->cases);
     strings_free(&knowledge->sources);
     strings_free(&knowledge->notes);
+    objects_free(&knowledge->unchecked);
 }
 
 void knowledge_reach(struct knowledge *knowledge, enum limit limit)
 {
     if (limits[limit].words)
-        strings_add_once(&knowledge->notes, limits[limit].words, limits[limit].value);
+        unchecked_add(&knowledge->unchecked, limits[limit].what, limits[limit].words, limits[limit].value);
 }
 
 void knowledge_note(struct knowledge *knowledge, const char *format, ...)

@@ -2,6 +2,7 @@
 #ifndef GILROY_PLAN_KNOWLEDGE_H
 #define GILROY_PLAN_KNOWLEDGE_H
 
+#include "finding/unchecked.h"
 #include "plan/pace.h"
 
 struct knowledge {
@@ -9,6 +10,7 @@ struct knowledge {
     struct strings cases;   /* the parameters of each, as JSON, once a trial has loaded the workload */
     struct strings sources; /* the workload, and the modules and data near it that it read; likewise */
     struct strings notes;   /* for the user */
+    struct unchecked_list unchecked; /* whoever passes over a check adds to this */
     bool never_fork;
 };
 void knowledge_free(struct knowledge *knowledge);
@@ -16,7 +18,10 @@ void knowledge_free(struct knowledge *knowledge);
 void knowledge_learn(struct knowledge *knowledge, const struct trial *trial,
                      const struct trial_evidence *evidence);
 void knowledge_note(struct knowledge *knowledge, const char *format, ...) PRINTF_LIKE(2);
-/* Notes that a limit was reached, in the words of its row. */
+/* Both a note and an entry in `unchecked`, for sentences that programs may be looking for among the notes. */
+#define knowledge_pass_over(knowledge, what, ...)                                                            \
+    (knowledge_note(knowledge, __VA_ARGS__), unchecked_add(&(knowledge)->unchecked, what, __VA_ARGS__))
+/* Lists a limit that was reached as unchecked, in the words of its row. */
 void knowledge_reach(struct knowledge *knowledge, enum limit limit);
 
 /* A workload with no cases has one, which is {}. */

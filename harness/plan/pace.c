@@ -1,5 +1,7 @@
 #include "plan/pace.h"
 
+#include <math.h>
+
 #include "util/clock.h"
 
 #define LEAST_PATIENCE 10.0
@@ -7,6 +9,20 @@
 #define SHORT_PATIENCE 2.0
 #define SLOWNESS 10.0
 #define SECONDS_FOR_A_QUESTION 4.0
+
+static void learn_time(struct pace *pace, const struct trial *trial, const struct trial_evidence *evidence)
+{
+    const struct process_header *header = &evidence_root(evidence)->header;
+    double began = header->steps_began > 0 ? header->steps_began : evidence->ended_at - evidence->seconds;
+    double each = (evidence->ended_at - began) / (double)MAX(header->steps, 1);
+    bool cut_short = evidence->limits & LIMIT_BIT(LIMIT_TIME);
+    if (pace->duration > 0 && pace->deadline <= 0)
+        pace->deadline = began + pace->duration;
+    if (header->steps && (pace->step_seconds <= 0 || each < pace->step_seconds))
+        pace->step_seconds = each;
+    pace->any_cut_short |= cut_short;
+    pace->any_whole |= !cut_short && !trial->survey;
+}
 
 void pace_learn(struct pace *pace, const struct trial *trial, const struct trial_evidence *evidence)
 {
@@ -18,6 +34,7 @@ void pace_learn(struct pace *pace, const struct trial *trial, const struct trial
     if (timed && (calm || pace->longest_gap <= 0))
         pace->longest_gap = MAX(pace->longest_gap, evidence->longest_gap);
     pace->all_cases_timed |= timed && !trial->order_length;
+    learn_time(pace, trial, evidence);
     /* An impatient trial may only have been slow. */
     pace->has_hung |= hung && !trial->impatient;
 }
@@ -43,7 +60,14 @@ int pace_tries(const struct pace *pace, int most)
     return (int)CLAMP(SECONDS_FOR_A_QUESTION / (pace->cold_start + 1e-3), 1, most);
 }
 
+double pace_time_left(const struct pace *pace)
+{
+    if (pace->duration <= 0)
+        return INFINITY;
+    return pace->deadline > 0 ? pace->deadline - clock_seconds() : pace->duration;
+}
+
 bool pace_is_past_deadline(const struct pace *pace)
 {
-    return pace->deadline > 0 && clock_seconds() > pace->deadline;
+    return pace_time_left(pace) < 0;
 }

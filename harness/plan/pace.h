@@ -12,7 +12,12 @@ struct pace {
     double cold_start;  /* how long the first fresh trial took */
     double longest_gap; /* between two steps, in trials that finished; 0 before the first */
     bool all_cases_timed, has_hung;
-    double deadline; /* of the campaign, or 0 */
+    double step_seconds; /* on average, in the quickest trial */
+    bool any_cut_short, any_whole;
+    double
+        duration; /* the budget, or 0. It counts from the first step, so that slow imports don't use it up */
+    double deadline; /* 0 until then */
+    bool firm;       /* the user gave it, so nothing but the reruns of a finding may go past it */
 };
 
 /* How long a trial may go without progress. */
@@ -28,6 +33,8 @@ void pace_learn(struct pace *pace, const struct trial *trial, const struct trial
 struct patience pace_patience(const struct pace *pace, const struct trial *trial, size_t case_count);
 /* How many reruns to spend on a question: `most` where processes start quickly, down to 1. */
 int pace_tries(const struct pace *pace, int most);
+/* Infinite with no budget. */
+double pace_time_left(const struct pace *pace);
 bool pace_is_past_deadline(const struct pace *pace);
 
 #endif

@@ -6,16 +6,21 @@ enum { PLAN_STEPS = 4000 };
 /* Beyond this, a first call is mostly compiling or loading, and has far too many allocations to sweep. */
 #define SLOW_FIRST_CALL 5.0
 
+/* What a sweep's trial takes, with its warm-up and recovery; and its two counts. */
+enum { SWEEP_PASSES = 4, CENSUS_PASSES = 3 };
+#define A_MOMENT 1e-3
+
 struct progress {
-    bool over;
+    bool over, did_not_fit;
     int64_t turns;
     double seconds;
     struct sweep sweep;
 };
 
-void plan_start(struct plan *plan)
+void plan_start(struct plan *plan, struct pace *pace, double seconds)
 {
     const struct scenario *scenario = plan->scenario;
+    pace->firm = plan->duration > 0;
     if (!plan->trials && plan->duration <= 0) {
         plan->trials = scenario->trials;
         if (!plan->trials && scenario->plan)
@@ -23,6 +28,7 @@ void plan_start(struct plan *plan)
         else if (!plan->trials && scenario->oom.mode != FAULT_SWEEP)
             plan->trials = plan->traits->default_trials;
     }
+    pace->duration = plan->duration > 0 ? MAX(plan->duration - seconds, A_MOMENT) : 0;
     plan->progress = g_new0(struct progress, part_count);
     for (size_t i = 0; i < part_count; i++) {
         bool can_run =
@@ -68,7 +74,8 @@ static bool next_of_sweep(struct plan *plan, const struct rerunner *rerunner, st
         return false;
     /* With nothing to fail, one calm trial still shows whether the workload runs at all. */
     if (rerunner->knowledge->sources.count || !plan->traits->takes_steps)
-        knowledge_note(rerunner->knowledge, "The step makes no allocation that passes the sweep's filters.");
+        knowledge_pass_over(rerunner->knowledge, "failed allocations",
+                            "The step makes no allocation that passes the sweep's filters.");
     next->trial = trial_without_faults(&next->trial);
     return true;
 }
@@ -82,7 +89,8 @@ static const struct part *choose_part(const struct plan *plan, const struct pace
         const struct progress *progress = &plan->progress[i];
         double turns = (double)progress->turns;
         double use = (plan->trials ? turns : progress->seconds + 1e-3 * turns) / parts[i].weight;
-        if (!progress->over && progress->turns < parts[i].at_least)
+        if (!progress->over && progress->turns < parts[i].at_least &&
+            !(pace->firm && pace_is_past_deadline(pace)))
             return &parts[i];
         if (!progress->over && use < best_use) {
             best = &parts[i];
@@ -103,6 +111,14 @@ static size_t count_cases(const struct rerunner *rerunner, struct trial plain)
     return knowledge_case_count(rerunner->knowledge);
 }
 
+/* A trial that fails allocations can't be cut short, since it is judged by its last steps. */
+static bool sweep_fits(const struct sweep *sweep, const struct knowledge *knowledge)
+{
+    double pass = knowledge->pace.step_seconds * (double)knowledge_case_count(knowledge);
+    return !knowledge->pace.firm ||
+           pass * (SWEEP_PASSES + (sweep->sites ? 0 : CENSUS_PASSES)) <= pace_time_left(&knowledge->pace);
+}
+
 static bool next_of_part(struct plan *plan, const struct rerunner *rerunner, struct planned *next)
 {
     const struct part *part = next->part;
@@ -112,7 +128,9 @@ static bool next_of_part(struct plan *plan, const struct rerunner *rerunner, str
     trial->mix.steps = PLAN_STEPS;
     trial->seconds = PLAN_TRIAL_SECONDS;
     trial->measure_memory = false;
-    if (part->sweeps) {
+    if (part->sweeps && !sweep_fits(&progress->sweep, rerunner->knowledge)) {
+        progress->over = progress->did_not_fit = true;
+    } else if (part->sweeps) {
         trial->mix.oom.mode = FAULT_SWEEP;
         trial->mix.oom.allocator = part->allocator;
         trial->mix.oom.burst = part->allocator == ALLOCATOR_DEVICE ? BURST_FOREVER : 0;
@@ -123,7 +141,7 @@ static bool next_of_part(struct plan *plan, const struct rerunner *rerunner, str
     } else {
         part->shape(trial, progress->turns);
     }
-    progress->turns++;
+    progress->turns += !progress->over;
     if (progress->over)
         *trial = plain;
     return !progress->over;
@@ -142,8 +160,32 @@ bool plan_next(struct plan *plan, const struct rerunner *rerunner, struct planne
         !scenario->plan && (scenario->oom.mode != FAULT_SWEEP || next_of_sweep(plan, rerunner, next));
     while (scenario->plan && !found && (next->part = choose_part(plan, pace)))
         found = next_of_part(plan, rerunner, next);
+    /* The built-in plan's first trial leaves time for the fresh processes that its outputs are held against.
+     */
+    if (pace->firm && !trial_has_faults(&next->trial))
+        next->trial.time_limit =
+            MAX(pace_time_left(pace) / (scenario->plan && pace->deadline <= 0 ? 2 : 1), A_MOMENT);
     plan->next_number += found;
     return found;
+}
+
+bool plan_list_unchecked(const struct plan *plan, struct knowledge *knowledge)
+{
+    g_autoptr(GString) names = g_string_new("");
+    for (size_t i = 0; plan->scenario->plan && i < part_count; i++) {
+        const struct progress *progress = &plan->progress[i];
+        bool has_nothing_to_try =
+            parts[i].arrange_cases && knowledge->sources.count && knowledge_case_count(knowledge) == 1;
+        if (!progress->turns && (!progress->over || progress->did_not_fit) && !has_nothing_to_try)
+            g_string_append_printf(names, "%s%s", names->len ? ", " : "", parts[i].name);
+    }
+    if (names->len)
+        unchecked_add(&knowledge->unchecked, "parts", "These did not fit in the budget: %s.", names->str);
+    bool none_whole = knowledge->pace.any_cut_short && !knowledge->pace.any_whole;
+    if (none_whole)
+        unchecked_add(&knowledge->unchecked, "steps",
+                      "The time ran out before any trial had taken all its steps.");
+    return !none_whole;
 }
 
 void plan_charge(struct plan *plan, const struct planned *planned, double seconds)
@@ -158,8 +200,8 @@ bool plan_excuse(const struct planned *planned, struct knowledge *knowledge, con
         return false;
     /* Some workloads can be set up on the main thread alone, such as those that handle signals. */
     g_autofree char *cause = text_last_line(reason);
-    knowledge_note(knowledge,
-                   "The callback host was left out, since the workload can't be set up on another thread: %s",
-                   cause);
+    knowledge_pass_over(
+        knowledge, "hosts",
+        "The callback host was left out, since the workload can't be set up on another thread: %s", cause);
     return true;
 }

@@ -18,7 +18,10 @@ struct plan {
     int64_t next_number;
     struct progress *progress; /* of each part; a scenario that is one sweep uses the first */
 };
-void plan_start(struct plan *plan);
+/* Also gives the pace its budget, less the `seconds` that a resumed campaign has had. */
+void plan_start(struct plan *plan, struct pace *pace, double seconds);
+/* At the end: lists what did not fit in the budget. Returns whether any trial was run to its end. */
+bool plan_list_unchecked(const struct plan *plan, struct knowledge *knowledge);
 void plan_free(struct plan *plan);
 
 struct planned {

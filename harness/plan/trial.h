@@ -19,7 +19,8 @@ struct trial {
     int64_t number;
     uint64_t seed;
     int passes;
-    double seconds; /* caps the steps after `passes`; 0 for no cap */
+    double seconds;    /* caps the steps after `passes`; 0 for no cap */
+    double time_limit; /* cuts it short, to keep a budget that the user gave; 0 for none */
     bool fresh, own_caches, finalize, census, measure_memory, debugged, echo;
     bool survey;    /* it is run for its evidence, and its outputs are not compared */
     bool impatient; /* its first step gets no more time than any other */

@@ -35,6 +35,7 @@ static bool write_instructions(const struct runner *runner, const struct trial *
         .steps = mix->steps,
         .passes = trial->passes,
         .seconds = trial->seconds,
+        .time_limit = trial->time_limit,
         .faults = mix->oom,
         .order_length = (uint32_t)trial->order_length,
     };

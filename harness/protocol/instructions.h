@@ -30,9 +30,10 @@ struct instructions {
     enum schedule schedule;
     double switch_interval;
     uint64_t seed;
-    int64_t steps;  /* for each thread; 0 for `passes` times through the cases */
-    int32_t passes; /* also the least that is done when `seconds` runs out */
-    double seconds; /* after which threads take no further step; 0 for no limit */
+    int64_t steps;     /* for each thread; 0 for `passes` times through the cases */
+    int32_t passes;    /* also the least that is done when `seconds` runs out */
+    double seconds;    /* after which threads take no further step; 0 for no limit */
+    double time_limit; /* the same, however little has been done; a first step is always taken */
     struct fault_settings faults;
     uint32_t order_length; /* 0: the cases in turn */
     uint16_t case_order[MAX_ORDER_LENGTH];

@@ -58,6 +58,21 @@ static void print_problem(GString *out, const struct result *result, const char 
     g_string_append_printf(out, "</%s>\n", element);
 }
 
+static void print_unchecked(GString *out, const struct result *result)
+{
+    if (!result->unchecked.count)
+        return;
+    g_string_append(out, "      <properties>\n");
+    list_foreach (entry, result->unchecked) {
+        g_autofree char *name = g_strconcat("unchecked: ", entry->what, NULL);
+        g_string_append(out, "        <property");
+        markup_attribute(out, "name", name);
+        markup_attribute(out, "value", entry->why);
+        g_string_append(out, "/>\n");
+    }
+    g_string_append(out, "      </properties>\n");
+}
+
 static void print_case(GString *out, const struct result *result, const char *folder)
 {
     g_string_append(out, "    <testcase classname=\"gilroy\"");
@@ -65,6 +80,7 @@ static void print_case(GString *out, const struct result *result, const char *fo
     if (result->file && result->file[0])
         markup_attribute(out, "file", result->file);
     g_string_append_printf(out, " time=\"%.3f\">\n", result->seconds);
+    print_unchecked(out, result);
     if (standing_of(result) != STANDING_PASSED)
         print_problem(out, result, folder);
     g_autoptr(GString) screen = g_string_new("");

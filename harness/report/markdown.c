@@ -187,6 +187,9 @@ static void print_result_rows(GString *out, const struct result *result)
         print_finding_row(out, result->findings.items[i], result);
     if (count > MAX_ROWS_A_SCENARIO)
         print_row(out, result, "", "", g_strdup_printf("and %zu more", count - MAX_ROWS_A_SCENARIO));
+    for (size_t i = 0; i < MIN(result->unchecked.count, MAX_ROWS_A_SCENARIO); i++)
+        print_row(out, result, "unchecked", "",
+                  g_strconcat(result->unchecked.items[i]->what, ": ", result->unchecked.items[i]->why, NULL));
     if (result->history)
         list_foreach (gone, result->history->gone)
             print_row(out, result, "gone", "",

@@ -107,15 +107,26 @@ static bool print_findings(const struct printer *printer, const struct result *r
     return shown > 0;
 }
 
+/* A note may repeat an entry of `unchecked`, for programs that read only the notes. */
+static bool is_unchecked(const struct result *result, const char *note)
+{
+    list_foreach (entry, result->unchecked)
+        if (text_equals(entry->why, note))
+            return true;
+    return false;
+}
+
 static void add_remarks(struct rows *remarks, const struct result *result)
 {
+    wording_unchecked(remarks, result, MAX_ONE_LINERS);
     list_foreach (sweep, result->sweeps)
         rows_take(remarks, "sweep", wording_sweep(sweep));
     if (result->history)
         list_foreach (gone, result->history->gone)
             rows_take(remarks, "gone", g_strdup_printf("%s  %s", gone->id, gone->title));
     list_foreach (note, result->notes)
-        rows_add(remarks, "note", note);
+        if (!is_unchecked(result, note))
+            rows_add(remarks, "note", note);
     wording_coverage(remarks, result);
 }
 
@@ -142,6 +153,9 @@ void terminal_scenario(struct printer printer, const struct result *result, cons
         print_header(&printer, STYLE_WARN, "STOP", result, "unfinished", work);
     } else if (!headed && failed) {
         print_header(&printer, STYLE_BAD, "FAIL", result, "failed", work);
+    } else if (!headed && result->unchecked.count) {
+        g_autofree char *gaps = g_strdup_printf("%zu unchecked", result->unchecked.count);
+        print_header(&printer, STYLE_WARN, "PASS", result, gaps, work);
     } else if (!headed) {
         print_header(&printer, STYLE_GOOD, "PASS", result, remarks.count ? "minor only" : "clean", work);
     }

@@ -2,9 +2,13 @@
 
 #include <math.h>
 
+#include "plan/parts.h"
 #include "report/printer.h"
 #include "results/rate.h"
 #include "util/object_json.h"
+
+/* Fewer clean trials rule out hardly any rate. */
+enum { LEAST_FOR_A_BOUND = 5 };
 
 const char *const standing_names[STANDING_COUNT] = {"failed", "broken", "unfinished", "passed", "skipped"};
 
@@ -23,6 +27,13 @@ char *wording_work(const struct result *result)
     if (result->steps)
         g_string_append_printf(text, ", %s", wording_count(result->steps, "step").text);
     g_string_append_printf(text, " in %s", text_seconds(result->seconds).text);
+    uint64_t covered = 0, sites = 0;
+    list_foreach (sweep, result->sweeps) {
+        covered += (uint64_t)sweep->covered;
+        sites += (uint64_t)sweep->sites;
+    }
+    if (covered < sites)
+        g_string_append_printf(text, ", %" PRIu64 " of %" PRIu64 " allocation sites", covered, sites);
     return g_string_free(text, false);
 }
 
@@ -71,25 +82,51 @@ char *wording_sweep(const struct sweep_result *sweep)
     return text_printable(text->str, false);
 }
 
+/* Rounded up, so that the claim stays true. */
+static char *wording_bound(const struct part_count *part)
+{
+    double percent = 100 * rate_ruled_out(part->trials);
+    int decimals = percent >= 1 ? 0 : (int)-floor(log10(percent));
+    return g_strdup_printf("%.*f%% for %s", decimals,
+                           ceil(percent * pow(10, decimals) - 1e-9) / pow(10, decimals), part->name);
+}
+
+/* Parts provoke different things, so their trials are never pooled. Nor are a sweep's, each of which fails
+ * another allocation. */
+static bool has_like_trials(const struct part_count *part)
+{
+    for (size_t i = 0; i < part_count; i++)
+        if (text_equals(parts[i].name, part->name))
+            return !parts[i].sweeps && part->trials >= LEAST_FOR_A_BOUND;
+    return false;
+}
+
 void wording_coverage(struct rows *rows, const struct result *result)
 {
-    AUTO(strings) parts = {0};
-    list_foreach (part, result->parts)
-        list_add(&parts, g_strdup_printf("%s %" PRId64, part->name, part->trials));
-    rows_take(rows, "tried", wording_join(&parts, ", "));
-    bool clean = parts.count && result->trials > 0 && result->verdict == VERDICT_PASS;
+    AUTO(strings) tried = {0}, bounds = {0};
+    list_foreach (part, result->parts) {
+        list_add(&tried, g_strdup_printf("%s %" PRId64, part->name, part->trials));
+        if (has_like_trials(part))
+            list_add(&bounds, wording_bound(part));
+    }
+    rows_take(rows, "tried", wording_join(&tried, ", "));
+    bool clean = bounds.count && result->verdict == VERDICT_PASS;
     list_foreach (finding, result->findings)
         clean &= finding->minor;
-    if (!clean)
-        return;
-    /* Rounded up, so that the claim stays true. */
-    double percent = 100 * rate_ruled_out(result->trials);
-    int decimals = percent >= 1 ? 0 : (int)-floor(log10(percent));
-    rows_take(rows, "found",
-              g_strdup_printf("0 of %s: under %.*f%% a trial, at 95%% confidence%s",
-                              wording_count(result->trials, "trial").text, decimals,
-                              ceil(percent * pow(10, decimals) - 1e-9) / pow(10, decimals),
-                              result->findings.count ? ", minor findings aside" : ""));
+    g_autofree char *joined = wording_join(&bounds, ", ");
+    if (clean)
+        rows_take(rows, "found",
+                  g_strdup_printf("nothing%s, so at 95%% confidence a trial's chance is under %s",
+                                  result->findings.count ? " but minor findings" : "", joined));
+}
+
+void wording_unchecked(struct rows *rows, const struct result *result, size_t most)
+{
+    for (size_t i = 0; i < MIN(result->unchecked.count, most); i++)
+        rows_take(rows, i ? "" : "unchecked",
+                  g_strconcat(result->unchecked.items[i]->what, ": ", result->unchecked.items[i]->why, NULL));
+    if (result->unchecked.count > most)
+        rows_take(rows, "", g_strdup_printf("and %zu more in the report", result->unchecked.count - most));
 }
 
 struct rows wording_versions(const struct environment *environment)
@@ -120,8 +157,14 @@ char *wording_counts(const struct summary *summary)
     size_t counts[STANDING_COUNT] = {0};
     list_foreach (result, summary->scenarios)
         counts[standing_of(result)]++;
-    return summary->scenarios.count ? join_counts(counts, standing_names, STANDING_COUNT)
-                                    : g_strdup("No scenarios");
+    size_t with_gaps = 0;
+    list_foreach (result, summary->scenarios)
+        with_gaps += standing_of(result) == STANDING_PASSED && result->unchecked.count;
+    g_autofree char *passed = with_gaps ? g_strdup_printf("passed (%zu not fully checked)", with_gaps) : NULL;
+    const char *names[STANDING_COUNT];
+    for (size_t i = 0; i < STANDING_COUNT; i++)
+        names[i] = i == STANDING_PASSED && passed ? passed : standing_names[i];
+    return summary->scenarios.count ? join_counts(counts, names, STANDING_COUNT) : g_strdup("No scenarios");
 }
 
 static void add_replay(struct strings *notes, const struct replay_result *replay)

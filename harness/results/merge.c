@@ -165,6 +165,7 @@ static void merge_result(struct result *whole, const struct result *shard, const
     whole->next_trial = MAX(whole->next_trial, shard->next_trial);
     list_foreach (note, shard->notes)
         strings_add_once(&whole->notes, "%s", note);
+    unchecked_add_all(&whole->unchecked, &shard->unchecked);
     list_foreach (part, shard->parts)
         result_count_part(whole, part->name, part->trials);
     list_foreach (sweep, shard->sweeps)

@@ -63,6 +63,7 @@ static const struct member result_members[] = {
     MAP(result, parts, part_count, OPTIONAL),
     OBJECTS(result, sweeps, sweep_result, OPTIONAL),
     MEMBER(result, notes, OPTIONAL),
+    OBJECTS(result, unchecked, unchecked, OPTIONAL),
     OBJECT(result, history, result_history, OPTIONAL),
 };
 DEFINE_SHAPE(result);

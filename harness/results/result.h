@@ -4,6 +4,7 @@
 #define GILROY_RESULTS_RESULT_H
 
 #include "finding/expectation.h"
+#include "finding/unchecked.h"
 
 struct package {
     const char *name, *version;
@@ -58,6 +59,7 @@ struct result {
     LIST_TYPE(part_counts, struct part_count *) parts;
     LIST_TYPE(sweep_results, struct sweep_result *) sweeps;
     struct strings notes;
+    struct unchecked_list unchecked; /* has no items where the gilroy that stored it kept no such list */
     struct result_history *history;
 };
 

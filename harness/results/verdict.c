@@ -22,6 +22,31 @@ static bool is_met(const struct expectation *expectation, const struct findings 
     return false;
 }
 
+static void list_untried_sites(struct result *result)
+{
+    list_foreach (sweep, result->sweeps) {
+        int64_t tried = (int64_t)sweep->results.count;
+        if (tried < sweep->sites)
+            unchecked_add(&result->unchecked, "allocation sites",
+                          "%" PRId64 " of %" PRId64 " call sites (%s, %s) did not fit in the budget.",
+                          sweep->sites - tried, sweep->sites, sweep->allocator, sweep->phase);
+        if (sweep->covered < tried)
+            unchecked_add(
+                &result->unchecked, "allocation sites",
+                "%" PRId64 " of %" PRId64
+                " call sites (%s, %s) were not reached again, or another finding hid what followed.",
+                tried - sweep->covered, sweep->sites, sweep->allocator, sweep->phase);
+    }
+}
+
+void verdict_be_strict(struct result *result)
+{
+    if (result->verdict != VERDICT_PASS || !result->complete || !result->unchecked.count)
+        return;
+    result->verdict = VERDICT_BROKEN;
+    text_set(&result->reason, "Not everything was checked, and --strict asks for that.");
+}
+
 void verdict_judge(struct result *result, const struct known *known, bool partial)
 {
     bool failed = false, broken = result->verdict == VERDICT_BROKEN;
@@ -32,6 +57,8 @@ void verdict_judge(struct result *result, const struct known *known, bool partia
     if (result->verdict == VERDICT_SKIPPED)
         return;
     bool whole = !partial && !broken && result->complete;
+    if (whole && result->unchecked.items)
+        list_untried_sites(result);
     list_foreach (expectation, result->expect)
         if (whole && !is_met(expectation, &result->findings))
             list_add(&result->missing, object_copy(expectation));

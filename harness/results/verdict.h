@@ -15,6 +15,8 @@ bool verdict_mark_finding(struct finding *finding, const struct expectations *ex
  * skipped result stays so, and so does a broken one unless a finding fails the run. An expectation is not
  * missing from a result that is incomplete, or `partial` (one shard of several). */
 void verdict_judge(struct result *result, const struct known *known, bool partial);
+/* For --strict, once it has been judged: a pass that left anything unchecked could not test. */
+void verdict_be_strict(struct result *result);
 /* Adds a note to the summary for each entry that matched nothing. A shard or an unfinished run gets none. */
 void verdict_note_stale_known(struct summary *summary, const struct known *known);
 enum exit_status verdict_exit_status(const struct summary *summary);

@@ -47,12 +47,21 @@ static bool is_repeatable(const struct given *given)
     return references_are_repeatable(given->subject, given->is.case_number, given->is.name);
 }
 
+static bool read_tensor(const struct given *given, const struct event *event, struct tensor *tensor)
+{
+    if (event && evidence_read_tensor(&given->seen->evidence, event, tensor))
+        return true;
+    unchecked_add(&given->subject->knowledge.unchecked, "outputs",
+                  "A value of \"%s\" could not be read back from its trial.", given->is.name);
+    return false;
+}
+
 static bool meets_expected(const struct given *given, const struct tensor *actual)
 {
     const struct trial_evidence *evidence = &given->seen->evidence;
     const struct event *claim = log_preceding(evidence_root(evidence), given->is.event, RECORD_OUTPUT);
     AUTO(tensor) expected = {0};
-    if (!claim || !evidence_read_tensor(evidence, claim, &expected))
+    if (!read_tensor(given, claim, &expected))
         return true;
     struct comparison comparison = compare_values(&expected, actual, given->is.tolerance);
     if (!comparison.equal)
@@ -75,6 +84,9 @@ static void compare_with_fresh(const struct given *given, const struct tensor *a
 {
     const struct case_outputs *reference = references_get(given->subject, given->is.case_number);
     const struct tensor *expected = case_outputs_find(reference, given->is.name);
+    /* One that came with `expect=` has been held against that. */
+    if (!expected && given->is.event->record.as.given.output_role != OUTPUT_CHECKED)
+        references_note_lack(given->subject, given->is.case_number, given->is.name);
     if (!expected)
         return;
     struct comparison comparison = compare_tensors(expected, actual, given->is.tolerance);
@@ -88,7 +100,7 @@ static void compare_output(const struct given *given)
     bool unrepeatable = references_known_unrepeatable(given->subject, given->is.name);
     AUTO(tensor) actual = {0};
     if (role == OUTPUT_EXPECTED || (unrepeatable && role != OUTPUT_CHECKED) ||
-        !evidence_read_tensor(&given->seen->evidence, given->is.event, &actual))
+        !read_tensor(given, given->is.event, &actual))
         return;
     if ((role != OUTPUT_CHECKED || meets_expected(given, &actual)) && !unrepeatable)
         (given->subject->scenario->golden ? compare_with_golden : compare_with_fresh)(given, &actual);
@@ -101,6 +113,8 @@ static void compare_operator(const struct given *given)
     const struct operator_attributes *fresh =
         golden ? NULL
                : objects_find(references_get(given->subject, given->is.case_number)->operators, actual->name);
+    if (!golden && !fresh)
+        references_note_lack(given->subject, given->is.case_number, actual->name);
     struct attribute_changes changes = compare_attributes(fresh ? fresh : actual, actual);
     struct error err;
     if (golden)

@@ -1,6 +1,7 @@
 #include "subject/references.h"
 
 #include "compare/compare.h"
+#include "util/interrupt.h"
 #include "util/turn.h"
 
 /* An output with only a few possible values can agree by chance, so several processes are asked. */
@@ -10,6 +11,8 @@ struct references {
     struct case_reference {
         struct case_outputs outputs;
         bool made, repeated;
+        bool late;    /* there was no time left to make it */
+        int agreeing; /* repeats that ran */
     } cases[MAX_CASES];
     size_t made;
     GMutex turn;
@@ -47,8 +50,8 @@ const char *references_failure(struct subject *subject)
 static void give_up_on(struct subject *subject, const char *name)
 {
     strings_add_once(&subject->references->unrepeatable, "%s", name);
-    knowledge_note(
-        &subject->knowledge,
+    knowledge_pass_over(
+        &subject->knowledge, "outputs",
         "\"%s\" differs between fresh single-threaded runs, so it is not repeatable and is not compared.",
         name);
 }
@@ -85,8 +88,8 @@ static void absorb(struct subject *subject, size_t case_number, const struct tri
     }
 }
 
-/* On a job of its own, since the asking job's outputs are still on disk. */
-static void run_fresh(struct subject *subject, size_t case_number, int repeat)
+/* On a job of its own, since the asking job's outputs are still on disk. Returns whether it ran. */
+static bool run_fresh(struct subject *subject, size_t case_number, int repeat)
 {
     struct trial base =
         trial_of_scenario(subject->scenario, subject->kind->traits, subject->options.seed, -1 - repeat);
@@ -99,6 +102,7 @@ static void run_fresh(struct subject *subject, size_t case_number, int repeat)
     g_free(subject->references->failure);
     subject->references->failure =
         g_strdup(seen.sightings.count ? seen.sightings.items[0]->finding->title : seen.broken);
+    return !seen.broken && !seen.interrupted;
 }
 
 const struct case_outputs *references_get(struct subject *subject, size_t case_number)
@@ -108,10 +112,13 @@ const struct case_outputs *references_get(struct subject *subject, size_t case_n
     turn_take(&references->turn, &subject->lock);
     if (!reference->made) {
         reference->made = true;
-        if (references->made++ < MAX_LATE_REFERENCES || !pace_is_past_deadline(&subject->knowledge.pace))
-            run_fresh(subject, case_number, 0);
-        else
+        const struct pace *pace = &subject->knowledge.pace;
+        reference->late =
+            (references->made++ >= MAX_LATE_REFERENCES || pace->firm) && pace_is_past_deadline(pace);
+        if (reference->late)
             knowledge_reach(&subject->knowledge, LIMIT_LATE_REFERENCES);
+        else
+            run_fresh(subject, case_number, 0);
     }
     g_mutex_unlock(&references->turn);
     return &reference->outputs;
@@ -136,8 +143,20 @@ bool references_are_repeatable(struct subject *subject, size_t case_number, cons
     turn_take(&subject->references->turn, &subject->lock);
     int tries = reference->repeated ? 0 : pace_tries(&subject->knowledge.pace, REPEATS), repeat = 1;
     for (; repeat <= tries && !references_known_unrepeatable(subject, name); repeat++)
-        run_fresh(subject, case_number, repeat);
+        reference->agreeing += run_fresh(subject, case_number, repeat);
     reference->repeated |= repeat > tries;
     g_mutex_unlock(&subject->references->turn);
-    return !references_known_unrepeatable(subject, name);
+    if (!reference->agreeing && !references_known_unrepeatable(subject, name) && !interrupt_received())
+        unchecked_add(&subject->knowledge.unchecked, "outputs",
+                      "\"%s\" differs, but no fresh process would run to show whether it is repeatable.",
+                      name);
+    return reference->agreeing && !references_known_unrepeatable(subject, name);
+}
+
+void references_note_lack(struct subject *subject, size_t case_number, const char *name)
+{
+    if (!references_of(subject)->cases[case_number % MAX_CASES].late && !interrupt_received())
+        unchecked_add(&subject->knowledge.unchecked, "outputs",
+                      "\"%s\" has no reference, since the first step of a fresh process did not give it.",
+                      name);
 }

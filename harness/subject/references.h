@@ -14,6 +14,8 @@ void references_adopt(struct subject *subject, const struct trial_evidence *evid
 /* Whether more fresh processes agree with the first about this output or operator. If not, it says so once.
  */
 bool references_are_repeatable(struct subject *subject, size_t case_number, const char *name);
+/* Lists as unchecked an output or operator that its case's reference lacks. */
+void references_note_lack(struct subject *subject, size_t case_number, const char *name);
 /* Without running anything. */
 bool references_known_unrepeatable(struct subject *subject, const char *name);
 /* Why the last fresh process gave no result, or NULL. */

@@ -8,7 +8,7 @@ static void find_first_bad_act(struct inquiry *inquiry)
     struct trial checked = inquiry_limit_time(inquiry, inquiry->trial, 10);
     checked.mix.memory_checks = checked.fresh = true;
     checked.measure_memory = checked.echo = false;
-    AUTO(observation) seen = rerun(inquiry->rerunner, &checked);
+    AUTO(observation) seen = inquiry_rerun(inquiry, &checked);
     struct sighting *first = observation_find_kind(&seen, KIND_CRASH);
     struct finding *finding = inquiry->sighting->finding;
     if (first && first->first_bad_act) {
@@ -19,7 +19,7 @@ static void find_first_bad_act(struct inquiry *inquiry)
         inquiry_adopt(inquiry, &checked, &seen, first);
     } else if (first && !first->in_allocator && !text_equals(first->finding->id, finding->id)) {
         draft_detail(finding, "with memory checks", "%s", first->finding->title);
-    } else if (inquiry->sighting->in_allocator && !seen.interrupted) {
+    } else if (inquiry->sighting->in_allocator && !inquiry->broke) {
         draft_note(finding, "A rerun with memory checks found no earlier bad act.");
     }
 }
@@ -28,7 +28,7 @@ static void find_first_bad_act(struct inquiry *inquiry)
 static void check_wandering(struct inquiry *inquiry)
 {
     struct trial alone = inquiry_limit_time(inquiry, trial_on_one_thread(&inquiry->trial), 3);
-    AUTO(observation) seen = rerun(inquiry->rerunner, &alone);
+    AUTO(observation) seen = inquiry_rerun(inquiry, &alone);
     const struct sighting *sighting = inquiry->sighting;
     bool same_place = observation_find(&seen, sighting->finding);
     bool elsewhere = !same_place && observation_find_kind(&seen, KIND_CRASH);
@@ -39,7 +39,7 @@ static void check_wandering(struct inquiry *inquiry)
         regroup_by_subject(sighting->finding, inquiry->subject);
         sighting->finding->wanders = true;
     }
-    if (needs_threads && !seen.interrupted)
+    if (needs_threads && inquiry_needs_threads(inquiry, &seen))
         draft_note(sighting->finding, "One thread alone did not crash, so this is probably a race.");
 }
 

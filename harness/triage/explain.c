@@ -18,10 +18,11 @@ static bool exception_identify(struct inquiry *inquiry)
         return true;
     struct finding *finding = inquiry->sighting->finding;
     struct trial alone = inquiry_limit_time(inquiry, trial_on_one_thread(&inquiry->trial), 3);
-    AUTO(observation) seen = rerun(inquiry->rerunner, &alone);
+    AUTO(observation) seen = inquiry_rerun(inquiry, &alone);
     if (!observation_find(&seen, finding) && !seen.interrupted && !seen.broken) {
         regroup_by_python_line(finding, inquiry->subject);
-        draft_note(finding, "One thread alone did not raise it, so this is probably a race.");
+        if (inquiry_needs_threads(inquiry, &seen))
+            draft_note(finding, "One thread alone did not raise it, so this is probably a race.");
     }
     return true;
 }
@@ -34,11 +35,14 @@ static bool leak_identify(struct inquiry *inquiry)
     longer.seconds = LEAK_SECONDS;
     longer.fresh = true;
     longer.finalize = false;
-    AUTO(observation) seen = rerun(inquiry->rerunner, &longer);
+    AUTO(observation) seen = inquiry_rerun(inquiry, &longer);
     struct sighting *again = observation_find(&seen, inquiry->sighting->finding);
     if (again)
         inquiry_adopt(inquiry, &longer, &seen, again);
-    return again || (seen.steps < 2 * inquiry->steps && !seen.interrupted);
+    else if (inquiry->broke)
+        unchecked_add(&inquiry->rerunner->knowledge->unchecked, "leaks",
+                      "Memory grew, and the longer trial that tells a leak from a cache did not finish.");
+    return again || (seen.steps < 2 * inquiry->steps && !inquiry->broke);
 }
 
 /* A kind that needs no reruns of its own needs no row. */
@@ -60,8 +64,11 @@ static void check_without_faults(struct inquiry *inquiry)
     control.mix.oom.min_size = UINT64_MAX;
     control.mix.oom.max_size = control.mix.oom.site = 0;
     control.passes += 2;
-    AUTO(observation) seen = rerun(inquiry->rerunner, &control);
+    AUTO(observation) seen = inquiry_rerun(inquiry, &control);
     struct sighting *same = observation_find(&seen, inquiry->sighting->symptom);
+    if (!same && inquiry->broke)
+        draft_note(inquiry->sighting->finding,
+                   "Whether it also happens with no failed allocation could not be tried.");
     if (!same)
         return;
     struct trial calm = trial_without_faults(&control);
@@ -86,7 +93,7 @@ static bool forking_caused_it(struct inquiry *inquiry)
     /* One more fresh process, since the finding is about to be dropped. */
     struct trial fresh = inquiry->trial;
     fresh.fresh = true;
-    return !inquiry_recurs(inquiry, &fresh, 2, false) && !interrupt_received();
+    return !inquiry_recurs(inquiry, &fresh, 2, false) && !inquiry->broke && !interrupt_received();
 }
 
 /* A sweep's crashes come by the dozen. Where a new process costs seconds, the first few speak for the rest.

@@ -1,7 +1,19 @@
 #include "triage/inquiry.h"
 
+#include "detect/draft.h"
 #include "finding/identity.h"
 #include "util/interrupt.h"
+
+struct observation inquiry_rerun(struct inquiry *inquiry, const struct trial *trial)
+{
+    struct observation seen = rerun(inquiry->rerunner, trial);
+    inquiry->broke |= seen.broken || seen.interrupted;
+    g_autofree char *cause = seen.broken ? text_last_line(seen.broken) : NULL;
+    if (cause)
+        unchecked_add(&inquiry->rerunner->knowledge->unchecked, "reruns",
+                      "One that was to explain or confirm a finding broke: %s", cause);
+    return seen;
+}
 
 /* A trial that crashed early may have thousands of steps to go, which a rerun that does not crash would take.
  */
@@ -10,6 +22,30 @@ struct trial inquiry_limit_time(const struct inquiry *inquiry, struct trial tria
     if (trial.seconds <= 0)
         trial.seconds = 1 + slowdown * inquiry->seconds;
     return trial;
+}
+
+struct trial inquiry_alone_for_longer(const struct inquiry *inquiry)
+{
+    struct trial alone = trial_on_one_thread(&inquiry->trial);
+    alone.mix.steps = 2 * (int64_t)inquiry->steps + inquiry->trial.mix.inference_threads;
+    alone.seconds = 0;
+    return inquiry_limit_time(inquiry, alone, 3 * inquiry->trial.mix.inference_threads);
+}
+
+bool inquiry_needs_threads(struct inquiry *inquiry, const struct observation *alone)
+{
+    if (inquiry->broke || alone->steps > inquiry->steps)
+        return !inquiry->broke;
+    struct trial longer = inquiry_alone_for_longer(inquiry);
+    AUTO(observation) seen = inquiry_rerun(inquiry, &longer);
+    if (!observation_find(&seen, inquiry->sighting->finding))
+        return !inquiry->broke && seen.steps > inquiry->steps;
+    draft_note(inquiry->sighting->finding,
+               "One thread shows it too, after %" PRIu64 " steps, so it is no race.", seen.steps);
+    inquiry->trial = longer;
+    inquiry->steps = seen.steps;
+    inquiry->forked &= seen.forked;
+    return false;
 }
 
 void inquiry_adopt(struct inquiry *inquiry, const struct trial *trial, const struct observation *seen,
@@ -27,7 +63,7 @@ void inquiry_adopt(struct inquiry *inquiry, const struct trial *trial, const str
 bool inquiry_recurs(struct inquiry *inquiry, const struct trial *trial, int tries, bool adopt)
 {
     for (int i = 0; i < tries && !interrupt_received(); i++) {
-        AUTO(observation) seen = rerun(inquiry->rerunner, trial);
+        AUTO(observation) seen = inquiry_rerun(inquiry, trial);
         struct sighting *again = observation_find(&seen, inquiry->sighting->finding);
         if (!again)
             continue;

@@ -12,10 +12,18 @@ struct inquiry {
     bool forked;               /* it has shown only in forked trials so far */
     uint64_t steps;            /* that the trial had taken */
     double seconds;            /* and how long it ran */
+    bool broke;                /* a rerun could not test, so what it did not show proves nothing */
 };
 
+/* Every rerun goes through here. One that breaks is listed as unchecked. */
+struct observation inquiry_rerun(struct inquiry *inquiry, const struct trial *trial);
 /* `trial`, with no more time than `slowdown` times what the inquiry's own took. */
 struct trial inquiry_limit_time(const struct inquiry *inquiry, struct trial trial, double slowdown);
+/* On one thread, with more steps than all the inquiry's threads took together. */
+struct trial inquiry_alone_for_longer(const struct inquiry *inquiry);
+/* For what one thread did not show in `alone`: whether that holds for as many steps as all the threads took.
+ * Some bugs need only a number of steps. If one thread does show it, the finding says so. */
+bool inquiry_needs_threads(struct inquiry *inquiry, const struct observation *alone);
 /* Takes over a sighting from `seen`, and the trial that showed it. The old ids stay as aliases. */
 void inquiry_adopt(struct inquiry *inquiry, const struct trial *trial, const struct observation *seen,
                    struct sighting *better);

@@ -126,10 +126,10 @@ void mismatch_find_cause(struct inquiry *inquiry)
                           : "");
         return;
     }
-    struct trial alone = trial_on_one_thread(&inquiry->trial);
+    struct trial alone = inquiry_alone_for_longer(inquiry);
     if (trial_is_concurrent(&inquiry->trial) && !inquiry_recurs(inquiry, &alone, 1, true)) {
         int threads = inquiry->trial.mix.inference_threads;
-        if (interrupt_received())
+        if (inquiry->broke || interrupt_received())
             return;
         if (threads > 1)
             draft_note(inquiry->sighting->finding,

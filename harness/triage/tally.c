@@ -51,7 +51,8 @@ static struct finding *investigate(struct tally *tally, struct inquiry *inquiry,
     int64_t number = inquiry->trial.number;
     double after = sighting->when.time - steps_began;
     if (!explain_identify(inquiry)) {
-        strings_add(&tally->dismissed, sighting->finding->id);
+        if (!inquiry->broke)
+            strings_add(&tally->dismissed, sighting->finding->id);
         return NULL;
     }
     struct finding *finding = findings_find(tally->findings, sighting->finding, SAME_BUILD);
@@ -131,9 +132,10 @@ struct entry tally_enter(struct tally *tally, const struct rerunner *rerunner, c
     struct entry entry = {.clean = true};
     g_autoptr(GPtrArray) findings = g_ptr_array_new();
     list_foreach (sighting, seen->sightings) {
-        struct inquiry inquiry = {rerunner,     tally->subject, *trial,       sighting,
-                                  seen->forked, seen->steps,    seen->seconds};
+        struct inquiry inquiry = {rerunner,    tally->subject,          *trial, sighting, seen->forked,
+                                  seen->steps, .seconds = seen->seconds};
         inquiry.trial.echo = false;
+        inquiry.trial.time_limit = 0;
         /* Shutting down needs a new process each time, so reruns do it only where it may matter. */
         inquiry.trial.finalize &= seen->reached_shutdown && sighting->when.role != ROLE_INFERENCE;
         g_ptr_array_add(findings, settle(tally, &inquiry, seen->steps_began, &entry));

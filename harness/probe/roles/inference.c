@@ -67,6 +67,10 @@ static void take_main_steps(struct runner *runner)
         if (instructions->seconds > 0 && taken >= least && spent > instructions->seconds &&
             !(instructions->measure_memory && growth_needs_more(taken, workload_pass_length(), spent)))
             break;
+        if (instructions->time_limit > 0 && taken > 0 && spent > instructions->time_limit) {
+            probe_note_limit(LIMIT_TIME);
+            break;
+        }
         take_step(runner, instructions->faults.mode != FAULT_NONE, false);
         if (instructions->measure_memory)
             growth_sample(taken + 1, workload_pass_length());

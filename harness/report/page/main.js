@@ -103,12 +103,13 @@ function scenarioFooter(scenario) {
         {label: "versions", text: versions.filter((row) => !(folded && row.package)).map(words).join(", ")},
     ].filter((row) => row.text);
     return (rows.length > 0 || folded || list(scenario.notes).length > 0) && element(".part.stack-up",
-        notes(scenario.notes), facts(rows),
+        notes(list(scenario.notes).filter((note) => !list(scenario.unchecked).some((entry) => entry?.why === note))),
+        facts(rows),
         folded && fold("fold", false, `${packages.length} packages`, element("p", packages.map(words).join(", "))));
 }
 
 function scenarioFold(scenario, index, open) {
-    const {view} = scenario, findings = list(scenario.findings);
+    const {view} = scenario, findings = list(scenario.findings), unchecked = list(scenario.unchecked);
     const opens = (finding, i) => (finding.view.standing === "failed" ? i < OPEN_FINDINGS : findings.length === 1);
     const gist = view.standing === "skipped" ? text(scenario.reason)
         : [...new Set(findings.map((finding) =>
@@ -117,10 +118,13 @@ function scenarioFold(scenario, index, open) {
         chip(view.standing, view.standing),
         element("h2", text(scenario.name)),
         element("span.soft.gist", gist),
+        unchecked.length > 0 && chip("unfinished", `${unchecked.length} unchecked`),
         view.standing !== "skipped" && element("span.end", view.work),
     ],
         view.missing.map((sentence) => element("p.part.missing", sentence)),
         text(scenario.reason) && element(".part", element("pre.well", text(scenario.reason).trimEnd())),
+        unchecked.length > 0 && element(".part.stack-up.unchecked", element("h4", "Not checked"),
+            facts(unchecked.map((entry) => ({label: text(entry?.what), text: text(entry?.why)})))),
         findings.map((finding, i) => findingFold(finding, opens(finding, i))),
         list(scenario.history?.gone).map(goneFold),
         list(scenario.sweeps).map((sweep, i) => sweepFigure(sweep, view.sweeps[i])),

@@ -29,6 +29,9 @@ class Run:
         assert [f["kind"] for f in self.findings] == [kind], self.text
         return self.findings[0]
 
+    def left_unchecked(self, words):
+        return any(words in entry["why"] for entry in self.scenario["unchecked"])
+
     def assert_clean(self):
         assert (self.status, self.findings) == (0, []), self.text
 

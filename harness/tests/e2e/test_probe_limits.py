@@ -1,4 +1,4 @@
-"""A limit in the probe gives a note once something is dropped, and none before."""
+"""A limit in the probe is listed as unchecked once something is dropped, and not before."""
 
 import pytest
 
@@ -11,23 +11,19 @@ libc.free.argtypes = [ctypes.c_void_p]
 """
 
 
-def noted(run, words):
-    return any(words in note for note in run.scenario.get("notes", []))
-
-
 @pytest.mark.parametrize("host", ["native", "callback", "python"])
-def test_healthy_run_has_no_note(gilroy, host):
+def test_healthy_run_leaves_nothing_unchecked(gilroy, host):
     workload = "def step(ctx):\n    ctx.output('sum', sum(range(100)))\n"
     threads = {"inference": 2, "churn": 2}
     run = gilroy.scenario(workload, host=host, threads=threads, steps=100, memory_checks=True)
     run.assert_clean()
-    assert "notes" not in run.scenario
+    assert run.scenario["unchecked"] == []
 
 
 @pytest.mark.parametrize(("values", "dropped"), [(24, False), (25, True)])
 def test_distinct_values_of_an_output(gilroy, values, dropped):
     workload = f"def step(ctx):\n    ctx.output('x', 1 + ctx.iteration % {values} * 1e-15)\n"
-    assert noted(gilroy.scenario(workload, steps=100), "more than 24 distinct values") == dropped
+    assert gilroy.scenario(workload, steps=100).left_unchecked("more than 24 distinct values") == dropped
 
 
 @pytest.mark.parametrize(("locks", "dropped"), [(4, False), (5, True)])
@@ -39,7 +35,7 @@ def step(ctx):
         for lock in locks:
             function(lock)
 """
-    assert noted(gilroy.scenario(workload), "more than 4 read locks") == dropped
+    assert gilroy.scenario(workload).left_unchecked("more than 4 read locks") == dropped
 
 
 @pytest.mark.parametrize(
@@ -53,7 +49,7 @@ def step(ctx):
     for block in [libc.malloc({size}) for _ in range({count})]:
         libc.free(block)
 """
-    assert noted(gilroy.scenario(workload, steps=1, memory_checks=checked), words) == checked
+    assert gilroy.scenario(workload, steps=1, memory_checks=checked).left_unchecked(words) == checked
 
 
 @pytest.mark.parametrize(("calls", "dropped"), [(400, False), (401, True)])
@@ -70,13 +66,13 @@ def step(ctx):
     for _ in range({calls}):
         libc.free(libc.malloc(1 << 20))
 """
-    assert noted(gilroy.scenario(workload, steps=1, oom={**oom, "min_size": "1MiB"}), words) == dropped
+    assert gilroy.scenario(workload, steps=1, oom={**oom, "min_size": "1MiB"}).left_unchecked(words) == dropped
 
 
 @pytest.mark.parametrize(("calls", "dropped"), [(16, False), (17, True)])
 def test_real_failures(gilroy, calls, dropped):
     workload = f"{LIBC}\ndef step(ctx):\n    libc.malloc(1 << 60) if ctx.iteration < {calls} else None\n"
-    assert noted(gilroy.scenario(workload, steps=20), "More than 16 allocations") == dropped
+    assert gilroy.scenario(workload, steps=20).left_unchecked("More than 16 allocations") == dropped
 
 
 def test_distinct_exceptions(gilroy):
@@ -84,4 +80,4 @@ def test_distinct_exceptions(gilroy):
         def step(ctx):
             raise type(f"Error{ctx.iteration}", (Exception,), {})
     """
-    assert noted(gilroy.scenario(workload, steps=1100), "more distinct places")
+    assert gilroy.scenario(workload, steps=1100).left_unchecked("more distinct places")

@@ -62,7 +62,7 @@ def test_forked_child_is_watched(gilroy):
 
 
 @pytest.mark.parametrize(("children", "dropped"), [(16, False), (17, True)])
-def test_crashed_children_beyond_the_limit_give_a_note(gilroy, children, dropped):
+def test_crashed_children_beyond_the_limit_are_unchecked(gilroy, children, dropped):
     script = f"""
         import bugs, os
         for _ in range({children}):
@@ -71,8 +71,7 @@ def test_crashed_children_beyond_the_limit_give_a_note(gilroy, children, dropped
     """
     run = gilroy.run("--", gilroy.write("forks.py", script))
     assert run.only("crash")["culprit"]["function"] == "writes_to_null"
-    note = "More than 16 children of one trial went wrong, and the rest were not examined."
-    assert (note in run.scenario.get("notes", [])) == dropped
+    assert run.left_unchecked("More than 16 children of one trial went wrong") == dropped
 
 
 def test_failures_are_injected_on_request(gilroy):

@@ -133,11 +133,11 @@ def test_bad_usage_is_one_line_and_status_2(gilroy, arguments, words):
     assert not (gilroy.folder / "results").exists()
 
 
-def test_plan_runs_every_part_however_short_the_budget(gilroy):
+def test_plan_runs_every_part_however_few_the_trials(gilroy):
     gilroy.write(
         "work.py", "PARAMS = [1, 2]\ndef step(ctx):\n    ctx.output('n', bytes(1000 * ctx.params))\n"
     )
-    run = gilroy.run("--duration", "1ms", "--skip", "oom-device", "work.py")
+    run = gilroy.run("--skip", "oom-device", "work.py")
     run.assert_clean()
     names = {"calm", "memory", "threads", "schedules", "churn", "hosts", "orders", "oom-malloc", "oom-python"}
     assert set(run.scenario["parts"]) == names

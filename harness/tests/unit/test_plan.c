@@ -42,7 +42,7 @@ static void set_up(void)
 static bool advance(void)
 {
     if (!plan.progress)
-        plan_start(&plan);
+        plan_start(&plan, &script.knowledge.pace, 0);
     return plan_next(&plan, &script.rerunner, &next);
 }
 
@@ -147,7 +147,7 @@ START_TEST(sweep_with_nothing_to_fail_says_so_after_one_calm_trial)
                      "The step makes no allocation that passes the sweep's filters.");
 }
 
-START_TEST(every_part_has_its_first_turns_even_past_the_deadline)
+START_TEST(every_part_has_its_first_turns_even_past_the_plans_own_deadline)
 {
     g_autoptr(GString) names = g_string_new("");
     script.answer = show_two_sites;
@@ -160,6 +160,46 @@ START_TEST(every_part_has_its_first_turns_even_past_the_deadline)
         names->str,
         _i ? "calm memory threads schedules schedules churn hosts hosts oom-malloc oom-python oom-device "
            : "calm memory threads schedules schedules churn hosts hosts oom-malloc oom-python ");
+}
+
+static const char *only_gap(const char *what)
+{
+    ck_assert_uint_eq(script.knowledge.unchecked.count, 1);
+    ck_assert_str_eq(script.knowledge.unchecked.items[0]->what, what);
+    return script.knowledge.unchecked.items[0]->why;
+}
+
+START_TEST(users_duration_is_kept_and_the_parts_that_did_not_fit_are_listed)
+{
+    scenario->plan = true;
+    plan.duration = 3000;
+    plan.only = "calm,memory,threads";
+    ck_assert(advance());
+    ck_assert_double_eq(next.trial.time_limit, 1500);
+    script.knowledge.pace.deadline = clock_seconds() - 1;
+    ck_assert(!advance() && plan_list_unchecked(&plan, &script.knowledge));
+    ck_assert_str_eq(only_gap("parts"), "These did not fit in the budget: memory, threads.");
+}
+
+START_TEST(sweep_that_would_outlast_the_users_duration_is_not_begun)
+{
+    scenario->plan = true;
+    plan.duration = 3000;
+    plan.only = "oom-malloc";
+    script.knowledge.pace.step_seconds = 500;
+    ck_assert(!advance() && script.runs == 0 && plan_list_unchecked(&plan, &script.knowledge));
+    ck_assert_str_eq(only_gap("parts"), "These did not fit in the budget: oom-malloc.");
+}
+
+START_TEST(scenario_whose_every_trial_was_cut_short_says_so)
+{
+    ck_assert(advance());
+    knowledge_learn(&script.knowledge, &next.trial,
+                    &(struct trial_evidence){.limits = LIMIT_BIT(LIMIT_TIME)});
+    if (_i)
+        knowledge_learn(&script.knowledge, &next.trial, &(struct trial_evidence){0});
+    ck_assert_int_eq(plan_list_unchecked(&plan, &script.knowledge), _i);
+    ck_assert_uint_eq(script.knowledge.unchecked.count, !_i);
 }
 
 START_TEST(parts_share_the_time_by_their_weights)
@@ -211,16 +251,26 @@ START_TEST(patience_follows_the_pace)
     ck_assert_double_eq(pace_patience(&pace, &trial, 1).cold, 0);
 }
 
-START_TEST(limits_that_were_reached_become_notes)
+START_TEST(limits_that_were_reached_are_listed_as_unchecked)
 {
     struct trial trial = trial_of_scenario(scenario, &workload_traits, 7, 1);
-    knowledge_learn(&script.knowledge, &trial,
-                    &(struct trial_evidence){.limits = LIMIT_BIT(LIMIT_KEPT_CHILDREN)});
-    ck_assert(g_str_has_prefix(script.knowledge.notes.items[0], "More than 16 children"));
-    for (int i = 0; i < 2 * MAX_NOTES; i++)
+    knowledge_learn(&script.knowledge, &trial, &(struct trial_evidence){.limits = LIMIT_BIT(LIMIT_LOG_FULL)});
+    ck_assert(g_str_has_prefix(only_gap("findings"), "A trial recorded more"));
+}
+
+START_TEST(notes_and_gaps_past_their_limit_are_said_to_be_there)
+{
+    struct unchecked_list gaps = {0};
+    for (int i = 0; i < 2 * MAX_NOTES; i++) {
         knowledge_note(&script.knowledge, "note %d", i);
-    ck_assert_uint_eq(script.knowledge.notes.count, MAX_NOTES + 1);
-    ck_assert_str_eq(script.knowledge.notes.items[MAX_NOTES], "After 20 notes, further ones were not kept.");
+        unchecked_add(&gaps, "outputs", "output %d", i);
+    }
+    ck_assert_uint_eq(script.knowledge.notes.count, MAX_NOTES);
+    ck_assert_str_eq(only_gap("notes"), "After 20 notes, further ones were not kept.");
+    ck_assert_uint_eq(gaps.count, MAX_NOTES + 1);
+    ck_assert_str_eq(gaps.items[MAX_NOTES]->why,
+                     "There are more than 20 of these, and the rest are not listed.");
+    objects_free(&gaps);
 }
 
 void unit_add_tests(TCase *tests)
@@ -233,10 +283,14 @@ void unit_add_tests(TCase *tests)
     tcase_add_test(tests, sweep_is_recorded_with_the_worst_of_each_site);
     tcase_add_test(tests, trials_that_end_out_of_turn_wait_for_those_before);
     tcase_add_test(tests, sweep_with_nothing_to_fail_says_so_after_one_calm_trial);
-    tcase_add_loop_test(tests, every_part_has_its_first_turns_even_past_the_deadline, 0, 2);
+    tcase_add_loop_test(tests, every_part_has_its_first_turns_even_past_the_plans_own_deadline, 0, 2);
     tcase_add_test(tests, parts_share_the_time_by_their_weights);
     tcase_add_test(tests, orders_learn_the_cases_first_and_then_go_backwards);
     tcase_add_test(tests, only_the_callback_host_is_excused);
     tcase_add_test(tests, patience_follows_the_pace);
-    tcase_add_test(tests, limits_that_were_reached_become_notes);
+    tcase_add_test(tests, users_duration_is_kept_and_the_parts_that_did_not_fit_are_listed);
+    tcase_add_test(tests, sweep_that_would_outlast_the_users_duration_is_not_begun);
+    tcase_add_loop_test(tests, scenario_whose_every_trial_was_cut_short_says_so, 0, 2);
+    tcase_add_test(tests, limits_that_were_reached_are_listed_as_unchecked);
+    tcase_add_test(tests, notes_and_gaps_past_their_limit_are_said_to_be_there);
 }

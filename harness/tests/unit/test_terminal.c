@@ -114,7 +114,7 @@ static const char *const scenarios[][2] = {
     {"'verdict': 'pass', 'trials': 412, 'parts': {'calm': 2, 'threads': 410}",
      "PASS  case                        clean           412 trials in 0 ms\n    tried      calm 2, threads "
      "410\n"
-     "    found      0 of 412 trials: under 0.8% a trial, at 95% confidence\n"},
+     "    found      nothing, so at 95% confidence a trial's chance is under 0.8% for threads\n"},
 };
 
 START_TEST(scenario_without_a_failing_finding_is_short)

@@ -72,6 +72,21 @@ static void races(const struct trial *asked, struct observation *seen)
         script_show(seen, KIND_CRASH, asked->number % 2 ? "f" : "g");
 }
 
+static void crashes_at_step_300(const struct trial *asked, struct observation *seen)
+{
+    seen->steps = MIN(asked->mix.steps * asked->mix.inference_threads, 300);
+    if (seen->steps == 300)
+        script_show(seen, KIND_CRASH, "f");
+}
+
+START_TEST(crash_that_one_thread_gives_in_a_longer_trial_is_no_race)
+{
+    trial.mix.inference_threads = 4;
+    enter(crashes_at_step_300);
+    ck_assert(!has_note("probably a race") && has_note("One thread shows it too, after 300 steps"));
+    ck_assert_int_eq(stored.mix.inference_threads, 1);
+}
+
 START_TEST(crashes_that_need_threads_are_one_finding_in_several_places)
 {
     trial.mix.inference_threads = 4;
@@ -256,6 +271,55 @@ START_TEST(output_that_one_thread_gets_right_is_a_race)
     ck_assert(has_note("One thread is right and 3 threads are wrong"));
 }
 
+static void (*first_answer)(const struct trial *, struct observation *);
+
+/* The trial itself shows something, and its fresh or one-thread reruns all break. */
+static void then_breaks(const struct trial *asked, struct observation *seen)
+{
+    if (asked->fresh || asked->mix.inference_threads < trial.mix.inference_threads ||
+        asked->passes > trial.passes)
+        seen->broken = g_strdup("Traceback\nOSError: no room");
+    else
+        first_answer(asked, seen);
+}
+
+static void enter_with_broken_reruns(void (*answer)(const struct trial *, struct observation *))
+{
+    first_answer = answer;
+    ck_assert(!enter(then_breaks).void_trial);
+    ck_assert(g_str_has_suffix(script.knowledge.unchecked.items[0]->why, "broke: OSError: no room"));
+}
+
+START_TEST(broken_reruns_do_not_put_a_finding_down_to_forking)
+{
+    enter_with_broken_reruns(always_crashes);
+    ck_assert(!only_finding()->confirmed && !script.knowledge.never_fork);
+}
+
+START_TEST(broken_reruns_do_not_make_a_race)
+{
+    trial.mix.inference_threads = 4;
+    enter_with_broken_reruns(_i ? is_wrong_in_threads : races);
+    ck_assert(!has_note("race") && !only_finding()->wanders);
+}
+
+START_TEST(broken_rerun_neither_confirms_nor_dismisses_a_leak)
+{
+    grows_until = UINT64_MAX;
+    enter_with_broken_reruns(grows);
+    ck_assert_uint_eq(findings.count, 0);
+    enter(grows);
+    ck_assert(finding_is(only_finding(), KIND_LEAK));
+}
+
+START_TEST(broken_control_leaves_an_oom_finding_in_doubt)
+{
+    harm = HARM_CRASH;
+    trial.mix.oom.mode = FAULT_NTH;
+    enter_with_broken_reruns(fails_to_allocate);
+    ck_assert(has_note("could not be tried"));
+}
+
 static void needs_three_threads_and_ten_steps(const struct trial *asked, struct observation *seen)
 {
     if (asked->mix.inference_threads >= 3 && asked->mix.steps >= 10)
@@ -290,5 +354,10 @@ void unit_add_tests(TCase *tests)
     tcase_add_test(tests, loop_that_is_sampled_in_two_functions_is_one_hang);
     tcase_add_test(tests, stale_output_is_traced_to_the_case_that_spoils_it);
     tcase_add_test(tests, output_that_one_thread_gets_right_is_a_race);
+    tcase_add_test(tests, crash_that_one_thread_gives_in_a_longer_trial_is_no_race);
+    tcase_add_test(tests, broken_reruns_do_not_put_a_finding_down_to_forking);
+    tcase_add_loop_test(tests, broken_reruns_do_not_make_a_race, 0, 2);
+    tcase_add_test(tests, broken_rerun_neither_confirms_nor_dismisses_a_leak);
+    tcase_add_test(tests, broken_control_leaves_an_oom_finding_in_doubt);
     tcase_add_test(tests, shrinking_keeps_what_the_finding_needs_and_says_so);
 }
