@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-enum { MOST_LISTED = 12 };
+#include "protocol/limits.h"
 
 static const enum exit_status statuses[] = {
     [BISECT_UNDECIDED] = EXIT_UNTESTED,          [BISECT_FOUND] = EXIT_AS_EXPECTED,
@@ -54,7 +54,7 @@ static struct mention *stand_in_at(const struct draft *draft, size_t revision)
 
 static void say_findings(const struct draft *draft, const char *lead, const struct mentions *findings)
 {
-    for (size_t i = 0; i < findings->count && i < MOST_LISTED; i++) {
+    for (size_t i = 0; i < findings->count && i < MAX_BISECT_LINES; i++) {
         const struct mention *finding = findings->items[i];
         say(draft, "%s %s %s: %s.", lead, finding->kind, finding->id, finding->title);
     }
@@ -73,11 +73,11 @@ static void give_range(const struct draft *draft)
         const struct revision *item = &draft->revisions->items[revision];
         const char *why = draft->accounts[revision].untestable;
         strings_add(&draft->answer->candidates, item->name);
-        if (i < MOST_LISTED - 1 || i == count - 1)
+        if (i < MAX_BISECT_LINES - 1 || i == count - 1)
             say(draft, "  %s%s%s%s%s%s", item->label, item->title ? " " : "", or_empty(item->title),
                 why ? " (untestable: " : "", or_empty(why), why ? ")" : "");
-        else if (i == MOST_LISTED - 1)
-            say(draft, "  and %zu more, up to", count - MOST_LISTED);
+        else if (i == MAX_BISECT_LINES - 1)
+            say(draft, "  and %zu more, up to", count - MAX_BISECT_LINES);
     }
 }
 

@@ -3,12 +3,13 @@
 #include <sys/wait.h>
 
 #include "finding/identity.h"
+#include "protocol/limits.h"
 #include "subject/kinds.h"
 #include "util/clock.h"
 #include "util/interrupt.h"
 
 #define MEASURE_SECONDS 30.0
-enum { LEAST_TRIES = 3, SHOWN_DIFFERENCES = 12, SHOWN_OTHERS = 3, COMMAND_NOT_FOUND = 127 };
+enum { LEAST_TRIES = 3, COMMAND_NOT_FOUND = 127 };
 
 bool replay_open(struct replay *replay, const struct stored_finding *stored, const char *python,
                  struct error *err)
@@ -37,7 +38,7 @@ static bool is_exact(const struct replay *replay, const struct sighting *sightin
 
 static void note_change(struct strings *differences, const char *what, const char *before, const char *after)
 {
-    if (!text_equals(before, after) && differences->count < SHOWN_DIFFERENCES)
+    if (!text_equals(before, after) && differences->count < MAX_REPLAY_DIFFERENCES)
         strings_add_once(differences, "%s was %s, and is now %s", what, *before ? before : "not installed",
                          *after ? after : "not installed");
 }
@@ -70,7 +71,7 @@ static void try_once(struct replay *replay, struct result *result, struct replay
     result->trials += !seen.interrupted && !seen.broken;
     result->steps += (int64_t)seen.steps;
     list_foreach (other, seen.sightings)
-        if (other != again && result->notes.count < SHOWN_OTHERS)
+        if (other != again && result->notes.count < MAX_REPLAY_OTHERS)
             strings_add_once(&result->notes, "Another finding showed: %s", other->finding->title);
     if (!again)
         return;

@@ -13,7 +13,6 @@
 #include "util/subprocess.h"
 
 #define CHECKPOINT_INTERVAL 2.0
-#define LARGEST_WORKLOAD ((size_t)64 << 20)
 
 struct run {
     const struct scenarios *scenarios;
@@ -37,7 +36,7 @@ static uint64_t hash_scenario(uint64_t hash, const struct scenario *scenario)
     portable.path = (struct strings){0};
     g_autofree char *text = scenario_format(&portable, "/scenario.yaml", NULL);
     g_autofree char *source =
-        scenario->workload ? file_read(scenario->workload, LARGEST_WORKLOAD, NULL, IGNORED) : NULL;
+        scenario->workload ? file_read(scenario->workload, SIZE_MAX, NULL, IGNORED) : NULL;
     return hash_text(hash_text(hash_text(hash, scenario->name), text ? text : ""), source ? source : "");
 }
 

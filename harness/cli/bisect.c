@@ -8,11 +8,12 @@
 #include "cli/targets.h"
 #include "plan/parts.h"
 #include "process/interpreter.h"
+#include "protocol/limits.h"
 #include "util/files.h"
 #include "util/interrupt.h"
 #include "util/seeds.h"
 
-enum { SIGNAL_BASE = 128, MOST_JOBS = 1024, LARGEST_TARGET = 1 << 26 };
+enum { SIGNAL_BASE = 128 };
 
 struct bisect_options {
     struct range range;
@@ -67,8 +68,8 @@ static bool check_options(struct bisect_options *given, const struct call *call,
     if ((*rest && strcmp(rest, "%") != 0) || !(confidence > 0.5 && confidence < 0.9999995))
         return error_set(err, "--confidence: \"%s\" is not a percentage above 50 and at most 99.9999",
                          given->confidence);
-    if (given->jobs > MOST_JOBS)
-        return error_set(err, "--jobs: the limit is %d", MOST_JOBS);
+    if (given->jobs > MAX_BISECT_JOBS)
+        return error_set(err, "--jobs: the limit is %d", MAX_BISECT_JOBS);
     given->search.campaign.jobs = (int)given->jobs;
     if (!parts_check_names(given->search.campaign.only, err) ||
         !parts_check_names(given->search.campaign.skip, err))
@@ -97,7 +98,7 @@ static struct scenario *load_target(const struct strings *targets, struct findin
 
 static uint64_t hash_file(uint64_t hash, const char *path)
 {
-    g_autofree char *text = path ? file_read(path, LARGEST_TARGET, NULL, IGNORED) : NULL;
+    g_autofree char *text = path ? file_read(path, SIZE_MAX, NULL, IGNORED) : NULL;
     return hash_text(hash, text ? text : "");
 }
 

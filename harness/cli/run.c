@@ -3,13 +3,12 @@
 #include "cli/command.h"
 #include "cli/targets.h"
 #include "plan/parts.h"
+#include "protocol/limits.h"
 #include "scenario/load.h"
 #include "subject/kinds.h"
 #include "subject/pytest.h"
 #include "util/files.h"
 #include "util/interrupt.h"
-
-enum { MAX_JOBS = 256, MAX_SHARDS = 10000 };
 
 struct arguments {
     struct run_request request; /* has the options that need no more work */
@@ -49,7 +48,9 @@ static bool parse_shard(struct arguments *given, struct error *err)
 {
     char *end;
     long index = strtol(given->shard, &end, 10), count = *end == '/' ? strtol(end + 1, &end, 10) : 0;
-    if (*end || index < 1 || index > count || count > MAX_SHARDS)
+    if (count > MAX_SHARDS)
+        return error_set(err, "--shard takes K/N with N at most %d, not \"%s\"", MAX_SHARDS, given->shard);
+    if (*end || index < 1 || index > count)
         return error_set(err, "--shard takes K/N with K from 1 to N, such as 2/3, not \"%s\"", given->shard);
     given->request.campaign.shard = (int)index;
     given->request.campaign.shard_count = (int)count;

@@ -4,8 +4,6 @@
 #include "util/files.h"
 #include "util/subprocess.h"
 
-enum { MAX_LOG_SIZE = 16 << 20 };
-
 /* Our own options, and the other words of the command line, by the program that gets them. */
 struct submission {
     int64_t shards;
@@ -195,7 +193,7 @@ static int submit_merge(const struct submission *job, const char *array)
                             array, job->out);
     if (job->wait) {
         g_autofree char *path = path_join(job->folder, "merge.log");
-        g_autofree char *log = file_read(path, MAX_LOG_SIZE, NULL, IGNORED);
+        g_autofree char *log = file_read(path, SIZE_MAX, NULL, IGNORED);
         fputs(log ? log : "", stdout);
     } else {
         printf("Job %s will merge them into %s/merged.\n", merge, job->out);

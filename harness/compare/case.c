@@ -1,11 +1,10 @@
 #include "compare/case.h"
 
+#include "protocol/limits.h"
 #include "util/json.h"
 #include "util/seeds.h"
 
 #define WORD G_CSET_a_2_z G_CSET_DIGITS "_"
-
-enum { MAX_NAME_LENGTH = 80, MAX_LABEL_LENGTH = 120 };
 
 char *case_normalise(const char *json, size_t number)
 {
@@ -30,8 +29,8 @@ static bool made_of(const char *text, const char *characters)
 /* A readable trace of `text`, and a hash of `identity`. No plain name holds the "+" between them. */
 static char *name_with_hash(const char *text, const char *identity)
 {
-    char trace[MAX_NAME_LENGTH + 1] = {0};
-    for (size_t used = 0; *text && used < MAX_NAME_LENGTH; text++) {
+    char trace[MAX_FILE_NAME + 1] = {0};
+    for (size_t used = 0; *text && used < MAX_FILE_NAME; text++) {
         if (strchr(used ? WORD G_CSET_A_2_Z "-.,=" : WORD G_CSET_A_2_Z, *text))
             trace[used++] = *text;
         else if (used && !strchr("_=,", trace[used - 1]) && text[1] && text[1] != ',')
@@ -43,7 +42,7 @@ static char *name_with_hash(const char *text, const char *identity)
 char *case_file_name(const char *text)
 {
     bool plain = made_of(text, WORD "-.") && strchr(WORD, text[0]) && !g_str_has_suffix(text, ".") &&
-                 strlen(text) <= MAX_NAME_LENGTH;
+                 strlen(text) <= MAX_FILE_NAME;
     return plain ? g_strdup(text) : name_with_hash(text, text);
 }
 
@@ -78,7 +77,7 @@ char *case_folder_name(const char *params)
         g_autofree char *shown = show_value(value);
         plain = plain && made_of(key, WORD) && shows_plainly(value, shown);
         g_string_append_printf(text, "%s%s=%s", text->len ? "," : "", key, shown);
-        if (text->len > MAX_NAME_LENGTH)
+        if (text->len > MAX_FILE_NAME)
             return name_with_hash(text->str, identity);
     }
     return plain ? g_strdup(text->str) : name_with_hash(text->str, identity);
@@ -102,7 +101,7 @@ char *case_label(const char *params)
         g_string_append_printf(label, "%s%s=%s", label->len ? ", " : "", key, shown);
     }
     const char *cut =
-        label->len > MAX_LABEL_LENGTH ? g_utf8_find_next_char(label->str + MAX_LABEL_LENGTH - 1, NULL) : "";
+        label->len > MAX_CASE_LABEL ? g_utf8_find_next_char(label->str + MAX_CASE_LABEL - 1, NULL) : "";
     if (*cut)
         g_string_append(g_string_truncate(label, (size_t)(cut - label->str)), "…");
     return text_one_line(g_string_free(label, false));

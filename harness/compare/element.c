@@ -3,10 +3,10 @@
 #include <float.h>
 #include <math.h>
 
+#include "protocol/limits.h"
+
 /* The x87's 80 bits are stored in 12 or 16 bytes. */
 #define LONG_DOUBLE_BYTES (LDBL_MANT_DIG == 64 ? 10 : sizeof(long double))
-
-enum { SHOWN_CHARACTERS = 40, SHOWN_BYTES = 16 };
 
 void element_free(struct element *element)
 {
@@ -185,9 +185,9 @@ static char *show_string(const struct element *element, const void *at, size_t f
     size_t length = element->size / (element->kind == ELEMENT_UNICODE ? 4 : 1);
     while (length && !element_read_character(element, at, length - 1))
         length--;
-    size_t index = focus > SHOWN_CHARACTERS / 2 ? focus - SHOWN_CHARACTERS / 2 : 0;
+    size_t index = focus > MAX_SHOWN_CHARACTERS / 2 ? focus - MAX_SHOWN_CHARACTERS / 2 : 0;
     g_autoptr(GString) text = g_string_new(index ? "...\"" : "\"");
-    for (size_t end = index + SHOWN_CHARACTERS; index < length && index < end; index++) {
+    for (size_t end = index + MAX_SHOWN_CHARACTERS; index < length && index < end; index++) {
         uint32_t code = element_read_character(element, at, index);
         if (code >= ' ' && code != 0x7f && code < (element->kind == ELEMENT_BYTES ? 0x100 : 0x80))
             g_string_append_c(text, (char)code);
@@ -208,9 +208,9 @@ char *element_show(const struct element *element, const void *at, size_t focus)
         return show_number(element, at);
     if (element->kind != ELEMENT_OPAQUE)
         return show_string(element, at, focus);
-    size_t index = focus / SHOWN_BYTES * SHOWN_BYTES;
+    size_t index = focus / MAX_SHOWN_BYTES * MAX_SHOWN_BYTES;
     GString *text = g_string_new(index ? "..." : "0x");
-    for (size_t end = index + SHOWN_BYTES; index < element->size && index < end; index++)
+    for (size_t end = index + MAX_SHOWN_BYTES; index < element->size && index < end; index++)
         g_string_append_printf(text, "%02x", ((const unsigned char *)at)[index]);
     return g_string_free(g_string_append(text, index < element->size ? "..." : ""), false);
 }

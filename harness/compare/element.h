@@ -2,9 +2,8 @@
 #ifndef GILROY_COMPARE_ELEMENT_H
 #define GILROY_COMPARE_ELEMENT_H
 
+#include "protocol/limits.h"
 #include "util/text.h"
-
-enum { ELEMENT_MAX_DIMENSIONS = 8, ELEMENT_MAX_DEPTH = 16, ELEMENT_MAX_FIELDS = 16384 };
 
 #define HOST_IS_BIG_ENDIAN (G_BYTE_ORDER == G_BIG_ENDIAN)
 
@@ -33,7 +32,7 @@ struct element {
     size_t offset;
     size_t count; /* the product of `shape` */
     int dimensions;
-    size_t shape[ELEMENT_MAX_DIMENSIONS];
+    size_t shape[MAX_FIELD_DIMENSIONS];
 };
 
 void element_free(struct element *element);

@@ -1,6 +1,6 @@
 #include "compare/format.h"
 
-#define MAX_ITEM_BYTES ((size_t)1 << 40)
+#include "protocol/limits.h"
 
 /* Exporters disagree about the padding that a format leaves unsaid. */
 enum padding {
@@ -85,7 +85,7 @@ static bool read_number(struct reader *reader, size_t *number)
 
 static bool add_dimension(struct element *field, size_t length)
 {
-    if (field->dimensions == ELEMENT_MAX_DIMENSIONS || length > MAX_ITEM_BYTES)
+    if (field->dimensions == MAX_FIELD_DIMENSIONS || length > MAX_ITEM_BYTES)
         return false;
     field->shape[field->dimensions++] = length;
     return multiply(&field->count, length);
@@ -148,7 +148,7 @@ static bool read_record(struct reader *reader, struct element *record, int depth
 static bool read_field(struct reader *reader, struct element *field, int depth, struct fit *fit)
 {
     size_t repeat = 1;
-    if (++reader->fields > ELEMENT_MAX_FIELDS || !read_shape(reader, field))
+    if (++reader->fields > MAX_FIELDS || !read_shape(reader, field))
         return false;
     read_mode(reader);
     read_number(reader, &repeat);
@@ -165,7 +165,7 @@ static bool read_field(struct reader *reader, struct element *field, int depth, 
 static bool read_record(struct reader *reader, struct element *record, int depth, struct fit *fit)
 {
     record->kind = ELEMENT_RECORD;
-    if (depth > ELEMENT_MAX_DEPTH)
+    if (depth > MAX_FIELD_DEPTH)
         return false;
     for (read_mode(reader); *reader->at && *reader->at != '}'; read_mode(reader)) {
         struct element field = {.count = 1};

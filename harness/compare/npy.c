@@ -1,12 +1,12 @@
 #include "compare/npy.h"
 
 #include "compare/format.h"
+#include "protocol/limits.h"
 #include "util/files.h"
 
 #define MAGIC "\x93NUMPY"
-#define MAX_FILE_BYTES ((size_t)16 << 30)
 
-enum { VERSION_AT = 6, LENGTH_AT = 8, HEADER_ALIGNMENT = 64, MAX_HEADER_BYTES = 1 << 20 };
+enum { VERSION_AT = 6, LENGTH_AT = 8, HEADER_ALIGNMENT = 64 };
 
 static void append_type(GString *text, const struct element *element);
 
@@ -140,7 +140,7 @@ static bool read_shape(struct header *header, struct tensor *shape)
         return false;
     while (!take(header, ")")) {
         size_t digits = strspn(header->at, "0123456789");
-        if (!digits || digits > 18 || shape->dimensions == TENSOR_MAX_DIMENSIONS)
+        if (!digits || digits > 18 || shape->dimensions == MAX_DIMENSIONS)
             return false;
         shape->shape[shape->dimensions++] = strtoll(header->at, (char **)&header->at, 10);
         take(header, "L");
@@ -195,8 +195,7 @@ static bool read_field(struct header *header, GString *format, size_t *size, int
 {
     struct tensor field = {0};
     g_autoptr(GString) type = g_string_new("");
-    g_autofree char *name =
-        ++header->fields <= ELEMENT_MAX_FIELDS && take(header, "(") ? read_string(header) : NULL;
+    g_autofree char *name = ++header->fields <= MAX_FIELDS && take(header, "(") ? read_string(header) : NULL;
     bool ok = name && !strchr(name, ':') && take(header, ",") &&
               read_type(header, type, &field.item_size, depth + 1) &&
               (!take(header, ",") || read_shape(header, &field)) && take(header, ")");
@@ -216,7 +215,7 @@ static bool read_type(struct header *header, GString *format, size_t *size, int 
         return read_plain_type(header, format, size);
     g_string_append(format, "T{");
     while (!take(header, "]")) {
-        if (depth >= ELEMENT_MAX_DEPTH || !read_field(header, format, size, depth))
+        if (depth >= MAX_FIELD_DEPTH || !read_field(header, format, size, depth))
             return false;
         take(header, ",");
     }
@@ -272,9 +271,9 @@ bool npy_parse(const void *file, size_t size, struct tensor *tensor, struct erro
     size_t prefix = LENGTH_AT + (version == 1 ? 2 : 4), length = 0;
     for (size_t i = prefix; i > LENGTH_AT; i--)
         length = length << 8 | bytes[i - 1];
-    if (length > size - prefix || length > MAX_HEADER_BYTES)
+    if (length > size - prefix || length > MAX_NPY_HEADER)
         return error_set(err, "the .npy header is cut short, or longer than %s",
-                         text_bytes(MAX_HEADER_BYTES).text);
+                         text_bytes(MAX_NPY_HEADER).text);
     g_autofree char *text = g_strndup((const char *)bytes + prefix, length);
     struct header header = {text, version < 3, .problem = "its header is malformed"};
     AUTO(tensor) read = {.size = size - prefix - length};
@@ -295,6 +294,6 @@ bool npy_load(const char *path, struct tensor *tensor, struct error *err)
     size_t size = 0;
     struct error cause;
     *tensor = (struct tensor){0};
-    g_autofree char *bytes = file_read(path, MAX_FILE_BYTES, &size, err);
+    g_autofree char *bytes = file_read(path, MAX_NPY_BYTES, &size, err);
     return bytes && (npy_parse(bytes, size, tensor, &cause) || error_set(err, "%s: %s", path, cause.message));
 }

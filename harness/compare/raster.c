@@ -2,9 +2,9 @@
 
 #include <png.h>
 
+#include "protocol/limits.h"
 #include "util/files.h"
 
-#define MAX_PNG_BYTES ((size_t)1 << 30)
 #define SOFTWARE "gilroy"
 
 static void on_error(png_structp png, png_const_charp message)
@@ -26,8 +26,8 @@ void raster_free(struct raster *raster)
 
 bool raster_fits(size_t width, size_t height)
 {
-    return width && height && width <= RASTER_MAX_SIDE && height <= RASTER_MAX_SIDE &&
-           width * height <= RASTER_MAX_PIXELS;
+    return width && height && width <= MAX_PICTURE_SIDE && height <= MAX_PICTURE_SIDE &&
+           width * height <= MAX_PICTURE_PIXELS;
 }
 
 /* What libpng's longjmp would leak belongs to the callers of encode and decode. */
@@ -100,7 +100,7 @@ static bool decode(png_structp png, png_infop info, FILE *in, struct raster *ras
     if (!raster_fits(raster->width, raster->height))
         return error_set(png_get_error_ptr(png),
                          "the image is %zu×%zu; the limit is %d pixels, and %d a side", raster->width,
-                         raster->height, RASTER_MAX_PIXELS, RASTER_MAX_SIDE);
+                         raster->height, MAX_PICTURE_PIXELS, MAX_PICTURE_SIDE);
     raster->coarse = png_get_bit_depth(png, info) < 16;
     png_set_expand_16(png);
     if (G_BYTE_ORDER == G_LITTLE_ENDIAN)

@@ -3,9 +3,10 @@
 #ifndef GILROY_COMPARE_RASTER_H
 #define GILROY_COMPARE_RASTER_H
 
+#include "protocol/limits.h"
 #include "util/text.h"
 
-enum { RASTER_MAX_SIDE = 1000000, RASTER_MAX_PIXELS = 1 << 26, RASTER_WHITE = 65535 };
+enum { RASTER_WHITE = 65535 };
 
 struct raster {
     size_t width, height;

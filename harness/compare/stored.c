@@ -67,7 +67,7 @@ bool stored_load(const char *folder, const struct stored_output *stored, struct 
     if (g_str_has_suffix(path, ".npy"))
         return load_array(path, stored, tensor, err);
     *tensor = (struct tensor){g_strdup(stored->buffer_format), .item_size = (size_t)stored->item_size};
-    for (size_t i = 0; i < MIN(stored->shape.count, TENSOR_MAX_DIMENSIONS); i++)
+    for (size_t i = 0; i < MIN(stored->shape.count, MAX_DIMENSIONS); i++)
         tensor->shape[tensor->dimensions++] = stored->shape.items[i];
     if (!image_can_read(tensor))
         return error_set(err, "%s: the JSON beside it gives a type or shape that no image has", path);

@@ -4,7 +4,7 @@
 
 bool tensor_is_consistent(const struct tensor *tensor)
 {
-    if (!tensor->format || tensor->dimensions < 0 || tensor->dimensions > TENSOR_MAX_DIMENSIONS)
+    if (!tensor->format || tensor->dimensions < 0 || tensor->dimensions > MAX_DIMENSIONS)
         return false;
     /* Empty axes are left out of the product, so that no part of it can overflow either. */
     int64_t count = 1, bytes = 0;

@@ -3,14 +3,13 @@
 #define GILROY_COMPARE_TENSOR_H
 
 #include "compare/element.h"
-
-enum { TENSOR_MAX_DIMENSIONS = 32 };
+#include "protocol/limits.h"
 
 struct tensor {
     char *format; /* as in the buffer protocol ("f", "<q", "Zd", "T{i:id:f:mass:}"), or "bfloat16" */
     size_t item_size;
     int dimensions;
-    int64_t shape[TENSOR_MAX_DIMENSIONS];
+    int64_t shape[MAX_DIMENSIONS];
     void *data;
     size_t size; /* of the data, in bytes */
 };

@@ -126,7 +126,7 @@ static bool title_from_output(struct finding *finding, const struct crash *crash
             crash->culprit < 0 && strstr(reasons[i].marker, "terminate") ? "native code" : crash->name;
         draft_title(finding, "%s %s %.*s", who, reasons[i].lead, i ? 200 : (int)strcspn(line, " "), line);
         if (what)
-            draft_detail(finding, "what()", "%.300s", what);
+            draft_detail(finding, "what()", "%.*s", MAX_CXX_MESSAGE, what);
         return true;
     }
     return false;

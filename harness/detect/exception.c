@@ -1,12 +1,13 @@
 #include "detect/exception.h"
 
 #include "detect/words.h"
+#include "protocol/limits.h"
 
 struct sighting exception_sighting(const char *type, const char *message, const struct trace *trace,
                                    const char *traceback)
 {
     struct finding *finding = draft_new(KIND_EXCEPTION, trace, -1);
-    g_autofree char *gist = g_strndup(message, MIN(strcspn(message, "\n"), 200));
+    g_autofree char *gist = g_strndup(message, MIN(strcspn(message, "\n"), MAX_TITLE_MESSAGE));
     identify_by_exception(finding, type);
     if (*gist)
         draft_title(finding, "%s: %s", type, gist);

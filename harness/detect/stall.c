@@ -2,9 +2,8 @@
 #include "detect/freed_state.h"
 #include "detect/threads.h"
 #include "detect/words.h"
+#include "protocol/limits.h"
 #include "protocol/roles.h"
-
-enum { MOST_LISTED_WAITS = 8 };
 
 /* One stalled thread. */
 struct waiter {
@@ -157,7 +156,7 @@ static void describe_standstill(struct finding *finding, const struct scene *sce
 {
     list_foreach (waiter, scene->waiters) {
         int owner = waiter->slot->wait == WAIT_GIL ? scene->stall->snapshot.gil_holder : waiter->slot->owner;
-        if (waiter->involved && finding->cycle.count < MOST_LISTED_WAITS)
+        if (waiter->involved && finding->cycle.count < MAX_LISTED_WAITS)
             add_wait(finding, waiter, waiter_of(scene, owner));
     }
     if (!freed_state)

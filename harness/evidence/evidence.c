@@ -88,7 +88,7 @@ bool evidence_read_tensor(const struct trial_evidence *evidence, const struct ev
     const struct given_payload *given = &event->record.as.given;
     *tensor = (struct tensor){.format = g_strdup(event_text(event, 1)), .item_size = given->item_size};
     char *end;
-    for (const char *at = event_text(event, 2); tensor->dimensions < TENSOR_MAX_DIMENSIONS; at = end) {
+    for (const char *at = event_text(event, 2); tensor->dimensions < MAX_DIMENSIONS; at = end) {
         long long extent = strtoll(at, &end, 10);
         if (end == at)
             break;

@@ -64,8 +64,7 @@ static bool extend(struct search *search, size_t at)
             path->tids[i] = path->tids[start + i];
         return true;
     }
-    if (search->visited[at] || path->length == MAX_CYCLE ||
-        !wait_has_stood(search->before, search->now, slot))
+    if (search->visited[at] || !wait_has_stood(search->before, search->now, slot))
         return false;
     search->visited[at] = true;
     path->tids[path->length++] = slot->tid;

@@ -34,11 +34,9 @@ struct snapshot {
     bool signal_may_come; /* from a timer or a child */
 };
 
-enum { MAX_CYCLE = 32 };
-
 struct cycle {
     size_t length;
-    int tids[MAX_CYCLE]; /* each waits for the next, and the last for the first */
+    int tids[MAX_SLOTS]; /* each waits for the next, and the last for the first */
 };
 
 /* A cycle of waits that all stood from `before` to `now`, or an empty one. */

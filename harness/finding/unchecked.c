@@ -24,8 +24,9 @@ void unchecked_add(struct unchecked_list *list, const char *what, const char *fo
     size_t others = 0;
     list_foreach (earlier, *list)
         others += text_equals(earlier->what, what) && !text_equals(earlier->why, entry->why);
-    if (others >= MAX_NOTES)
-        text_setf(&entry->why, "There are more than %d of these, and the rest are not listed.", MAX_NOTES);
+    if (others >= MAX_UNCHECKED_ALIKE)
+        text_setf(&entry->why, "There are more than %d of these, and the rest are not listed.",
+                  MAX_UNCHECKED_ALIKE);
     add_once(list, entry);
 }
 

@@ -15,7 +15,8 @@ extern const struct shape unchecked_shape;
 /* For NEW: an empty list that is stored all the same. */
 #define NOTHING_UNCHECKED ((struct unchecked_list){(struct unchecked *[1]){0}, 0})
 
-/* Says nothing twice. Past MAX_NOTES entries about one thing, a last one says that there are more. */
+/* Says nothing twice. Past MAX_UNCHECKED_ALIKE entries about one thing, a last one says that there are more.
+ */
 void unchecked_add(struct unchecked_list *list, const char *what, const char *format, ...) PRINTF_LIKE(3);
 /* Afterwards `list` is stored even while it is empty, if `more` would be. */
 void unchecked_add_all(struct unchecked_list *list, const struct unchecked_list *more);

@@ -28,10 +28,7 @@ void knowledge_note(struct knowledge *knowledge, const char *format, ...)
     va_start(args, format);
     g_autofree char *note = g_strdup_vprintf(format, args);
     va_end(args);
-    if (knowledge->notes.count < MAX_NOTES || strings_contain(&knowledge->notes, note))
-        strings_add_once(&knowledge->notes, "%s", note);
-    else
-        knowledge_reach(knowledge, LIMIT_NOTES);
+    strings_add_once(&knowledge->notes, "%s", note);
 }
 
 static void learn_workload(struct knowledge *knowledge, const char *workload, const struct process_log *log)

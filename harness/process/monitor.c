@@ -48,12 +48,10 @@ static void retire_child(struct monitor *monitor, size_t at)
     struct process_log *log = live_read_log(&monitor->children[at]);
     bool matters = log_first(log, RECORD_CRASH) || log_first(log, RECORD_VIOLATION) ||
                    log_first(log, RECORD_FREED_STATE) || log->pid == evidence->stall.pid;
-    if (matters && evidence->processes.count <= MAX_KEPT_CHILDREN) {
+    if (matters)
         list_add(&evidence->processes, log);
-    } else {
-        evidence->limits |= matters ? LIMIT_BIT(LIMIT_KEPT_CHILDREN) : 0;
+    else
         log_free(log);
-    }
     live_close(&monitor->children[at]);
     monitor->children[at] = monitor->children[--monitor->child_count];
 }

@@ -13,7 +13,7 @@
 #define CLAIM_FILE "claimed"
 
 /* Changes with any layout in this folder, so that a probe from another build is refused. */
-enum { PROTOCOL_MAGIC = 0x67696c01, MAX_ORDER_LENGTH = 2 * MAX_CASES };
+enum { PROTOCOL_MAGIC = 0x67696c01 };
 
 struct instructions {
     uint32_t magic;

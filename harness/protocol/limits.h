@@ -1,14 +1,13 @@
-/* limits.h: every limit on what a run sees, checks or keeps. Whoever reaches one sets its bit, and the
- * scenario then gets an entry in `unchecked`. */
+/* limits.h: every limit on what gilroy sees, takes or shows, in three groups. docs/unchecked.md describes
+ * each to users, and test_limits.py holds that page and the tests against this file. */
 #ifndef GILROY_PROTOCOL_LIMITS_H
 #define GILROY_PROTOCOL_LIMITS_H
 
 #include <stdint.h>
 
-/* A row is the limit, the name of its value, the value, what goes unchecked, and why, where %d stands for the
- * value. The last two are NULL where only a description is cut short, and no verdict can depend on it. So are
- * those of LIMIT_HELD_STATES: every long, healthy trial under the callback host reaches it, and the probe
- * can't tell whether anything still points to the thread state that it then lets go. */
+/* 1. Limits that leave something unchecked. Whoever reaches one sets its bit, and the scenario then gets an
+ * entry in `unchecked`. A row is the limit, the name of its value, the value, what goes unchecked, and why,
+ * where %d stands for the value. LIMIT_TIME has no words, since plan/pace.c says what did not fit. */
 #define LIMITS(ROW)                                                                                          \
     ROW(LIMIT_GIL_UNSEEN, MAX_GIL_HIDERS, 0, "deadlocks",                                                    \
         "A sanitizer hides who waits for the GIL, so a deadlock through it shows as a hang.")                \
@@ -20,8 +19,6 @@
         "A trial recorded more than gilroy keeps, so there may be further findings.")                        \
     ROW(LIMIT_WATCHED_CHILDREN, MAX_WATCHED_CHILDREN, 128, "children",                                       \
         "A trial had more than %d Python children at once, and the rest were not watched for deadlocks.")    \
-    ROW(LIMIT_KEPT_CHILDREN, MAX_KEPT_CHILDREN, 16, "children",                                              \
-        "More than %d children of one trial went wrong, and the rest were not examined.")                    \
     ROW(LIMIT_FINDINGS, MAX_FINDINGS, 300, "findings",                                                       \
         "After %d findings, further minor ones were not kept.")                                              \
     ROW(LIMIT_TEST_FAILURES, MAX_TEST_FAILURES, 200, "tests",                                                \
@@ -32,7 +29,6 @@
         "The workload read more than %d files beside it, and findings have no copy of the rest.")            \
     ROW(LIMIT_COPIED_BYTES, MAX_COPIED_BYTES, 16 << 20, "replay",                                            \
         "A finding has no copy of a file that is unreadable or larger than %d bytes.")                       \
-    ROW(LIMIT_NOTES, MAX_NOTES, 20, "notes", "After %d notes, further ones were not kept.")                  \
     ROW(LIMIT_VARIANTS, MAX_VARIANTS, 24, "outputs",                                                         \
         "An output had more than %d distinct values for one case, and the rest were not compared.")          \
     ROW(LIMIT_SEEN, MAX_SEEN, 1024, "findings",                                                              \
@@ -75,23 +71,7 @@
         "Only the first %d bytes of a block were poisoned, so an unwritten part after them may be missed.")  \
     ROW(LIMIT_DEVICE_HOOKS, MAX_DEVICE_HOOKS, 40, "failed allocations",                                      \
         "The CUDA driver gave out more than %d functions, and no call of the rest was made to fail.")        \
-    ROW(LIMIT_TIME, MAX_OVERTIME, 0, NULL, NULL)                                                             \
-    ROW(LIMIT_FRAMES, MAX_FRAMES, 64, NULL, NULL)                                                            \
-    ROW(LIMIT_PYTHON_STACK, MAX_PYTHON_STACK, 6144, NULL, NULL)                                              \
-    ROW(LIMIT_TEST_NAME, MAX_TEST_NAME, 500, NULL, NULL)                                                     \
-    ROW(LIMIT_TRACEBACK_FRAMES, MAX_TRACEBACK_FRAMES, 24, NULL, NULL)                                        \
-    ROW(LIMIT_EXCEPTION_TEXT, MAX_EXCEPTION_TEXT, 8192, NULL, NULL)                                          \
-    ROW(LIMIT_CAPTURED_BYTES, MAX_CAPTURED_BYTES, 2048, NULL, NULL)                                          \
-    ROW(LIMIT_DUMP_SECONDS, MAX_DUMP_SECONDS, 1, NULL, NULL)                                                 \
-    ROW(LIMIT_BLOCK_FRAMES, MAX_BLOCK_FRAMES, 10, NULL, NULL)                                                \
-    ROW(LIMIT_NESTED_RELEASES, MAX_NESTED_RELEASES, 8, NULL, NULL)                                           \
-    ROW(LIMIT_FOLLOWINGS, MAX_FOLLOWINGS, 64, NULL, NULL)                                                    \
-    ROW(LIMIT_FOLLOWED_INSTRUCTIONS, MAX_FOLLOWED_INSTRUCTIONS, 4000, NULL, NULL)                            \
-    ROW(LIMIT_HELD_STATES, MAX_HELD_STATES, 16, NULL, NULL)                                                  \
-    ROW(LIMIT_ALIASES, MAX_ALIASES, 64, NULL, NULL)                                                          \
-    ROW(LIMIT_PLACES, MAX_PLACES, 40, NULL, NULL)                                                            \
-    ROW(LIMIT_LISTED_THREADS, MAX_LISTED_THREADS, 48, NULL, NULL)                                            \
-    ROW(LIMIT_KEPT_OUTPUT, MAX_KEPT_OUTPUT, 6000, NULL, NULL)
+    ROW(LIMIT_TIME, MAX_OVERTIME, 0, NULL, NULL)
 
 #define LIMIT_NAME(limit, name, value, what, words) limit,
 #define LIMIT_VALUE(limit, name, value, what, words) name = (value),
@@ -100,5 +80,95 @@ enum { LIMITS(LIMIT_VALUE) };
 
 #define LIMIT_BIT(limit) (UINT64_C(1) << (limit))
 _Static_assert(LIMIT_COUNT <= 64, "the limits that were reached are the bits of one word");
+
+/* 2. Limits past which input is refused. */
+enum {
+    MAX_DOCUMENT_BYTES = 1 << 20,
+    MAX_DOCUMENT_DEPTH = 32,
+    MAX_DOCUMENT_VALUES = 100000,
+    MAX_DOCUMENT_TEXT = 4 << 20,
+    MAX_NUMBER_LENGTH = 100,
+    MAX_DAYS = 366,
+    MAX_CASES = 1024,
+    MAX_ROLE_THREADS = 256,
+    MAX_LIBRARY_NAME = 127,
+    MAX_JOBS = 256,
+    MAX_BISECT_JOBS = 1024,
+    MAX_SHARDS = 100000,
+    MAX_KNOWN_BYTES = 1 << 20,
+    MAX_JSON_BYTES = 256 << 20,
+    MAX_FOLDER_DEPTH = 32,
+    MAX_DIMENSIONS = 32,
+    MAX_FIELDS = 16384,
+    MAX_FIELD_DEPTH = 16,
+    MAX_FIELD_DIMENSIONS = 8,
+    MAX_NPY_HEADER = 1 << 20,
+    MAX_PNG_BYTES = 1 << 30,
+    MAX_PICTURE_SIDE = 1000000,
+    MAX_PICTURE_PIXELS = 1 << 26,
+};
+/* Too large for an enum. */
+#define MAX_REPEATS INT64_C(1000000000000)
+#define MAX_COUNT (INT64_C(1) << 46)
+#define MAX_ITEM_BYTES (UINT64_C(1) << 40)
+#define MAX_NPY_BYTES (UINT64_C(16) << 30)
+
+/* 3. Limits that only shorten a description. */
+enum {
+    /* What the probe records. */
+    MAX_FRAMES = 64,
+    MAX_PYTHON_STACK = 6144,
+    MAX_TEST_NAME = 500,
+    MAX_TRACEBACK_FRAMES = 24,
+    MAX_EXCEPTION_TEXT = 8192,
+    MAX_CAPTURED_BYTES = 2048,
+    MAX_DUMP_SECONDS = 1,
+    MAX_BLOCK_FRAMES = 10,
+    MAX_NESTED_RELEASES = 8,
+    MAX_FOLLOWINGS = 64,
+    MAX_FOLLOWED_INSTRUCTIONS = 4000,
+    /* No entry in `unchecked`: every long, healthy trial under the callback host reaches it, and the probe
+     * can't tell whether anything still points to the thread state that it then lets go. */
+    MAX_HELD_STATES = 16,
+
+    /* What a result stores. */
+    MAX_ALIASES = 64,
+    MAX_PLACES = 40,
+    MAX_LISTED_THREADS = 48,
+    MAX_LISTED_WAITS = 8,
+    MAX_KEPT_OUTPUT = 6000,
+    MAX_TITLE_MESSAGE = 200,
+    MAX_CXX_MESSAGE = 300,
+    MAX_ORDER_LENGTH = 2 * MAX_CASES,
+    MAX_CASE_LABEL = 120,
+    MAX_FILE_NAME = 80,
+    MAX_SHOWN_CHARACTERS = 40,
+    MAX_SHOWN_BYTES = 16,
+    MAX_UNCHECKED_ALIKE = 20,
+    MAX_NAMED_SHARDS = 10,
+    MAX_REPLAY_DIFFERENCES = 12,
+    MAX_REPLAY_OTHERS = 3,
+    MAX_BISECT_LINES = 12,
+    MAX_COMMAND_ERRORS = 4096,
+
+    /* What the terminal and the reports show. */
+    MAX_IN_FULL = 5,
+    MAX_ONE_LINERS = 8,
+    MAX_ONE_LINER_WIDTH = 120,
+    MAX_TERMINAL_EVIDENCE = 12,
+    MAX_TERMINAL_OUTPUT = 5,
+    MAX_OUTPUT_WIDTH = 200,
+    MAX_FUNCTION_NAME = 120,
+    MAX_SHOWN_PLACES = 4,
+    MAX_PAGE_PICTURES = 16 << 20,
+    /* GitHub takes 64 KiB in an issue, and drops a job summary of more than 1 MiB. */
+    MAX_MARKDOWN_FILE = 24 << 10,
+    MAX_MARKDOWN_FILES = 6,
+    MAX_MARKDOWN_DEPTH = 6,
+    MAX_MARKDOWN_OUTPUT = 40,
+    MAX_MARKDOWN_VERSIONS = 12,
+    MAX_MARKDOWN_ROWS = 10,
+    MAX_MARKDOWN_BYTES = 700 << 10,
+};
 
 #endif

@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-enum { MAX_ROLE_THREADS = 256, MAX_CASES = 1024 };
+#include "protocol/limits.h"
 
 enum host { HOST_NATIVE, HOST_CALLBACK, HOST_PYTHON, HOST_COUNT };
 enum schedule { SCHEDULE_MIXED, SCHEDULE_PLAIN, SCHEDULE_DELAYS, SCHEDULE_SERIAL, SCHEDULE_COUNT };
@@ -29,7 +29,8 @@ struct fault_settings {
     uint64_t site;      /* site: 16 hex digits that name a call site, within which `nth` counts; or 0 */
     uint64_t budget;    /* budget, in bytes */
     double probability; /* probability; 0.01 where left out */
-    char library[128];  /* library: part of the file name of a module on the allocation's stack */
+    /* library: part of the file name of a module on the allocation's stack */
+    char library[MAX_LIBRARY_NAME + 1];
 };
 
 #endif

@@ -1,13 +1,8 @@
 #include "report/diagnosis.h"
 
-enum {
-    MIN_LABEL = 9,
-    MAX_LABEL = 18,
-    MAX_ALIGNED = 48,
-    MAX_EVIDENCE = 12,
-    OUTPUT_LINES = 5,
-    OUTPUT_WIDTH = 200
-};
+#include "protocol/limits.h"
+
+enum { MIN_LABEL = 9, WIDEST_LABEL = 18, WIDEST_ALIGNED = 48 };
 
 static int widen(int width, const char *text, int most)
 {
@@ -19,9 +14,9 @@ void diagnosis_print_rows(const struct printer *printer, const struct rows *rows
 {
     int labels = MIN_LABEL, names = 0;
     list_foreach (row, *rows) {
-        labels = widen(labels, row->label, MAX_LABEL);
+        labels = widen(labels, row->label, WIDEST_LABEL);
         if (row->aside && row->aside[0])
-            names = widen(names, row->text, MAX_ALIGNED);
+            names = widen(names, row->text, WIDEST_ALIGNED);
     }
     list_foreach (row, *rows) {
         print_column(printer, STYLE_PLAIN, indent, "");
@@ -42,9 +37,9 @@ void diagnosis_print_rows(const struct printer *printer, const struct rows *rows
 static void add_last_output(struct rows *rows, const char *output)
 {
     AUTO(strings) lines = text_lines(output);
-    size_t first = lines.count > OUTPUT_LINES ? lines.count - OUTPUT_LINES : 0;
+    size_t first = lines.count > MAX_TERMINAL_OUTPUT ? lines.count - MAX_TERMINAL_OUTPUT : 0;
     for (size_t i = first; i < lines.count; i++) {
-        g_autofree char *line = text_clip(lines.items[i], OUTPUT_WIDTH);
+        g_autofree char *line = text_clip(lines.items[i], MAX_OUTPUT_WIDTH);
         rows_take(rows, i == first ? "output" : "", g_strdup_printf("| %s", line));
     }
 }
@@ -60,7 +55,7 @@ void diagnosis_print(const struct printer *printer, const struct finding *findin
 {
     print_indented(printer, STYLE_BOLD, 2, finding->title);
     AUTO(rows) rows = wording_facts(finding);
-    wording_evidence(&rows, finding, MAX_EVIDENCE);
+    wording_evidence(&rows, finding, MAX_TERMINAL_EVIDENCE);
     list_foreach (note, finding->notes)
         rows_add(&rows, "note", note);
     if (finding->kind->last_words)

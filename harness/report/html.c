@@ -1,13 +1,12 @@
 #include "report/html.h"
 
+#include "protocol/limits.h"
 #include "report/markup.h"
 #include "report/terminal.h"
 #include "report/wording_run.h"
 #include "results/verdict.h"
 #include "util/files.h"
 #include "util/object_json.h"
-
-enum { MAX_PICTURE_BYTES = 16 << 20 /* in all */ };
 
 #define EMBED(name, file)                                                                                    \
     __asm__(".pushsection .rodata\n" #name ": .incbin \"harness/report/page/" file                           \
@@ -50,7 +49,7 @@ static json_t *embed_picture(struct page *page, const char *finding_folder, cons
     size_t size = 0;
     g_autofree char *path = summary_path_inside(finding_folder, name);
     g_autofree char *data =
-        path ? file_read(path, MAX_PICTURE_BYTES - page->picture_bytes, &size, IGNORED) : NULL;
+        path ? file_read(path, MAX_PAGE_PICTURES - page->picture_bytes, &size, IGNORED) : NULL;
     if (!data || !g_str_has_prefix(data, "\x89PNG\r\n\x1a\n"))
         return json_null();
     json_t *id = json_textf("picture-%zu", ++page->pictures);

@@ -2,22 +2,11 @@
 
 #include <sys/stat.h>
 
+#include "protocol/limits.h"
 #include "report/diagnosis.h"
 #include "report/markup.h"
 #include "report/wording_run.h"
 #include "util/files.h"
-
-/* GitHub takes 64 KiB in an issue. */
-enum {
-    MAX_FILE_BYTES = 24 << 10,
-    MAX_FILES = 6,
-    MAX_DEPTH = 6,
-    MAX_OUTPUT_LINES = 40,
-    MAX_VERSION_ROWS = 12
-};
-
-/* GitHub drops a job summary of more than 1 MiB. */
-enum { MAX_REPORT_BYTES = 700 << 10, MAX_ROWS_A_SCENARIO = 10 };
 
 static void print_summary(GString *out, const struct finding *finding, const struct result *result)
 {
@@ -47,7 +36,7 @@ static void list_files(const char *folder, const char *name, int depth, struct s
     if (S_ISREG(info.st_mode))
         strings_add(files, name);
     AUTO(strings) names =
-        S_ISDIR(info.st_mode) && depth < MAX_DEPTH ? folder_list(path) : (struct strings){0};
+        S_ISDIR(info.st_mode) && depth < MAX_MARKDOWN_DEPTH ? folder_list(path) : (struct strings){0};
     list_foreach (entry, names) {
         g_autofree char *inner = path_join(name, entry);
         if (!text_equals(entry, "__pycache__"))
@@ -59,7 +48,7 @@ static void print_file(GString *out, const char *folder, const char *name, bool 
 {
     size_t size = 0;
     g_autofree char *path = path_join(folder, name);
-    g_autofree char *text = whole ? file_read(path, MAX_FILE_BYTES, &size, IGNORED) : NULL;
+    g_autofree char *text = whole ? file_read(path, MAX_MARKDOWN_FILE, &size, IGNORED) : NULL;
     g_string_append(out, "**");
     markup_markdown(out, name);
     if (!text || strlen(text) != size) {
@@ -84,7 +73,7 @@ static void print_reproducer(GString *out, const char *folder)
         out, "### To reproduce\n\nSave these files, then run `gilroy run %s --python PYTHON`.\n\n",
         files.items[0]);
     for (size_t i = 0; i < files.count; i++)
-        print_file(out, folder, files.items[i], i < MAX_FILES);
+        print_file(out, folder, files.items[i], i < MAX_MARKDOWN_FILES);
     g_autofree char *golden = summary_path_inside(folder, "golden");
     if (golden)
         g_string_append(out, "It also needs **golden/**; attach that from the finding's folder.\n\n");
@@ -107,7 +96,8 @@ static void print_output(GString *out, const char *output)
 {
     AUTO(strings) lines = text_lines(output);
     g_autoptr(GString) last = g_string_new("");
-    for (size_t i = lines.count > MAX_OUTPUT_LINES ? lines.count - MAX_OUTPUT_LINES : 0; i < lines.count; i++)
+    for (size_t i = lines.count > MAX_MARKDOWN_OUTPUT ? lines.count - MAX_MARKDOWN_OUTPUT : 0;
+         i < lines.count; i++)
         g_string_append_printf(last, "%s\n", lines.items[i]);
     if (lines.count)
         g_string_append(out, "### Last output\n\n");
@@ -131,7 +121,7 @@ static void print_versions(GString *out, const struct environment *environment)
     if (rows.count)
         g_string_append(out, "### Versions\n\n| Part | Version |\n|---|---|\n");
     list_foreach (row, rows) {
-        if (rows.count > MAX_VERSION_ROWS && row->package && !mentions(report, row->label))
+        if (rows.count > MAX_MARKDOWN_VERSIONS && row->package && !mentions(report, row->label))
             list_add(&others, g_strdup_printf("%s %s", row->label, row->text));
         else
             markup_table_row(out, WORDS(row->label, row->text));
@@ -183,11 +173,11 @@ static void print_result_rows(GString *out, const struct result *result)
         markup_table_row(out, WORDS(result->name, standing_names[standing_of(result)], trials, cause));
     list_foreach (expectation, result->missing)
         print_row(out, result, "failed", none, wording_missing(expectation));
-    for (size_t i = 0; i < count && i < MAX_ROWS_A_SCENARIO; i++)
+    for (size_t i = 0; i < count && i < MAX_MARKDOWN_ROWS; i++)
         print_finding_row(out, result->findings.items[i], result);
-    if (count > MAX_ROWS_A_SCENARIO)
-        print_row(out, result, "", "", g_strdup_printf("and %zu more", count - MAX_ROWS_A_SCENARIO));
-    for (size_t i = 0; i < MIN(result->unchecked.count, MAX_ROWS_A_SCENARIO); i++)
+    if (count > MAX_MARKDOWN_ROWS)
+        print_row(out, result, "", "", g_strdup_printf("and %zu more", count - MAX_MARKDOWN_ROWS));
+    for (size_t i = 0; i < MIN(result->unchecked.count, MAX_MARKDOWN_ROWS); i++)
         print_row(out, result, "unchecked", "",
                   g_strconcat(result->unchecked.items[i]->what, ": ", result->unchecked.items[i]->why, NULL));
     if (result->history)
@@ -226,7 +216,7 @@ static size_t print_reports(GString *out, const struct result *result, const cha
             continue;
         g_autofree char *own = summary_finding_folder(folder, finding->folder);
         g_autofree char *report =
-            out->len <= MAX_REPORT_BYTES ? markdown_finding(finding, result, own) : NULL;
+            out->len <= MAX_MARKDOWN_BYTES ? markdown_finding(finding, result, own) : NULL;
         if (report)
             g_string_append(out, report);
         else

@@ -1,5 +1,6 @@
 #include "report/terminal.h"
 
+#include "protocol/limits.h"
 #include "report/diagnosis.h"
 #include "report/wording_run.h"
 #include "results/rate.h"
@@ -8,7 +9,6 @@
 #include "util/files.h"
 
 enum { TAG_WIDTH = 6, NAME_WIDTH = 26, KIND_WIDTH = 13, STATUS_WIDTH = 7, ID_WIDTH = 10 };
-enum { MAX_IN_FULL = 5, MAX_ONE_LINERS = 8, ONE_LINER_WIDTH = 120 };
 
 static void clear_progress(const struct printer *printer)
 {
@@ -79,7 +79,7 @@ static void add_one_liner(struct rows *rows, const struct finding *finding)
     g_autofree char *line = g_strdup_printf("%s  %s  %s", finding->id, finding->kind->name, finding->title);
     g_autofree char *shown = text_printable(line, false);
     rows_take(rows, finding_fails(finding) ? "also fails" : wording_finding_standing(finding),
-              text_clip(shown, ONE_LINER_WIDTH));
+              text_clip(shown, MAX_ONE_LINER_WIDTH));
 }
 
 /* Returns whether a finding got a header. Those past the first few, and minor ones, are added to `remarks`.

@@ -2,11 +2,10 @@
 
 #include <errno.h>
 
+#include "protocol/limits.h"
 #include "report/printer.h"
 #include "util/files.h"
 #include "util/object_json.h"
-
-enum { LONG_NAME = 60, SHOWN_PLACES = 4 };
 
 static const struct member row_members[] = {
     MEMBER(row, label, ALWAYS),
@@ -69,7 +68,8 @@ static char *frame_name(const struct frame *frame)
 static char *short_function(const char *function)
 {
     g_autofree char *bare = function_bare_name(function);
-    return text_clip(strlen(function) > LONG_NAME && bare[0] ? bare : function, 2 * LONG_NAME);
+    return text_clip(strlen(function) > MAX_FUNCTION_NAME / 2 && bare[0] ? bare : function,
+                     MAX_FUNCTION_NAME);
 }
 
 static char *source_line(const char *file, int64_t line)
@@ -151,14 +151,14 @@ static char *places_of(const struct finding *finding)
 {
     size_t count = finding->places.count;
     struct printer printer = {.text = g_string_new("")};
-    for (size_t i = 0; count > 1 && i < count && i < SHOWN_PLACES; i++) {
+    for (size_t i = 0; count > 1 && i < count && i < MAX_SHOWN_PLACES; i++) {
         const struct place *place = finding->places.items[i];
         g_autofree char *name = short_function(place->function ? place->function : "");
         const char *module = place->module && place->module[0] ? place->module : "?";
         print_text(&printer, STYLE_PLAIN, "%s%s", i ? ", " : "", name[0] ? name : module);
     }
-    if (count > SHOWN_PLACES)
-        print_text(&printer, STYLE_PLAIN, " and %zu more", count - SHOWN_PLACES);
+    if (count > MAX_SHOWN_PLACES)
+        print_text(&printer, STYLE_PLAIN, " and %zu more", count - MAX_SHOWN_PLACES);
     return g_string_free(printer.text, false);
 }
 

@@ -1,10 +1,11 @@
 #include "results/known.h"
 
 #include "finding/likeness.h"
+#include "protocol/limits.h"
 #include "util/decode.h"
 #include "util/files.h"
 
-enum { KNOWN_FORMAT = 1, ID_LENGTH = 8, MAX_KNOWN_BYTES = 1 << 20 };
+enum { KNOWN_FORMAT = 1, ID_LENGTH = 8 };
 
 static const struct member known_entry_members[] = {
     MEMBER(known_entry, id, ALWAYS), MEMBER(known_entry, reason, ALWAYS), MEMBER(known_entry, line, ALWAYS)};

@@ -5,10 +5,9 @@
 #include "finding/identity.h"
 #include "finding/likeness.h"
 #include "finding/rank.h"
+#include "protocol/limits.h"
 #include "util/object_json.h"
 #include "util/seeds.h"
-
-enum { MAX_NAMED_SHARDS = 10 };
 
 /* A run that was not split is shard 1 of 1. */
 static struct shard shard_of(const struct summary *summary)

@@ -3,12 +3,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "protocol/limits.h"
 #include "util/files.h"
 #include "util/object_json.h"
 
 /* Small enough that the sum over every shard still fits. */
-#define MAX_COUNT ((int64_t)1 << 46)
-enum { MAX_SHARDS = 100000, MAX_FOLDER_DEPTH = 32 };
 
 static const struct member shard_members[] = {MEMBER(shard, index, ALWAYS), MEMBER(shard, count, ALWAYS)};
 DEFINE_SHAPE(shard);

@@ -3,14 +3,8 @@
 #ifndef GILROY_SCENARIO_DOCUMENT_H
 #define GILROY_SCENARIO_DOCUMENT_H
 
+#include "protocol/limits.h"
 #include "util/text.h"
-
-enum {
-    MAX_DOCUMENT_BYTES = 1 << 20,
-    MAX_DOCUMENT_DEPTH = 32,
-    MAX_DOCUMENT_VALUES = 100000, /* with aliases expanded */
-    MAX_DOCUMENT_TEXT = 4 << 20,  /* likewise */
-};
 
 enum node_type { NODE_SCALAR, NODE_LIST, NODE_MAPPING };
 

@@ -1,7 +1,8 @@
 #include "scenario/keys.h"
 
+#include "protocol/limits.h"
+
 #define AT(member) .offset = offsetof(struct scenario, member), .size = sizeof((struct scenario *)0)->member
-#define MAX_REPEATS 1000000000000
 
 static const char *const churn_names[] = {"python", "malloc", "both", NULL}; /* as in enum churn */
 

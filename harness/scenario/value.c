@@ -3,9 +3,9 @@
 #include <errno.h>
 #include <math.h>
 
-#define MAX_SECONDS (366 * 86400.0)
+#include "protocol/limits.h"
 
-enum { MAX_NUMBER_LENGTH = 100, MAX_WORD_LENGTH = 40 };
+enum { SPELLING_LENGTH = 40 };
 
 struct unit {
     const char *names; /* each between spaces */
@@ -107,7 +107,7 @@ static bool may_group_thousands(const struct numeral *numeral)
 /* Ignores case. Each of `words` is between spaces. */
 static bool is_one_of(const char *text, const char *words)
 {
-    g_autofree char *word = g_strdup_printf(" %.*s ", MAX_WORD_LENGTH, text);
+    g_autofree char *word = g_strdup_printf(" %.*s ", SPELLING_LENGTH, text);
     return !strchr(text, ' ') && strcasestr(words, word);
 }
 
@@ -169,7 +169,7 @@ bool value_parse_duration(const char *text, double *seconds, struct error *err)
         total += strtod(numeral.text, NULL) * unit->times / unit->over;
         at = skip_spaces(numeral.rest + length);
     } while (*at);
-    if (total > MAX_SECONDS)
+    if (total > MAX_DAYS * 86400.0)
         return error_set(err, "\"%.60s\" is too long; the limit is a year", text);
     *seconds = total;
     return true;
@@ -270,9 +270,9 @@ struct short_text value_format_size(uint64_t bytes)
 /* Edits between two short words, ignoring case. Swapping neighbours is one edit. */
 static int edit_distance(const char *from, const char *to)
 {
-    int cost[MAX_WORD_LENGTH + 1][MAX_WORD_LENGTH + 1] = {{0}};
-    int rows = (int)strnlen(from, MAX_WORD_LENGTH), columns = (int)strnlen(to, MAX_WORD_LENGTH);
-    for (int i = 0; i <= MAX_WORD_LENGTH; i++)
+    int cost[SPELLING_LENGTH + 1][SPELLING_LENGTH + 1] = {{0}};
+    int rows = (int)strnlen(from, SPELLING_LENGTH), columns = (int)strnlen(to, SPELLING_LENGTH);
+    for (int i = 0; i <= SPELLING_LENGTH; i++)
         cost[i][0] = cost[0][i] = i;
     for (int i = 1; i <= rows; i++) {
         for (int j = 1; j <= columns; j++) {
@@ -289,7 +289,7 @@ static int edit_distance(const char *from, const char *to)
 const char *value_suggest(const char *text, const char *const *words)
 {
     const char *best = NULL;
-    int length = (int)strnlen(text, MAX_WORD_LENGTH), least = length < 6 ? 2 : length < 10 ? 3 : 4;
+    int length = (int)strnlen(text, SPELLING_LENGTH), least = length < 6 ? 2 : length < 10 ? 3 : 4;
     for (; words && *words; words++) {
         int distance = edit_distance(text, *words);
         if (length >= 3 && (g_str_has_prefix(*words, text) || g_str_has_prefix(text, *words)))

@@ -4,8 +4,6 @@
 #include "util/files.h"
 #include "util/object_json.h"
 
-#define MAX_JOURNAL_BYTES ((size_t)256 << 20)
-
 static const struct member test_event_members[] = {
     MEMBER(test_event, event, ALWAYS),   MEMBER(test_event, test, ALWAYS),
     MEMBER(test_event, outcome, ALWAYS), MEMBER(test_event, exception, ALWAYS),
@@ -25,7 +23,7 @@ void test_journal_free(struct test_journal *journal)
 void test_journal_read(struct test_journal *journal, const char *path)
 {
     test_journal_free(journal);
-    g_autofree char *text = file_read(path, MAX_JOURNAL_BYTES, NULL, IGNORED);
+    g_autofree char *text = file_read(path, SIZE_MAX, NULL, IGNORED);
     for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
         json_auto_t *json = json_loads(line, 0, NULL);
         AUTO_OBJECT struct test_event *entry = object_from_json(&test_event_shape, json);

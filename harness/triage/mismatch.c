@@ -4,7 +4,7 @@
 #include "detect/draft.h"
 #include "util/interrupt.h"
 
-enum { MAX_ORDER_RUNS = 40 };
+enum { ORDER_RUNS = 40 };
 
 struct case_order {
     uint16_t cases[MAX_ORDER_LENGTH];
@@ -52,7 +52,7 @@ static bool find_shortest_order(struct inquiry *inquiry, struct case_order *orde
     const struct pace *pace = &inquiry->rerunner->knowledge->pace;
     size_t case_count = knowledge_case_count(inquiry->rerunner->knowledge);
     uint16_t wrong = (uint16_t)inquiry->sighting->wrong->case_number;
-    int runs = pace_tries(pace, MAX_ORDER_RUNS);
+    int runs = pace_tries(pace, ORDER_RUNS);
     struct case_order whole = order_so_far(inquiry), pair = {{wrong, wrong}, 2};
     /* Where each rerun would compile again, the trial itself is proof enough of a pair. */
     if (runs <= 2 && whole.count == 2 && trial_starts_pristine(&inquiry->trial)) {
@@ -75,7 +75,7 @@ static bool find_shortest_order(struct inquiry *inquiry, struct case_order *orde
     *order = found ? pair : whole;
     if (found || whole.count <= 2 || !shows(inquiry, &whole))
         return found;
-    cut_down(inquiry, order, pace_tries(pace, MAX_ORDER_RUNS));
+    cut_down(inquiry, order, pace_tries(pace, ORDER_RUNS));
     return true;
 }
 

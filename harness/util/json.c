@@ -1,8 +1,7 @@
 #include "util/json.h"
 
+#include "protocol/limits.h"
 #include "util/files.h"
-
-#define MAX_JSON_BYTES ((size_t)256 << 20)
 
 const char *json_get_text(const json_t *object, const char *key)
 {

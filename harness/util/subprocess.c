@@ -8,10 +8,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "protocol/limits.h"
 #include "util/clock.h"
 #include "util/files.h"
 
-enum { LOG_TAIL_BYTES = 4096, SIGNAL_BASE = 128 };
+enum { SIGNAL_BASE = 128 };
 static const double LONGEST_POLL = 0.02, GRACE_SECONDS = 2;
 
 static char **changed_environment(const char *const *changes)
@@ -143,7 +144,7 @@ bool subprocess_run(const struct subprocess *command, struct subprocess_result *
 
     subprocess_result_free(result);
     result->output = read_from(output, 0);
-    off_t tail = lseek(errors, 0, SEEK_END) - LOG_TAIL_BYTES;
+    off_t tail = lseek(errors, 0, SEEK_END) - MAX_COMMAND_ERRORS;
     result->errors = read_from(errors, command->log ? MAX(from, tail) : 0);
     if (result->stopped)
         return error_set(err, "%s was stopped before it finished", command->argv[0]);

@@ -3,6 +3,7 @@
 #define GILROY_PROBE_BASE_PROBE_H
 
 #include <setjmp.h>
+#include <sys/param.h>
 
 #include "probe/base/libc.h"
 #include "protocol/instructions.h"

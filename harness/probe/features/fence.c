@@ -85,8 +85,6 @@ static void record_error(enum memory_error error, const struct block *block, uin
 {
     for (uint64_t event = 0; event < 2; event++) {
         struct stack stack = stack_of_saved(block->history[event], MAX_BLOCK_FRAMES);
-        if (stack.count == MAX_BLOCK_FRAMES)
-            probe_note_limit(LIMIT_BLOCK_FRAMES);
         if (stack.count)
             evidence_write(RECORD_BLOCK, .as.block.freed = event, .stack = &stack);
     }

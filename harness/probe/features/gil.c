@@ -129,8 +129,6 @@ void gil_note_release(uintptr_t caller, bool final)
     if (final && own.depth)
         return;
     own.depth += !final;
-    if (own.depth == MAX_NESTED_RELEASES)
-        probe_note_limit(LIMIT_NESTED_RELEASES);
     uintptr_t *frames = own.releases[own.depth % MAX_NESTED_RELEASES];
     memset(frames, 0, sizeof own.releases[0]);
     frames[0] = caller - 1;

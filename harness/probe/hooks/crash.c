@@ -40,13 +40,13 @@ static void record_unseen_output(UNUSED void *argument)
         int copy = open(fd == STDOUT_FILENO ? "/proc/self/fd/1" : "/proc/self/fd/2", O_RDONLY | O_NONBLOCK);
         if (copy < 0)
             continue;
-        size_t kept = probe_cap((size_t)info.st_size, MAX_CAPTURED_BYTES, LIMIT_CAPTURED_BYTES);
+        size_t kept = MIN((size_t)info.st_size, MAX_CAPTURED_BYTES);
         lseek(copy, info.st_size - (off_t)kept, SEEK_SET);
         record_text(text, read(copy, text, MAX_CAPTURED_BYTES));
         close(copy);
     }
     ssize_t buffered = stdout->_IO_write_ptr - stdout->_IO_write_base;
-    size_t kept = buffered > 0 ? probe_cap((size_t)buffered, MAX_CAPTURED_BYTES, LIMIT_CAPTURED_BYTES) : 0;
+    size_t kept = buffered > 0 ? MIN((size_t)buffered, MAX_CAPTURED_BYTES) : 0;
     if (kept)
         record_text(memcpy(text, stdout->_IO_write_ptr - kept, kept), (ssize_t)kept);
 }
@@ -92,8 +92,6 @@ static void dump_other_threads(void)
         while (LOAD(slots[i].tid) > 0 && slots[i].tid != self.tid && !LOAD(slots[i].dumped) &&
                clock_seconds() < deadline)
             clock_sleep(0.0001);
-    if (clock_seconds() >= deadline)
-        probe_note_limit(LIMIT_DUMP_SECONDS);
 }
 
 /* A stripped interpreter's allocator has no name, but its address is known. */

@@ -27,8 +27,6 @@ bool thread_states_keep(void *block)
     *entry = (struct kept){block, thread_state_retiring, self.step};
     kept_count++;
     thread_state_retiring = 0;
-    if (oldest)
-        probe_note_limit(LIMIT_HELD_STATES);
     free(oldest);
     return true;
 }

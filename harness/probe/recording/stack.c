@@ -46,8 +46,6 @@ static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *context, void *ar
         walk->in_handler = false;
         stack->count = 0;
     }
-    if (address && stack->count == MAX_FRAMES)
-        probe_note_limit(LIMIT_FRAMES);
     if (!address || stack->count == walk->limit)
         return _URC_END_OF_STACK;
     if (!walk->in_handler && (stack->count || interrupted || modules_kind_at(address) != MODULE_PROBE))
@@ -109,7 +107,6 @@ INTERPOSER ssize_t write(int fd, const void *data, size_t size)
         collected.used += size;
     } else {
         collected.capacity = 0;
-        probe_note_limit(LIMIT_PYTHON_STACK);
     }
     return (ssize_t)size;
 }

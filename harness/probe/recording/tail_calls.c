@@ -29,8 +29,8 @@ static void follow_instruction(ucontext_t *context)
         own.jumpers[own.following] = own.last;
     if (arrived || stack > own.entry_stack)
         own.instructions_left = 0;
-    else if (--own.instructions_left == 0)
-        probe_note_limit(LIMIT_FOLLOWED_INSTRUCTIONS);
+    else
+        own.instructions_left--;
     if (!own.instructions_left)
         cpu_single_step(context, false);
 }
@@ -41,7 +41,7 @@ static void enter_call(ucontext_t *context, size_t call)
     if (target == own.targets[call])
         return;
     own.targets[call] = own.jumpers[call] = target;
-    if (own.instructions_left || !probe_within(++own.followings, MAX_FOLLOWINGS, LIMIT_FOLLOWINGS) ||
+    if (own.instructions_left || ++own.followings > MAX_FOLLOWINGS ||
         modules_kind_at(target) != MODULE_LIBRARY)
         return;
     own.following = call;
@@ -107,7 +107,7 @@ enum top_frame tail_calls_restore(struct stack *stack)
     }
     if (!is_code(search.callee) || modules_kind_at(search.callee) != MODULE_LIBRARY)
         return search.callee || !search.through_pointer ? TOP_FRAME_SEEN : TOP_FRAME_UNSURE;
-    stack->count = probe_cap(stack->count + 1, MAX_FRAMES, LIMIT_FRAMES);
+    stack->count = MIN(stack->count + 1, MAX_FRAMES);
     memmove(stack->frames + at + 1, stack->frames + at, (stack->count - at - 1) * sizeof *stack->frames);
     stack->frames[at] = search.callee;
     return TOP_FRAME_RESTORED;

@@ -20,7 +20,7 @@ static char *format(const struct python_exception *exception)
                                    exception->value, exception->traceback);
     OWNED object *empty = lines ? python_build("s", "") : NULL;
     char *text = python_text(lines ? python_call(empty, "join", "(N)", lines) : NULL);
-    size_t length = strlen(text), kept = probe_cap(length, MAX_EXCEPTION_TEXT, LIMIT_EXCEPTION_TEXT);
+    size_t length = strlen(text), kept = MIN(length, MAX_EXCEPTION_TEXT);
     return memmove(text, text + length - kept, kept + 1);
 }
 
@@ -44,7 +44,7 @@ static void describe_frames(object *traceback, char *text, size_t capacity)
     }
     py.Py_DecRef(traceback);
     text[0] = '\0';
-    for (size_t i = 0; i < probe_cap(count, MAX_TRACEBACK_FRAMES, LIMIT_TRACEBACK_FRAMES); i++) {
+    for (size_t i = 0; i < MIN(count, MAX_TRACEBACK_FRAMES); i++) {
         OWNED object *entry = entries[(count - 1 - i) % MAX_TRACEBACK_FRAMES];
         OWNED object *frame = python_optional(entry, "tb_frame");
         OWNED object *code = python_optional(frame, "f_code");
@@ -52,9 +52,7 @@ static void describe_frames(object *traceback, char *text, size_t capacity)
         OWNED_TEXT char *function = python_text(python_attribute(code, "co_name"));
         OWNED_TEXT char *line = python_text(python_attribute(entry, "tb_lineno"));
         size_t room = capacity - strlen(text);
-        int length = snprintf(strchr(text, 0), room, "  File \"%s\", line %s in %s\n", file, line, function);
-        if ((size_t)length >= room)
-            probe_note_limit(LIMIT_PYTHON_STACK);
+        snprintf(strchr(text, 0), room, "  File \"%s\", line %s in %s\n", file, line, function);
     }
 }
 
@@ -70,7 +68,7 @@ void exception_record(const struct step *step)
     describe_frames(exception.traceback, frames, sizeof frames);
     if (tally_first_time(seen, hash_text(hash_text(recovery, type), frames), LIMIT_SEEN)) {
         OWNED_TEXT char *message = python_text(py.PyObject_Str(exception.value));
-        message[probe_cap(strlen(message), MAX_EXCEPTION_TEXT, LIMIT_EXCEPTION_TEXT)] = '\0';
+        message[MIN(strlen(message), MAX_EXCEPTION_TEXT)] = '\0';
         /* Importing traceback would be most of the cost of a sweep's trial. */
         OWNED_TEXT char *whole = recovery == RECOVERY_STRUCK ? NULL : format(&exception);
         evidence_write(RECORD_EXCEPTION, .as.given = {.case_number = step->case_number, .recovery = recovery},

@@ -75,7 +75,7 @@ static bool store(const struct step *step, const char *name, const struct value 
         probe_note_limit(LIMIT_OUTPUTS_DROPPED);
         return false;
     }
-    char shape[VALUE_MAX_DIMENSIONS * 21 + 1] = "";
+    char shape[MAX_DIMENSIONS * 21 + 1] = "";
     for (int axis = 0, used = 0; axis < value->dimensions; axis++)
         used += snprintf(shape + used, sizeof shape - (size_t)used, "%lld ", (long long)value->shape[axis]);
     return evidence_write(RECORD_OUTPUT,

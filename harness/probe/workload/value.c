@@ -61,7 +61,7 @@ static char *gather(char *to, const char *from, const struct python_buffer *buff
 
 static bool read_buffer(const struct python_buffer *buffer, struct value *value)
 {
-    if (buffer->dimensions > VALUE_MAX_DIMENSIONS)
+    if (buffer->dimensions > MAX_DIMENSIONS)
         return refuse("an output may have at most 32 dimensions");
     value->dimensions = buffer->dimensions;
     for (int axis = 0; axis < buffer->dimensions; axis++)
@@ -117,9 +117,9 @@ static bool read_capsule(object *capsule, struct value *value)
     const char *format = dlpack_format(tensor->dtype);
     if (tensor->device.device_type != kDLCPU && tensor->device.device_type != kDLCUDAHost)
         return refuse("the tensor could not be copied from its device");
-    if (!format || tensor->ndim > VALUE_MAX_DIMENSIONS)
+    if (!format || tensor->ndim > MAX_DIMENSIONS)
         return refuse("the tensor's data type or number of dimensions is not supported");
-    ssize_t strides[VALUE_MAX_DIMENSIONS] = {0}, item_size = tensor->dtype.bits / 8;
+    ssize_t strides[MAX_DIMENSIONS] = {0}, item_size = tensor->dtype.bits / 8;
     for (int axis = 0; tensor->strides && axis < tensor->ndim; axis++)
         strides[axis] = tensor->strides[axis] * item_size;
     struct python_buffer buffer = {.data = (char *)tensor->data + tensor->byte_offset,
@@ -180,7 +180,7 @@ static bool read_list(object *given, struct value *value, int depth)
         OWNED_VALUE struct value part = {0};
         OWNED object *item = py.PySequence_GetItem(given, i);
         regular = item && !python_is(item, py.PyUnicode_Type) && read_value(item, &part, depth + 1) &&
-                  part.dimensions < VALUE_MAX_DIMENSIONS;
+                  part.dimensions < MAX_DIMENSIONS;
         if (regular && i == 0) {
             value->dimensions = part.dimensions + 1;
             value->shape[0] = count;
@@ -217,7 +217,7 @@ static bool read_number(object *given, struct value *value)
 
 static bool read_value(object *given, struct value *value, int depth)
 {
-    if (depth > VALUE_MAX_DIMENSIONS + DEEPEST_CONVERSION)
+    if (depth > MAX_DIMENSIONS + DEEPEST_CONVERSION)
         return refuse("the value is nested too deeply");
     if (python_is(given, py.PyLong_Type) || python_is(given, py.PyFloat_Type) ||
         python_is(given, py.PyComplex_Type))

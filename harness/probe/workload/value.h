@@ -3,15 +3,14 @@
 #define GILROY_PROBE_WORKLOAD_VALUE_H
 
 #include "probe/base/python.h"
-
-enum { VALUE_MAX_DIMENSIONS = 32 };
+#include "protocol/limits.h"
 
 /* A copy, in row-major order with no gaps. */
 struct value {
     char *format; /* as in the buffer protocol, or "bfloat16" */
     size_t item_size, size;
     int dimensions;
-    int64_t shape[VALUE_MAX_DIMENSIONS];
+    int64_t shape[MAX_DIMENSIONS];
     char *data;
 };
 

@@ -61,17 +61,17 @@ def test_forked_child_is_watched(gilroy):
     )
 
 
-@pytest.mark.parametrize(("children", "dropped"), [(16, False), (17, True)])
-def test_crashed_children_beyond_the_limit_are_unchecked(gilroy, children, dropped):
-    script = f"""
+def test_every_crashed_child_is_examined(gilroy):
+    script = """
         import bugs, os
-        for _ in range({children}):
-            os.fork() or bugs.writes_to_null()
+        for crash in [bugs.writes_to_null] * 40 + [os.abort]:
+            os.fork() or crash()
             os.wait()
     """
     run = gilroy.run("--", gilroy.write("forks.py", script))
-    assert run.only("crash")["culprit"]["function"] == "writes_to_null"
-    assert run.left_unchecked("More than 16 children of one trial went wrong") == dropped
+    last, first = sorted(run.findings, key=lambda finding: finding["signal"])
+    assert (first["culprit"]["function"], last["signal"]) == ("writes_to_null", "SIGABRT")
+    assert not run.left_unchecked("children")
 
 
 def test_failures_are_injected_on_request(gilroy):

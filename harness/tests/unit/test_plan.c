@@ -258,17 +258,16 @@ START_TEST(limits_that_were_reached_are_listed_as_unchecked)
     ck_assert(g_str_has_prefix(only_gap("findings"), "A trial recorded more"));
 }
 
-START_TEST(notes_and_gaps_past_their_limit_are_said_to_be_there)
+START_TEST(every_note_is_kept_and_gaps_past_their_limit_are_said_to_be_there)
 {
     struct unchecked_list gaps = {0};
-    for (int i = 0; i < 2 * MAX_NOTES; i++) {
+    for (int i = 0; i < 2 * MAX_UNCHECKED_ALIKE; i++) {
         knowledge_note(&script.knowledge, "note %d", i);
         unchecked_add(&gaps, "outputs", "output %d", i);
     }
-    ck_assert_uint_eq(script.knowledge.notes.count, MAX_NOTES);
-    ck_assert_str_eq(only_gap("notes"), "After 20 notes, further ones were not kept.");
-    ck_assert_uint_eq(gaps.count, MAX_NOTES + 1);
-    ck_assert_str_eq(gaps.items[MAX_NOTES]->why,
+    ck_assert_uint_eq(script.knowledge.notes.count, 2L * MAX_UNCHECKED_ALIKE);
+    ck_assert_uint_eq(gaps.count, MAX_UNCHECKED_ALIKE + 1);
+    ck_assert_str_eq(gaps.items[MAX_UNCHECKED_ALIKE]->why,
                      "There are more than 20 of these, and the rest are not listed.");
     objects_free(&gaps);
 }
@@ -292,5 +291,5 @@ void unit_add_tests(TCase *tests)
     tcase_add_test(tests, sweep_that_would_outlast_the_users_duration_is_not_begun);
     tcase_add_loop_test(tests, scenario_whose_every_trial_was_cut_short_says_so, 0, 2);
     tcase_add_test(tests, limits_that_were_reached_are_listed_as_unchecked);
-    tcase_add_test(tests, notes_and_gaps_past_their_limit_are_said_to_be_there);
+    tcase_add_test(tests, every_note_is_kept_and_gaps_past_their_limit_are_said_to_be_there);
 }
