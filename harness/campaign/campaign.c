@@ -20,7 +20,9 @@ struct campaign {
     GMutex planning;
     struct tally tally;
     bool stopping;
-    bool cut_short; /* so that an expected finding had no fair chance */
+    bool cut_short;       /* so that an expected finding had no fair chance */
+    const char *untested; /* why a trial tested nothing, if one did */
+    bool any_tested, any_struck;
 };
 
 /* In a run, this leads to on_progress in run.c, which draws the progress line and saves summary.json. */
@@ -68,15 +70,18 @@ static void run_trial(struct campaign *campaign, struct job *job, const struct p
     }
     if (seen.broken)
         give_up(campaign, VERDICT_BROKEN, seen.broken, seen.bad_input);
-    if (seen.interrupted || (seen.broken && !seen.sightings.count))
+    if ((seen.interrupted || seen.broken) && !seen.sightings.count)
         return;
+    campaign->untested = seen.untested ? seen.untested : campaign->untested;
+    campaign->any_tested |= !seen.untested;
+    campaign->any_struck |= seen.sightings.after_fault != HARM_NOT_REACHED;
     /* Explains each new sighting by reruns, hands it to keep_finding, and counts the hits. */
     struct entry entry = tally_enter(&campaign->tally, &job->rerunner, &planned->trial, &seen);
     if (entry.void_trial) {
         run_trial(campaign, job, planned);
     } else {
         plan_charge(&campaign->plan, planned, seconds);
-        record_trial(campaign->result, planned, &seen, entry.clean);
+        record_trial(campaign->result, planned, &seen, entry.clean && !seen.untested && !seen.interrupted);
     }
     if (entry.news)
         show_progress(campaign, true);
@@ -111,6 +116,32 @@ static bool run_next(void *context, struct job *job)
     return found;
 }
 
+static bool found_what_matters(const struct result *result)
+{
+    list_foreach (finding, result->findings)
+        if (finding->expected || finding_fails(finding))
+            return true;
+    return false;
+}
+
+/* What tested nothing does not pass. */
+static void check_something_was_tested(struct campaign *campaign)
+{
+    const struct scenario *scenario = campaign->subject.scenario;
+    const struct result *resumed = campaign->options->resume;
+    struct unchecked_list *unchecked = &campaign->subject.knowledge.unchecked;
+    bool tested = campaign->any_tested || (resumed && (resumed->clean_trials || resumed->steps));
+    const char *futile = campaign->plan.futile ? campaign->plan.futile : tested ? NULL : campaign->untested;
+    if (futile && !found_what_matters(campaign->result))
+        give_up(campaign, VERDICT_BROKEN, futile, false);
+    else if (campaign->untested && tested)
+        unchecked_add(unchecked, "trials", "Some tested nothing. %s", campaign->untested);
+    /* A sweep lists its own gaps, and a budget that refused nothing has been kept. */
+    bool by_luck = scenario->oom.mode == FAULT_RANDOM || scenario->oom.mode == FAULT_NTH;
+    if (by_luck && campaign->any_tested && !campaign->any_struck && !(resumed && resumed->trials))
+        unchecked_add(unchecked, "failed allocations", "Failures were asked for, and no trial met one.");
+}
+
 static void run_trials(struct campaign *campaign)
 {
     const struct campaign_options *options = campaign->options;
@@ -137,8 +168,10 @@ static void run_trials(struct campaign *campaign)
     jobs_run(
         &(struct jobs){subject, .run_next = run_next, .show_progress = show_progress, .context = campaign});
     /* What was given up or interrupted says so itself, and may yet be resumed. */
-    if (!campaign->stopping && !interrupt_received())
+    if (!campaign->stopping && !interrupt_received()) {
         campaign->cut_short = !plan_list_unchecked(&campaign->plan, &subject->knowledge);
+        check_something_was_tested(campaign);
+    }
     tally_free(&campaign->tally);
     plan_free(&campaign->plan);
 }
@@ -147,6 +180,8 @@ static void judge(const struct campaign *campaign)
 {
     const struct campaign_options *options = campaign->options;
     struct result *result = campaign->result;
+    if (!result->reason)
+        result->verdict = VERDICT_PASS;
     result->complete = !interrupt_received();
     if (result->complete) {
         g_free(result->done_ahead.items);
@@ -170,8 +205,11 @@ static void judge(const struct campaign *campaign)
 struct result *campaign_run(const struct scenario *scenario, const struct campaign_options *options)
 {
     struct result *result = options->resume ? object_copy(options->resume)
-                                            : NEW(result, scenario->name, scenario->file, VERDICT_PASS,
+                                            : NEW(result, scenario->name, scenario->file,
                                                   .expect = scenario->expect, .unchecked = NOTHING_UNCHECKED);
+    /* Until it is judged, since a run that is killed leaves what it last saved. */
+    if (!result->reason)
+        result->verdict = VERDICT_BROKEN;
     struct campaign campaign = {options, result, .began = clock_seconds() - result->seconds};
     struct subject_options chosen = {options->python, options->checkout, options->seed, options->jobs,
                                      options->fail_fast};

@@ -53,7 +53,9 @@ void record_trial(struct result *result, const struct planned *planned, const st
     if (planned->site)
         record_site(sweep_of(result, planned, planned->site->phase), planned->site,
                     seen->sightings.after_fault);
-    record_done(result, planned->trial.number);
+    /* It counts for the findings that it gave, and a resumed run has it again. */
+    if (!seen->interrupted)
+        record_done(result, planned->trial.number);
 }
 
 /* Its count where the trial is not there. */

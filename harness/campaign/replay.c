@@ -100,6 +100,8 @@ void replay_measure(struct replay *replay, int64_t tries, struct summary *summar
     result->complete = !interrupt_received();
     unchecked_add_all(&result->unchecked, &replay->subject.knowledge.unchecked);
     result->verdict = result->reason ? VERDICT_BROKEN : replayed->recurred ? VERDICT_FAIL : VERDICT_PASS;
+    if (result_is_unfinished(result))
+        result->verdict = VERDICT_BROKEN;
     if (record->environment)
         note_changes(&replayed->differences, record->environment, result->environment);
 }

@@ -19,6 +19,15 @@ struct sighting exception_sighting(const char *type, const char *message, const 
                              .out_of_memory = words_speak_of_memory(type) || words_speak_of_memory(gist)};
 }
 
+/* Python goes on after it, so it fails no run. Its id is its own, or it could hide one that a step raised. */
+static void mark_ignored(struct finding *finding, const char *type)
+{
+    g_autofree char *ignored = g_strconcat("ignored ", type, NULL);
+    identify_by_exception(finding, ignored);
+    draft_title(finding, "ignored %s", finding->title);
+    finding->minor = true;
+}
+
 static void detect(const struct trial_evidence *evidence G_GNUC_UNUSED, const struct process_log *log,
                    struct sightings *found)
 {
@@ -30,8 +39,13 @@ static void detect(const struct trial_evidence *evidence G_GNUC_UNUSED, const st
             AUTO(trace) trace = trace_of_event(event);
             struct sighting raised =
                 exception_sighting(event_text(event, 0), event_text(event, 1), &trace, event_text(event, 2));
-            draft_detail(raised.finding, "step", "%" PRIu64 " of inference thread %d",
-                         (uint64_t)event->record.step + 1, event->record.index);
+            if (*event_text(event, 4))
+                mark_ignored(raised.finding, event_text(event, 0));
+            if (*event_text(event, 3))
+                draft_detail(raised.finding, "raised in", "%s", event_text(event, 3));
+            else
+                draft_detail(raised.finding, "step", "%" PRIu64 " of inference thread %d",
+                             (uint64_t)event->record.step + 1, event->record.index);
             raised.when = event->record;
             raised.harm = last_only ? HARM_LASTING_DAMAGE : raised.harm;
             sightings_add(found, raised);

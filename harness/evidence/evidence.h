@@ -13,7 +13,7 @@ enum ending {
     ENDED_IN_HANG,
     ENDED_OVER_MEMORY_LIMIT,
     ENDED_BY_OOM_KILLER,
-    ENDED_BY_INTERRUPT, /* of gilroy, so that the trial shows nothing */
+    ENDED_BY_INTERRUPT, /* of gilroy, so that the end itself shows nothing */
     ENDED_LOADED,       /* a template that is ready to fork */
 };
 

@@ -38,7 +38,8 @@ struct sighting *sightings_add(struct sightings *list, struct sighting sighting)
 struct observation {
     struct trial_evidence evidence;
     struct sightings sightings;
-    char *broken; /* why nothing could be tested, or NULL */
+    char *broken;         /* why nothing could be tested, or NULL */
+    const char *untested; /* a constant: why this trial tested nothing, though another may; or NULL */
     bool bad_input, interrupted, forked, reached_shutdown;
     uint64_t steps;
     double steps_began, seconds;

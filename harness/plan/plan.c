@@ -9,6 +9,7 @@ enum { PLAN_STEPS = 4000 };
 /* What a sweep's trial takes, with its warm-up and recovery; and its two counts. */
 enum { SWEEP_PASSES = 4, CENSUS_PASSES = 3 };
 #define A_MOMENT 1e-3
+#define NOTHING_ON_DEVICE "The device sweep found no allocation to fail. Does the work run on a GPU?"
 
 struct progress {
     bool over, did_not_fit;
@@ -76,6 +77,9 @@ static bool next_of_sweep(struct plan *plan, const struct rerunner *rerunner, st
     if (rerunner->knowledge->sources.count || !plan->traits->takes_steps)
         knowledge_pass_over(rerunner->knowledge, "failed allocations",
                             "The step makes no allocation that passes the sweep's filters.");
+    /* A step may well need no memory of the host's. With none of a device's, the device was never used. */
+    if (scenario->oom.allocator == ALLOCATOR_DEVICE)
+        plan->futile = NOTHING_ON_DEVICE;
     next->trial = trial_without_faults(&next->trial);
     return true;
 }
@@ -147,6 +151,27 @@ static bool next_of_part(struct plan *plan, const struct rerunner *rerunner, str
     return !progress->over;
 }
 
+static bool device_sweep_was_idle(const struct plan *plan)
+{
+    for (size_t i = 0; i < part_count; i++)
+        if (parts[i].needs_gpu && plan->progress[i].sweep.sites && !plan->progress[i].sweep.sites->len)
+            return true;
+    return false;
+}
+
+/* For a plan that gave no trial. Returns whether there is time for a calm one, as a sweep would have. */
+static bool note_futile(struct plan *plan)
+{
+    bool fits = true;
+    for (size_t i = 0; i < part_count; i++)
+        fits &= !plan->progress[i].did_not_fit;
+    plan->futile = !fits ? "None of the chosen parts of the plan fitted in the budget."
+                   : device_sweep_was_idle(plan)
+                       ? NOTHING_ON_DEVICE
+                       : "None of the chosen parts of the plan had anything to try.";
+    return fits;
+}
+
 bool plan_next(struct plan *plan, const struct rerunner *rerunner, struct planned *next)
 {
     const struct scenario *scenario = plan->scenario;
@@ -160,6 +185,8 @@ bool plan_next(struct plan *plan, const struct rerunner *rerunner, struct planne
         !scenario->plan && (scenario->oom.mode != FAULT_SWEEP || next_of_sweep(plan, rerunner, next));
     while (scenario->plan && !found && (next->part = choose_part(plan, pace)))
         found = next_of_part(plan, rerunner, next);
+    if (scenario->plan && !found && !plan->next_number)
+        found = note_futile(plan);
     /* The built-in plan's first trial leaves time for the fresh processes that its outputs are held against.
      */
     if (pace->firm && !trial_has_faults(&next->trial))
@@ -181,6 +208,9 @@ bool plan_list_unchecked(const struct plan *plan, struct knowledge *knowledge)
     }
     if (names->len)
         unchecked_add(&knowledge->unchecked, "parts", "These did not fit in the budget: %s.", names->str);
+    /* Unless it was asked for by name, that only means that the workload has no use for the GPU. */
+    if (plan->only && strstr(plan->only, "oom-device") && !plan->futile && device_sweep_was_idle(plan))
+        unchecked_add(&knowledge->unchecked, "failed allocations", NOTHING_ON_DEVICE);
     bool none_whole = knowledge->pace.any_cut_short && !knowledge->pace.any_whole;
     if (none_whole)
         unchecked_add(&knowledge->unchecked, "steps",

@@ -5,7 +5,7 @@
 #include "plan/parts.h"
 #include "plan/sweep.h"
 
-/* The caller fills all but the last two, which start zeroed. Everything is borrowed. */
+/* The caller fills all but the last three, which start zeroed. Everything is borrowed. */
 struct plan {
     const struct scenario *scenario;
     const struct subject_traits *traits;
@@ -16,6 +16,7 @@ struct plan {
     bool has_gpu;
 
     int64_t next_number;
+    const char *futile;        /* a constant: why it has nothing to try, once that is known */
     struct progress *progress; /* of each part; a scenario that is one sweep uses the first */
 };
 /* Also gives the pace its budget, less the `seconds` that a resumed campaign has had. */

@@ -21,8 +21,6 @@
         "A trial had more than %d Python children at once, and the rest were not watched for deadlocks.")    \
     ROW(LIMIT_FINDINGS, MAX_FINDINGS, 300, "findings",                                                       \
         "After %d findings, further minor ones were not kept.")                                              \
-    ROW(LIMIT_TEST_FAILURES, MAX_TEST_FAILURES, 200, "tests",                                                \
-        "More than %d tests failed in one trial, and the rest are not among the findings.")                  \
     ROW(LIMIT_LATE_REFERENCES, MAX_LATE_REFERENCES, 8, "outputs",                                            \
         "The time ran out before every case had been run in a fresh process.")                               \
     ROW(LIMIT_SOURCES, MAX_SOURCES, 200, "replay",                                                           \
@@ -45,6 +43,9 @@
         "A child of a trial could not open a file for its records, and was not watched.")                    \
     ROW(LIMIT_HELPER_REFUSED, MAX_REFUSED_HELPERS, 0, "threads",                                             \
         "The system refused to start a churn or OOM thread, so a trial ran with fewer than it asked for.")   \
+    ROW(LIMIT_SHARED_LOOP, MAX_SHARED_LOOPS, 0, "threads",                                                   \
+        "The steps took turns on the event loop of an asynchronous setup, so races between them may be "     \
+        "missed.")                                                                                           \
     ROW(LIMIT_WATCHED_CALLS, MAX_WATCHED_CALLS, 64, "culprits",                                              \
         "More than %d calls through pointers led to violations, so a culprit may be misnamed.")              \
     ROW(LIMIT_FENCES, MAX_FENCES, 1 << 18, "memory errors",                                                  \

@@ -87,12 +87,12 @@ enum record_type {
     RECORD_EXIT,        /* exit */
     RECORD_THREAD,      /* ; name */
     RECORD_CAPTURED,    /* ; output that was redirected or still buffered */
-    RECORD_EXCEPTION,   /* given; type, message, traceback */
-    RECORD_OUTPUT,      /* given; name, format, shape */
-    RECORD_ATTRIBUTES,  /* given; operator, then name, type and value for each */
-    RECORD_FAULT,       /* fault; function, thread name */
-    RECORD_SITE,        /* site */
-    RECORD_MEMORY,      /* memory */
+    RECORD_EXCEPTION, /* given; type, message, traceback, then what raised it if no step did, and "ignored" */
+    RECORD_OUTPUT,    /* given; name, format, shape */
+    RECORD_ATTRIBUTES, /* given; operator, then name, type and value for each */
+    RECORD_FAULT,      /* fault; function, thread name */
+    RECORD_SITE,       /* site */
+    RECORD_MEMORY,     /* memory */
     RECORD_TYPE_COUNT,
 };
 

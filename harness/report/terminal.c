@@ -145,7 +145,7 @@ void terminal_scenario(struct printer printer, const struct result *result, cons
     }
     if (result->verdict == VERDICT_SKIPPED) {
         print_header(&printer, STYLE_WARN, "SKIP", result, "skipped", reason);
-    } else if (result->verdict == VERDICT_BROKEN || reason[0]) {
+    } else if (standing_of(result) == STANDING_BROKEN || reason[0]) {
         print_header(&printer, STYLE_BAD, "ERROR", result, "broken", "");
         if (reason[0])
             print_indented(&printer, STYLE_PLAIN, 2, reason);

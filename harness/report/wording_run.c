@@ -14,8 +14,10 @@ const char *const standing_names[STANDING_COUNT] = {"failed", "broken", "unfinis
 
 enum standing standing_of(const struct result *result)
 {
+    if (result_is_unfinished(result))
+        return STANDING_UNFINISHED;
     if (result->verdict == VERDICT_PASS)
-        return result->complete ? STANDING_PASSED : STANDING_UNFINISHED;
+        return STANDING_PASSED;
     return result->verdict == VERDICT_FAIL      ? STANDING_FAILED
            : result->verdict == VERDICT_SKIPPED ? STANDING_SKIPPED
                                                 : STANDING_BROKEN;

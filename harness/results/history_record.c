@@ -9,7 +9,7 @@
 static bool was_tested(const struct result *result)
 {
     return result->verdict != VERDICT_SKIPPED &&
-           (result->verdict != VERDICT_BROKEN || result->findings.count);
+           (result->verdict != VERDICT_BROKEN || result_is_unfinished(result) || result->findings.count);
 }
 
 /* Trials under one Python say nothing of a finding under another, so each has its own series. A new patch

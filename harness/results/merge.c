@@ -138,7 +138,8 @@ static void add_verdict(struct result *whole, const struct result *shard)
 {
     const char *reason = shard->reason ? shard->reason : "";
     bool skipped = shard->verdict == VERDICT_SKIPPED;
-    bool broken = shard->verdict == VERDICT_BROKEN || (!skipped && reason[0]);
+    bool broken =
+        (shard->verdict == VERDICT_BROKEN && !result_is_unfinished(shard)) || (!skipped && reason[0]);
     if (whole->verdict == VERDICT_BROKEN || (skipped && (whole->verdict != VERDICT_SKIPPED || whole->reason)))
         return;
     whole->verdict = broken ? VERDICT_BROKEN : skipped ? VERDICT_SKIPPED : VERDICT_PASS;

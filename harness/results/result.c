@@ -68,6 +68,12 @@ static const struct member result_members[] = {
 };
 DEFINE_SHAPE(result);
 
+bool result_is_unfinished(const struct result *result)
+{
+    return !result->complete && (result->verdict == VERDICT_PASS ||
+                                 (result->verdict == VERDICT_BROKEN && !(result->reason && *result->reason)));
+}
+
 void result_count_part(struct result *result, const char *name, int64_t trials)
 {
     struct part_count *part = objects_find(result->parts, name);

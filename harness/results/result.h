@@ -66,6 +66,9 @@ struct result {
 extern const struct shape result_shape, package_shape, environment_shape, part_count_shape, site_result_shape,
     sweep_result_shape, gone_finding_shape, result_history_shape;
 
+/* Whether it was stopped, or is still running, with nothing wrong so far. Its verdict is `broken`, with no
+ * reason, or `pass` where a released gilroy stored it. */
+bool result_is_unfinished(const struct result *result);
 void result_count_part(struct result *result, const char *name, int64_t trials);
 /* Made where it is missing. */
 struct sweep_result *result_sweep(struct result *result, const char *allocator, const char *phase);

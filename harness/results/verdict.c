@@ -49,14 +49,14 @@ void verdict_be_strict(struct result *result)
 
 void verdict_judge(struct result *result, const struct known *known, bool partial)
 {
-    bool failed = false, broken = result->verdict == VERDICT_BROKEN;
+    bool failed = false, broken = result->verdict == VERDICT_BROKEN || !result->complete;
     list_foreach (finding, result->findings)
         failed |= verdict_mark_finding(finding, &result->expect, known);
     findings_rank(&result->findings);
     objects_free(&result->missing);
     if (result->verdict == VERDICT_SKIPPED)
         return;
-    bool whole = !partial && !broken && result->complete;
+    bool whole = !partial && !broken;
     if (whole && result->unchecked.items)
         list_untried_sites(result);
     list_foreach (expectation, result->expect)

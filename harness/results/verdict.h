@@ -12,8 +12,9 @@ enum exit_status { EXIT_AS_EXPECTED = 0, EXIT_FINDING = 1, EXIT_USAGE = 2, EXIT_
 bool verdict_mark_finding(struct finding *finding, const struct expectations *expect,
                           const struct known *known);
 /* Marks every finding by the result's `expect`, ranks them by harm, and sets `missing` and `verdict`. A
- * skipped result stays so, and so does a broken one unless a finding fails the run. An expectation is not
- * missing from a result that is incomplete, or `partial` (one shard of several). */
+ * skipped result stays so, and so does a broken one unless a finding fails the run. An incomplete one counts
+ * as broken. An expectation is not missing from a result that is incomplete, or `partial` (one shard of
+ * several). */
 void verdict_judge(struct result *result, const struct known *known, bool partial);
 /* For --strict, once it has been judged: a pass that left anything unchecked could not test. */
 void verdict_be_strict(struct result *result);

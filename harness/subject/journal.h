@@ -6,14 +6,17 @@
 
 struct test_event {
     const char *event, *test, *outcome, *exception, *message, *text, *file, *function;
-    int64_t line;
+    int64_t line, status;
+    bool xfailed;
 };
 
 struct test_journal {
-    size_t started;
-    const char *running; /* the test that has started and not ended, or NULL */
-    bool finished, too_many_failures;
-    LIST_TYPE(test_events, struct test_event *) failures;
+    size_t started, ran, skipped; /* the last two count tests that ended */
+    const char *running;          /* the test that has started and not ended, or NULL */
+    bool finished;
+    int64_t status;      /* pytest's, once it has finished */
+    struct strings gaps; /* sentences on tests that pytest left out unasked */
+    LIST_TYPE(test_events, struct test_event *) failures; /* the first of each type in each function */
 };
 void test_journal_free(struct test_journal *journal);
 

@@ -2,6 +2,7 @@
 
 #include "detect/detectors.h"
 #include "process/scratch.h"
+#include "util/interrupt.h"
 
 static bool lacks_sanitizer(const struct trial_evidence *evidence)
 {
@@ -34,17 +35,25 @@ struct observation observe_process(struct job *job, const struct trial *trial, c
         trial_evidence_free(evidence);
         ran = runner_run(&job->runner, trial, arguments, evidence, &err);
     }
+    /* A program may have had the same signal, and have ended of it in its own way. */
+    bool is_program = !trial->traits->takes_steps;
+    if (ran && is_program && evidence->ending == ENDED_BY_ITSELF && evidence->status && interrupt_received())
+        evidence->ending = ENDED_BY_INTERRUPT;
     seen.interrupted = ran && evidence->ending == ENDED_BY_INTERRUPT;
-    if (seen.interrupted || (seen.broken = ran ? why_broken(evidence) : g_strdup(err.message)))
+    /* A program's one trial may be the whole run, so what it showed until then is kept. */
+    if (seen.interrupted ? !is_program || !evidence->processes.count
+                         : (seen.broken = ran ? why_broken(evidence) : g_strdup(err.message)) != NULL)
         return seen;
     const struct process_header *header = &evidence_root(evidence)->header;
-    evidence->facts = (struct trial_facts){subject->name, .is_program = !trial->traits->takes_steps,
-                                           .guard = trial->mix.guard, .lenient = trial->lenient,
-                                           .small_is_minor = !trial->mix.oom.has_min_size};
+    evidence->facts =
+        (struct trial_facts){subject->name, .is_program = is_program, .guard = trial->mix.guard,
+                             .lenient = trial->lenient, .small_is_minor = !trial->mix.oom.has_min_size};
     knowledge_learn(&subject->knowledge, trial, evidence);
     seen.forked = evidence->forked;
     seen.reached_shutdown = header->stage == STAGE_SHUTDOWN;
     seen.steps = header->steps;
+    if (header->stage < STAGE_STEPS)
+        seen.untested = "No step ran: the trial ended while it was loading or setting up.";
     seen.steps_began = header->steps_began > 0 ? header->steps_began : evidence->ended_at - evidence->seconds;
     seen.seconds = evidence->seconds;
     return seen;

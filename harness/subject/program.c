@@ -1,5 +1,6 @@
 #include "subject/program.h"
 
+#include "evidence/stacks.h"
 #include "subject/observe.h"
 #include "util/files.h"
 
@@ -17,10 +18,36 @@ char *program_name(const struct scenario *scenario)
     return path_stem(scenario->program.items[is_module]);
 }
 
+/* Whether Python had yet to reach the program, or was importing for it. */
+static bool struck_while_starting(const struct event *fault)
+{
+    AUTO(trace) trace = trace_of_python(fault->python_stack);
+    bool in_program = false;
+    list_foreach (frame, trace.python_frames)
+        in_program |= !g_strv_contains(WORDS("<frozen runpy>", "runpy.py"), path_name(frame->file));
+    return !in_program || strstr(fault->python_stack, "<frozen importlib._bootstrap");
+}
+
+static bool died_while_starting(const struct trial_evidence *evidence)
+{
+    bool struck = false;
+    log_foreach (evidence_root(evidence), fault, RECORD_FAULT) {
+        if (fault->record.as.fault.injected && !struck_while_starting(fault))
+            return false;
+        struck |= fault->record.as.fault.injected != 0;
+    }
+    return struck && evidence->status;
+}
+
 struct observation program_observe(struct job *job, const struct trial *trial)
 {
     struct observation seen = observe_process(job, trial, WORDS_OF(trial->mix.program));
     observe_findings(&seen);
+    /* A sweep means to fail each site, an import's too, and lists those that it did not get to. */
+    if (!trial->mix.oom.site && died_while_starting(&seen.evidence))
+        seen.untested =
+            "The program died of an injected failure while Python was still starting or importing. "
+            "`min_size` or `library` would spare that.";
     return seen;
 }
 

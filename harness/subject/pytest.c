@@ -7,6 +7,8 @@
 #include "util/clock.h"
 #include "util/files.h"
 
+enum { PYTEST_NO_TESTS = 5 };
+
 static bool claims(const struct scenario *scenario)
 {
     return scenario->program.count > 1 && text_equals(scenario->program.items[0], "-m") &&
@@ -32,8 +34,10 @@ static bool add_attempt(struct observation *seen, struct observation *attempt,
 {
     bool cut_short = false;
     list_foreach (sighting, attempt->sightings) {
-        /* Failed tests are findings of their own, so the exit status would only repeat them. */
-        if (finding_is(sighting->finding, KIND_EXCEPTION) && journal->finished && journal->failures.count)
+        /* Failed tests are findings of their own, so the exit status would only repeat them. No tests is no
+         * bug. */
+        if (finding_is(sighting->finding, KIND_EXCEPTION) && journal->finished &&
+            (journal->failures.count || journal->status == PYTEST_NO_TESTS))
             continue;
         cut_short = !journal->finished;
         if (!sighting->finding->test)
@@ -43,32 +47,55 @@ static bool add_attempt(struct observation *seen, struct observation *attempt,
     }
     seen->broken = g_steal_pointer(&attempt->broken);
     seen->interrupted = attempt->interrupted;
-    seen->sightings.after_fault = attempt->sightings.after_fault;
+    if (attempt->sightings.after_fault != HARM_NOT_REACHED)
+        seen->sightings.after_fault = attempt->sightings.after_fault;
     seen->seconds += attempt->seconds;
     if (seen->steps_began <= 0)
         seen->steps_began = attempt->steps_began;
     return cut_short || journal->running;
 }
 
+/* NULL where a test ran, or where a finding says what kept them all from it. */
+static char *why_no_test_ran(const struct test_journal *journal, const struct observation *seen)
+{
+    bool ended_well = journal->finished && (!journal->status || journal->status == PYTEST_NO_TESTS);
+    if (journal->ran || (seen->sightings.count && (!ended_well || journal->started > journal->skipped)))
+        return NULL;
+    if (journal->started > journal->skipped || !ended_well)
+        return g_strdup("No test ran: pytest ended before it had finished one.");
+    return g_strdup(journal->skipped
+                        ? "No test ran: every one was skipped."
+                        : "No test ran: pytest collected none, or was told to run none of them.");
+}
+
 static struct observation run_until_done(struct job *job, const struct trial *trial, const char *journal_path)
 {
+    struct unchecked_list *unchecked = &job->subject->knowledge.unchecked;
     struct observation seen = {0};
     AUTO(test_journal) journal = {0};
     for (bool again = true; again;) {
         AUTO(observation) attempt = program_observe(job, trial);
         size_t started_before = journal.started;
         test_journal_read(&journal, journal_path);
+        if (journal.running && !attempt.sightings.count && !attempt.interrupted && !trial_has_faults(trial))
+            unchecked_add(unchecked, "tests", "%s ended the process before it was done.", journal.running);
         again = add_attempt(&seen, &attempt, &journal) && journal.started > started_before && !seen.broken &&
                 !seen.interrupted && !job->subject->options.fail_fast;
     }
     seen.steps = journal.started;
     /* Under injected failures, a test that raises has done the right thing. */
-    if (trial_has_faults(trial))
+    if (trial_has_faults(trial)) {
+        if (!journal.ran && journal.started == journal.skipped)
+            seen.untested = "No test ran: all were left out, or an injected failure ended pytest first.";
         return seen;
+    }
     list_foreach (failure, journal.failures)
         add_failure(&seen, failure);
-    if (journal.too_many_failures)
-        knowledge_reach(&job->subject->knowledge, LIMIT_TEST_FAILURES);
+    if (seen.interrupted || seen.broken)
+        return seen;
+    list_foreach (gap, journal.gaps)
+        unchecked_add(unchecked, "tests", "%s", gap);
+    seen.broken = why_no_test_ran(&journal, &seen);
     return seen;
 }
 

@@ -14,7 +14,8 @@ enum { CONFIRMATIONS = 6, SLOW_CONFIRMATIONS = 2, FORK_CONTROLS = 3, LEAK_STRETC
  */
 static bool exception_identify(struct inquiry *inquiry)
 {
-    if (inquiry->trial.mix.inference_threads <= 1 || inquiry->trial.traits->has_side_effects)
+    if (inquiry->trial.mix.inference_threads <= 1 || inquiry->trial.traits->has_side_effects ||
+        inquiry->sighting->finding->minor)
         return true;
     struct finding *finding = inquiry->sighting->finding;
     struct trial alone = inquiry_limit_time(inquiry, trial_on_one_thread(&inquiry->trial), 3);

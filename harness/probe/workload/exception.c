@@ -56,26 +56,47 @@ static void describe_frames(object *traceback, char *text, size_t capacity)
     }
 }
 
-void exception_record(const struct step *step)
+/* Takes the exception's references. */
+static void record(struct python_exception exception, struct given_payload given, const char *origin,
+                   bool ignored)
 {
     static struct tally seen[MAX_SEEN];
     /* How much of this runs differs between processes, so none of it may be a point in the schedule. */
     self.busy++;
-    struct python_exception exception = take();
-    enum recovery recovery = fault_recovery(step);
     char frames[MAX_PYTHON_STACK];
     OWNED_TEXT char *type = python_type_name(exception.value);
     describe_frames(exception.traceback, frames, sizeof frames);
-    if (tally_first_time(seen, hash_text(hash_text(recovery, type), frames), LIMIT_SEEN)) {
+    if (tally_first_time(seen, hash_text(hash_text(hash_mix(given.recovery, ignored), type), frames),
+                         LIMIT_SEEN)) {
         OWNED_TEXT char *message = python_text(py.PyObject_Str(exception.value));
         message[MIN(strlen(message), MAX_EXCEPTION_TEXT)] = '\0';
         /* Importing traceback would be most of the cost of a sweep's trial. */
-        OWNED_TEXT char *whole = recovery == RECOVERY_STRUCK ? NULL : format(&exception);
-        evidence_write(RECORD_EXCEPTION, .as.given = {.case_number = step->case_number, .recovery = recovery},
-                       .python_stack = frames, .texts = TEXTS(type, message, whole ? whole : ""));
+        OWNED_TEXT char *whole = given.recovery == RECOVERY_STRUCK ? NULL : format(&exception);
+        evidence_write(RECORD_EXCEPTION, .as.given = given, .python_stack = frames,
+                       .texts = TEXTS(type, message, whole ? whole : "", origin, ignored ? "ignored" : ""));
     }
     self.busy--;
     py.Py_DecRef(exception.type);
     py.Py_DecRef(exception.value);
     py.Py_DecRef(exception.traceback);
+}
+
+void exception_record(const struct step *step)
+{
+    self.busy++;
+    struct python_exception exception = take();
+    self.busy--;
+    record(exception,
+           (struct given_payload){.case_number = step->case_number, .recovery = fault_recovery(step)}, "",
+           false);
+}
+
+void exception_record_uncaught(object *value, const char *origin, bool ignored)
+{
+    object *traceback = python_optional(value, "__traceback__");
+    struct python_exception exception = {py.PyObject_Type(value), python_build("O", value),
+                                         traceback ? traceback : python_none()};
+    /* It belongs to no one step, so any failure so far may be its cause. */
+    record(exception, (struct given_payload){.recovery = fault_count() ? RECOVERY_STRUCK : RECOVERY_UNNEEDED},
+           origin, ignored);
 }

@@ -2,9 +2,11 @@
 
 #include "probe/features/schedule.h"
 #include "probe/recording/evidence.h"
+#include "probe/workload/completion.h"
 #include "probe/workload/exception.h"
 #include "probe/workload/output.h"
 #include "probe/workload/sources.h"
+#include "probe/workload/uncaught.h"
 
 static object *module, *cases, *contexts[MAX_ROLE_THREADS];
 static struct step steps[MAX_ROLE_THREADS];
@@ -84,6 +86,7 @@ static void load_cases(void)
 
 void workload_load(void)
 {
+    uncaught_watch();
     import_workload();
     load_cases();
     sources_note_modules();
@@ -157,7 +160,7 @@ void workload_set_up(void)
     self.immune = false;
     object *result = py.PyObject_Call(setup, arguments, NULL);
     self.immune = true;
-    py.Py_DecRef(required(result));
+    py.Py_DecRef(required(completion_finish(result, "setup", 0)));
 }
 
 void workload_step(int thread, int64_t iteration, bool armed, bool final)
@@ -170,6 +173,7 @@ void workload_step(int thread, int64_t iteration, bool armed, bool final)
     self.immune = false;
     object *result = py.PyObject_Call(step, arguments, NULL);
     self.immune = true;
+    result = completion_finish(result, "step", thread);
     if (armed)
         fault_arm(false);
     /* The step forked, and its child came back here. */

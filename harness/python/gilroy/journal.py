@@ -3,6 +3,8 @@
 {"event": "start", "test": NODEID}
 {"event": "end", "test": NODEID, "outcome": "passed" | "failed" | "skipped"}
     a failure adds "message", "exception", "file", "line", "function" and "text"
+    a test that ran and failed as it was marked to counts as skipped, and adds "xfailed"
+{"event": "unchecked", "message": SENTENCE}
 {"event": "finished", "status": EXIT-STATUS}
 
 PYTEST_DONT_REWRITE
@@ -99,6 +101,8 @@ class Journal:
     def __init__(self, config: pytest.Config, path: str) -> None:
         self.path = os.path.join(config.invocation_params.dir, path)
         self.process = getpid()
+        self.started = 0
+        self.stopped = False
         self.reports: list[pytest.TestReport] | None = None
         # pytest-xdist's workers must all collect the same tests, so they take their controller's list.
         worker = getattr(config, "workerinput", None)
@@ -148,6 +152,7 @@ class Journal:
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, Any, None]:
         self.append(event="start", test=name_of(item))
+        self.started += 1
         self.reports = []
         interrupted = (yield).excinfo is not None
         reports, self.reports = self.reports, None
@@ -159,7 +164,8 @@ class Journal:
         else:
             calls = [report for report in reports if report.when == "call"]
             passed = not interrupted and calls and calls[-1].passed
-            self.append(event="end", test=name_of(item), outcome="passed" if passed else "skipped")
+            marks = {"xfailed": True} if calls and hasattr(calls[-1], "wasxfail") and not passed else {}
+            self.append(event="end", test=name_of(item), outcome="passed" if passed else "skipped", **marks)
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> Generator[None, Any, None]:
@@ -171,7 +177,17 @@ class Journal:
         if self.reports is not None:
             self.reports.append(report)
 
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if report.failed:
+            name = printable(report.nodeid, MESSAGE_LIMIT)
+            self.append(event="unchecked", message=f"pytest could not collect {name}.")
+
+    def pytest_keyboard_interrupt(self) -> None:
+        self.stopped = True
+
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        if self.stopped or (session.shouldfail and self.started < session.testscollected):
+            self.append(event="unchecked", message="pytest stopped before it had run every test.")
         if self.earlier and session.exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED:
             session.exitstatus = pytest.ExitCode.OK
         if not self.is_worker:

@@ -76,7 +76,7 @@ static const struct {
     {"{'findings': [{'kind': 'crash'}], 'expect': [{'kind': ['crash']}, {'kind': ['hang']}]}", "fail", false,
      1},
     {"{'expect': [{'kind': ['crash']}]}", "pass", true, 0},
-    {"{'expect': [{'kind': ['crash']}], 'complete': false}", "pass", false, 0},
+    {"{'expect': [{'kind': ['crash']}], 'complete': false}", "broken", false, 0},
     {"{'expect': [{'kind': ['crash']}], 'verdict': 'skipped'}", "skipped", false, 0},
     {"{'expect': [{'kind': ['crash']}], 'verdict': 'broken'}", "broken", false, 0},
     {"{'findings': [{'kind': 'crash'}], 'verdict': 'broken'}", "fail", false, 0},
