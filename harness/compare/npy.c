@@ -133,6 +133,12 @@ static char *read_string(struct header *header)
     return g_strdup(text->str);
 }
 
+static bool refuse(struct header *header, const char *problem)
+{
+    header->problem = problem;
+    return false;
+}
+
 static bool read_shape(struct header *header, struct tensor *shape)
 {
     shape->dimensions = 0;
@@ -140,8 +146,10 @@ static bool read_shape(struct header *header, struct tensor *shape)
         return false;
     while (!take(header, ")")) {
         size_t digits = strspn(header->at, "0123456789");
-        if (!digits || digits > 18 || shape->dimensions == MAX_DIMENSIONS)
+        if (!digits || digits > 18)
             return false;
+        if (shape->dimensions == MAX_DIMENSIONS)
+            return refuse(header, "it has too many dimensions");
         shape->shape[shape->dimensions++] = strtoll(header->at, (char **)&header->at, 10);
         take(header, "L");
         if (!take(header, ","))
@@ -174,10 +182,8 @@ static bool read_plain_type(struct header *header, GString *format, size_t *size
     const char *name = text + ordered, *code = number_code(name);
     size_t digits = *name ? strspn(name + 1, "0123456789") : 0;
     size_t length = digits && digits < 13 ? strtoull(name + 1, NULL, 10) : 0;
-    if (!code && !(digits && digits < 13 && !name[1 + digits] && strchr("SUV", *name))) {
-        header->problem = *name == 'O' ? "it holds pickled Python objects" : "its data type is unknown";
-        return false;
-    }
+    if (!code && !(digits && digits < 13 && !name[1 + digits] && strchr("SUV", *name)))
+        return refuse(header, *name == 'O' ? "it holds pickled Python objects" : "its data type is unknown");
     if (code)
         g_string_append_printf(format, "%c%s", order, code);
     else if (*name == 'V')
@@ -193,9 +199,13 @@ static bool read_type(struct header *header, GString *format, size_t *size, int 
 /* ('name', type) or ('name', type, shape), added to a record's format and size. */
 static bool read_field(struct header *header, GString *format, size_t *size, int depth)
 {
+    if (++header->fields > MAX_FIELDS)
+        return refuse(header, "its records have too many fields");
+    if (depth >= MAX_FIELD_DEPTH)
+        return refuse(header, "its records are nested too deeply");
     struct tensor field = {0};
     g_autoptr(GString) type = g_string_new("");
-    g_autofree char *name = ++header->fields <= MAX_FIELDS && take(header, "(") ? read_string(header) : NULL;
+    g_autofree char *name = take(header, "(") ? read_string(header) : NULL;
     bool ok = name && !strchr(name, ':') && take(header, ",") &&
               read_type(header, type, &field.item_size, depth + 1) &&
               (!take(header, ",") || read_shape(header, &field)) && take(header, ")");
@@ -215,7 +225,7 @@ static bool read_type(struct header *header, GString *format, size_t *size, int 
         return read_plain_type(header, format, size);
     g_string_append(format, "T{");
     while (!take(header, "]")) {
-        if (depth >= MAX_FIELD_DEPTH || !read_field(header, format, size, depth))
+        if (!read_field(header, format, size, depth))
             return false;
         take(header, ",");
     }

@@ -180,6 +180,9 @@ static void print_result_rows(GString *out, const struct result *result)
     for (size_t i = 0; i < MIN(result->unchecked.count, MAX_MARKDOWN_ROWS); i++)
         print_row(out, result, "unchecked", "",
                   g_strconcat(result->unchecked.items[i]->what, ": ", result->unchecked.items[i]->why, NULL));
+    if (result->unchecked.count > MAX_MARKDOWN_ROWS)
+        print_row(out, result, "", "",
+                  g_strdup_printf("and %zu more", result->unchecked.count - MAX_MARKDOWN_ROWS));
     if (result->history)
         list_foreach (gone, result->history->gone)
             print_row(out, result, "gone", "",

@@ -68,7 +68,7 @@ static bool check_count(const json_t *owner, const char *key, struct error *err)
     const json_t *value = json_object_get(owner, key);
     int64_t count = json_integer_value(value);
     return is_absent(value) || (json_is_integer(value) && count >= 0 && count <= MAX_COUNT) ||
-           error_set(err, "\"%s\" is not a count", key);
+           error_set(err, "\"%s\" is not a count from 0 to %" PRId64, key, MAX_COUNT);
 }
 
 static bool is_finding_folder(const char *folder)

@@ -89,7 +89,10 @@ static bool numeral_read(const char *text, const char *at, const char *wanted, s
                          struct error *err)
 {
     if (!numeral_scan(skip_spaces(at), numeral))
-        return error_set(err, "\"%.60s\" is not %s", text, wanted);
+        return strspn(skip_spaces(at), "+-.0123456789_eE") > MAX_NUMBER_LENGTH
+                   ? error_set(err, "\"%.60s\" is too long; a number takes at most %d characters", text,
+                               MAX_NUMBER_LENGTH)
+                   : error_set(err, "\"%.60s\" is not %s", text, wanted);
     if (comma_follows(numeral))
         return refuse_comma(text, err);
     if (numeral->text[0] == '-')

@@ -5,14 +5,14 @@
 #include "probe/workload/value.h"
 #include "util/seeds.h"
 
-enum { TABLE_SIZE = 1 << 16, TABLE_TRIES = 256, MAX_ATTRIBUTES = 1024, LONGEST_NAME = 200 };
+enum { TABLE_SIZE = 1 << 16, TABLE_TRIES = 256 };
 
 static struct tally tallies[TABLE_SIZE];
 
 /* Rounding noise gives an output many values, and a random one has no end of them. */
 static bool is_news(const struct step *step, char kind, const char *name, uint64_t hash)
 {
-    char key[LONGEST_NAME + 2];
+    char key[MAX_OUTPUT_NAME + 2];
     snprintf(key, sizeof key, "%c%s", kind, name);
     uint64_t output = hash_text(hash_mix(step->case_number, fault_recovery(step)), key);
     uint64_t variant = hash_mix(output, hash);
@@ -89,9 +89,9 @@ static bool store(const struct step *step, const char *name, const struct value 
 
 static bool check_name(const char *name)
 {
-    if (name[0] && strlen(name) <= LONGEST_NAME)
+    if (name[0] && strlen(name) <= MAX_OUTPUT_NAME)
         return true;
-    return py.PyErr_Format(*py.type_error, "a name must be 1 to %d bytes long", LONGEST_NAME) != NULL;
+    return py.PyErr_Format(*py.type_error, "a name must be 1 to %d bytes long", MAX_OUTPUT_NAME) != NULL;
 }
 
 object *output_record(const struct step *step, object *arguments, object *keywords)

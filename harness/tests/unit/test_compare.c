@@ -328,6 +328,19 @@ START_TEST(the_last_of_two_attributes_with_one_name_counts)
 }
 END_TEST
 
+START_TEST(long_strings_and_unknown_formats_are_shown_in_part)
+{
+    char one[100], other[100];
+    memset(one, 'a', sizeof one);
+    memset(other, 'a', sizeof other);
+    other[0] = 'b';
+    g_autofree char *text = g_strdup_printf("got \"%.*s\"...", MAX_SHOWN_CHARACTERS, other);
+    assert_unequal(by_default(SCALAR("100s", one), SCALAR("100s", other)), text);
+    memset(other, 0, sizeof other);
+    g_autofree char *bytes = g_strdup_printf("got 0x%0*d...", 2 * MAX_SHOWN_BYTES, 0);
+    assert_unequal(by_default(SCALAR("odd", one), SCALAR("odd", other)), bytes);
+}
+
 void unit_add_tests(TCase *tests)
 {
     tcase_add_test(tests, shape_and_type_come_first);
@@ -349,4 +362,5 @@ void unit_add_tests(TCase *tests)
                         COUNT_OF(attribute_pairs));
     tcase_add_test(tests, attributes_that_come_go_or_change_type_are_listed);
     tcase_add_test(tests, the_last_of_two_attributes_with_one_name_counts);
+    tcase_add_test(tests, long_strings_and_unknown_formats_are_shown_in_part);
 }

@@ -265,8 +265,8 @@ START_TEST(long_cases_get_short_names_that_still_differ)
     g_autofree char *one = g_strdup_printf("{\"p\": \"a%0500d\"}", 1);
     g_autofree char *other = g_strdup_printf("{\"p\": \"a%0500d\"}", 2);
     char *name = case_folder_name(one), *second = case_folder_name(other), *label = case_label(one);
-    ck_assert(strlen(name) < 100 && strcmp(name, second) != 0);
-    ck_assert(strlen(label) < 130 && g_str_has_suffix(label, "…"));
+    ck_assert(strlen(name) == MAX_FILE_NAME + strlen("+12345678") && strcmp(name, second) != 0);
+    ck_assert(strlen(label) == MAX_CASE_LABEL + strlen("…") && g_str_has_suffix(label, "…"));
     free(name);
     free(second);
     free(label);

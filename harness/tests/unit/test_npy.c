@@ -141,6 +141,31 @@ START_TEST(a_file_of_another_kind_is_named_as_such)
 }
 END_TEST
 
+/* Whether a format of `count` pieces, inside as many pairs of `open` and `close`, is taken for plain bytes.
+ */
+static bool is_opaque(const char *open, const char *middle, const char *close, size_t count, size_t item_size)
+{
+    g_autoptr(GString) format = g_string_new(middle);
+    for (size_t i = 0; i < count; i++)
+        g_string_append(g_string_prepend(format, open), close);
+    g_autofree char *type = npy_describe_type(format->str, item_size);
+    return g_str_has_prefix(type, "'|V");
+}
+
+START_TEST(a_record_past_a_limit_is_plain_bytes)
+{
+    size_t past = (size_t)_i;
+    ck_assert_int_eq(is_opaque("", "", "b", MAX_FIELDS + past, MAX_FIELDS + past), _i);
+    ck_assert_int_eq(is_opaque("T{", "b:a:", "}", MAX_FIELD_DEPTH + past, 1), _i);
+    g_autoptr(GString) array = g_string_new("(1");
+    for (size_t i = 1; i < MAX_FIELD_DIMENSIONS + past; i++)
+        g_string_append(array, ",1");
+    ck_assert_int_eq(is_opaque("", g_string_append(array, ")b")->str, "", 0, 1), _i);
+    g_autofree char *string = g_strdup_printf("%" PRIu64 "s", MAX_ITEM_BYTES + past);
+    ck_assert_int_eq(is_opaque("", string, "", 0, MAX_ITEM_BYTES + past), _i);
+}
+END_TEST
+
 void unit_add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, a_format_is_laid_out_as_its_exporter_meant, 0, COUNT_OF(formats));
@@ -149,4 +174,5 @@ void unit_add_tests(TCase *tests)
     tcase_add_test(tests, fortran_order_and_other_writers_headers_are_read);
     tcase_add_loop_test(tests, a_bad_header_is_refused_with_its_cause, 0, COUNT_OF(bad_headers));
     tcase_add_test(tests, a_file_of_another_kind_is_named_as_such);
+    tcase_add_loop_test(tests, a_record_past_a_limit_is_plain_bytes, 0, 2);
 }

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "protocol/limits.h"
 #include "tests/unit/unit.h"
 #include "util/files.h"
 #include "util/subprocess.h"
@@ -95,6 +96,15 @@ START_TEST(program_is_stopped_when_late_or_cancelled)
     subprocess_result_free(&result);
 }
 
+START_TEST(only_the_end_of_a_log_is_read_back)
+{
+    struct subprocess_result result = {0};
+    ck_assert(
+        subprocess_run(&(struct subprocess){.argv = WORDS("seq", "5000"), .log = "log"}, &result, &err));
+    ck_assert(strlen(result.errors) == MAX_COMMAND_ERRORS && g_str_has_suffix(result.errors, "5000\n"));
+    subprocess_result_free(&result);
+}
+
 void unit_add_tests(TCase *tests)
 {
     tcase_add_test(tests, arguments_reach_the_program_untouched);
@@ -104,4 +114,5 @@ void unit_add_tests(TCase *tests)
     tcase_add_test(tests, program_that_cannot_start_is_named);
     tcase_add_test(tests, log_is_appended_to_and_only_new_lines_are_blamed);
     tcase_add_loop_test(tests, program_is_stopped_when_late_or_cancelled, 0, 2);
+    tcase_add_test(tests, only_the_end_of_a_log_is_read_back);
 }
