@@ -35,7 +35,7 @@ $(BUILD)/harness/probe/%.o: harness/probe/%.c | packages
 $(BUILD)/libgilroy-probe.so: $(PROBE_OBJECTS)
 	$(SAY) LD $@
 	$(QUIET)$(CC) $(filter-out -fsanitize% -fno-sanitize%,$(LDFLAGS)) -shared -static-libgcc \
-		-Wl,-z,now,-z,defs,--exclude-libs,ALL,--as-needed -o $@ $^ -ldl -pthread
+		-Wl,-z,now,-z,defs,--exclude-libs,ALL,--as-needed,--wrap=dl_iterate_phdr -o $@ $^ -ldl -pthread
 
 # Trials find the pytest plugin here, in a folder that holds nothing else.
 $(BUILD)/python/gilroy: $(wildcard harness/python/gilroy/*.py)

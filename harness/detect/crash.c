@@ -3,6 +3,7 @@
 #include "detect/threads.h"
 #include "detect/violation.h"
 #include "detect/words.h"
+#include "evidence/symbols.h"
 
 struct crash {
     const struct process_log *log;
@@ -151,6 +152,17 @@ static int find_recursion(const struct trace *trace)
     return best;
 }
 
+static void title_unloaded(struct finding *finding, const struct crash *crash)
+{
+    struct code_address address = {event_text(crash->event, 1), MODULE_LIBRARY, crash->is.unloaded_offset};
+    AUTO_OBJECT struct frame *place = symbols_describe(&address);
+    if (crash->is.crash_flags & CRASH_WILD_JUMP)
+        draft_title(finding, "%s calls %s in %s, which has been unloaded", crash->name,
+                    place->function ? place->function : "code", place->module);
+    else
+        draft_title(finding, "%s uses data of %s, which has been unloaded", crash->name, place->module);
+}
+
 static struct finding *draft_signal(const struct crash *crash, bool in_allocator, const char *subject)
 {
     int number = (int)crash->is.signal;
@@ -160,6 +172,8 @@ static struct finding *draft_signal(const struct crash *crash, bool in_allocator
         draft_title(finding, "another process sent %s", words_signal(number).text);
     else if (crash->is.crash_flags & CRASH_STACK_OVERFLOW)
         draft_title(finding, "stack overflow in %s", crash->name);
+    else if (*event_text(crash->event, 1))
+        title_unloaded(finding, crash);
     else if (in_allocator)
         draft_title(finding, "%s inside an allocator, on a heap that was damaged earlier",
                     words_crash(number));
@@ -184,12 +198,38 @@ static void describe_signal(struct finding *finding, const struct crash *crash)
         text_setf(&finding->address, "0x%" PRIx64, crash->is.address);
     draft_detail(finding, "signal", finding->address ? "%s at address %s" : "%s", finding->signal,
                  finding->address);
+    if (crash->is.crash_flags & CRASH_WILD_JUMP && !*event_text(crash->event, 1))
+        draft_note(finding, "It jumped to that address, which is unmapped or not executable.");
+    if (crash->is.crash_flags & CRASH_SEARCHED)
+        draft_note(finding,
+                   "Code that is in no loaded file can't be unwound. Its caller comes from a search of "
+                   "the stack, and may be wrong.");
     draft_detail(finding, "thread", "%s%s", thread,
                  crash->log->header.stage == STAGE_SHUTDOWN ? ", while the interpreter was shutting down"
                                                             : "");
     if (record->role == ROLE_LIBRARY && crash->trace->python && crash->is.gil_history == GIL_NEVER_HELD)
         draft_note(finding, "The Python line is another thread's, which was only waiting for this one.");
     threads_add_stacks(finding, crash->log, &record->tid, 1);
+}
+
+/* Generated code has no name, and a new address in each process, so the library that called it is blamed.
+ * Returns the culprit's name, which the caller frees. */
+static char *blame_past_generated(const struct trace *trace, int *culprit)
+{
+    int caller = trace_next_library_frame(trace, *culprit);
+    if (caller < 0)
+        return g_strdup("generated code");
+    *culprit = caller;
+    g_autofree char *name = frame_label(trace_frame(trace, caller));
+    return g_strdup_printf("generated code (called by %s)", name);
+}
+
+/* Where no caller is found, the id goes by the Python line. */
+static void add_callerless_id(struct finding *finding, struct trace trace, int generated)
+{
+    trace.frames.count = (size_t)generated + 1;
+    AUTO_OBJECT struct finding *callerless = draft_new(KIND_CRASH, &trace, generated);
+    identity_absorb(finding, callerless, finding->aliases.count + 1);
 }
 
 static void detect(const struct trial_evidence *evidence, const struct process_log *log,
@@ -201,7 +241,12 @@ static void detect(const struct trial_evidence *evidence, const struct process_l
     AUTO(trace) trace = trace_of_event(event);
     struct crash_payload is = event->record.as.crash;
     int culprit = is.crash_flags & CRASH_STACK_OVERFLOW ? find_recursion(&trace) : trace_culprit(&trace);
-    g_autofree char *name = frame_label(trace_frame(&trace, culprit)),
+    int generated =
+        is.crash_flags & CRASH_GENERATED && text_equals(frame_module(trace_frame(&trace, culprit)), "?")
+            ? culprit
+            : -1;
+    g_autofree char *name = generated < 0 ? frame_label(trace_frame(&trace, culprit))
+                                          : blame_past_generated(&trace, &culprit),
                     *output = evidence_last_output(evidence, log);
     const struct crash crash = {log, event, is, &trace, culprit, name, output};
 
@@ -217,6 +262,8 @@ static void detect(const struct trial_evidence *evidence, const struct process_l
         seen.in_allocator = !checked && !strstr(output, "Fatal Python error") && is_in_allocator(&crash);
         seen.finding = draft_signal(&crash, seen.in_allocator, evidence->facts.subject);
     }
+    if (generated >= 0 && generated != culprit && !seen.in_allocator)
+        add_callerless_id(seen.finding, trace, generated);
     describe_signal(seen.finding, &crash);
     sightings_add(found, seen);
 }

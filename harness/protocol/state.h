@@ -81,7 +81,7 @@ enum record_type {
     RECORD_VIOLATION,   /* violation; API name */
     RECORD_RELEASE,     /* the stack that released the GIL, before its thread's next violation or crash */
     RECORD_FREED_STATE, /* freed_state; API name */
-    RECORD_CRASH,       /* crash; thread name */
+    RECORD_CRASH,       /* crash; thread name, the unloaded library that held the address */
     RECORD_BAD_MEMORY,  /* bad_memory; two allocator families */
     RECORD_BLOCK,       /* block: where that of the next RECORD_BAD_MEMORY was made or freed */
     RECORD_EXIT,        /* exit */
@@ -101,7 +101,15 @@ enum act { ACT_ALLOCATE, ACT_FREE, ACT_RESIZE, ACT_DROP, ACT_CREATE, ACT_RAISE, 
 /* A function that ends by jumping into the C API leaves no frame. */
 enum top_frame { TOP_FRAME_SEEN, TOP_FRAME_RESTORED, TOP_FRAME_UNSURE };
 enum gil_history { GIL_HELD, GIL_NEVER_HELD, GIL_RELEASED };
-enum crash_flags { CRASH_STACK_OVERFLOW = 1, CRASH_IN_ALLOCATOR = 2, CRASH_HAS_ADDRESS = 4, CRASH_SENT = 8 };
+enum crash_flags {
+    CRASH_STACK_OVERFLOW = 1,
+    CRASH_IN_ALLOCATOR = 2,
+    CRASH_HAS_ADDRESS = 4,
+    CRASH_SENT = 8,
+    CRASH_WILD_JUMP = 16, /* the address is that of an instruction which could not be fetched */
+    CRASH_GENERATED = 32, /* the first frame in no file is in executable memory */
+    CRASH_SEARCHED = 64,  /* some callers come from a search of the stack */
+};
 enum memory_error {
     MEMORY_OVERRUN,
     MEMORY_UNDERRUN,
@@ -133,7 +141,7 @@ union payload {
         uint64_t after_step;
     } freed_state;
     struct crash_payload {
-        uint64_t signal, address, crash_flags, gil_history;
+        uint64_t signal, address, crash_flags, gil_history, unloaded_offset;
     } crash;
     struct bad_memory_payload {
         uint64_t memory_error, block_size, offset;

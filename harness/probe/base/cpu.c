@@ -63,6 +63,19 @@ uintptr_t cpu_indirect_call(uintptr_t return_address)
     return found;
 }
 
+enum call cpu_call_before(uintptr_t address)
+{
+    const unsigned char *end = (const unsigned char *)address;
+    for (unsigned length = 2; length <= 7; length++) {
+        const unsigned char *code = end - length;
+        unsigned mode = code[1] >> 6, indexed = mode != 3 && (code[1] & 7) == 4;
+        bool far = mode == 2 || (mode == 0 && (code[1 + indexed] & 7) == 5);
+        if (code[0] == 0xff && (code[1] >> 3 & 7) == 2 && length == 2 + indexed + (far ? 4 : mode == 1))
+            return CALL_INDIRECT;
+    }
+    return end[-5] == 0xe8 ? CALL_DIRECT : CALL_NONE;
+}
+
 void cpu_set_breakpoint(uintptr_t opcode)
 {
     *(volatile unsigned char *)opcode = 0xcc;
@@ -122,7 +135,13 @@ void cpu_undo_call(void *context)
     registers->pc = registers->regs[30] - 4;
 }
 
-/* Calls are not decoded on arm64, so a culprit that ends in a tail call is reported as its caller. */
+enum call cpu_call_before(uintptr_t address)
+{
+    uint32_t code = address % 4 ? 0 : ((const uint32_t *)address)[-1];
+    return (code & 0xfffffc1f) == 0xd63f0000 ? CALL_INDIRECT : code >> 26 == 0x25 ? CALL_DIRECT : CALL_NONE;
+}
+
+/* Calls are not followed on arm64, so a culprit that ends in a tail call is reported as its caller. */
 uintptr_t cpu_direct_callee(uintptr_t return_address)
 {
     (void)return_address;

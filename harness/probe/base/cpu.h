@@ -12,12 +12,16 @@
 #define CPU_CONDITION_GLIBC "GLIBC_2.3.2"
 #define CPU_INSTRUCTION gregs[REG_RIP]
 #define CPU_STACK gregs[REG_RSP]
+#define CPU_BASE gregs[REG_RBP]
+#define CPU_BASE_COLUMN 6
 #define CPU_LAST_FAULT gregs[REG_CR2]
 enum { CPU_JUMP_SLOT = R_X86_64_JUMP_SLOT, CPU_GLOB_DAT = R_X86_64_GLOB_DAT };
 #elif defined(__aarch64__)
 #define CPU_OLDEST_GLIBC "GLIBC_2.17"
 #define CPU_INSTRUCTION pc
 #define CPU_STACK sp
+#define CPU_BASE regs[29]
+#define CPU_BASE_COLUMN 29
 #define CPU_LAST_FAULT fault_address
 enum { CPU_JUMP_SLOT = R_AARCH64_JUMP_SLOT, CPU_GLOB_DAT = R_AARCH64_GLOB_DAT };
 #else
@@ -29,6 +33,12 @@ enum { CPU_JUMP_SLOT = R_AARCH64_JUMP_SLOT, CPU_GLOB_DAT = R_AARCH64_GLOB_DAT };
 #define cpu_register(context, name) ((uintptr_t)(context)->uc_mcontext.name)
 /* Undoes a call to a bad address in that ucontext_t, so that the caller can be unwound. */
 void cpu_undo_call(void *context);
+#define cpu_set_register(context, name, value)                                                               \
+    ((context)->uc_mcontext.name = (__typeof__((context)->uc_mcontext.name))(value))
+
+enum call { CALL_NONE, CALL_DIRECT, CALL_INDIRECT };
+/* What the bytes before that address look like. */
+enum call cpu_call_before(uintptr_t address);
 
 /* The function that the direct call before `return_address` reaches, through any PLT entry; else 0. */
 uintptr_t cpu_direct_callee(uintptr_t return_address);

@@ -22,6 +22,7 @@ struct probe_thread {
     bool immune;         /* runs gilroy's code, not a step: its allocations never fail */
     int busy;            /* inside a hook, which must not be entered again */
     bool beneath_python; /* inside Python's allocator, whose blocks from malloc must stay ordinary ones */
+    bool in_handler;     /* of a signal, which may have come while anyone held the loader's lock */
     int tid;
     uint16_t role, index;
     int64_t step;

@@ -7,6 +7,7 @@
 #include "probe/features/fence.h"
 #include "probe/features/gil.h"
 #include "probe/hooks/guard.h"
+#include "probe/recording/crash_stack.h"
 #include "probe/recording/evidence.h"
 #include "probe/recording/slots.h"
 #include "probe/recording/tail_calls.h"
@@ -71,10 +72,21 @@ static _Noreturn void stand_still(void)
         pause();
 }
 
+/* Returns what self.in_handler was. */
+static bool enter_handler(void)
+{
+    bool outer = self.in_handler;
+    self.in_handler = true;
+    stack_protect(modules_refresh_unlocked, NULL);
+    return outer;
+}
+
 static void on_dump_request(UNUSED int signal_number, UNUSED siginfo_t *info, UNUSED void *context)
 {
+    bool outer = enter_handler();
     record_output_once();
     record_thread(false);
+    self.in_handler = outer;
     if (LOAD(dying_process) == probe.pid)
         stand_still();
     if (self.role == ROLE_MAIN)
@@ -102,6 +114,14 @@ static bool in_object_allocator(uintptr_t address)
            address - (uintptr_t)real->free < ALLOCATOR_CODE_SIZE;
 }
 
+/* Data that has been mapped there since is nothing to do with the library. */
+static const struct module *left_by_library(const struct crash_payload *crash)
+{
+    void *page = (void *)(crash->address & ~((uintptr_t)getpagesize() - 1));
+    bool vacant = crash->crash_flags & CRASH_HAS_ADDRESS && msync(page, 1, MS_ASYNC) != 0;
+    return vacant || crash->crash_flags & CRASH_WILD_JUMP ? modules_find_unloaded(crash->address) : NULL;
+}
+
 static void record_crash(int signal_number, const siginfo_t *info, ucontext_t *context)
 {
     /* A handler ahead of ours, such as faulthandler's, passes a fault on by raising it again. */
@@ -118,14 +138,14 @@ static void record_crash(int signal_number, const siginfo_t *info, ucontext_t *c
         flags |= CRASH_IN_ALLOCATOR;
     if (is_fault)
         fence_explain_fault(address);
-    if (is_fault && !raised && (address == instruction || !modules_find(instruction)))
-        stack_protect(cpu_undo_call, context);
-    struct stack stack = stack_capture_interrupted(raised);
-    enum gil_history history = gil_is_held() ? GIL_HELD : gil_record_history();
     struct crash_payload crash = {
-        .signal = (uint64_t)signal_number, .address = address, .crash_flags = flags, .gil_history = history};
-    evidence_write(RECORD_CRASH, .as.crash = crash, .stack = &stack, .texts = TEXTS(slots_own_name()),
-                   .with_python = true);
+        .signal = (uint64_t)signal_number, .address = address, .crash_flags = flags};
+    struct stack stack = crash_stack_capture(context, raised, &crash);
+    const struct module *unloaded = left_by_library(&crash);
+    crash.unloaded_offset = unloaded ? address - unloaded->base : 0;
+    crash.gil_history = gil_is_held() ? GIL_HELD : gil_record_history();
+    evidence_write(RECORD_CRASH, .as.crash = crash, .stack = &stack, .with_python = true,
+                   .texts = TEXTS(slots_own_name(), unloaded ? unloaded->path : ""));
 }
 
 static _Noreturn void die_of(int signal_number)
@@ -136,10 +156,17 @@ static _Noreturn void die_of(int signal_number)
     probe_exit(128 + signal_number);
 }
 
+static bool is_own_trap(ucontext_t *context)
+{
+    bool outer = enter_handler(), own = tail_calls_handle_trap(context);
+    self.in_handler = outer;
+    return own;
+}
+
 static void on_fatal_signal(int signal_number, siginfo_t *info, void *context)
 {
     static _Thread_local bool handling;
-    if (signal_number == SIGTRAP && tail_calls_handle_trap(context))
+    if (signal_number == SIGTRAP && is_own_trap(context))
         return;
     if (self.escape)
         siglongjmp(*self.escape, 1);
@@ -151,6 +178,7 @@ static void on_fatal_signal(int signal_number, siginfo_t *info, void *context)
     sigemptyset(&dump);
     sigaddset(&dump, DUMP_SIGNAL);
     pthread_sigmask(SIG_BLOCK, &dump, NULL);
+    enter_handler();
     if (EXCHANGE(dying_process, probe.pid) == probe.pid) {
         record_thread(true);
         stand_still();

@@ -66,7 +66,7 @@ static struct record *reserve(size_t size, enum record_type type)
 /* Also writes the module to the log, the first time. */
 static struct frame_address locate(uintptr_t address)
 {
-    const struct module *module = modules_find(address);
+    const struct module *module = modules_unpin(&address);
     if (!module)
         return (struct frame_address){.module = MAX_MODULES, .offset = address};
     if (!LOAD(announced[module->index])) {

@@ -1,4 +1,5 @@
-/* modules.h: which loaded file an address lies in. Safe in hooks and signal handlers. */
+/* modules.h: which loaded file an address lies in. Safe in hooks, and in a signal handler that has set
+ * self.in_handler: nothing here then takes the loader's lock. */
 #ifndef GILROY_PROBE_RECORDING_MODULES_H
 #define GILROY_PROBE_RECORDING_MODULES_H
 
@@ -7,17 +8,31 @@
 #include "probe/base/probe.h"
 
 struct module {
-    uintptr_t base, start, end;
-    const char *path;
-    const char *name;
+    uintptr_t base, start, end, dynamic;
+    const char *path, *name;
+    const char *given; /* the loader's name for it */
+    const ElfW(Phdr) * parts;
+    uint16_t part_count;
+    uint64_t stamp; /* 0 until the entry is whole */
     uint64_t name_hash;
     enum module_kind kind;
     uint32_t index;
 };
 
+/* Does nothing in a signal handler. */
 void modules_refresh(void);
+/* For a signal handler, under stack_protect: another thread may be changing what it reads. */
+void modules_refresh_unlocked(void *argument);
+
 /* NULL for an address in no file, such as compiled code. */
 const struct module *modules_find(uintptr_t address);
 enum module_kind modules_kind_at(uintptr_t address);
+/* The file that was there last, if it has been unloaded; else NULL. */
+const struct module *modules_find_unloaded(uintptr_t address);
+
+/* The address with its file marked in it, for one that is kept while files come and go. */
+uintptr_t modules_pin(uintptr_t address);
+/* Takes out any such mark, and finds the file. */
+const struct module *modules_unpin(uintptr_t *address);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include <unwind.h>
 
+#include "probe/base/cpu.h"
 #include "probe/base/python.h"
 #include "util/clock.h"
 #include "util/seeds.h"
@@ -33,7 +34,7 @@ void stack_protect(void (*action)(void *), void *argument)
 struct walk {
     struct stack stack;
     size_t limit;
-    bool in_handler, outermost;
+    bool in_handler, outermost, wants_base;
 };
 
 static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *context, void *argument)
@@ -48,6 +49,10 @@ static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *context, void *ar
     }
     if (!address || stack->count == walk->limit)
         return _URC_END_OF_STACK;
+    stack->last_pointer = _Unwind_GetCFA(context);
+    /* Past a signal's frame, the unwinder knows every register. */
+    if (walk->wants_base && !walk->in_handler)
+        stack->last_base = _Unwind_GetGR(context, CPU_BASE_COLUMN);
     if (!walk->in_handler && (stack->count || interrupted || modules_kind_at(address) != MODULE_PROBE))
         stack->frames[stack->count++] = address - !interrupted;
     return _URC_NO_REASON;
@@ -73,13 +78,15 @@ struct stack stack_capture(size_t limit)
 
 struct stack stack_capture_interrupted(bool outermost)
 {
-    return capture(&(struct walk){.limit = MAX_FRAMES, .in_handler = true, .outermost = outermost});
+    return capture(
+        &(struct walk){.limit = MAX_FRAMES, .in_handler = true, .outermost = outermost, .wants_base = true});
 }
 
 void stack_save(uintptr_t *frames, size_t limit)
 {
     struct stack stack = stack_capture(limit);
-    memcpy(frames, stack.frames, stack.count * sizeof *frames);
+    for (size_t i = 0; i < stack.count; i++)
+        frames[i] = modules_pin(stack.frames[i]);
 }
 
 struct stack stack_of_saved(const uintptr_t *frames, size_t limit)

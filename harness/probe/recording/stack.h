@@ -6,14 +6,16 @@
 
 struct stack {
     size_t count;
-    uintptr_t frames[MAX_FRAMES]; /* innermost first, each inside its instruction */
+    uintptr_t frames[MAX_FRAMES];      /* innermost first, each inside its instruction */
+    uintptr_t last_pointer, last_base; /* of an interrupted one: the last frame's stack and frame pointers */
 };
 
 /* At most `limit` frames, without the probe's own on top. */
 struct stack stack_capture(size_t limit);
 /* In a signal handler: the interrupted stack. With `outermost`, the one from before any other handler ran. */
 struct stack stack_capture_interrupted(bool outermost);
-/* For a few frames that are kept in case of a later record. Zeros follow the last. */
+/* For a few frames that are kept in case of a later record. Zeros follow the last. They are pinned, so they
+ * are fit for a record alone. */
 void stack_save(uintptr_t *frames, size_t limit);
 struct stack stack_of_saved(const uintptr_t *frames, size_t limit);
 uint64_t stack_hash(const struct stack *stack);
