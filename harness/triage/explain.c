@@ -10,6 +10,12 @@ enum { CONFIRMATIONS = 6, SLOW_CONFIRMATIONS = 2, FORK_CONTROLS = 3, LEAK_STRETC
 #define SLOW_START 0.5
 #define LEAK_SECONDS 3.0
 
+static const char only_when_forked[] = "It has shown only in trials that gilroy forked after the import, and "
+                                       "not in the fresh processes that were "
+                                       "tried. That fork may be the cause, and then a program that does not "
+                                       "fork will never meet it. To tell, run "
+                                       "with `fork: false`.";
+
 /* A race raises one exception or another, as the threads happen to meet. Those of one line are one finding.
  */
 static bool exception_identify(struct inquiry *inquiry)
@@ -86,15 +92,18 @@ bool explain_identify(struct inquiry *inquiry)
     return !explainers[kind].identify || explainers[kind].identify(inquiry);
 }
 
+/* A race is likelier in one kind of process than another, so only what one thread shows is put down to
+ * forking. */
 static bool forking_caused_it(struct inquiry *inquiry)
 {
+    struct trial alone =
+        trial_is_concurrent(&inquiry->trial) ? inquiry_alone_for_longer(inquiry) : inquiry->trial;
     for (int i = 0; i < FORK_CONTROLS; i++)
-        if (!inquiry_recurs(inquiry, &inquiry->trial, 1, false))
+        if (trial_is_concurrent(&alone) || !inquiry_recurs(inquiry, &alone, 1, false) || !inquiry->forked)
             return false;
     /* One more fresh process, since the finding is about to be dropped. */
-    struct trial fresh = inquiry->trial;
-    fresh.fresh = true;
-    return !inquiry_recurs(inquiry, &fresh, 2, false) && !inquiry->broke && !interrupt_received();
+    alone.fresh = true;
+    return !inquiry_recurs(inquiry, &alone, 2, false) && !inquiry->broke && !interrupt_received();
 }
 
 /* A sweep's crashes come by the dozen. Where a new process costs seconds, the first few speak for the rest.
@@ -118,13 +127,26 @@ bool explain_cause(struct inquiry *inquiry, int *slow_confirmations)
     } else if (inquiry->forked) {
         struct trial fresh = inquiry_limit_time(inquiry, inquiry->trial, 5);
         fresh.fresh = true;
-        int tries = pace_tries(&inquiry->rerunner->knowledge->pace,
-                               inquiry->sighting->harm == HARM_HANG ? SLOW_CONFIRMATIONS : CONFIRMATIONS);
-        /* A race is likelier in one kind of process than another, so it is never put down to forking. */
-        if (!inquiry_recurs(inquiry, &fresh, tries, false) && !trial_is_concurrent(&inquiry->trial) &&
-            forking_caused_it(inquiry))
+        enum harm harm = inquiry->sighting->harm;
+        int tries =
+            pace_tries(&inquiry->rerunner->knowledge->pace,
+                       harm == HARM_HANG || harm == HARM_DEADLOCK ? SLOW_CONFIRMATIONS : CONFIRMATIONS);
+        if (!inquiry_recurs(inquiry, &fresh, tries, false) && forking_caused_it(inquiry))
             return false;
+        if (inquiry->forked && !inquiry->broke && !interrupt_received())
+            draft_note(inquiry->sighting->finding, "%s", only_when_forked);
     }
     inquiry->sighting->finding->confirmed = !inquiry->forked;
     return true;
+}
+
+void explain_confirm(struct finding *finding)
+{
+    finding->confirmed = true;
+    for (size_t at = finding->notes.count; at-- > 0;) {
+        if (text_equals(finding->notes.items[at], only_when_forked)) {
+            g_free(finding->notes.items[at]);
+            list_remove(&finding->notes, at);
+        }
+    }
 }

@@ -34,7 +34,8 @@ struct trial inquiry_alone_for_longer(const struct inquiry *inquiry)
 
 bool inquiry_needs_threads(struct inquiry *inquiry, const struct observation *alone)
 {
-    if (inquiry->broke || alone->steps > inquiry->steps)
+    /* Each thread may have been inside a step, which is not counted. */
+    if (inquiry->broke || alone->steps >= inquiry->steps + (uint64_t)inquiry->trial.mix.inference_threads)
         return !inquiry->broke;
     struct trial longer = inquiry_alone_for_longer(inquiry);
     AUTO(observation) seen = inquiry_rerun(inquiry, &longer);

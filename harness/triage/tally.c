@@ -123,7 +123,8 @@ static void count_hit(struct finding *finding, const struct sighting *sighting, 
         finding_count_place(finding, once, MAX_PLACES);
     }
     finding->hits++;
-    finding->confirmed |= !seen->forked;
+    if (!seen->forked)
+        explain_confirm(finding);
 }
 
 struct entry tally_enter(struct tally *tally, const struct rerunner *rerunner, const struct trial *trial,

@@ -131,15 +131,26 @@ static void crashes_only_when_forked(const struct trial *asked, struct observati
 
 START_TEST(what_forking_caused_voids_the_trial_and_ends_forking)
 {
+    trial.mix.inference_threads = _i;
     ck_assert(enter(crashes_only_when_forked).void_trial);
     ck_assert(script.knowledge.never_fork && findings.count == 0);
+}
+
+static void races_only_when_forked(const struct trial *asked, struct observation *seen)
+{
+    if (trial_is_concurrent(asked))
+        crashes_only_when_forked(asked, seen);
 }
 
 START_TEST(race_that_shows_only_when_forked_is_kept_unconfirmed)
 {
     trial.mix.inference_threads = 2;
-    ck_assert(!enter(crashes_only_when_forked).void_trial);
+    ck_assert(!enter(races_only_when_forked).void_trial);
     ck_assert(!script.knowledge.never_fork && !only_finding()->confirmed);
+    ck_assert(has_note("gilroy forked"));
+    trial.fresh = true;
+    enter(races);
+    ck_assert(only_finding()->confirmed && !has_note("gilroy forked"));
 }
 
 static uint64_t grows_until;
@@ -345,7 +356,7 @@ void unit_add_tests(TCase *tests)
     tcase_add_test(tests, crashes_that_need_threads_are_one_finding_in_several_places);
     tcase_add_test(tests, program_is_not_run_again_for_a_plain_crash);
     tcase_add_test(tests, crash_in_an_allocator_gives_way_to_the_first_bad_act);
-    tcase_add_test(tests, what_forking_caused_voids_the_trial_and_ends_forking);
+    tcase_add_loop_test(tests, what_forking_caused_voids_the_trial_and_ends_forking, 1, 3);
     tcase_add_test(tests, race_that_shows_only_when_forked_is_kept_unconfirmed);
     tcase_add_loop_test(tests, growth_is_a_leak_only_if_it_lasts, 0, 2);
     tcase_add_loop_test(tests, it_is_oom_only_if_it_needs_the_failure, 0, 2);
