@@ -74,7 +74,7 @@ static void blame_allocation(struct sighting *sighting, const struct event *even
     if (culprit < 0)
         identify_by_harm(finding, sighting->harm);
     draft_title(finding, "a failed allocation of %s in %s leads to %s", text_bytes(fault->size).text, name,
-                finding_is(symptom, KIND_DEADLOCK) ? "a deadlock" : harm_phrases[sighting->harm]);
+                harm_phrases[sighting->harm]);
     draft_detail(finding, "allocation", "%s of %s on %s, %s", event_text(event, 0),
                  text_bytes(fault->size).text, thread,
                  fault->injected ? "failed on purpose" : "which really failed");

@@ -80,7 +80,8 @@ void identify_by_exception(struct finding *finding, const char *type)
 
 void identify_by_harm(struct finding *finding, enum harm harm)
 {
-    identify(finding, "interpreter", harm_names[harm]);
+    /* One stall may be proved a deadlock in one trial and not in the next. */
+    identify(finding, "interpreter", harm_names[harm == HARM_DEADLOCK ? HARM_HANG : harm]);
 }
 
 void identify_as_kind(struct finding *finding, enum kind kind)

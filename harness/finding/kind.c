@@ -5,7 +5,7 @@
 const struct finding_kind finding_kinds[KIND_COUNT] = {
     [KIND_GIL_VIOLATION] = {"gil-violation", 80, HARM_GIL_VIOLATION, .survivable = true, .only_native = true},
     [KIND_CRASH] = {"crash", 70, .harm = HARM_CRASH, .last_words = true, .only_native = true},
-    [KIND_DEADLOCK] = {"deadlock", 60, .harm = HARM_HANG},
+    [KIND_DEADLOCK] = {"deadlock", 60, .harm = HARM_DEADLOCK},
     [KIND_HANG] = {"hang", 30, HARM_HANG, .sampled = true},
     [KIND_OOM] = {"oom", 40, .harm = HARM_CRASH, .last_words = true},
     [KIND_MISMATCH] = {"mismatch", 50, HARM_WRONG_ANSWER, .survivable = true},

@@ -47,8 +47,7 @@ static bool add_attempt(struct observation *seen, struct observation *attempt,
     }
     seen->broken = g_steal_pointer(&attempt->broken);
     seen->interrupted = attempt->interrupted;
-    if (attempt->sightings.after_fault != HARM_NOT_REACHED)
-        seen->sightings.after_fault = attempt->sightings.after_fault;
+    seen->sightings.after_fault = MAX(seen->sightings.after_fault, attempt->sightings.after_fault);
     seen->seconds += attempt->seconds;
     if (seen->steps_began <= 0)
         seen->steps_began = attempt->steps_began;

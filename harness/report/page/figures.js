@@ -126,8 +126,8 @@ function historyPlot(runs) {
 }
 
 // Worst first. The last three make no finding, and each has a tone of its own.
-const OUTCOMES = ["wrong-answer", "lasting-damage", "crash", "gil-violation", "hang", "system-error",
-    "exception", "recovered", "not-reached"];
+const OUTCOMES = ["wrong-answer", "lasting-damage", "crash", "gil-violation", "deadlock", "hang",
+    "system-error", "exception", "recovered", "not-reached"];
 const outcomeTone = (outcome) => (OUTCOMES.slice(-3).includes(outcome) ? outcome : "harmful");
 
 function sweepFigure(sweep, words) {

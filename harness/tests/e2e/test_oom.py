@@ -1,5 +1,7 @@
 """Failed allocations: what follows is judged, and the allocation is named."""
 
+import json
+
 import pytest
 
 SWEEP = {"trials": None, "oom": {"mode": "sweep"}}
@@ -13,7 +15,7 @@ SWEEP = {"trials": None, "oom": {"mode": "sweep"}}
         ("trusts_pymem", "python", "trusts_pymem", "crash"),
         ("trusts_malloc_on_worker", "malloc", "worker_trusts_malloc", "crash"),
         ("forgets_exception", "malloc", "forgets_exception", "system-error"),
-        ("hangs_on_failure", "malloc", "hangs_on_failure", "hang"),
+        ("hangs_on_failure", "malloc", "hangs_on_failure", "deadlock"),
     ],
 )
 def test_sweep_names_the_allocation_and_what_followed(planted, function, allocator, culprit, outcome):
@@ -114,3 +116,23 @@ def test_failure_that_the_c_library_makes_fatal_is_not_injected(gilroy, compile_
     library = str(compile_native("throws.cpp") / "throws.so")
     workload = f"import ctypes\ntouch = ctypes.CDLL({library!r}).touch_thread_local\ndef step(ctx): touch()\n"
     gilroy.scenario(workload, **SWEEP).assert_clean()
+
+
+def test_sweep_gives_a_deadlock_as_a_deadlock(planted):
+    run = planted("hangs_on_failure", trials=None, oom={"mode": "sweep", "library": "bugs", "phase": "warm"})
+    assert "1 of 1 call site: 1 deadlock" in run.text
+    assert run.only("oom")["id"] == "52b8f6e9"
+
+
+def test_site_that_crashed_a_suite_was_reached_though_later_tests_ran(gilroy, compile_native):
+    gilroy.write(
+        "test_a.py", "import bugs\ndef test_first(): bugs.trusts_malloc()\ndef test_second(): pass\n"
+    )
+    keys = {
+        "program": ["-m", "pytest", "test_a.py"],
+        "path": [str(compile_native("bugs.c"))],
+        "oom": {"mode": "sweep", "library": "bugs", "min_size": "64KiB"},
+    }
+    run = gilroy.run(gilroy.write("case.yaml", json.dumps(keys)))
+    assert run.only("oom")["culprit"]["function"] == "trusts_malloc"
+    assert "1 of 1 call site: 1 crash" in run.text
