@@ -6,6 +6,7 @@
 set -uo pipefail
 
 # Each leg is a campaign with a history of its own, since the same scenario may fare differently in each.
+# One whose scenarios are a test- target of make has no shards or history, and the first shard runs it.
 #     leg           interpreter          scenarios       sanitizers in the supervisor
 legs='default       default              scenarios
       real          -                    scenarios/real
@@ -16,6 +17,7 @@ legs='default       default              scenarios
       python-3.14   .envs/python-3.14    scenarios
       python-3.14t  .envs/python-3.14t   scenarios
       debug         python3-dbg          scenarios
+      silence       default              test-silence
       sanitizers    default              scenarios       address,undefined'
 
 night=${2:?usage: ci/nightly.sh run|report NIGHT}
@@ -58,8 +60,21 @@ fail() {
     status=1
 }
 
+run_test_leg() {
+    [ "${SHARD%/*}" = 1 ] || return
+    if make BUILD="$BUILD" SEED="$SEED" "$target"; then
+        note "Passed: make $target SEED=$SEED"
+    else
+        fail "make $target SEED=$SEED"
+    fi
+}
+
 run_leg() {
     local leg=$1 seconds=$2
+    if [[ $target == test-* ]]; then
+        run_test_leg
+        return
+    fi
     build_environments
     case $? in
     0) ;;
@@ -160,6 +175,8 @@ report() {
         if [ -d "$night/$leg" ]; then
             echo "== $leg: all shards"
             report_leg "$leg" >>"$night/summary.md"
+            reported=1
+        elif grep -q "make $target SEED" "$night/summary.md"; then
             reported=1
         fi
     done

@@ -1,6 +1,6 @@
 # The tests, alone, under the sanitizers, and with coverage.
 
-.PHONY: test test-packages test-e2e test-parity test-sanitizers test-harness-sanitizers test-slurm coverage
+.PHONY: test test-packages test-e2e test-parity test-silence test-sanitizers test-harness-sanitizers test-slurm coverage
 
 test-packages:
 	$(NEED_PACKAGES) build test
@@ -26,6 +26,10 @@ test: test-unit test-runtime test-e2e ## Run the unit, runtime and end-to-end te
 E2E_JOBS ?= $(shell echo $$(($$(nproc) < 8 ? $$(nproc) + 1 : 8)))
 test-e2e: all | $(TEST_NEEDS) ## Run the end-to-end tests; PYTEST_ARGS chooses among them
 	$(QUIET)GILROY="$(abspath $(BUILD)/gilroy)" $(TEST_PYTHON) -m pytest -q -n $(E2E_JOBS) harness/tests/e2e $(PYTEST_ARGS)
+
+test-silence: ## Run the correct workloads and programs for TRIALS (100000) trials in all; takes SEED
+	$(QUIET)GILROY_TEST_TRIALS=$(or $(TRIALS),100000) GILROY_TEST_SEED=$(or $(SEED),1) \
+		$(MAKE) test-e2e PYTEST_ARGS='-k test_silence'
 
 # PyTorch is too large for the tests' own environment, where these tests skip themselves.
 PARITY := $(abspath $(VENV))/parity/bin/python

@@ -1,18 +1,71 @@
-"""Correct workloads of many kinds give no finding that fails a run, under the whole built-in plan."""
+"""Correct workloads and programs of many kinds give no false finding.
 
+GILROY_TEST_TRIALS sets the least number of trials in all, as `make test-silence` does.
+"""
+
+import json
+import math
+import os
 from pathlib import Path
 
 import pytest
 
-WORKLOADS = sorted(Path(__file__).with_name("correct").glob("*.py"))
+CORRECT = Path(__file__).with_name("correct")
+WORKLOADS = sorted(CORRECT.glob("*.py"))
+PROGRAMS = sorted(CORRECT.glob("programs/*.py"))
+TRIALS = int(os.environ.get("GILROY_TEST_TRIALS", "0"))
+SEED = os.environ.get("GILROY_TEST_SEED", "1")
+
+# Lazy set-up races only at a trial's start, so short forked trials meet the most for their cost.
+MIXES = {
+    "threads": {"threads": {"inference": 4}},
+    "churn": {"threads": {"inference": 2, "churn": 2}},
+    "python": {"threads": {"inference": 3}, "host": "python"},
+    "memory": {"threads": {"inference": 2}, "memory_checks": True},
+}
+# These sleep, start processes or can't be forked, so the others make up the number.
+SLOW = {
+    "child_process",
+    "convolution",
+    "daemon_consumer",
+    "killed_child",
+    "process_pool",
+    "slow_steps",
+    "timer",
+}
+QUICK = [path for path in WORKLOADS if path.stem not in SLOW]
+
+
+def assert_no_false_finding(run):
+    """The interpreter and the libraries do have bugs of their own under small failed allocations."""
+    assert run.status == 0, run.text
+    assert {finding["kind"] for finding in run.findings} <= {"oom"}, run.text
+    checked = {line.split()[0] for line in (CORRECT / "checked.txt").read_text().splitlines() if line}
+    if TRIALS:
+        assert {f.get("culprit", {}).get("function") for f in run.findings} <= checked, run.text
+
+
+def test_there_are_fifty():
+    assert len(WORKLOADS) + len(PROGRAMS) >= 50
 
 
 @pytest.mark.parametrize("workload", WORKLOADS, ids=lambda path: path.stem)
-def test_correct_workload_passes(gilroy, workload):
-    for module in ["numpy", "torch"]:
-        if f"import {module}" in workload.read_text():
-            pytest.importorskip(module)
-    run = gilroy.run("--trials", 16, "--jobs", 2, workload)
-    assert run.status == 0, run.text
-    # The interpreter and the libraries do have bugs of their own under small failed allocations.
-    assert {f["kind"] for f in run.findings} <= {"oom"}, run.text
+def test_workload_under_the_plan(gilroy, workload):
+    if "import torch" in workload.read_text():
+        pytest.importorskip("torch")
+    assert_no_false_finding(gilroy.run("--trials", max(16, TRIALS // 1000), "--jobs", 2, workload, seed=SEED))
+
+
+@pytest.mark.parametrize("workload", QUICK, ids=lambda path: path.stem)
+def test_workload_in_short_trials(gilroy, workload):
+    each = max(2, math.ceil(TRIALS / len(QUICK) / len(MIXES)))
+    for name, keys in MIXES.items():
+        gilroy.write(f"mixes/{name}.yaml", json.dumps({"workload": str(workload), "steps": 2, **keys}))
+    run = gilroy.run("--trials", each, "mixes", seed=SEED)
+    run.assert_clean()
+    assert [scenario["clean_trials"] for scenario in run.summary["scenarios"]] == [each] * len(MIXES)
+
+
+@pytest.mark.parametrize("program", PROGRAMS, ids=lambda path: path.stem)
+def test_program(gilroy, program):
+    gilroy.run("--trials", max(2, TRIALS // 1000), "--", program, seed=SEED).assert_clean()

@@ -1,0 +1,8 @@
+"""Prints a traceback, and goes on."""
+
+import traceback
+
+try:
+    int("one")
+except ValueError:
+    traceback.print_exc()
