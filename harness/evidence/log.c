@@ -42,6 +42,7 @@ struct process_log *log_decode(int pid, struct process_header header, unsigned c
         log->header = (struct process_header){.stage = STAGE_STEPS};
     struct code_address modules[MAX_MODULES] = {0};
     GArray *events = g_array_new(false, false, sizeof(struct event));
+    uint64_t digest = 0;
     for (size_t at = 0; at + sizeof(struct record) <= size;) {
         struct record record;
         memcpy(&record, bytes + at, sizeof record);
@@ -59,8 +60,10 @@ struct process_log *log_decode(int pid, struct process_header header, unsigned c
         if (record.type == RECORD_MODULE && module.index < MAX_MODULES && module.module_kind <= MODULE_PROBE)
             modules[module.index] = (struct code_address){event_text(&event, 0), module.module_kind, 0};
         g_array_append_val(events, event);
+        digest += record_digest(&record);
         at += record.size;
     }
+    log->incomplete = log->damaged || digest != header.log_digest;
     log->count = events->len;
     log->events = (void *)g_array_free(events, false);
     return log;

@@ -22,7 +22,8 @@ struct event {
 struct process_log {
     int pid;
     struct process_header header;
-    bool damaged; /* the process wrote over its own evidence */
+    bool damaged;    /* the process wrote over its own evidence */
+    bool incomplete; /* that, or a record that it wrote is not among the events */
     unsigned char *bytes;
     struct event *events;
     size_t count;

@@ -46,6 +46,7 @@ static void retire_child(struct monitor *monitor, size_t at)
 {
     struct trial_evidence *evidence = &monitor->evidence;
     struct process_log *log = live_read_log(&monitor->children[at]);
+    evidence->limits |= log->incomplete ? LIMIT_BIT(LIMIT_RECORDS_LOST) : 0;
     bool matters = log_first(log, RECORD_CRASH) || log_first(log, RECORD_VIOLATION) ||
                    log_first(log, RECORD_FREED_STATE) || log->pid == evidence->stall.pid;
     if (matters)
@@ -291,6 +292,9 @@ static void collect(struct monitor *monitor, uint64_t oom_kills_before)
     evidence->processes.items[0] =
         monitor->root.path ? live_read_log(&monitor->root) : log_decode(request->pid, unseen, NULL, 0);
     evidence->limits |= evidence_root(evidence)->header.limits;
+    /* With the trial's own file, those of its children may have gone. */
+    if (evidence_root(evidence)->incomplete || (monitor->root.path && !path_exists(monitor->root.path)))
+        evidence->limits |= LIMIT_BIT(LIMIT_RECORDS_LOST);
     live_close(&monitor->root);
     while (monitor->child_count)
         retire_child(monitor, monitor->child_count - 1);

@@ -11,6 +11,10 @@
 #define LIMITS(ROW)                                                                                          \
     ROW(LIMIT_GIL_UNSEEN, MAX_GIL_HIDERS, 0, "deadlocks",                                                    \
         "A sanitizer hides who waits for the GIL, so a deadlock through it shows as a hang.")                \
+    ROW(LIMIT_GUARD_REPLACED, MAX_GUARD_REPLACERS, 0, "the GIL",                                             \
+        "Something replaced Python's allocator, and with it the guard, so violations may be missed.")        \
+    ROW(LIMIT_RECORDS_LOST, MAX_LOST_RECORDS, 0, "findings",                                                 \
+        "Some of a trial's records were removed or written over, so there may be further findings.")         \
     ROW(LIMIT_MALLOC_UNSEEN, MAX_MALLOC_REPLACERS, 0, "malloc",                                              \
         "A sanitizer has replaced malloc, so gilroy can neither fail nor check malloc's blocks.")            \
     ROW(LIMIT_OUTPUTS_DROPPED, MAX_OUTPUT_BYTES, 1 << 30, "outputs",                                         \

@@ -63,6 +63,7 @@ struct process_header {
     uint64_t steps;
     uint64_t schedule_hash;
     double steps_began;
+    uint64_t log_digest; /* the sum of record_digest over the finished records */
 };
 
 struct process_state {
@@ -120,8 +121,9 @@ enum memory_error {
 };
 /* Where a step stands towards failed allocations. */
 enum recovery { RECOVERY_UNNEEDED, RECOVERY_STRUCK, RECOVERY_LATER, RECOVERY_FINAL };
-/* An OUTPUT_EXPECTED record directly precedes its thread's OUTPUT_CHECKED one. */
-enum output_role { OUTPUT_PLAIN, OUTPUT_EXPECTED, OUTPUT_CHECKED };
+/* An OUTPUT_EXPECTED record directly precedes its thread's OUTPUT_CHECKED one. OUTPUT_MET has the very
+ * bytes that were expected. */
+enum output_role { OUTPUT_PLAIN, OUTPUT_EXPECTED, OUTPUT_CHECKED, OUTPUT_MET };
 
 struct frame_address {
     uint32_t module; /* MAX_MODULES where unknown */
@@ -182,5 +184,11 @@ struct record {
     uint64_t schedule_hash;
     union payload as;
 };
+
+/* Damage can leave a log that still reads well, with a record erased or of another type. */
+static inline uint64_t record_digest(const struct record *record)
+{
+    return (uint64_t)record->type * record->size;
+}
 
 #endif

@@ -85,7 +85,7 @@ static void compare_with_fresh(const struct given *given, const struct tensor *a
     const struct case_outputs *reference = references_get(given->subject, given->is.case_number);
     const struct tensor *expected = case_outputs_find(reference, given->is.name);
     /* One that came with `expect=` has been held against that. */
-    if (!expected && given->is.event->record.as.given.output_role != OUTPUT_CHECKED)
+    if (!expected && given->is.event->record.as.given.output_role == OUTPUT_PLAIN)
         references_note_lack(given->subject, given->is.case_number, given->is.name);
     if (!expected)
         return;

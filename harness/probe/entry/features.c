@@ -18,6 +18,7 @@ static void (*const features[][MOMENT_COUNT])(void) = {
     {[AT_TRIAL_START] = heap_watch},
     {[AT_TRIAL_START] = fence_start},
     {[AT_STEPS_END] = fault_end, [AT_CHILD_START] = fault_end},
+    {[AT_STEPS_END] = guard_verify},
     {[AT_TRIAL_START] = schedule_prepare,
      [AT_STEPS] = schedule_begin,
      [AT_CHILD_START] = schedule_after_fork},

@@ -3,6 +3,7 @@
 #include "probe/entry/forks.h"
 #include "probe/features/fault.h"
 #include "probe/hooks/crash.h"
+#include "probe/hooks/guard.h"
 #include "probe/hooks/threads.h"
 #include "probe/recording/evidence.h"
 #include "probe/roles/roles.h"
@@ -41,7 +42,7 @@ static void run_workload(void)
     workload_tear_down();
 }
 
-static object *end_faults(UNUSED object *bound, UNUSED object *arguments, UNUSED object *keywords)
+static object *end_steps(UNUSED object *bound, UNUSED object *arguments, UNUSED object *keywords)
 {
     features_reach(AT_STEPS_END);
     return python_none();
@@ -50,18 +51,16 @@ static object *end_faults(UNUSED object *bound, UNUSED object *arguments, UNUSED
 /* The helpers are never joined. At shutdown the interpreter stops them, as it does daemon threads. */
 static void accompany_program(void)
 {
-    static struct python_method at_exit = {"end_faults", end_faults, PYTHON_TAKES_KEYWORDS, NULL};
+    static struct python_method at_exit = {"end_steps", end_steps, PYTHON_TAKES_KEYWORDS, NULL};
     features_reach(AT_TRIAL_START);
     python_without_gil(roles_start_helpers);
     features_reach(AT_STEPS);
     gate_arrive(&gates.steps_begun);
     probe.state->header.steps_began = clock_seconds();
     probe.state->header.stage = STAGE_STEPS;
-    if (probe.instructions.faults.mode) {
-        python_discard(
-            python_call_in("atexit", "register", "(N)", py.PyCFunction_NewEx(&at_exit, NULL, NULL)));
+    python_discard(python_call_in("atexit", "register", "(N)", py.PyCFunction_NewEx(&at_exit, NULL, NULL)));
+    if (probe.instructions.faults.mode)
         fault_arm(true);
-    }
 }
 
 /* The interpreter is whole, and about to run what its command line asked for. */
@@ -87,8 +86,10 @@ static int on_audit_event(const char *event, object *arguments, UNUSED void *dat
 static object *init_posix_and_hook(void)
 {
     static bool hooked;
-    if (!hooked)
+    if (!hooked) {
         py.PySys_AddAuditHook(on_audit_event, NULL);
+        guard_note_object_allocator();
+    }
     hooked = true;
     return init_posix();
 }

@@ -20,6 +20,8 @@ static struct domain {
 
 /* Whether allocations need more than the check on the GIL. */
 static bool watching;
+static bool hooked, slow_path_taken;
+static struct python_allocator plain_objects;
 
 static void record_violation(enum act act, const char *function)
 {
@@ -87,6 +89,7 @@ static void *allocate_unlocked(const struct domain *domain, size_t size, bool ze
 
 __attribute__((noinline)) static void *allocate_slowly(const struct domain *domain, size_t size, bool zeroed)
 {
+    STORE(slow_path_taken, true);
     if (!guard_allows(ACT_ALLOCATE, domain->malloc_name))
         return allocate_unlocked(domain, size, zeroed);
     if (!watching)
@@ -175,7 +178,6 @@ DEFINE_HOOKS(objects)
 
 void guard_install(void)
 {
-    static bool hooked;
     const struct instructions *instructions = &probe.instructions;
     watching = instructions->memory_checks ||
                (instructions->faults.mode && instructions->faults.allocator == ALLOCATOR_PYTHON);
@@ -193,7 +195,34 @@ void guard_install(void)
                                                      objects_realloc, objects_free});
 }
 
+static bool is_still_hooked(int domain, void *(*hook)(void *, size_t))
+{
+    struct python_allocator current;
+    py.PyMem_GetAllocator(domain, &current);
+    if (current.malloc == hook)
+        return true;
+    /* The newcomer may pass its calls on, as tracemalloc does. */
+    bool was_watching = watching;
+    watching = true;
+    STORE(slow_path_taken, false);
+    current.free(current.context, current.malloc(current.context, 1));
+    watching = was_watching;
+    return LOAD(slow_path_taken);
+}
+
+void guard_verify(void)
+{
+    if (hooked && !(is_still_hooked(PYTHON_DOMAIN_MEM, mem_malloc) &&
+                    is_still_hooked(PYTHON_DOMAIN_OBJECT, objects_malloc)))
+        probe_note_limit(LIMIT_GUARD_REPLACED);
+}
+
+void guard_note_object_allocator(void)
+{
+    py.PyMem_GetAllocator(PYTHON_DOMAIN_OBJECT, &plain_objects);
+}
+
 const struct python_allocator *guard_object_allocator(void)
 {
-    return &objects.real;
+    return &plain_objects;
 }

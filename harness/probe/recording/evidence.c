@@ -105,6 +105,7 @@ static struct record *append(const struct evidence *evidence, const char *python
     for (const char *const *text = evidence->texts; text && *text; text++)
         end = stpcpy(end, *text) + 1;
     STORE(record->type, evidence->type);
+    ADD(probe.state->header.log_digest, record_digest(record));
     return record;
 }
 

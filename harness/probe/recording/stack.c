@@ -155,7 +155,9 @@ static void collect(int signal_number, char *text, size_t capacity)
     collected = (struct collected){.text = text, .capacity = capacity};
     if (faulthandler_dump)
         stack_protect(dump_python, &signal_number);
-    text[collected.used] = '\0';
+    /* A frame that did not fit whole would name the wrong function. */
+    char *line_end = memrchr(text, '\n', collected.used);
+    *(line_end ? line_end + 1 : text) = '\0';
     collected.text = NULL;
     STORE(dumping, false);
 }

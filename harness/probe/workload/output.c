@@ -111,7 +111,8 @@ object *output_record(const struct step *step, object *arguments, object *keywor
     bool differs = hash != expected_hash;
     if (is_news(step, differs ? '1' : '0', name, hash_mix(hash, expected_hash))) {
         bool paired = differs && store(step, name, &expected, OUTPUT_EXPECTED);
-        store(step, name, &actual, paired ? OUTPUT_CHECKED : OUTPUT_PLAIN);
+        enum output_role alone = checked && !differs ? OUTPUT_MET : OUTPUT_PLAIN;
+        store(step, name, &actual, paired ? OUTPUT_CHECKED : alone);
     }
     return python_none();
 }

@@ -66,7 +66,9 @@ def step(ctx):
     for _ in range({calls}):
         libc.free(libc.malloc(1 << 20))
 """
-    assert gilroy.scenario(workload, steps=1, oom={**oom, "min_size": "1MiB"}).left_unchecked(words) == dropped
+    assert (
+        gilroy.scenario(workload, steps=1, oom={**oom, "min_size": "1MiB"}).left_unchecked(words) == dropped
+    )
 
 
 @pytest.mark.parametrize(("calls", "dropped"), [(16, False), (17, True)])

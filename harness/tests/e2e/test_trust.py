@@ -150,7 +150,8 @@ def test_scattered_wild_writes_never_bring_down_the_supervisor(gilroy):
         trials=60,
         timeout="5s",
     )
-    assert run.status in (0, 1), run.text
+    assert any("shared memory" in finding["title"] for finding in run.findings), run.text
+    assert run.status == 1
 
 
 @pytest.mark.parametrize("size", [0, 100])
@@ -159,9 +160,9 @@ def test_truncating_the_shared_state_is_a_crash(gilroy, size):
     assert run.only("crash")["hits"] == 3
 
 
-def test_removing_the_trials_folder_does_not_end_the_run(gilroy):
+def test_removing_the_trials_folder_does_not_end_the_run_and_is_not_clean(gilroy):
     run = misbehave(gilroy, "import shutil", "shutil.rmtree(os.environ['GILROY_TRIAL'])")
-    assert run.status in (0, 1), run.text
+    assert run.left_unchecked("records were removed or written over"), run.text
 
 
 def test_a_flood_of_output_keeps_only_its_end(gilroy):

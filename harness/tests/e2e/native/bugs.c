@@ -218,6 +218,17 @@ VISIBLE static void *worker_trusts_malloc(void *unused)
 
 PLAIN(trusts_malloc_on_worker, on_worker(worker_trusts_malloc, NULL))
 
+FUNCTION(keeps_thread_state)
+{
+    static PyThreadState *kept;
+    PyThreadState *own = PyEval_SaveThread();
+    kept = kept ? kept : own;
+    PyEval_RestoreThread(kept);
+    PyEval_SaveThread();
+    PyEval_RestoreThread(own);
+    Py_RETURN_NONE;
+}
+
 FUNCTION(stays_broken)
 {
     static int broken;
@@ -258,7 +269,7 @@ static PyMethodDef functions[] = {
     ROW(joins_with_gil) ROW(inverts_rwlock) ROW(waits_for_ever) ROW(spins) ROW(holds_gil_for_long)
     ROW(holds_mutex_for_long) ROW(trusts_malloc) ROW(trusts_small_malloc) ROW(trusts_pymem) ROW(trusts_mmap)
     ROW(trusts_huge_malloc) ROW(checks_malloc) ROW(forgets_exception) ROW(hangs_on_failure) ROW(retries_once)
-    ROW(trusts_malloc_on_worker) ROW(stays_broken) ROW(ignores_failure)
+    ROW(trusts_malloc_on_worker) ROW(stays_broken) ROW(ignores_failure) ROW(keeps_thread_state)
     {"calls_back_through_global", calls_back_through_global, METH_O, NULL},
     {0},
 };
