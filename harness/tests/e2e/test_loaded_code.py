@@ -145,6 +145,16 @@ def test_fault_in_generated_code_says_so_and_names_the_caller(crash_of, shape, s
 
 
 @x86_only
+@pytest.mark.parametrize(
+    ("shape", "released_id"),
+    [("leaf", "522517e7"), ("frame pointer", "857ac869"), ("bad instruction", "857ac869")],
+)
+def test_fault_in_generated_code_keeps_its_released_id(crash_of, shape, released_id):
+    finding = crash_of(f"host.host_call(generate({GENERATED[shape][0]!r}), None)")
+    assert released_id in [finding["id"], *finding["aliases"]]
+
+
+@x86_only
 def test_generated_code_that_misuses_the_c_library_is_blamed(crash_of):
     finding = crash_of("host.host_call(generate('53 4889f8 31ff ffd0'), CDLL(None).strlen)")
     assert finding["title"] == "segmentation fault in generated code (called by host_call)"
