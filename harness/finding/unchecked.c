@@ -32,7 +32,9 @@ void unchecked_add(struct unchecked_list *list, const char *what, const char *fo
 
 void unchecked_add_all(struct unchecked_list *list, const struct unchecked_list *more)
 {
-    if (more->items && !list->items)
+    if (!more->items)
+        return;
+    if (!list->items)
         list->items = g_new0(struct unchecked *, 1);
     list_foreach (entry, *more)
         add_once(list, entry);
