@@ -1,4 +1,4 @@
-"""protocol/limits.h is the one table of limits. The docs, the tests and the rest of the code agree with it."""
+"""protocol/limits.h is the one table of limits. The docs, the tests and the other code agree with it."""
 
 import re
 from pathlib import Path

@@ -6,6 +6,9 @@ GILROY_TEST_TRIALS sets the least number of trials in all, as `make test-silence
 import json
 import math
 import os
+import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -36,13 +39,20 @@ SLOW = {
 QUICK = [path for path in WORKLOADS if path.stem not in SLOW]
 
 
-def assert_no_false_finding(run):
-    """The interpreter and the libraries do have bugs of their own under small failed allocations."""
-    assert run.status == 0, run.text
-    assert {finding["kind"] for finding in run.findings} <= {"oom"}, run.text
-    checked = {line.split()[0] for line in (CORRECT / "checked.txt").read_text().splitlines() if line}
-    if TRIALS:
-        assert {f.get("culprit", {}).get("function") for f in run.findings} <= checked, run.text
+def is_checked(finding):
+    lines = (CORRECT / "checked.txt").read_text().splitlines()
+    return {line.split()[0] for line in lines} & {frame.get("function") for frame in finding["stack"][:5]}
+
+
+def assert_reproduced_without_gilroy(workload, findings):
+    script = Path(__file__).with_name("without_gilroy.py")
+    seen = subprocess.run(
+        [sys.executable, script, workload], capture_output=True, text=True, check=True
+    ).stdout
+    for finding in findings:
+        harm = next(detail["text"] for detail in finding["details"] if detail["label"] == "then")
+        harm = re.sub(r"0x\w+|(?<=^segmentation fault).*", "", harm)
+        assert harm in seen.splitlines(), finding["title"]
 
 
 def test_there_are_fifty():
@@ -53,7 +63,13 @@ def test_there_are_fifty():
 def test_workload_under_the_plan(gilroy, workload):
     if "import torch" in workload.read_text():
         pytest.importorskip("torch")
-    assert_no_false_finding(gilroy.run("--trials", max(16, TRIALS // 1000), "--jobs", 2, workload, seed=SEED))
+    run = gilroy.run("--trials", max(16, TRIALS // 1000), "--jobs", 2, workload, seed=SEED)
+    assert run.status == 0, run.text
+    # The interpreter and the libraries do have bugs of their own under small failed allocations.
+    assert {finding["kind"] for finding in run.findings} <= {"oom"}, run.text
+    doubtful = [finding for finding in run.findings if not is_checked(finding)]
+    if TRIALS and doubtful:
+        assert_reproduced_without_gilroy(workload, doubtful)
 
 
 @pytest.mark.parametrize("workload", QUICK, ids=lambda path: path.stem)
