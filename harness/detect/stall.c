@@ -4,6 +4,7 @@
 #include "detect/words.h"
 #include "protocol/limits.h"
 #include "protocol/roles.h"
+#include "util/files.h"
 
 /* One stalled thread. */
 struct waiter {
@@ -113,6 +114,12 @@ static void add_wait(struct finding *finding, const struct waiter *waiter, const
 {
     list_add(&finding->cycle, NEW(wait, waiter->label, words_wait(waiter->slot->wait),
                                   holder ? holder->label : NULL, waiter->place));
+    const struct python_frame *python = waiter->trace.python;
+    uint32_t wait = waiter->slot->wait;
+    /* The address is the one in the lock's repr. */
+    if (holder && python && (wait == WAIT_PYTHON_LOCK || wait == WAIT_PYTHON_RLOCK))
+        draft_detail(finding, "lock", "0x%" PRIx64 ", held by %s, is wanted at %s:%" PRId64,
+                     waiter->slot->object, holder->label, path_name(python->file), python->line);
 }
 
 /* Any call into a library may be the one that waits for its lock while holding the GIL. What stays the same

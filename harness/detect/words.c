@@ -53,6 +53,9 @@ const char *words_wait(uint32_t wait_kind)
         [WAIT_JOIN] = "a join",
         [WAIT_SEMAPHORE] = "a lock with no owner",
         [WAIT_CONDITION] = "a condition variable",
+        [WAIT_PYTHON_LOCK] = "a threading.Lock",
+        [WAIT_PYTHON_RLOCK] = "a threading.RLock",
+        [WAIT_PYTHON_JOIN] = "a join",
     };
     return waits[wait_kind < WAIT_KIND_COUNT ? wait_kind : WAIT_NONE];
 }

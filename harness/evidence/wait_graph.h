@@ -32,6 +32,7 @@ struct snapshot {
     int gil_holder;
     uint32_t gil_handoffs;
     bool signal_may_come; /* from a timer or a child */
+    int alarmed_thread; /* the handler of an alarm that is due may raise in it, which ends a wait in Python */
 };
 
 struct cycle {
@@ -48,6 +49,8 @@ bool wait_graph_all_blocked(const struct snapshot *before, const struct snapshot
 
 /* Whether the probe, and not the kernel, knows that this thread is stuck: it wakes often to look again. */
 bool wait_graph_is_polling(const struct thread_slot *slot);
+/* Whether it waits for a Python lock or thread. */
+bool wait_graph_is_in_python(const struct thread_slot *slot);
 const struct thread_snapshot *snapshot_thread(const struct snapshot *snapshot, int tid);
 
 #endif

@@ -80,6 +80,36 @@ static struct thread_slot slot_of(const struct thread_slot *slots, size_t count,
     return slot;
 }
 
+static int holder_of(const struct live_process *process, uint64_t lock)
+{
+    struct hold bucket[HOLDS_PER_BUCKET];
+    off_t at = (off_t)(offsetof(struct process_state, holds) + hold_bucket(lock) * sizeof *bucket);
+    if (pread(process->fd, bucket, sizeof bucket, at) != sizeof bucket)
+        return 0;
+    for (size_t i = 0; i < HOLDS_PER_BUCKET; i++)
+        if (bucket[i].lock == lock)
+            return bucket[i].tid;
+    return 0;
+}
+
+/* A thread that waits in Python sleeps on, so it can't say whom it waits for by now. */
+static void find_python_owner(const struct live_process *process, const struct thread_slot *slots,
+                              size_t count, struct thread_slot *waiter)
+{
+    waiter->owner = waiter->wait == WAIT_PYTHON_JOIN ? 0 : holder_of(process, waiter->object);
+    for (size_t i = 0; waiter->wait == WAIT_PYTHON_JOIN && waiter->object && i < count; i++)
+        if (slots[i].tid && (slots[i].sentinel == waiter->object || slots[i].handle == waiter->object))
+            waiter->owner = slots[i].tid;
+    if (!waiter->owner)
+        waiter->wait = WAIT_SEMAPHORE;
+}
+
+/* A timer that repeats is a tick, and not a time-out. */
+static bool alarm_is_due(const struct process_header *header)
+{
+    return header->alarm_until > clock_seconds() && header->alarm_until != UINT32_MAX;
+}
+
 /* A signal can end any wait, if there is a handler for it and something to send it. */
 static bool signal_may_come(const struct live_process *process)
 {
@@ -107,11 +137,15 @@ void live_look(struct live_process *process, bool whole)
     AUTO(numbers) tids = proc_threads(process->pid);
     struct snapshot now = {.count = MIN(tids.count, MAX_SLOTS),
                            .gil_holder = process->header.gil_holder,
-                           .gil_handoffs = process->header.gil_handoffs};
+                           .gil_handoffs = process->header.gil_handoffs,
+                           .alarmed_thread = alarm_is_due(&process->header) ? process->pid : 0};
     now.threads = g_new0(struct thread_snapshot, now.count);
     g_autofree struct thread_slot *slots = read_slots(process, &slot_count);
-    for (size_t i = 0; i < now.count; i++)
+    for (size_t i = 0; i < now.count; i++) {
         now.threads[i].slot = slot_of(slots, slot_count, (int)tids.items[i]);
+        if (wait_graph_is_in_python(&now.threads[i].slot))
+            find_python_owner(process, slots, slot_count, &now.threads[i].slot);
+    }
     bool all_blocked = true;
     for (size_t i = 0; i < now.count && (whole || all_blocked); i++) {
         struct thread_snapshot *thread = &now.threads[i];

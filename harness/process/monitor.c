@@ -8,6 +8,7 @@
 
 #include "process/live.h"
 #include "process/proc.h"
+#include "process/standstill.h"
 #include "util/clock.h"
 #include "util/files.h"
 #include "util/interrupt.h"
@@ -21,6 +22,7 @@ struct monitor {
     struct trial_evidence evidence;
     struct live_process root, children[MAX_WATCHED_CHILDREN];
     size_t child_count;
+    struct standstill standstill;
     GString *tail; /* of its output */
     uint64_t progress, polls;
     uint32_t stage; /* at the last progress */
@@ -36,6 +38,7 @@ static void read_output(struct monitor *monitor, int rounds)
         if (monitor->request->echo) {
             fwrite(chunk, 1, (size_t)got, stdout);
             fflush(stdout);
+            standstill_end(&monitor->standstill);
         }
         g_string_append_len(monitor->tail, chunk, got);
         g_string_erase(monitor->tail, 0, MAX((gssize)monitor->tail->len - TAIL_BYTES, 0));
@@ -223,6 +226,9 @@ static void inspect(struct monitor *monitor)
             end_trial(monitor, ENDED_IN_HANG);
         return;
     }
+    /* Steps have a time limit, and a debugger stops the program on purpose. */
+    if (slow_checks && monitor->request->patience.cold <= 0 && !monitor->request->debugged)
+        standstill_check(&monitor->standstill, root, monitor->children, monitor->child_count);
     live_look(root, false);
     if (live_cycle(root).length || live_all_blocked(root, false))
         end_in_stall(monitor, root, ENDED_IN_DEADLOCK);

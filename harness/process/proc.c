@@ -39,9 +39,9 @@ static uint64_t number_after(const char *text, const char *label)
 }
 
 /* The fields of `stat` count from 1, and the second is a name that may hold anything. */
-static uint64_t stat_field(int pid, int number)
+static uint64_t stat_field(int pid, int tid, int number)
 {
-    struct proc_text stat = peek(pid, 0, "stat");
+    struct proc_text stat = peek(pid, tid, "stat");
     const char *at = strrchr(stat.text, ')');
     for (int field = 2; at && field < number; field++)
         at = strchr(at + 1, ' ');
@@ -54,7 +54,7 @@ static struct numbers list_numbers(const char *folder, int parent)
     struct numbers numbers = {0};
     list_foreach (name, names) {
         int number = (int)strtol(name, NULL, 10);
-        if (number > 0 && (!parent || stat_field(number, 4) == (uint64_t)parent))
+        if (number > 0 && (!parent || stat_field(number, 0, 4) == (uint64_t)parent))
             list_add(&numbers, number);
     }
     return numbers;
@@ -134,6 +134,27 @@ bool proc_read_thread(int pid, int tid, struct thread_snapshot *thread)
     return thread->activity != ACTIVITY_HIDDEN;
 }
 
+struct system_call proc_call(int pid, int tid)
+{
+    static const struct system_call calls[] = {
+        {SYS_read, "waits in read", true},          {SYS_wait4, "waits for a child", true},
+        {SYS_waitid, "waits for a child", true},    {SYS_recvfrom, "waits in recv", false},
+        {SYS_accept4, "waits in accept", false},    {SYS_write, "waits in write", false},
+        {SYS_futex, "waits on a futex", false},     {SYS_clock_nanosleep, "sleeps", false},
+        {SYS_pselect6, "waits in select", false},   {SYS_ppoll, "waits in poll", false},
+        {SYS_epoll_pwait, "waits in epoll", false},
+#ifdef SYS_poll
+        {SYS_select, "waits in select", false},     {SYS_poll, "waits in poll", false},
+        {SYS_epoll_wait, "waits in epoll", false},
+#endif
+    };
+    struct proc_text line = peek(pid, tid, "syscall");
+    for (size_t i = 0; g_ascii_isdigit(line.text[0]) && i < COUNT_OF(calls); i++)
+        if (calls[i].number == strtol(line.text, NULL, 10))
+            return calls[i];
+    return (struct system_call){-1, line.text[0] == 'r' ? "runs" : "waits in the kernel", false};
+}
+
 bool proc_is_alive(int pid)
 {
     char state = *after(peek(pid, 0, "status").text, "\nState:\t");
@@ -170,9 +191,14 @@ uint64_t proc_largest_in_tree(int pid)
     return largest;
 }
 
+double proc_thread_cpu_seconds(int pid, int tid)
+{
+    return (double)(stat_field(pid, tid, 14) + stat_field(pid, tid, 15)) / (double)sysconf(_SC_CLK_TCK);
+}
+
 double proc_cpu_seconds(int pid)
 {
-    return (double)(stat_field(pid, 14) + stat_field(pid, 15)) / (double)sysconf(_SC_CLK_TCK);
+    return proc_thread_cpu_seconds(pid, 0);
 }
 
 double proc_queued_seconds(int pid)

@@ -12,6 +12,13 @@ struct numbers proc_threads(int pid);
 /* Fills `activity`, `switches` and `name`. Returns false where permission to see the wait was denied. */
 bool proc_read_thread(int pid, int tid, struct thread_snapshot *thread);
 
+struct system_call {
+    long number;
+    const char *words; /* "waits in read" */
+    bool restarts;     /* after a signal's handler, so that the caller never knows */
+};
+struct system_call proc_call(int pid, int tid);
+
 bool proc_is_alive(int pid);
 /* One bit for each signal that has a handler, with signal 1 lowest. */
 uint64_t proc_caught_signals(int pid);
@@ -20,6 +27,7 @@ uint64_t proc_resident_bytes(int pid);
 /* The most of that in the process or any one of its descendants. */
 uint64_t proc_largest_in_tree(int pid);
 double proc_cpu_seconds(int pid);
+double proc_thread_cpu_seconds(int pid, int tid);
 /* The longest that any of its threads has waited for a processor, in all. */
 double proc_queued_seconds(int pid);
 /* How many processes the kernel has killed for memory since it started. */

@@ -39,6 +39,8 @@
         "A process had more than %d threads at once, and the rest were not watched for deadlocks.")          \
     ROW(LIMIT_READ_LOCKS, MAX_READ_LOCKS, 4, "deadlocks",                                                    \
         "A thread held more than %d read locks at once, so a deadlock through the rest may show as a hang.") \
+    ROW(LIMIT_HELD_LOCKS, MAX_HELD_LOCKS, 4096, "deadlocks",                                                 \
+        "More Python locks were held at once than gilroy keeps, so a deadlock on the rest may be missed.")   \
     ROW(LIMIT_MODULES, MAX_MODULES, 4096, "culprits",                                                        \
         "A process loaded more libraries than gilroy keeps, so a culprit in the rest may be missed.")        \
     ROW(LIMIT_LIBRARY_PATH, MAX_LIBRARY_PATH, 1024, "the GIL",                                               \

@@ -16,7 +16,7 @@
 /* The kernel's name for churn and OOM threads. */
 #define HELPER_NAME "gilroy-helper"
 
-/* Asks a thread to record its stacks and stand still. */
+/* Asks a thread to record its stacks and stand still. Sent with SI_QUEUE, it asks for a RECORD_WAITING. */
 #define DUMP_SIGNAL (SIGRTMAX - 3)
 
 enum stage { STAGE_STARTING, STAGE_LOADING, STAGE_SETUP, STAGE_STEPS, STAGE_SHUTDOWN };
@@ -32,6 +32,9 @@ enum wait_kind {
     WAIT_JOIN,
     WAIT_SEMAPHORE,
     WAIT_CONDITION,
+    WAIT_PYTHON_LOCK,
+    WAIT_PYTHON_RLOCK,
+    WAIT_PYTHON_JOIN, /* the object is a thread's sentinel or its handle, if it is a join at all */
     WAIT_KIND_COUNT,
 };
 
@@ -46,8 +49,25 @@ struct thread_slot {
     uint32_t dumped;
     uint64_t object;
     uint64_t handle;
+    uint64_t sentinel; /* the Python lock that its end releases, up to 3.12 */
     uint64_t read_locks[MAX_READ_LOCKS];
 };
+
+/* A Python lock that only this thread may release. */
+struct hold {
+    uint64_t lock; /* 0: free */
+    int32_t tid;
+    uint32_t depth;
+};
+
+enum { HOLDS_PER_BUCKET = 8 };
+
+/* The first of the places in `holds` that this lock may have. */
+static inline uint64_t hold_bucket(uint64_t lock)
+{
+    return (lock * UINT64_C(0x9e3779b97f4a7c15) >> 32) % (MAX_HELD_LOCKS / HOLDS_PER_BUCKET) *
+           HOLDS_PER_BUCKET;
+}
 
 struct process_header {
     uint32_t magic;
@@ -70,6 +90,7 @@ struct process_state {
     struct process_header header;
     struct thread_slot slots[MAX_SLOTS];
     unsigned char log[LOG_CAPACITY];
+    struct hold holds[MAX_HELD_LOCKS];
 };
 
 /* Each comment names the record's member of `union payload`, and after a semicolon its texts. */
@@ -94,6 +115,7 @@ enum record_type {
     RECORD_FAULT,      /* fault; function, thread name */
     RECORD_SITE,       /* site */
     RECORD_MEMORY,     /* memory */
+    RECORD_WAITING,    /* the Python stack of a thread that then goes on waiting */
     RECORD_TYPE_COUNT,
 };
 

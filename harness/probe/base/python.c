@@ -11,6 +11,7 @@ bool python_resolve(void)
     PYTHON_OBJECTS(OBJECT)
     py.type_error = libc_lookup(RTLD_DEFAULT, "PyExc_TypeError");
     py.memory_error = libc_lookup(RTLD_DEFAULT, "PyExc_MemoryError");
+    py.frame_code = libc_lookup(RTLD_DEFAULT, "PyFrame_GetCode");
     py.current_state = libc_lookup(RTLD_DEFAULT, "PyThreadState_GetUnchecked");
     if (!py.current_state)
         py.current_state = libc_lookup(RTLD_DEFAULT, "_PyThreadState_UncheckedGet");

@@ -59,6 +59,7 @@ enum {
     X(thread_state *, PyEval_SaveThread, (void)) \
     X(void, PyEval_RestoreThread, (thread_state *)) \
     X(void, PyEval_SetProfile, (int (*)(object *, void *, int, object *), object *)) \
+    X(object *, PyEval_GetFrame, (void)) \
     X(int, PyGILState_Ensure, (void)) \
     X(void, PyGILState_Release, (int)) \
     X(thread_state *, PyGILState_GetThisThreadState, (void)) \
@@ -90,6 +91,7 @@ enum {
     X(object *, PyTuple_GetItem, (object *, ssize_t)) \
     X(object *, PyMapping_Items, (object *)) \
     X(long long, PyLong_AsLongLong, (object *)) \
+    X(void *, PyLong_AsVoidPtr, (object *)) \
     X(double, PyFloat_AsDouble, (object *)) \
     X(double, PyComplex_RealAsDouble, (object *)) \
     X(double, PyComplex_ImagAsDouble, (object *)) \
@@ -109,7 +111,7 @@ enum {
 
 #define PYTHON_OBJECTS(X) \
     X(_Py_NoneStruct) X(PyBool_Type) X(PyLong_Type) X(PyFloat_Type) X(PyComplex_Type) X(PyUnicode_Type) \
-    X(PyList_Type) X(PyTuple_Type) X(PyDict_Type)
+    X(PyList_Type) X(PyTuple_Type) X(PyDict_Type) X(PyBaseObject_Type) X(PyCFunction_Type) X(_Py_FalseStruct)
 /* clang-format on */
 
 struct python {
@@ -123,6 +125,7 @@ struct python {
 #undef OBJECT
     object **type_error, **memory_error;
     thread_state *(*current_state)(void); /* for the process up to 3.11, and for the thread after that */
+    object *(*frame_code)(object *frame); /* NULL in 3.8 */
     int minor_version;
     bool free_threaded;
 };

@@ -6,6 +6,7 @@
 #include "probe/features/schedule.h"
 #include "probe/hooks/guard.h"
 #include "probe/hooks/heap.h"
+#include "probe/hooks/python_locks.h"
 #include "probe/hooks/redirect.h"
 #include "probe/recording/stack.h"
 
@@ -13,6 +14,7 @@
 static void (*const features[][MOMENT_COUNT])(void) = {
     {[AT_PYTHON_READY] = stack_prepare_python},
     {[AT_PYTHON_READY] = gil_calibrate},
+    {[AT_PYTHON_READY] = python_locks_install},
     {[AT_PYTHON_READY] = redirect_start, [AT_TRIAL_START] = redirect_start},
     {[AT_PYTHON_READY] = guard_install, [AT_TRIAL_START] = guard_install},
     {[AT_TRIAL_START] = heap_watch},

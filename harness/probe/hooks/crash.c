@@ -81,8 +81,22 @@ static bool enter_handler(void)
     return outer;
 }
 
-static void on_dump_request(UNUSED int signal_number, UNUSED siginfo_t *info, UNUSED void *context)
+/* The program goes on, so nothing of its output is touched. */
+__attribute__((noinline)) static void record_waiting(void)
 {
+    int saved = errno;
+    char python_stack[MAX_PYTHON_STACK];
+    stack_python(python_stack, sizeof python_stack, false);
+    evidence_write(RECORD_WAITING, .python_stack = python_stack);
+    errno = saved;
+}
+
+static void on_dump_request(UNUSED int signal_number, siginfo_t *info, UNUSED void *context)
+{
+    if (info->si_code == SI_QUEUE) {
+        record_waiting();
+        return;
+    }
     bool outer = enter_handler();
     record_output_once();
     record_thread(false);

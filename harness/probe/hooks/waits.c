@@ -2,6 +2,7 @@
 
 #include "probe/features/gil.h"
 #include "probe/features/schedule.h"
+#include "probe/hooks/python_locks.h"
 #include "probe/recording/slots.h"
 #include "util/clock.h"
 
@@ -106,14 +107,15 @@ INTERPOSER int sem_wait(sem_t *semaphore)
 {
     if (!probe.state)
         return libc()->sem_wait(semaphore);
-    do {
-        if (sem_trywait(semaphore) == 0)
-            return 0;
-    } while (schedule_let_others_run());
+    bool published = python_locks_begin_wait();
+    int result = sem_trywait(semaphore);
+    while (result != 0 && schedule_let_others_run())
+        result = sem_trywait(semaphore);
     /* glibc's third word is not zero where other processes may post too. */
-    if (((const int *)semaphore)[2] == 0)
+    if (result != 0 && !published && ((const int *)semaphore)[2] == 0)
         slots_begin_wait(WAIT_SEMAPHORE, semaphore, 0);
-    int result = libc()->sem_wait(semaphore);
+    if (result != 0)
+        result = libc()->sem_wait(semaphore);
     slots_end_wait();
     return result;
 }
@@ -121,7 +123,7 @@ INTERPOSER int sem_wait(sem_t *semaphore)
 INTERPOSER int pthread_cond_wait(pthread_cond_t *condition, pthread_mutex_t *mutex)
 {
     /* The lowest bit marks a condition that other processes may signal. */
-    if (!(condition->__data.__wrefs & 1))
+    if (!(condition->__data.__wrefs & 1) && !python_locks_begin_wait())
         slots_begin_wait(WAIT_CONDITION, condition, 0);
     int result = libc()->pthread_cond_wait(condition, mutex);
     slots_end_wait();

@@ -1,6 +1,8 @@
 """Deadlocks come with their evidence, and slow but correct code is left alone."""
 
 import os
+import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -10,19 +12,20 @@ def waits(finding):
 
 
 @pytest.mark.parametrize(
-    ("function", "expected"),
+    ("function", "expected", "other"),
     [
-        ("inverts_mutexes", ["a mutex", "a mutex"]),
-        ("inverts_gil", ["a mutex", "the GIL"]),
-        ("joins_with_gil", ["a join", "the GIL"]),
-        ("inverts_rwlock", ["a mutex", "a write lock"]),
+        ("inverts_mutexes", ["a mutex", "a mutex"], "locks_backwards"),
+        ("inverts_gil", ["a mutex", "the GIL"], "wants_gil_under_lock"),
+        ("joins_with_gil", ["a join", "the GIL"], "wants_gil"),
+        ("inverts_rwlock", ["a mutex", "a write lock"], "reads_then_locks"),
     ],
 )
-def test_cycle_is_given_edge_by_edge(planted, function, expected):
+def test_cycle_is_given_edge_by_edge(planted, function, expected, other):
     finding = planted(function, threads={"churn": 2}).only("deadlock")
     assert waits(finding) == expected
     assert finding["culprit"]["function"] == function
-    assert {edge["thread"] for edge in finding["cycle"]} == {edge["held_by"] for edge in finding["cycle"]}
+    edges = [(edge["in"], edge["held_by"].rstrip(" 0123456789")) for edge in finding["cycle"]]
+    assert edges == [(function, "worker thread"), (other, "inference thread")]
 
 
 def test_cycle_is_found_while_other_threads_still_run(planted):
@@ -68,10 +71,22 @@ def test_every_thread_of_a_crowd_gets_its_python_stack(gilroy):
     assert sorted(len(stack["python_stack"]) for stack in stacks) == list(range(4, 28))
 
 
+def can_trace_children():
+    """The kernel shows a process's system call only to one that may trace it."""
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as child:
+        try:
+            return bool(Path(f"/proc/{child.pid}/syscall").read_text())
+        except OSError:
+            return False
+
+
 def test_thread_that_blocks_signals_is_unwound_from_outside(planted):
     run = planted("inverts_unseen")
     functions = {frame["function"] for stack in run.only("deadlock")["stacks"] for frame in stack["stack"]}
-    assert "locks_with_signals_blocked" in functions or "ptrace is denied" in run.text
+    if not can_trace_children():
+        pytest.skip("ptrace is denied here")
+    assert "locks_with_signals_blocked" in functions
+    assert "ptrace is denied" not in run.text
 
 
 @pytest.mark.parametrize("function", ["inverts_unseen", "waits_for_ever"])
