@@ -3,6 +3,7 @@
 #include "cli/command.h"
 #include "cli/targets.h"
 #include "plan/parts.h"
+#include "process/input.h"
 #include "protocol/limits.h"
 #include "scenario/load.h"
 #include "subject/kinds.h"
@@ -156,6 +157,7 @@ static bool run(struct call *call, struct error *err)
     campaign->jobs = (int)given.jobs;
     campaign->known = known;
     campaign->echo = true;
+    input_share();
     ok = ok && run_scenarios(&scenarios, &given.request, &call->status, err);
     if (interrupt_received())
         call->status = 128 + interrupt_received();

@@ -11,6 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "process/leftovers.h"
 #include "process/proc.h"
 #include "protocol/instructions.h"
 #include "util/files.h"
@@ -71,14 +72,15 @@ static _Noreturn void become_trial(char **argv, bool debugger)
 /* Each death hands its children to this process, so the tree is ended from the top, a level at a time. */
 static void end_descendants(void)
 {
-    while (waitpid(-1, NULL, WNOHANG) >= 0) {
+    for (int ended; (ended = waitpid(-1, NULL, WNOHANG)) >= 0;) {
+        leftovers_remove(ended);
         AUTO(numbers) children = proc_children(getpid());
         list_foreach (child, children) {
             kill(-(pid_t)child, SIGKILL);
             kill((pid_t)child, SIGKILL);
         }
         list_foreach (child, children)
-            waitpid((pid_t)child, NULL, 0);
+            leftovers_remove(waitpid((pid_t)child, NULL, 0));
     }
 }
 
@@ -105,6 +107,9 @@ static _Noreturn void become_parent(char **argv, bool debugger)
     close(CONTROL_DESCRIPTOR);
     report(CONTROL_STARTED, child);
     close(gate[1]);
+    /* Before it is reaped: if this process is killed meanwhile, the keeper still gets to see it. */
+    if (waitid(P_PID, (id_t)child, &(siginfo_t){0}, WEXITED | WNOWAIT) == 0)
+        leftovers_remove(child);
     if (waitpid(child, &status, 0) != child)
         _exit(1);
     report(CONTROL_ENDED, status);
@@ -115,6 +120,7 @@ static _Noreturn void become_parent(char **argv, bool debugger)
 static bool tend_children(int parent)
 {
     for (int status, pid; (pid = waitpid(-1, &status, WNOHANG | WUNTRACED)) > 0;) {
+        leftovers_remove(pid);
         if (pid == parent && WIFSTOPPED(status))
             kill(parent, SIGCONT);
         else if (pid == parent && status != 0)
@@ -146,6 +152,11 @@ int keeper_keep(char **argv, bool debugger)
             break;
     }
     end_descendants();
+    /* Those that their own parents have waited for are known by their evidence. */
+    const char *folder = getenv(KEEPER_PREFIX TRIAL_VARIABLE);
+    AUTO(strings) names = folder ? folder_list(folder) : (struct strings){0};
+    list_foreach (name, names)
+        leftovers_remove_of_file(name);
     return 0;
 }
 

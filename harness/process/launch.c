@@ -54,7 +54,9 @@ static int spawn_keeper(struct launch *launch, const struct launch_request *requ
 
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
-    if (!request->keeps_input)
+    if (launch->input)
+        posix_spawn_file_actions_adddup2(&actions, input_descriptor(launch->input), STDIN_FILENO);
+    else if (!request->takes_terminal)
         posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     for (int fd = STDOUT_FILENO; output >= 0 && fd <= STDERR_FILENO; fd++)
         posix_spawn_file_actions_adddup2(&actions, output, fd);
@@ -69,6 +71,8 @@ static int spawn_keeper(struct launch *launch, const struct launch_request *requ
 
 bool launch_start(struct launch *launch, const struct launch_request *request, struct error *err)
 {
+    if (request->takes_input && !request->is_debugger && !input_open(&launch->input, err))
+        return false;
     int problem = spawn_keeper(launch, request);
     struct control_message started;
     if (problem ||
@@ -106,6 +110,7 @@ void launch_end(struct launch *launch)
     descriptor_close(&launch->output);
     if (launch->keeper > 0)
         TEMP_FAILURE_RETRY(waitpid(launch->keeper, NULL, 0));
+    input_close(launch->input);
     folder_remove(launch->folder);
     if (launch->caches)
         folder_remove(launch->caches);

@@ -2,20 +2,22 @@
 #ifndef GILROY_PROCESS_LAUNCH_H
 #define GILROY_PROCESS_LAUNCH_H
 
-#include "util/text.h"
+#include "process/input.h"
 
 struct launch {
     char *folder; /* the order and the evidence */
     char *caches; /* its own, or NULL */
     int keeper, pid;
     int keeper_socket, control_socket, output; /* the last two may be -1 */
+    struct input *input;                       /* or NULL */
     struct numbers residents;                  /* the keeper's children before a template's first trial */
 };
 
 struct launch_request {
     char **argv, **variables;
     const char *directory; /* or NULL */
-    bool is_template, keeps_input, is_debugger;
+    bool is_template, is_debugger;
+    bool takes_input, takes_terminal; /* gilroy's standard input, unless or even if that is a terminal */
 };
 
 /* Makes the folders. Whether or not these succeed, the launch is the caller's to end. */

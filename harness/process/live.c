@@ -4,6 +4,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "process/leftovers.h"
 #include "process/proc.h"
 #include "process/unwind.h"
 #include "protocol/roles.h"
@@ -29,6 +30,7 @@ void live_close(struct live_process *process)
     if (!process->path)
         return;
     descriptor_close(&process->fd);
+    leftovers_remove(process->pid);
     unlink(process->path);
     g_free(process->path);
     live_forget(process);

@@ -4,6 +4,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "process/leftovers.h"
 #include "process/monitor.h"
 #include "util/files.h"
 #include "util/interrupt.h"
@@ -93,7 +94,8 @@ static bool run_new_process(struct runner *runner, struct launch *launch, const 
                                    .directory =
                                        settings->checkout ? settings->checkout : trial->mix.directory,
                                    .is_template = is_template,
-                                   .keeps_input = trial->debugged || trial->echo,
+                                   .takes_input = trial->traits->has_side_effects,
+                                   .takes_terminal = trial->debugged || trial->echo,
                                    .is_debugger = trial->debugged};
     struct monitor_request request = request_for(runner, trial, launch);
     g_mutex_unlock(runner->lock);
@@ -101,6 +103,7 @@ static bool run_new_process(struct runner *runner, struct launch *launch, const 
     request.pid = launch->pid;
     if (started)
         *evidence = monitor_trial(&request);
+    input_close(g_steal_pointer(&launch->input));
     g_mutex_lock(runner->lock);
     return started;
 }
@@ -110,6 +113,7 @@ static void remove_evidence(const char *folder)
     AUTO(strings) names = folder_list(folder);
     list_foreach (name, names) {
         g_autofree char *path = path_join(folder, name);
+        leftovers_remove_of_file(name);
         if (!g_strv_contains(WORDS(PARAMS_FILE, CLAIM_FILE), name))
             unlink(path);
     }

@@ -36,7 +36,7 @@
     X(malloc) X(calloc) X(realloc) X(free) X(memalign) X(malloc_usable_size) X(mmap) X(munmap) X(write) \
     X(exit) X(_exit) X(alarm) X(setitimer) X(pthread_create) X(pthread_join) X(pthread_mutex_lock) \
     X(pthread_rwlock_rdlock) X(pthread_rwlock_wrlock) X(pthread_rwlock_unlock) X(pthread_cond_wait) \
-    X(pthread_cond_timedwait) X(pthread_cond_signal) X(dlclose) X(sem_wait)
+    X(pthread_cond_timedwait) X(pthread_cond_signal) X(fopen64) X(dlclose) X(sem_wait)
 /* clang-format on */
 
 struct libc {

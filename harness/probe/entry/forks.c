@@ -8,6 +8,7 @@
 #include "probe/entry/features.h"
 #include "probe/recording/evidence.h"
 #include "probe/recording/slots.h"
+#include "protocol/openmp.h"
 #include "util/clock.h"
 
 /* A trial inherits its template's records. */
@@ -63,7 +64,8 @@ static int count_lost_in_fork(void)
     int child = fork_for(FORK_UNWATCHED);
     if (child == 0)
         libc()->_exit(0);
-    waitpid(child, NULL, 0);
+    if (child > 0 && waitpid(child, NULL, 0) == child)
+        openmp_unregister(child);
     /* A joined thread is listed for a moment longer. */
     for (int tries = 0; tries < 20 && count_threads() > 1; tries++)
         clock_sleep(0.001);

@@ -87,15 +87,20 @@ static void join_threads(enum thread_role role)
         pthread_join(workers[role][i].thread, NULL);
 }
 
-void roles_start_helpers(void)
+int roles_helper_count(void)
 {
     int count = 0;
-    for (enum thread_role role = 0; role < ROLE_COUNT; role++) {
+    for (enum thread_role role = 0; role < ROLE_COUNT; role++)
+        count += roles[role].helper ? started[role] : 0;
+    return probe.root && !LOAD(gates.steps_over) ? count : 0;
+}
+
+void roles_start_helpers(void)
+{
+    for (enum thread_role role = 0; role < ROLE_COUNT; role++)
         if (roles[role].helper)
             start_threads(role);
-        count += started[role];
-    }
-    gate_await(&gates.helper_ready, count);
+    gate_await(&gates.helper_ready, roles_helper_count());
 }
 
 void roles_stop_helpers(void)

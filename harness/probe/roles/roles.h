@@ -28,6 +28,9 @@ void gate_await(uint32_t *gate, int count);
 /* For a helper that is ready. Returns when it is its turn, once the steps have begun. */
 void role_await_steps(const struct worker *worker);
 
+/* How many helpers this process has. */
+int roles_helper_count(void);
+
 /* The rest are for the main thread. */
 
 /* Without the GIL. Returns once each helper has its thread state. They then wait for the steps to begin. */
