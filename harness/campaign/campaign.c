@@ -50,7 +50,7 @@ static void keep_finding(void *context, struct finding *finding, const struct in
     const struct campaign_options *options = campaign->options;
     struct error err;
     if (options->run_folder &&
-        !store_finding(options->run_folder, finding, inquiry, &campaign->subject, &err))
+        !store_finding(options->run_folder, options->copy_data, finding, inquiry, &campaign->subject, &err))
         give_up(campaign, VERDICT_BROKEN, err.message, false);
     if (verdict_mark_finding(finding, &campaign->result->expect, options->known))
         campaign->stopping |= options->fail_fast;

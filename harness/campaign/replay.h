@@ -18,8 +18,8 @@ bool replay_open(struct replay *replay, const struct stored_finding *stored, con
                  struct error *err);
 void replay_free(struct replay *replay);
 
-/* Stops at an exact replay; otherwise measures the rate over `tries`. Gives the summary its one result and
- * its `replay`. */
+/* Stops at an exact replay; otherwise measures the rate over `tries`, or with 0 over as many as it takes.
+ * Gives the summary its `replay` and its one result, which passes only if the finding was ruled out. */
 void replay_measure(struct replay *replay, int64_t tries, struct summary *summary);
 /* Returns when the debugger ends. */
 bool replay_in_debugger(struct replay *replay, struct error *err);

@@ -12,6 +12,8 @@ struct new_folder {
     struct finding *finding;
     const struct inquiry *inquiry;
     struct subject *subject;
+    bool copy_data;
+    struct data_files *data;
 };
 
 static bool copy_into(const struct new_folder *making, const char *relative, const char *from, int depth,
@@ -41,9 +43,21 @@ static char *place_of(const char *source, const char *workload)
     if (!inside && (!beside || !strchr(beside, '/') ||
                     text_starts_with_any(beside, WORDS("workload/", "golden/", "outputs/"))))
         return NULL;
-    g_autofree char *place = inside ? path_join("workload", inside) : g_strdup(beside);
-    /* Hidden files are where credentials are kept. */
-    return place[0] == '.' || strstr(place, "/.") ? NULL : g_steal_pointer(&place);
+    return inside ? path_join("workload", inside) : g_strdup(beside);
+}
+
+static bool keep_file(const struct new_folder *making, const char *place, const char *source,
+                      struct error *err)
+{
+    bool is_source = g_str_has_suffix(place, ".py");
+    if (!data_is_hidden(place) && (is_source || making->copy_data) &&
+        !copy_into(making, place, source, 0, err))
+        return false;
+    g_autofree char *copy = path_join(making->path, place), *path = path_absolute(source);
+    struct data_file *file = is_source && path_exists(copy) ? NULL : data_describe(path, place);
+    if (file)
+        list_add(making->data, file)->copied = path_exists(copy);
+    return true;
 }
 
 static bool copy_workload(const struct new_folder *making, const char *copy, struct error *err)
@@ -51,7 +65,7 @@ static bool copy_workload(const struct new_folder *making, const char *copy, str
     const char *workload = making->subject->scenario->workload;
     list_foreach (source, making->subject->knowledge.sources) {
         g_autofree char *place = place_of(source, workload);
-        if (place && !copy_into(making, place, source, 0, err))
+        if (place && !text_equals(source, workload) && !keep_file(making, place, source, err))
             return false;
     }
     return copy_into(making, copy, workload, 0, err);
@@ -78,17 +92,22 @@ static bool save_scenario(const struct new_folder *making, struct error *err)
     g_autofree char *golden =
         mix->golden && making->inquiry->sighting->wrong ? path_join(making->path, "golden") : NULL;
     g_autofree char *here = path_absolute("."), *path = path_join(making->path, "scenario.yaml");
-    g_autofree char *comment = g_strdup_printf("%s: %s\nThis scenario fails for as long as the bug is there.",
-                                               making->finding->kind->name, making->finding->title);
     if ((workload && !copy_workload(making, workload, err)) ||
         (golden && !copy_into(making, golden, mix->golden, GOLDEN_DEPTH, err)))
         return false;
+    g_autoptr(GString) comment = g_string_new("");
+    g_string_printf(comment, "%s: %s\nThis scenario fails for as long as the bug is there.",
+                    making->finding->kind->name, making->finding->title);
+    list_foreach (file, *making->data)
+        if (!file->copied)
+            g_string_append_printf(comment, "\nTo run it, put the file that the workload read at %s",
+                                   file->place);
     mix->workload = workload;
     mix->golden = golden;
     mix->directory = mix->directory || workload ? mix->directory : here;
     mix->python = making->subject->settings.interpreter.executable;
     fix_steps(&trial, making->inquiry->steps, knowledge_case_count(&making->subject->knowledge));
-    return trial_save_scenario(&trial, path, comment, err);
+    return trial_save_scenario(&trial, path, comment->str, err);
 }
 
 static bool save_outputs(const struct new_folder *making, const struct wrong_output *wrong, struct error *err)
@@ -116,11 +135,13 @@ static bool save_record(const struct new_folder *making, struct error *err)
         .own_caches = trial->own_caches, .finalize = trial->finalize, .measure_memory = trial->measure_memory,
         .lenient = trial->lenient, .site = oom->site ? site.text : NULL,
         .nth = oom->site ? (int64_t)oom->nth : 0, .hash_seed = (int64_t)subject->settings.hash_seed,
-        .schedule = schedule_names[trial->mix.schedule], .schedule_hash = schedule.text);
+        .schedule = schedule_names[trial->mix.schedule], .schedule_hash = schedule.text,
+        .step = trial->traits->takes_steps ? making->inquiry->sighting->when.step : -1,
+        .read_input = trial->traits->has_side_effects && input_was_read());
     AUTO_OBJECT struct finding_record *record = NEW(
         finding_record, .format = FINDING_FORMAT, .seed = (int64_t)subject->options.seed, .trials = -1,
         .scenario = subject->scenario->name, .golden = subject->scenario->golden, .finding = making->finding,
-        .trial = rest, .environment = subject->settings.interpreter.environment);
+        .trial = rest, .environment = subject->settings.interpreter.environment, .data = *making->data);
     return finding_record_save(record, making->path, err);
 }
 
@@ -145,8 +166,8 @@ struct trial store_trial(const struct stored_finding *stored, const struct subje
     return trial;
 }
 
-bool store_finding(const char *run_folder, struct finding *finding, const struct inquiry *inquiry,
-                   struct subject *subject, struct error *err)
+bool store_finding(const char *run_folder, bool copy_data, struct finding *finding,
+                   const struct inquiry *inquiry, struct subject *subject, struct error *err)
 {
     g_autofree char *run = path_absolute(run_folder), *aside = path_join(run, ".finding.tmp");
     g_autofree char *old = summary_finding_folder(run, finding->folder);
@@ -155,12 +176,15 @@ bool store_finding(const char *run_folder, struct finding *finding, const struct
         folder_remove(aside);
     g_autofree char *name = finding_record_free_name(run, finding->id);
     g_autofree char *folder = path_join(run, name), *findings = path_folder(folder);
-    const struct new_folder making = {aside, finding, inquiry, subject};
+    struct data_files data = {0};
+    const struct new_folder making = {aside, finding, inquiry, subject, copy_data, &data};
     text_set(&finding->folder, name);
-    if (folder_make(findings, err) && folder_make(aside, err) && save_scenario(&making, err) &&
-        (!inquiry->sighting->wrong || save_outputs(&making, inquiry->sighting->wrong, err)) &&
-        save_record(&making, err) &&
-        (rename(aside, folder) == 0 || error_errno(err, "cannot make %s", folder)))
+    bool made = folder_make(findings, err) && folder_make(aside, err) && save_scenario(&making, err) &&
+                (!inquiry->sighting->wrong || save_outputs(&making, inquiry->sighting->wrong, err)) &&
+                save_record(&making, err) &&
+                (rename(aside, folder) == 0 || error_errno(err, "cannot make %s", folder));
+    objects_free(&data);
+    if (made)
         return true;
     folder_remove(aside);
     text_set(&finding->folder, NULL);
@@ -181,8 +205,23 @@ bool store_open(struct stored_finding *stored, const char *folder, struct error 
     return stored->scenario != NULL;
 }
 
+bool store_find_data(struct stored_finding *stored, struct error *err)
+{
+    char **workload = &stored->scenario->workload;
+    const char *place = *workload ? path_below(stored->folder, *workload) : NULL;
+    if (place && !data_find(&stored->data, &stored->record->data, stored->folder, err))
+        return false;
+    if (stored->data.folder) {
+        stored->own_workload = *workload;
+        *workload = path_join(stored->data.folder, place);
+    }
+    return true;
+}
+
 void stored_finding_free(struct stored_finding *stored)
 {
+    found_data_free(&stored->data);
+    g_free(stored->own_workload);
     g_free(stored->folder);
     object_free(stored->record);
     object_free(stored->scenario);

@@ -77,18 +77,15 @@ static bool check_options(struct bisect_options *given, const struct call *call,
     return !given->resume || given->out || error_set(err, "--resume needs the search's folder in --out");
 }
 
-/* Also gives the finding, where the target is the folder of one. */
-static struct scenario *load_target(const struct strings *targets, struct finding **finding,
+/* Fills `stored`, where the target is the folder of a finding. */
+static struct scenario *load_target(const struct strings *targets, struct stored_finding *stored,
                                     struct error *err)
 {
     g_autofree char *record = path_join(targets->items[0], "finding.json");
-    if (path_exists(record)) {
-        AUTO(stored_finding) stored = {0};
-        if (!store_open(&stored, targets->items[0], err))
-            return NULL;
-        *finding = object_copy(stored.record->finding);
-        return object_copy(stored.scenario);
-    }
+    if (path_exists(record))
+        return store_open(stored, targets->items[0], err) && store_find_data(stored, err)
+                   ? object_copy(stored->scenario)
+                   : NULL;
     AUTO(scenarios) scenarios = {0};
     bool ok =
         targets_load(targets, &scenarios, err) &&
@@ -178,12 +175,12 @@ static bool find_python(struct range *range, struct scenario *scenario, struct i
 
 static int bisect(struct bisect_options *given, const struct strings *targets, struct error *err)
 {
-    AUTO_OBJECT struct finding *finding = NULL;
-    AUTO_OBJECT struct scenario *scenario = load_target(targets, &finding, err);
+    AUTO(stored_finding) stored = {0};
+    AUTO_OBJECT struct scenario *scenario = load_target(targets, &stored, err);
     if (!scenario)
-        return EXIT_USAGE;
+        return stored.data.lacking.count ? EXIT_UNTESTED : EXIT_USAGE;
     given->search.scenario = scenario;
-    given->search.finding = finding;
+    given->search.finding = stored.record ? stored.record->finding : NULL;
     AUTO_OBJECT struct bisect_request *request = describe_request(&given->range, &given->search);
     AUTO(interpreter) interpreter = {0};
     struct run_folder *run = NULL;

@@ -9,8 +9,6 @@
 #include "util/files.h"
 #include "util/interrupt.h"
 
-enum { DEFAULT_TRIES = 20 };
-
 struct arguments {
     const char *python, *out;
     int64_t trials;
@@ -23,7 +21,7 @@ static const struct option_row options[] = {
     {"gdb", OPTION_FLAG, AT(gdb), NULL, "run it in gdb, which stops at the bad act"},
     {"shrink", OPTION_FLAG, AT(shrink), NULL, "find the smallest scenario that shows it, and what matters"},
     {"python", OPTION_TEXT, AT(python), "PATH", "another interpreter or environment than the finding's"},
-    {"trials", OPTION_COUNT, AT(trials), "N", "tries, where the replay is not exact (default: 20)"},
+    {"trials", OPTION_COUNT, AT(trials), "N", "tries, where the replay is not exact (default: 20 or more)"},
     {"out", OPTION_TEXT, AT(out), "DIR", "the replay's folder (default: a new one under results/)"},
     {0},
 };
@@ -46,6 +44,8 @@ static bool shrink(struct replay *replay, const struct run_folder *run, struct e
     }
     g_autofree char *folder = path_absolute(run->path), *own = path_join(folder, "shrunk.yaml");
     g_autofree char *beside = path_join(replay->stored->folder, "shrunk.yaml");
+    if (replay->stored->own_workload)
+        replay->trial.mix.workload = replay->stored->own_workload;
     /* The finding's own folder may be read-only, as an unpacked CI artefact often is. */
     const char *shown = trial_save_scenario(&replay->trial, beside, comment->str, IGNORED) ? beside : own;
     if (!trial_save_scenario(&replay->trial, own, comment->str, err))
@@ -81,7 +81,7 @@ static bool measure(struct replay *replay, const struct arguments *given, int *s
 
 static bool run_replay(struct call *call, struct error *err)
 {
-    struct arguments given = {.trials = DEFAULT_TRIES};
+    struct arguments given = {0};
     command_parse(call, &given);
     if (call->words.count != 1 || call->after_dashes.count)
         return error_set(err, "replay takes one finding's folder: RUN/findings/ID");
@@ -90,6 +90,10 @@ static bool run_replay(struct call *call, struct error *err)
     AUTO(stored_finding) stored = {0};
     if (!store_open(&stored, call->words.items[0], err))
         return false;
+    if (!store_find_data(&stored, err)) {
+        call->status = EXIT_UNTESTED;
+        return false;
+    }
     /* On another machine, the finding's interpreter may not be there. */
     bool is_gone = !given.python && stored.scenario->python && !path_exists(stored.scenario->python);
     AUTO(replay) replay;

@@ -37,6 +37,8 @@ static const struct option_row options[] = {
     {"skip", OPTION_TEXT, AT(request.campaign.skip), "PARTS", "all but these parts"},
     {"fail-fast", OPTION_FLAG, AT(request.campaign.fail_fast), NULL, "stop at the first unexpected finding"},
     {"strict", OPTION_FLAG, AT(request.campaign.strict), NULL, "exit 125 if anything went unchecked"},
+    {"copy-data", OPTION_FLAG, AT(request.campaign.copy_data), NULL,
+     "findings keep copies of data files, not just their hashes"},
     {"timeout", OPTION_DURATION, AT(timeout), "60s",
      "a hang is this long without progress; for a program, in all"},
     {"threads", OPTION_COUNT, AT(threads), "N", "with -m pytest: run each test's body in N threads"},

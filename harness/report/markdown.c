@@ -6,6 +6,7 @@
 #include "report/diagnosis.h"
 #include "report/markup.h"
 #include "report/wording_run.h"
+#include "results/finding_record.h"
 #include "util/files.h"
 
 static void print_summary(GString *out, const struct finding *finding, const struct result *result)
@@ -56,8 +57,18 @@ static void print_file(GString *out, const char *folder, const char *name, bool 
         return;
     }
     g_string_append(out, size ? "**\n\n" : "** is empty.\n\n");
-    const char *other = g_str_has_suffix(name, ".yaml") ? "yaml" : "text";
-    markup_code_block(out, g_str_has_suffix(name, ".py") ? "python" : other, text);
+    markup_code_block(out, g_str_has_suffix(name, ".py") ? "python" : "yaml", text);
+}
+
+/* Data may be private, so it is only named, even where the folder has a copy. */
+static void name_data(GString *out, const char *name, const char *sha256)
+{
+    g_string_append(out, "**");
+    markup_markdown(out, name);
+    g_string_append(out, sha256 ? "** was not copied. Its SHA-256 is "
+                                : "** does not fit here, being data; attach it unless it is private");
+    markup_markdown(out, sha256 ? sha256 : "");
+    g_string_append(out, ".\n\n");
 }
 
 static void print_reproducer(GString *out, const char *folder)
@@ -72,8 +83,18 @@ static void print_reproducer(GString *out, const char *folder)
     g_string_append_printf(
         out, "### To reproduce\n\nSave these files, then run `gilroy run %s --python PYTHON`.\n\n",
         files.items[0]);
-    for (size_t i = 0; i < files.count; i++)
-        print_file(out, folder, files.items[i], i < MAX_MARKDOWN_FILES);
+    for (size_t i = 0, printed = 0; i < files.count; i++) {
+        if (i == 0 || g_str_has_suffix(files.items[i], ".py"))
+            print_file(out, folder, files.items[i], printed++ < MAX_MARKDOWN_FILES);
+        else
+            name_data(out, files.items[i], NULL);
+    }
+    AUTO_OBJECT struct finding_record *record = finding_record_read(folder, IGNORED);
+    for (size_t i = 0; record && i < record->data.count; i++) {
+        const struct data_file *file = record->data.items[i];
+        if (!strings_contain(&files, file->place))
+            name_data(out, file->place, file->copied ? NULL : file->sha256);
+    }
     g_autofree char *golden = summary_path_inside(folder, "golden");
     if (golden)
         g_string_append(out, "It also needs **golden/**; attach that from the finding's folder.\n\n");

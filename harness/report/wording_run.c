@@ -169,10 +169,14 @@ char *wording_counts(const struct summary *summary)
     return summary->scenarios.count ? join_counts(counts, names, STANDING_COUNT) : g_strdup("No scenarios");
 }
 
-static void add_replay(struct strings *notes, const struct replay_result *replay)
+static void add_replay(struct strings *notes, const struct summary *summary)
 {
+    const struct replay_result *replay = summary->replay;
+    bool is_gone = summary->scenarios.count && standing_of(summary->scenarios.items[0]) == STANDING_PASSED;
     strings_add_once(notes, "Finding %s %s%s: %" PRId64 " of %" PRId64 " %s.", replay->id,
-                     replay->recurred ? "recurred" : "did not recur",
+                     replay->recurred ? "recurred"
+                     : is_gone        ? "did not recur"
+                                      : "was not ruled out",
                      replay->exact ? ", on the same schedule" : "", replay->hits, replay->tries,
                      replay->tries == 1 ? "try" : "tries");
     list_foreach (difference, replay->differences)
@@ -203,7 +207,7 @@ struct strings wording_run_notes(const struct summary *summary)
     struct strings notes = {0};
     const struct bisection *bisect = summary->bisect;
     if (summary->replay)
-        add_replay(&notes, summary->replay);
+        add_replay(&notes, summary);
     /* A bisection's own note says it better, and knows whether it looked for a fix. */
     bool has_own_note = text_equals(summary->command, "bisect") && summary->notes.count;
     if (bisect && bisect->first_bad && bisect->first_bad[0] && !has_own_note)

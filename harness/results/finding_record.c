@@ -10,8 +10,17 @@ static const struct member stored_trial_members[] = {
     MEMBER(stored_trial, measure_memory, ALWAYS), MEMBER(stored_trial, lenient, ALWAYS),
     MEMBER(stored_trial, site, OPTIONAL),         MEMBER(stored_trial, nth, OPTIONAL),
     MEMBER(stored_trial, hash_seed, ALWAYS),      MEMBER(stored_trial, schedule_hash, ALWAYS),
+    MEMBER(stored_trial, step, UNLESS_NEGATIVE),  MEMBER(stored_trial, read_input, OPTIONAL),
 };
 DEFINE_SHAPE(stored_trial);
+
+static const struct member data_file_members[] = {
+    MEMBER(data_file, place, ALWAYS),
+    MEMBER(data_file, path, ALWAYS),
+    MEMBER(data_file, sha256, ALWAYS),
+    MEMBER(data_file, copied, ALWAYS),
+};
+DEFINE_SHAPE(data_file);
 
 static const struct member finding_record_members[] = {
     MEMBER(finding_record, format, ALWAYS),
@@ -22,6 +31,7 @@ static const struct member finding_record_members[] = {
     OBJECT(finding_record, environment, environment, ALWAYS),
     MEMBER(finding_record, golden, NULLABLE),
     MEMBER(finding_record, trials, UNLESS_NEGATIVE),
+    OBJECTS(finding_record, data, data_file, OPTIONAL),
 };
 DEFINE_SHAPE(finding_record);
 
@@ -44,7 +54,7 @@ struct finding_record *finding_record_load(const char *folder, struct error *err
     if (!record || !record->finding)
         return NULL;
     if (!record->trial)
-        record->trial = NEW(stored_trial, 0);
+        record->trial = NEW(stored_trial, .step = -1);
     return g_steal_pointer(&record);
 }
 

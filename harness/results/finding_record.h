@@ -10,9 +10,18 @@ enum { FINDING_FORMAT = 1 };
 /* What the scenario.yaml beside it leaves out of the trial that showed the finding. */
 struct stored_trial {
     int64_t number, seed, passes, nth, hash_seed;
-    bool own_caches, finalize, measure_memory, lenient;
+    int64_t step; /* in which it showed, or -1 */
+    bool own_caches, finalize, measure_memory, lenient, read_input;
     const char *schedule, *site, *schedule_hash;
 };
+
+/* A file other than a Python source that the workload read. */
+struct data_file {
+    const char *place; /* where the workload's copy looks for it, in the finding's folder */
+    const char *path, *sha256;
+    bool copied;
+};
+LIST_TYPE(data_files, struct data_file *);
 
 struct finding_record {
     int64_t format, seed, trials; /* `trials` is the campaign's, and -1 until that has ended */
@@ -20,9 +29,10 @@ struct finding_record {
     struct finding *finding;
     struct stored_trial *trial;
     struct environment *environment;
+    struct data_files data;
 };
 
-extern const struct shape stored_trial_shape, finding_record_shape;
+extern const struct shape stored_trial_shape, data_file_shape, finding_record_shape;
 
 /* As it is stored. */
 struct finding_record *finding_record_read(const char *folder, struct error *err);

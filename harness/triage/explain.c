@@ -82,6 +82,11 @@ static void check_without_faults(struct inquiry *inquiry)
     /* Its id stays the symptom's own, and must not take the allocation's for an alias. */
     object_set(&inquiry->sighting->finding, same->finding);
     inquiry_adopt(inquiry, &calm, &seen, same);
+    /* If it was the poison that showed it, the trial that is stored must fill new blocks too. */
+    if (finding_is(inquiry->sighting->finding, KIND_MISMATCH) && !inquiry_recurs(inquiry, &calm, 1, false)) {
+        calm.mix.memory_checks = true;
+        inquiry_recurs(inquiry, &calm, 1, true);
+    }
 }
 
 bool explain_identify(struct inquiry *inquiry)

@@ -108,7 +108,7 @@ def test_data_beside_the_workload_travels_but_hidden_files_do_not(gilroy):
     """
     gilroy.write("project/data/input.txt", "edges")
     gilroy.write("project/data/.token", "secret")
-    run = gilroy.run("--trials", 1, gilroy.write("project/stress/work.py", workload))
+    run = gilroy.run("--copy-data", "--trials", 1, gilroy.write("project/stress/work.py", workload))
     folder = run.folder / run.only("exception")["folder"]
     shutil.rmtree(gilroy.folder / "project")
     assert gilroy.results_of("replay", folder).only("exception")["title"] == "KeyError: 'edges'"

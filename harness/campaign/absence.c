@@ -1,0 +1,93 @@
+#include "campaign/absence.h"
+
+#include <math.h>
+
+#include "evidence/stacks.h"
+
+bool absence_is_culprits(const struct finding *finding, const struct event *allocation)
+{
+    AUTO(trace) trace = trace_of_event(allocation);
+    g_autofree char *module = module_stem(frame_module(finding->culprit));
+    g_autofree char *function = function_bare_name(frame_function(finding->culprit));
+    list_foreach (frame, trace.frames) {
+        g_autofree char *its_module = module_stem(frame_module(frame));
+        g_autofree char *its_function = function_bare_name(frame_function(frame));
+        if (text_equals(module, its_module) && (!*function || text_equals(function, its_function)))
+            return true;
+    }
+    return !finding->culprit;
+}
+
+static bool was_struck(const struct finding *finding, const struct observation *seen)
+{
+    /* A suite's trial is several processes, and keeps the evidence of none. */
+    if (!seen->evidence.processes.count)
+        return seen->sightings.after_fault != HARM_NOT_REACHED;
+    log_foreach (evidence_root(&seen->evidence), fault, RECORD_FAULT)
+        if (fault->record.as.fault.injected && absence_is_culprits(finding, fault))
+            return true;
+    return false;
+}
+
+/* Whether another finding ended the trial, or the step, before it came to where the stored one showed. */
+static bool got_in_the_way(const struct finding_record *record, const struct sighting *sighting)
+{
+    const struct finding *stored = record->finding, *other = sighting->finding;
+    int64_t step = record->trial->step;
+    if ((other->kind->survivable && !other->signal) ||
+        (stored->test && other->test && !text_equals(stored->test, other->test)))
+        return false;
+    if (step >= 0 && sighting->when.step != step)
+        return sighting->when.step < step && !finding_is(other, KIND_EXCEPTION);
+    return !stored->python || !other->python || other->python->line <= stored->python->line ||
+           !text_equals(other->python->function, stored->python->function);
+}
+
+char *absence_unfair(const struct finding_record *record, const struct observation *seen)
+{
+    const struct finding *stored = record->finding;
+    if (stored->fault && stored->fault->injected) {
+        g_autofree char *culprit = frame_label(stored->culprit);
+        return was_struck(stored, seen) ? NULL
+                                        : g_strdup_printf("No allocation in %s was made to fail.", culprit);
+    }
+    list_foreach (other, seen->sightings)
+        if (got_in_the_way(record, other))
+            return g_strdup_printf("Another finding came first: %s", other->finding->title);
+    return NULL;
+}
+
+const char *absence_unchecked(const struct finding *finding, const struct unchecked_list *unchecked)
+{
+    const char *output = finding->mismatch ? finding->mismatch->output : NULL;
+    g_autofree char *quoted = g_strdup_printf("\"%s\"", output ? output : "");
+    list_foreach (entry, *unchecked) {
+        bool names_no_other = strstr(entry->why, quoted) || !strchr(entry->why, '"');
+        if (finding->mismatch ? text_equals(entry->what, "outputs") && names_no_other
+                              : finding_is(finding, KIND_LEAK) && text_equals(entry->what, "leaks"))
+            return entry->why;
+    }
+    return NULL;
+}
+
+int64_t absence_tries_needed(const struct finding_record *record, const struct trial *trial)
+{
+    const struct finding *finding = record->finding;
+    /* The second try is the first that is forked. */
+    int64_t least = finding->confirmed ? 1 : 2;
+    /* A run has one trial of each of these sorts, so its rate says nothing of them. */
+    if (!trial_is_concurrent(trial) &&
+        (trial->mix.oom.site || finding_is(finding, KIND_LEAK) || trial->finalize))
+        return least;
+    /* A race gets one more trial than there was, since to have shown every time is not to be certain. */
+    double hits = fmax((double)finding->hits, 1);
+    double trials = fmax(fmax((double)record->trials, (double)finding->first_trial + 1), hits) +
+                    trial_is_concurrent(trial);
+    return hits >= trials ? least
+                          : (int64_t)fmax(fmin(ceil(log(0.05) / log1p(-hits / trials)), 1e15), (double)least);
+}
+
+bool absence_is_repeatable(const struct finding *finding, const struct trial *trial)
+{
+    return finding->confirmed && !trial_is_concurrent(trial);
+}
