@@ -15,15 +15,21 @@ static bool is_small(const struct event *fault)
                                   fault->record.frame_count && fault->frames[0].kind == MODULE_INTERPRETER);
 }
 
+/* In a flood of failures the probe writes over old records, so their order in the log says nothing. */
+static const struct event *later(const struct event *old, const struct event *event)
+{
+    return old && old->record.time > event->record.time ? old : event;
+}
+
 static const struct event *fault_before(const struct process_log *log, const struct sighting *sighting)
 {
     const struct event *last = NULL, *own = NULL;
     log_foreach (log, event, RECORD_FAULT) {
         if (event->record.time > sighting->when.time)
             continue;
-        last = event;
+        last = later(last, event);
         if (event->record.tid == sighting->when.tid && event->record.step == sighting->when.step)
-            own = event;
+            own = later(own, event);
     }
     return own ? own : last;
 }

@@ -41,6 +41,7 @@ static void shape_calm(struct trial *trial, int64_t turn)
 
 static void shape_memory(struct trial *trial, int64_t turn)
 {
+    trial->brief_checks = !trial->mix.memory_checks;
     trial->mix.memory_checks = true;
     trial->finalize = turn == 0;
     if (turn > 0)

@@ -22,9 +22,10 @@ struct trial {
     double seconds;    /* caps the steps after `passes`; 0 for no cap */
     double time_limit; /* cuts it short, to keep a budget that the user gave; 0 for none */
     bool fresh, own_caches, finalize, census, measure_memory, debugged, echo;
-    bool survey;    /* it is run for its evidence, and its outputs are not compared */
-    bool impatient; /* its first step gets no more time than any other */
-    bool lenient;   /* only native code is held to surviving a small failed allocation */
+    bool brief_checks; /* memory checks that the user did not ask for give up on a long step */
+    bool survey;       /* it is run for its evidence, and its outputs are not compared */
+    bool impatient;    /* its first step gets no more time than any other */
+    bool lenient;      /* only native code is held to surviving a small failed allocation */
     size_t order_length;
     uint16_t order[MAX_ORDER_LENGTH]; /* of the cases; with no length, they come in turn */
 };

@@ -194,7 +194,8 @@ static bool is_out_of_time(struct monitor *monitor)
 static bool note_progress(struct monitor *monitor)
 {
     live_read_header(&monitor->root);
-    uint64_t progress = monitor->root.header.steps * 8 + monitor->root.header.stage;
+    const struct process_header *header = &monitor->root.header;
+    uint64_t progress = (header->steps + header->fence_beats) * 8 + header->stage;
     if (progress == monitor->progress)
         return false;
     double now = clock_seconds();

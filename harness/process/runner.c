@@ -20,6 +20,7 @@ static bool write_instructions(const struct runner *runner, const struct trial *
         .guard = mix->guard,
         .memory_checks = mix->memory_checks,
         .measure_memory = trial->measure_memory,
+        .brief_checks = trial->brief_checks,
         .finalize = trial->finalize,
         .trap = trial->debugged,
         .census = trial->census,

@@ -20,6 +20,7 @@ struct instructions {
     bool program;     /* watch an unchanged program, in place of running a workload */
     bool serve_forks; /* load the workload, then fork a trial for each request */
     bool guard, memory_checks, measure_memory;
+    bool brief_checks;   /* fence at most MAX_STEP_FENCES blocks in a step */
     bool finalize;       /* shut the interpreter down, as a real process would */
     bool trap;           /* stop for the debugger at the bad act */
     bool census;         /* list the allocations' call sites, and fail none */

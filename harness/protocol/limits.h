@@ -31,13 +31,15 @@
         "The workload read more than %d files beside it, and findings have no copy of the rest.")            \
     ROW(LIMIT_COPIED_BYTES, MAX_COPIED_BYTES, 16 << 20, "replay",                                            \
         "A finding has no copy of a file that is unreadable or larger than %d bytes.")                       \
-    ROW(LIMIT_VARIANTS, MAX_VARIANTS, 24, "outputs",                                                         \
-        "An output had more than %d distinct values for one case, and the rest were not compared.")          \
-    ROW(LIMIT_SEEN, MAX_SEEN, 1024, "findings",                                                              \
+    ROW(LIMIT_VARIANTS, MAX_VARIANTS, 10000, "outputs",                                                      \
+        "A trial's outputs changed more than %d times, and after that only outliers were compared.")         \
+    ROW(LIMIT_VARIANT_BYTES, MAX_VARIANT_BYTES, 256 << 20, "outputs",                                        \
+        "A trial's changing outputs filled the room for them, and after that only outliers were compared.")  \
+    ROW(LIMIT_SEEN, MAX_SEEN, 8192, "findings",                                                              \
         "A trial went wrong in more distinct places than gilroy keeps, so there may be further findings.")   \
     ROW(LIMIT_SLOTS, MAX_SLOTS, 1024, "deadlocks",                                                           \
         "A process had more than %d threads at once, and the rest were not watched for deadlocks.")          \
-    ROW(LIMIT_READ_LOCKS, MAX_READ_LOCKS, 4, "deadlocks",                                                    \
+    ROW(LIMIT_READ_LOCKS, MAX_READ_LOCKS, 32, "deadlocks",                                                   \
         "A thread held more than %d read locks at once, so a deadlock through the rest may show as a hang.") \
     ROW(LIMIT_HELD_LOCKS, MAX_HELD_LOCKS, 4096, "deadlocks",                                                 \
         "More Python locks were held at once than gilroy keeps, so a deadlock on the rest may be missed.")   \
@@ -54,20 +56,16 @@
         "missed.")                                                                                           \
     ROW(LIMIT_WATCHED_CALLS, MAX_WATCHED_CALLS, 64, "culprits",                                              \
         "More than %d calls through pointers led to violations, so a culprit may be misnamed.")              \
-    ROW(LIMIT_FENCES, MAX_FENCES, 1 << 18, "memory errors",                                                  \
-        "A trial allocated more than gilroy has room to fence, so memory errors may be missed.")             \
+    ROW(LIMIT_FENCED_GIB, MAX_FENCED_GIB, 16, "memory errors",                                               \
+        "The %d GiB that gilroy fences had no room for a block, so memory errors may be missed.")            \
+    ROW(LIMIT_STEP_FENCES, MAX_STEP_FENCES, 1 << 18, "memory errors",                                        \
+        "The plan checked only the first %d blocks of a step. `memory_checks: true` checks them all.")       \
     ROW(LIMIT_LIVE_FENCES, MAX_LIVE_FENCES, 12000, "memory errors",                                          \
         "A trial had more than %d blocks in use at once, and the rest were not checked for memory errors.")  \
     ROW(LIMIT_FENCED_SIZE, MAX_FENCED_SIZE, 64 << 20, "memory errors",                                       \
         "A block of over %d bytes, or aligned to more than a page, was not checked for memory errors.")      \
     ROW(LIMIT_GROWTH_SECONDS, MAX_GROWTH_SECONDS, 4, "leaks",                                                \
         "The steps were too slow to show within %d seconds whether memory grows, so leaks may be missed.")   \
-    ROW(LIMIT_RANDOM_FAULTS, MAX_RANDOM_FAULTS, 400, "failed allocations",                                   \
-        "A trial reached %d random allocation failures, and was given no more.")                             \
-    ROW(LIMIT_RECORDED_FAULTS, MAX_RECORDED_FAULTS, MAX_RANDOM_FAULTS, "culprits",                           \
-        "Only the first %d failures of a trial were recorded, so a finding may blame the wrong one.")        \
-    ROW(LIMIT_REAL_FAULTS, MAX_REAL_FAULTS, 16, "culprits",                                                  \
-        "More than %d allocations of one process really failed, and the rest were not recorded.")            \
     ROW(LIMIT_TRACED_ALLOCATIONS, MAX_TRACED_ALLOCATIONS, 200000, "failed allocations",                      \
         "A trial made more than %d allocations, and the rest were not among those to be failed.")            \
     ROW(LIMIT_SITES, MAX_SITES, 2048, "failed allocations",                                                  \
@@ -134,6 +132,8 @@ enum {
     MAX_CAPTURED_BYTES = 2048,
     MAX_DUMP_SECONDS = 1,
     MAX_BLOCK_FRAMES = 10,
+    MAX_FENCES = 1 << 18,
+    MAX_RECORDED_FAULTS = 400,
     MAX_NESTED_RELEASES = 8,
     MAX_FOLLOWINGS = 64,
     MAX_FOLLOWED_INSTRUCTIONS = 4000,

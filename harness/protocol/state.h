@@ -83,7 +83,8 @@ struct process_header {
     uint64_t steps;
     uint64_t schedule_hash;
     double steps_began;
-    uint64_t log_digest; /* the sum of record_digest over the finished records */
+    uint64_t log_digest;  /* the sum of record_digest over the finished records */
+    uint64_t fence_beats; /* advances while memory checks slow a step down */
 };
 
 struct process_state {

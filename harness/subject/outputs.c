@@ -4,6 +4,9 @@
 #include "compare/golden.h"
 #include "subject/references.h"
 
+/* Each difference keeps a copy of its reference, and those after the first few only repeat a finding. */
+enum { ENOUGH_DIFFERENCES = 24 };
+
 /* One output or operator that a step gave, or should have. */
 struct given {
     struct subject *subject;
@@ -28,6 +31,18 @@ static struct difference *add_difference(const struct given *given, enum referen
     difference->reference = reference;
     difference->summary = g_strdup(summary);
     return list_add(&given->seen->evidence.differences, difference);
+}
+
+static bool has_differed_enough(const struct given *given, bool from_expected)
+{
+    int count = 0;
+    list_foreach (other, given->seen->evidence.differences)
+        count += other->case_number == given->is.case_number &&
+                 (other->reference == REFERENCE_EXPECT) == from_expected &&
+                 other->event->record.type == given->is.event->record.type &&
+                 other->event->record.as.given.recovery == given->is.event->record.as.given.recovery &&
+                 text_equals(other->name, given->is.name);
+    return count >= ENOUGH_DIFFERENCES;
 }
 
 static void check_golden_is_there(const struct given *given, enum golden_status status,
@@ -64,7 +79,7 @@ static bool meets_expected(const struct given *given, const struct tensor *actua
     if (!read_tensor(given, claim, &expected))
         return true;
     struct comparison comparison = compare_values(&expected, actual, given->is.tolerance);
-    if (!comparison.equal)
+    if (!comparison.equal && !has_differed_enough(given, true))
         add_difference(given, REFERENCE_EXPECT, comparison.summary)->expected = tensor_copy(&expected);
     return comparison.equal;
 }
@@ -97,17 +112,20 @@ static void compare_with_fresh(const struct given *given, const struct tensor *a
 static void compare_output(const struct given *given)
 {
     uint64_t role = given->is.event->record.as.given.output_role;
-    bool unrepeatable = references_known_unrepeatable(given->subject, given->is.name);
+    bool settled =
+        references_known_unrepeatable(given->subject, given->is.name) || has_differed_enough(given, false);
     AUTO(tensor) actual = {0};
-    if (role == OUTPUT_EXPECTED || (unrepeatable && role != OUTPUT_CHECKED) ||
+    if (role == OUTPUT_EXPECTED || (settled && role != OUTPUT_CHECKED) ||
         !read_tensor(given, given->is.event, &actual))
         return;
-    if ((role != OUTPUT_CHECKED || meets_expected(given, &actual)) && !unrepeatable)
+    if ((role != OUTPUT_CHECKED || meets_expected(given, &actual)) && !settled)
         (given->subject->scenario->golden ? compare_with_golden : compare_with_fresh)(given, &actual);
 }
 
 static void compare_operator(const struct given *given)
 {
+    if (has_differed_enough(given, false))
+        return;
     const char *golden = given->subject->scenario->golden;
     AUTO_OBJECT struct operator_attributes *actual = event_attributes(given->is.event);
     const struct operator_attributes *fresh =

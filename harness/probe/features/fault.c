@@ -123,14 +123,18 @@ static void count_site(uint64_t hash, size_t size)
     }
 }
 
+/* Only a thread's last failure before something went wrong is ever blamed, so a flood need keep no others. */
 static void record_fault(enum allocator allocator, size_t size, const char *function, bool injected)
 {
+    static _Thread_local struct series series[2];
+    uint32_t number = injected ? ADD(faults.injected, 1) : ADD(faults.real, 1);
+    bool flood = number > MAX_RECORDED_FAULTS;
     struct stack stack = stack_capture(MAX_FRAMES);
     uint64_t site = site_of(&stack), nth = faults.counted;
     struct fault_payload fault = {
         .allocator = allocator, .size = size, .site = site, .occurrence = nth, .injected = injected};
     evidence_write(RECORD_FAULT, .as.fault = fault, .stack = &stack, .with_python = true,
-                   .texts = TEXTS(function, slots_own_name()));
+                   .texts = TEXTS(function, slots_own_name()), .series = flood ? &series[injected] : NULL);
     PROBE_TRAP();
 }
 
@@ -188,13 +192,8 @@ __attribute__((noinline)) static bool strike(enum allocator allocator, size_t si
     const struct fault_settings *settings = &probe.instructions.faults;
     self.busy++;
     bool strikes = decide(settings, size);
-    /* A burst or a budget goes on unrecorded. Chance stops, so that the record shows each cause. */
-    bool by_chance = settings->mode == FAULT_RANDOM;
-    if (strikes && probe_within(ADD(faults.injected, 1), MAX_RECORDED_FAULTS,
-                                by_chance ? LIMIT_RANDOM_FAULTS : LIMIT_RECORDED_FAULTS))
+    if (strikes)
         record_fault(allocator, size, function, true);
-    else if (by_chance)
-        strikes = false;
     self.busy--;
     return strikes;
 }
@@ -210,7 +209,7 @@ bool fault_strikes(enum allocator allocator, size_t size, const char *function)
 
 void fault_note_real(enum allocator allocator, size_t size, const char *function)
 {
-    if (!self.busy && probe_within(ADD(faults.real, 1), MAX_REAL_FAULTS, LIMIT_REAL_FAULTS))
+    if (!self.busy)
         record_fault(allocator, size, function, false);
 }
 

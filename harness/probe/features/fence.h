@@ -1,7 +1,7 @@
 /* fence.h: an allocator that stops a memory error at the instruction that makes it.
- * Each block ends at a page that can't be written, and a freed block's pages can't be touched again. Reading
- * past the end is allowed, since vectorised kernels do so on purpose. It needs no lock, so it also serves
- * allocations made without the GIL. Safe in hooks. */
+ * Each block ends at a page that can't be written, and a freed block's pages can't be touched until the rest
+ * of the arena has had its turn. Reading past the end is allowed, since vectorised kernels do so on purpose.
+ * It needs no lock, so it also serves allocations made without the GIL. Safe in hooks. */
 #ifndef GILROY_PROBE_FEATURES_FENCE_H
 #define GILROY_PROBE_FEATURES_FENCE_H
 
@@ -9,7 +9,7 @@
 
 enum family { FAMILY_MALLOC, FAMILY_PYMEM, FAMILY_PYOBJECT };
 
-#define FENCE_ARENA_SIZE ((uintptr_t)1 << 34)
+#define FENCE_ARENA_SIZE ((uintptr_t)MAX_FENCED_GIB << 30)
 
 /* Until it is mapped, the arena lies where no block can. */
 extern uintptr_t fence_arena;

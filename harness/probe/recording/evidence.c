@@ -9,6 +9,9 @@ enum { RESERVED_FOR_THE_END = 2 << 20 };
 /* Which modules this process's log names. */
 static bool announced[MAX_MODULES];
 
+/* Advances with each new log, and each record that is in no series. */
+static uint64_t era;
+
 static struct process_state *map_new_file(void)
 {
     int fd = -1;
@@ -43,6 +46,7 @@ void evidence_open(bool inherit)
         memset(announced, 0, sizeof announced);
     }
     state->header.magic = PROTOCOL_MAGIC;
+    ADD(era, 1);
     probe.state = state;
     if (old)
         libc()->munmap(old, sizeof *old);
@@ -61,6 +65,27 @@ static struct record *reserve(size_t size, enum record_type type)
         if (SWAP_IF(probe.state->header.log_used, used, used + (uint32_t)size))
             return (struct record *)(probe.state->log + used);
     }
+}
+
+/* May give more room than was asked for, and then says so in `size`. */
+static struct record *find_room(const struct evidence *evidence, size_t *size)
+{
+    struct series *series = evidence->series;
+    if (!series) {
+        ADD(era, 1);
+        return reserve(*size, evidence->type);
+    }
+    uint64_t now = LOAD(era);
+    if (series->era != now)
+        *series = (struct series){.era = now};
+    series->turn = !series->turn;
+    struct record **place = &series->records[series->turn];
+    if (!*place || (*place)->size < *size)
+        return *place = reserve(*size, evidence->type);
+    *size = (*place)->size;
+    ADD(probe.state->header.log_digest, -record_digest(*place));
+    EXCHANGE((*place)->type, RECORD_UNFINISHED);
+    return *place;
 }
 
 /* Also writes the module to the log, the first time. */
@@ -86,10 +111,10 @@ static struct record *append(const struct evidence *evidence, const char *python
     for (const char *const *text = evidence->texts; text && *text; text++)
         text_size += strlen(*text) + 1;
     size_t size = (sizeof(struct record) + frame_count * sizeof *frames + text_size + 7) & ~(size_t)7;
-    struct record *record = reserve(size, evidence->type);
+    struct record *record = find_room(evidence, &size);
     if (!record)
         return NULL;
-    *record = (struct record){
+    struct record head = {
         .size = (uint32_t)size,
         .tid = slots_own_id(),
         .role = self.role,
@@ -101,6 +126,8 @@ static struct record *append(const struct evidence *evidence, const char *python
         .schedule_hash = probe.state->header.schedule_hash,
         .as = evidence->as,
     };
+    /* Copied whole, so that the size of a record that is written over is never zero. */
+    memcpy(record, &head, sizeof head);
     char *end = stpcpy(mempcpy(record + 1, frames, frame_count * sizeof *frames), python_stack) + 1;
     for (const char *const *text = evidence->texts; text && *text; text++)
         end = stpcpy(end, *text) + 1;

@@ -7,6 +7,15 @@
 /* Maps a new file as probe.state. `inherit` copies in the records so far. */
 void evidence_open(bool inherit);
 
+/* One thread's records of which only the latest matters. Each takes the place of an earlier one, unless the
+ * log has since gained a record that is in no series. The last but one is spared, as the process may end at
+ * any time. */
+struct series {
+    struct record *records[2];
+    uint64_t era;
+    bool turn;
+};
+
 struct evidence {
     enum record_type type;
     union payload as;
@@ -14,6 +23,7 @@ struct evidence {
     const char *python_stack; /* NULL: this thread's if `with_python`, or another's where it has none */
     bool with_python;
     const char *const *texts; /* ends with NULL */
+    struct series *series;
 };
 
 #define TEXTS(...) ((const char *const[]){__VA_ARGS__, NULL})

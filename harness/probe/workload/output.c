@@ -1,52 +1,8 @@
 #include "probe/workload/output.h"
 
 #include "probe/recording/evidence.h"
-#include "probe/recording/tally.h"
-#include "probe/workload/value.h"
+#include "probe/workload/variants.h"
 #include "util/seeds.h"
-
-enum { TABLE_SIZE = 1 << 16, TABLE_TRIES = 256 };
-
-static struct tally tallies[TABLE_SIZE];
-
-/* Rounding noise gives an output many values, and a random one has no end of them. */
-static bool is_news(const struct step *step, char kind, const char *name, uint64_t hash)
-{
-    char key[MAX_OUTPUT_NAME + 2];
-    snprintf(key, sizeof key, "%c%s", kind, name);
-    uint64_t output = hash_text(hash_mix(step->case_number, fault_recovery(step)), key);
-    uint64_t variant = hash_mix(output, hash);
-    const struct tally *variants = tally_find(tallies, TABLE_SIZE, 1, output, false);
-    if (variants && LOAD(variants->count) >= MAX_VARIANTS) {
-        if (!tally_find(tallies, TABLE_SIZE, TABLE_TRIES, variant, false))
-            probe_note_limit(LIMIT_VARIANTS);
-        return false;
-    }
-    if (tally_add(tallies, TABLE_SIZE, TABLE_TRIES, variant, LIMIT_OUTPUTS_DROPPED) != 1)
-        return false;
-    uint64_t number = tally_add(tallies, TABLE_SIZE, TABLE_TRIES, output, LIMIT_OUTPUTS_DROPPED);
-    return number && probe_within(number, MAX_VARIANTS, LIMIT_VARIANTS);
-}
-
-static uint64_t hash_value(const struct value *value)
-{
-    uint64_t lanes[4] = {0}, words[4], hash = hash_text(value->size, value->format);
-    for (size_t at = 0; at < value->size; at += sizeof words) {
-        if (at + sizeof words <= value->size)
-            memcpy(words, value->data + at, sizeof words);
-        else
-            memcpy(memset(words, 0, sizeof words), value->data + at, value->size - at);
-        for (size_t i = 0; i < COUNT_OF(lanes); i++) {
-            lanes[i] = (lanes[i] ^ words[i]) * 0x9e3779b97f4a7c15U;
-            lanes[i] ^= lanes[i] >> 29;
-        }
-    }
-    for (size_t i = 0; i < COUNT_OF(lanes); i++)
-        hash = hash_mix(hash, lanes[i]);
-    for (int axis = 0; axis < value->dimensions; axis++)
-        hash = hash_mix(hash, (uint64_t)value->shape[axis]);
-    return hash;
-}
 
 static bool write_data(const struct value *value, uint32_t number)
 {
@@ -84,7 +40,8 @@ static bool store(const struct step *step, const char *name, const struct value 
                                        .item_size = value->item_size,
                                        .data_number = number,
                                        .output_role = role},
-                          .with_python = true, .texts = TEXTS(name, value->format, shape)) != NULL;
+                          .with_python = role != OUTPUT_EXPECTED,
+                          .texts = TEXTS(name, value->format, shape)) != NULL;
 }
 
 static bool check_name(const char *name)
@@ -106,10 +63,8 @@ object *output_record(const struct step *step, object *arguments, object *keywor
     bool checked = reference != py._Py_NoneStruct;
     if (!value_read(given, &actual) || (checked && !value_read(reference, &expected)))
         return NULL;
-    uint64_t hash = hash_value(&actual), expected_hash = checked ? hash_value(&expected) : hash;
-    /* A value that differs from its own reference is counted apart, so that no run of right ones hides it. */
-    bool differs = hash != expected_hash;
-    if (is_news(step, differs ? '1' : '0', name, hash_mix(hash, expected_hash))) {
+    bool differs = checked && !value_equals(&actual, &expected);
+    if (variants_wants_value(step, name, &actual, differs ? &expected : NULL)) {
         bool paired = differs && store(step, name, &expected, OUTPUT_EXPECTED);
         enum output_role alone = checked && !differs ? OUTPUT_MET : OUTPUT_PLAIN;
         store(step, name, &actual, paired ? OUTPUT_CHECKED : alone);
@@ -142,7 +97,7 @@ object *output_record_attributes(const struct step *step, object *arguments, obj
     uint64_t hash = 0;
     for (size_t i = 0; i < used; i++)
         hash = hash_text(hash, texts[i]);
-    if (is_news(step, 'a', name, hash))
+    if (variants_wants_attributes(step, name, hash))
         evidence_write(RECORD_ATTRIBUTES,
                        .as.given = {.case_number = step->case_number, .recovery = fault_recovery(step)},
                        .with_python = true, .texts = (const char *const *)texts);

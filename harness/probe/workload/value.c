@@ -264,6 +264,14 @@ bool value_read(object *given, struct value *value)
     return read_value(given, value, 0);
 }
 
+bool value_equals(const struct value *left, const struct value *right)
+{
+    return left->size == right->size && left->dimensions == right->dimensions &&
+           strcmp(left->format, right->format) == 0 &&
+           memcmp(left->shape, right->shape, (size_t)left->dimensions * sizeof *left->shape) == 0 &&
+           memcmp(left->data, right->data, left->size) == 0;
+}
+
 void value_clear(struct value *value)
 {
     free(value->format);

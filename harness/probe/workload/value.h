@@ -16,6 +16,8 @@ struct value {
 
 /* Fills a zeroed value. False, with an exception set, for what can't be an output. */
 bool value_read(object *given, struct value *value);
+/* Bit for bit. */
+bool value_equals(const struct value *left, const struct value *right);
 void value_clear(struct value *value);
 #define OWNED_VALUE __attribute__((cleanup(value_clear)))
 
