@@ -68,7 +68,7 @@
         "The steps were too slow to show within %d seconds whether memory grows, so leaks may be missed.")   \
     ROW(LIMIT_TRACED_ALLOCATIONS, MAX_TRACED_ALLOCATIONS, 200000, "failed allocations",                      \
         "A trial made more than %d allocations, and the rest were not among those to be failed.")            \
-    ROW(LIMIT_SITES, MAX_SITES, 2048, "failed allocations",                                                  \
+    ROW(LIMIT_SITES, MAX_SITES, 8192, "failed allocations",                                                  \
         "A trial allocated from more than %d call sites, and the rest were not among those to be failed.")   \
     ROW(LIMIT_SIZED_BLOCKS, MAX_SIZED_BLOCKS, 1 << 14, "failed allocations",                                 \
         "A trial had more mappings or device blocks than gilroy keeps, and its budget left out the rest.")   \

@@ -1,5 +1,7 @@
 #include "probe/features/fault.h"
 
+#include <sys/param.h>
+
 #include "probe/recording/evidence.h"
 #include "probe/recording/slots.h"
 #include "probe/recording/tally.h"
@@ -213,10 +215,32 @@ void fault_note_real(enum allocator allocator, size_t size, const char *function
         record_fault(allocator, size, function, false);
 }
 
+/* Pages that were never touched hold no earlier answer. The last is left out: an allocator may write there.
+ */
+static bool has_been_used(char *start, size_t size)
+{
+    size_t page_size = (size_t)getpagesize(), pages = size / page_size;
+    unsigned char resident[256];
+    start -= (uintptr_t)start % page_size;
+    for (size_t at = 0; at < pages; at += sizeof resident) {
+        size_t count = MIN(pages - at, sizeof resident);
+        if (mincore(start + at * page_size, count * page_size, resident) != 0)
+            return true;
+        for (size_t i = 0; i < count; i++)
+            if (resident[i] & 1)
+                return true;
+    }
+    return false;
+}
+
 void fault_poison(void *block, size_t size)
 {
-    if (probe.instructions.faults.mode && !self.immune)
-        memset(block, POISON_BYTE, probe_cap(size, MAX_POISONED_BYTES, LIMIT_POISONED_BYTES));
+    if (!probe.instructions.faults.mode || self.immune)
+        return;
+    if (size > MAX_POISONED_BYTES &&
+        has_been_used((char *)block + MAX_POISONED_BYTES, size - MAX_POISONED_BYTES))
+        probe_note_limit(LIMIT_POISONED_BYTES);
+    memset(block, POISON_BYTE, MIN(size, MAX_POISONED_BYTES));
 }
 
 void fault_account(enum allocator allocator, int64_t bytes)

@@ -319,7 +319,7 @@ def test_steps_too_slow_to_show_growth(gilroy):
             f"for (int i = 0; i <= {limits.MAX_TRACED_ALLOCATIONS}; i++) free(malloc(777));",
             "200000 allocations",
         ),
-        ("free(malloc(777));" * (limits.MAX_SITES + 1), "2048 call sites"),
+        ("free(malloc(777));" * (limits.MAX_SITES + 1), "8192 call sites"),
     ],
     ids=["allocations", "sites"],
 )
@@ -338,15 +338,20 @@ def test_mappings_under_a_budget(gilroy, count, dropped):
     assert run.left_unchecked("more mappings") == dropped
 
 
-@pytest.mark.parametrize("past", [0, 1])
-def test_block_larger_than_its_poison(gilroy, past):
+@pytest.mark.parametrize(("more", "reused"), [(0, True), (1 << 20, True), (64 << 20, False)])
+def test_block_larger_than_its_poison(gilroy, more, reused):
     workload = f"""{LIBC}
+size = {limits.MAX_POISONED_BYTES + more}
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
+libc.mallopt(M_TRIM_THRESHOLD, 1 << 30), libc.mallopt(M_MMAP_THRESHOLD, 32 << 20)
 def step(ctx):
-    for _ in range(2):
-        libc.free(libc.malloc({limits.MAX_POISONED_BYTES + past}))
+    for _ in range(3):
+        block = libc.malloc(size)
+        block and ctypes.memset(block, 1, size)
+        libc.free(block)
 """
     run = gilroy.scenario(workload, steps=1, oom={"mode": "nth", "nth": 1, "min_size": "1MiB"})
-    assert run.left_unchecked("were poisoned") == past
+    assert run.left_unchecked("were poisoned") == (more > 0 and reused)
 
 
 @pytest.mark.parametrize("past", [0, 1])
