@@ -16,6 +16,9 @@
 enum { ONE_PAGE = 4096, CHUNK = 64 << 10, BULK = 1 << 20 };
 
 static GMutex lock;
+/* To the end of the scope. */
+#define HOLD_LOCK G_GNUC_UNUSED g_autoptr(GMutexLocker) held = g_mutex_locker_new(&lock)
+
 static struct {
     enum { SOURCE_NONE, SOURCE_DEVICE, SOURCE_FILE, SOURCE_PIPE, SOURCE_SOCKET } kind;
     off_t start;      /* of a file */
@@ -44,14 +47,14 @@ void input_share(void)
 
 bool input_was_read(void)
 {
-    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&lock);
+    HOLD_LOCK;
     return source.used > 0;
 }
 
 /* Copies what comes at `offset` without using it up. Returns as read does, and never waits. */
 static ssize_t peek(const struct input *input, size_t offset, guint8 *chunk)
 {
-    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&lock);
+    HOLD_LOCK;
     if (offset < source.used) {
         size_t size = offset < source.kept->len ? MIN(source.kept->len - offset, CHUNK) : 0;
         memcpy(chunk, source.kept->data + (size ? offset : 0), size);
@@ -66,7 +69,7 @@ static ssize_t peek(const struct input *input, size_t offset, guint8 *chunk)
 /* What a trial has read, and no other before it, is taken from the source and kept. */
 static void use_up_to(size_t offset)
 {
-    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&lock);
+    HOLD_LOCK;
     guint8 chunk[CHUNK];
     /* Another process may have taken it meanwhile. */
     bool is_there = offset > source.used && poll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, 0) > 0;
@@ -139,7 +142,7 @@ bool input_open(struct input **input, struct error *err)
 {
     if (source.kind == SOURCE_NONE)
         return true;
-    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&lock);
+    HOLD_LOCK;
     bool is_stream = source.kind == SOURCE_PIPE || source.kind == SOURCE_SOCKET;
     if (is_stream && source.used > MAX_INPUT_BYTES)
         return error_set(
@@ -167,7 +170,7 @@ void input_close(struct input *input)
         g_thread_join(input->feeder);
     off_t position = source.kind == SOURCE_FILE ? lseek(input->theirs, 0, SEEK_CUR) : 0;
     if (source.kind == SOURCE_FILE && position >= source.start) {
-        g_autoptr(GMutexLocker) held = g_mutex_locker_new(&lock);
+        HOLD_LOCK;
         source.used = MAX(source.used, (size_t)(position - source.start));
         lseek(STDIN_FILENO, source.start + (off_t)source.used, SEEK_SET);
     }

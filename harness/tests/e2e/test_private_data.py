@@ -3,6 +3,7 @@
 import hashlib
 import json
 import shutil
+import subprocess
 import sys
 
 import pytest
@@ -17,9 +18,9 @@ WORKLOAD = """
 """
 
 
-def find(gilroy, *options, name="token.json"):
+def find(gilroy, *options, name="token.json", neighbour="def fail():\n    raise ValueError\n"):
     data = gilroy.write(f"project/stress/{name}", SECRET).resolve()
-    gilroy.write("project/stress/neighbour.py", "def fail():\n    raise ValueError('unrelated')\n")
+    gilroy.write("project/stress/neighbour.py", neighbour)
     run = gilroy.run("--trials", 1, *options, gilroy.write("project/stress/work.py", WORKLOAD % name))
     return run, run.folder / run.only("exception")["folder"], data
 
@@ -103,3 +104,21 @@ def test_native_module_is_used_where_it_is_even_once_rebuilt(gilroy, compile_nat
     module.unlink()
     replay = gilroy.results_of("replay", folder)
     assert (replay.status, f"{module}, which is missing" in replay.scenario["reason"]) == (125, True)
+
+
+def test_bisection_finds_the_data_where_it_was(gilroy, monkeypatch):
+    def git(*arguments):
+        names = ["-c", "user.name=A", "-c", "user.email=a@example.org"]
+        return subprocess.check_output(["git", *names, *arguments], cwd=tree, text=True).strip()
+
+    tree = gilroy.write("tree/tested.py", "").parent
+    git("init", "-q")
+    for number, body in enumerate(["pass", "raise KeyError", "raise KeyError"]):
+        gilroy.write("tree/tested.py", f"def work():\n    {body}\n# {number}\n")
+        git("add", "tested.py")
+        git("commit", "-qm", str(number))
+    monkeypatch.setenv("PYTHONPATH", str(tree))
+    _, folder, _ = find(gilroy, neighbour="from tested import work as fail\n")
+    search = gilroy.results_of("bisect", "--good", "HEAD~2", "--bad", "HEAD", folder, cwd=tree)
+    assert search.summary["bisect"]["first_bad"] == git("rev-parse", "HEAD~1"), search.text
+    assert holders(search.folder) == []

@@ -102,3 +102,17 @@ def test_program_needs_the_input_that_it_had(gilroy):
     folder = folder_of(gilroy.run("--", program, input="1\nx\n"), "exception")
     assert_undecided(replay(gilroy, folder, "--trials", 1), "standard input")
     assert gilroy("replay", "--trials", 2, folder, input="1\nx\n").returncode == 1
+
+
+@pytest.mark.parametrize(
+    ("kind", "bug", "keys"),
+    [
+        ("mismatch", 'ctx.output("n", 0 if FIXED else min(ctx.iteration, 1))', {}),
+        ("leak", "FIXED or ctx.state.setdefault(ctx.iteration, bytes(100000))", {"steps": 500}),
+        ("exception", "assert FIXED or not ctx.thread", {"threads": {"inference": 2}}),
+    ],
+)
+def test_mended_bug_passes(gilroy, kind, bug, keys):
+    run = gilroy.scenario(f"import os\nFIXED = 'FIXED' in os.environ\ndef step(ctx):\n    {bug}\n", **keys)
+    mended = replay(gilroy, folder_of(run, kind), "--trials", 5, FIXED="1")
+    assert (mended.status, "did not recur" in mended.text) == (0, True), mended.text
