@@ -124,6 +124,9 @@ static void end_in_stall(struct monitor *monitor, struct live_process *process, 
     double stalled = clock_seconds() - monitor->progress_at;
     monitor->evidence.stall = live_dump(process, ending == ENDED_IN_HANG ? HANG_SAMPLES : 1);
     monitor->evidence.stall.seconds = stalled;
+    /* The finding of a pytest suite is printed only once the tests that are left have run. */
+    if (monitor->request->echo && ending == ENDED_IN_DEADLOCK)
+        fprintf(stderr, "gilroy: process %d is in a deadlock, so the program is ended.\n", process->pid);
     end_trial(monitor, ending);
 }
 

@@ -77,6 +77,7 @@ def test_cycle_in_a_worker_of_xdist_is_proved(gilroy):
     gilroy.write("test_stuck.py", PRELUDE + "def test_stuck():\n    " + INVERSION)
     run = gilroy.run("--", "-m", "pytest", "-n", "1", "test_stuck.py", timeout=60)
     assert waits(run) == [LOCK, LOCK]
+    assert "is in a deadlock, so the program is ended" in run.text
 
 
 def test_waits_that_another_thread_may_end_give_no_finding(gilroy, any_python):
