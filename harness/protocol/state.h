@@ -90,8 +90,8 @@ struct process_header {
 struct process_state {
     struct process_header header;
     struct thread_slot slots[MAX_SLOTS];
-    unsigned char log[LOG_CAPACITY];
     struct hold holds[MAX_HELD_LOCKS];
+    unsigned char log[LOG_CAPACITY];
 };
 
 /* Each comment names the record's member of `union payload`, and after a semicolon its texts. */
