@@ -38,3 +38,10 @@ def test_no_limit_is_defined_outside_the_table():
     ]
     defining = {path for path in sources if re.search(defined, path.read_text())}
     assert defining == {TABLE}, "Move each MAX_ constant to limits.h, or rename it if it drops nothing"
+
+
+def test_each_limit_is_named_by_a_test():
+    """The test that drives it past its value: in its code, or else in a comment."""
+    files = [*HARNESS.glob("tests/e2e/test_*.py"), *HARNESS.glob("tests/unit/test_*.c")]
+    named = {word for path in files for word in re.findall(r"\w+", path.read_text())}
+    assert sorted(set(limits.VALUES) - named) == []

@@ -124,7 +124,7 @@ def test_waits_that_another_thread_may_end_give_no_finding(gilroy, any_python):
 
 def test_more_held_locks_than_are_kept_is_said(gilroy):
     run = run_program(gilroy, "held = [threading.RLock() for _ in range(5000)]\nfor a in held: a.acquire()")
-    assert run.left_unchecked("More Python locks were held")
+    assert run.left_unchecked("More Python locks were held")  # MAX_HELD_LOCKS
 
 
 def test_program_that_stands_still_is_described_and_goes_on(gilroy):
