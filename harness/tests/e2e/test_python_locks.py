@@ -68,6 +68,19 @@ def test_other_cycles_are_proved(gilroy, text, expected):
     assert waits(run_program(gilroy, READER + text)) == expected
 
 
+def test_cycle_through_a_native_mutex_is_proved(gilroy):
+    text = """
+import ctypes
+mutex, lock = ctypes.create_string_buffer(64), ctypes.CDLL(None).pthread_mutex_lock
+def backwards():
+    lock(mutex); both.wait()
+    with a: pass
+with a:
+    start(backwards); both.wait(); lock(mutex)
+"""
+    assert waits(run_program(gilroy, READER + text)) == ["a mutex", LOCK]
+
+
 def test_cycle_through_a_join_is_proved(gilroy, any_python):
     text = "with a:\n thread = start(take, b, a); both.wait(); thread.join()"
     assert waits(run_program(gilroy, READER + text, any_python)) == ["a join", LOCK]
