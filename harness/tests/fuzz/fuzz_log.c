@@ -25,7 +25,7 @@ static struct process_log *decode(struct setting setting, const uint8_t *data, s
 static struct stall make_stall(struct setting setting)
 {
     struct stall stall = {.pid = PID, .cycle.length = setting.cycle_length % (THREADS + 1)};
-    stall.snapshot = (struct snapshot){g_new0(struct thread_snapshot, THREADS), THREADS, PID, 0, false};
+    stall.snapshot = (struct snapshot){g_new0(struct thread_snapshot, THREADS), THREADS, .gil_holder = PID};
     for (int i = 0; i < THREADS; i++) {
         struct thread_snapshot *thread = &stall.snapshot.threads[i];
         thread->activity = setting.waits[i] / WAIT_KIND_COUNT % (ACTIVITY_STOPPED + 1);

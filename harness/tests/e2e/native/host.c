@@ -1,5 +1,7 @@
 /* host.c: a library that calls whatever it is handed, for use through ctypes. */
+#ifndef _GNU_SOURCE
 #define _GNU_SOURCE
+#endif
 #include <link.h>
 #include <pthread.h>
 #include <semaphore.h>
