@@ -77,7 +77,7 @@ def test_workload_in_short_trials(gilroy, workload):
     each = max(2, math.ceil(TRIALS / len(QUICK) / len(MIXES)))
     for name, keys in MIXES.items():
         gilroy.write(f"mixes/{name}.yaml", json.dumps({"workload": str(workload), "steps": 2, **keys}))
-    run = gilroy.run("--trials", each, "mixes", seed=SEED)
+    run = gilroy.run("--trials", each, "mixes", seed=SEED, timeout=300 + 2 * each)
     run.assert_clean()
     assert [scenario["clean_trials"] for scenario in run.summary["scenarios"]] == [each] * len(MIXES)
 
