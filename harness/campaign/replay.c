@@ -40,27 +40,14 @@ static bool is_exact(const struct replay *replay, const struct sighting *sightin
            sighting->when.schedule_hash == strtoull(replay->stored->record->trial->schedule_hash, NULL, 16);
 }
 
-static void note_change(struct strings *differences, const char *what, const char *before, const char *after)
-{
-    if (!text_equals(before, after) && differences->count < MAX_REPLAY_DIFFERENCES)
-        strings_add_once(differences, "%s was %s, and is now %s", what, *before ? before : "not installed",
-                         *after ? after : "not installed");
-}
-
 static void note_changes(struct strings *differences, const struct environment *then,
                          const struct environment *now)
 {
-    note_change(differences, "Python", then->version, now->version);
-    note_change(differences, "the machine", then->machine, now->machine);
-    note_change(differences, "the C library", then->libc, now->libc);
-    /* Other versions say more than packages that are gone, so they come first. */
-    list_foreach (package, then->packages)
-        if (*environment_version_of(now, package->name))
-            note_change(differences, package->name, package->version,
-                        environment_version_of(now, package->name));
-    list_foreach (package, then->packages)
-        note_change(differences, package->name, package->version, environment_version_of(now, package->name));
-    note_change(differences, "the interpreter", then->python, now->python);
+    AUTO(environment_changes) changes = environment_compare(then, now);
+    if (!text_equals(then->python, now->python))
+        list_add(&changes, NEW(environment_change, "the interpreter", then->python, now->python, false));
+    for (size_t i = 0; i < changes.count && differences->count < MAX_REPLAY_DIFFERENCES; i++)
+        list_add(differences, environment_change_describe(changes.items[i]));
 }
 
 /* A replay while it is being measured. */

@@ -1,8 +1,5 @@
 #include "process/interpreter.h"
 
-#include <gnu/libc-version.h>
-#include <sys/utsname.h>
-
 #include "util/files.h"
 #include "util/subprocess.h"
 
@@ -39,11 +36,8 @@ static void add_packages(struct environment *environment, const char *folder)
 
 static struct environment *describe(char **lines)
 {
-    struct utsname system;
-    uname(&system);
-    struct environment *environment = NEW(environment, .python = lines[LINE_EXECUTABLE],
-                                          .version = lines[LINE_VERSION], .machine = system.machine);
-    text_setf(&environment->libc, "glibc %s", gnu_get_libc_version());
+    struct environment *environment =
+        NEW(environment, .python = lines[LINE_EXECUTABLE], .version = lines[LINE_VERSION]);
     for (char **folder = lines + LINE_FIRST_PATH; *folder; folder++)
         add_packages(environment, *folder);
     return environment;

@@ -6,8 +6,8 @@
 
 struct interpreter {
     char *executable;
-    struct strings variables; /* NAME=VALUE */
-    struct environment *environment;
+    struct strings variables;        /* NAME=VALUE */
+    struct environment *environment; /* subject_open adds the machine */
 };
 void interpreter_free(struct interpreter *interpreter);
 

@@ -139,6 +139,8 @@ struct rows wording_versions(const struct environment *environment)
     rows_add(&rows, "Python", environment->version);
     rows_add(&rows, "machine", environment->machine);
     rows_add(&rows, "libc", environment->libc);
+    rows_add(&rows, "CPU", environment->cpu);
+    rows_add(&rows, "threads", environment->threads);
     list_foreach (package, environment->packages)
         rows_add(&rows, package->name, package->version[0] ? package->version : "unknown")->package = true;
     return rows;

@@ -1,16 +1,5 @@
 #include "results/result.h"
 
-static const struct member package_members[] = {MEMBER(package, name, ALWAYS),
-                                                MEMBER(package, version, ALWAYS)};
-DEFINE_SHAPE(package);
-
-static const struct member environment_members[] = {
-    MEMBER(environment, python, ALWAYS),         MEMBER(environment, version, ALWAYS),
-    MEMBER(environment, machine, ALWAYS),        MEMBER(environment, libc, ALWAYS),
-    MAP(environment, packages, package, ALWAYS),
-};
-DEFINE_SHAPE(environment);
-
 static const struct member part_count_members[] = {MEMBER(part_count, name, ALWAYS),
                                                    MEMBER(part_count, trials, ALWAYS)};
 DEFINE_SHAPE(part_count);
@@ -98,10 +87,4 @@ void sweep_result_add(struct sweep_result *sweep, const struct site_result *trie
         list_add(&sweep->results, object_copy(tried));
     else if (harm_is_worse(tried->outcome, kept->outcome))
         kept->outcome = tried->outcome;
-}
-
-const char *environment_version_of(const struct environment *environment, const char *package)
-{
-    const struct package *found = environment ? objects_find(environment->packages, package) : NULL;
-    return found ? found->version : "";
 }

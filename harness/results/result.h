@@ -3,17 +3,9 @@
 #ifndef GILROY_RESULTS_RESULT_H
 #define GILROY_RESULTS_RESULT_H
 
+#include "compare/environment.h"
 #include "finding/expectation.h"
 #include "finding/unchecked.h"
-
-struct package {
-    const char *name, *version;
-};
-
-struct environment {
-    const char *python, *version, *machine, *libc;
-    LIST_TYPE(packages, struct package *) packages;
-};
 
 struct part_count {
     const char *name;
@@ -63,8 +55,8 @@ struct result {
     struct result_history *history;
 };
 
-extern const struct shape result_shape, package_shape, environment_shape, part_count_shape, site_result_shape,
-    sweep_result_shape, gone_finding_shape, result_history_shape;
+extern const struct shape result_shape, part_count_shape, site_result_shape, sweep_result_shape,
+    gone_finding_shape, result_history_shape;
 
 /* Whether it was stopped, or is still running, with nothing wrong so far. Its verdict is `broken`, with no
  * reason, or `pass` where a released gilroy stored it. */
@@ -74,7 +66,5 @@ void result_count_part(struct result *result, const char *name, int64_t trials);
 struct sweep_result *result_sweep(struct result *result, const char *allocator, const char *phase);
 /* Keeps a copy of the worst result for each site, and counts the sites that were reached. */
 void sweep_result_add(struct sweep_result *sweep, const struct site_result *tried);
-/* "" where it is not installed. Takes NULL. */
-const char *environment_version_of(const struct environment *environment, const char *package);
 
 #endif

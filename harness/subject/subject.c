@@ -1,5 +1,6 @@
 #include "subject/subject.h"
 
+#include "process/machine.h"
 #include "util/seeds.h"
 
 enum verdict subject_open(struct subject *subject, const struct subject_kind *kind,
@@ -19,6 +20,7 @@ enum verdict subject_open(struct subject *subject, const struct subject_kind *ki
         return VERDICT_BROKEN;
     struct trial any = trial_of_scenario(scenario, kind->traits, 0, 0);
     g_auto(GStrv) variables = settings_variables(settings, &any, NULL, NULL);
+    machine_describe(settings->interpreter.environment, variables);
     return interpreter_has(&settings->interpreter, &scenario->required, variables, err) ? VERDICT_PASS
                                                                                         : VERDICT_SKIPPED;
 }
