@@ -104,6 +104,7 @@ static const struct member finding_members[] = {
     OBJECTS(finding, cycle, wait, OPTIONAL),
     OBJECT(finding, fault, fault, OPTIONAL),
     OBJECT(finding, mismatch, mismatch, OPTIONAL),
+    OBJECT(finding, race, race, OPTIONAL),
     MEMBER(finding, wanders, OPTIONAL),
     OBJECTS(finding, places, place, OPTIONAL),
     OBJECT(finding, history, finding_history, OPTIONAL),

@@ -3,8 +3,8 @@
 #ifndef GILROY_FINDING_FINDING_H
 #define GILROY_FINDING_FINDING_H
 
-#include "finding/frame.h"
 #include "finding/kind.h"
+#include "finding/race.h"
 
 struct detail {
     const char *label, *text;
@@ -90,6 +90,7 @@ struct finding {
     LIST_TYPE(waits, struct wait *) cycle;
     struct fault *fault;
     struct mismatch *mismatch;
+    struct race *race;
 
     /* What triage and counting add. */
     bool minor, confirmed, wanders;

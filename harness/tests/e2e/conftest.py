@@ -41,12 +41,13 @@ class Gilroy:
         self.path = Path(os.environ.get("GILROY", ROOT / "build" / "gilroy"))
         self.folder = folder
         self.runs = 0
+        self.launcher = []
 
     def __call__(self, *arguments, **options):
         options = {"cwd": self.folder, "timeout": 300, "stdin": subprocess.DEVNULL, **options}
         if "input" in options:
             del options["stdin"]
-        command = [str(self.path), *map(str, arguments)]
+        command = [*self.launcher, str(self.path), *map(str, arguments)]
         return subprocess.run(
             command, capture_output=True, text=True, errors="replace", check=False, **options
         )
@@ -97,6 +98,15 @@ def compile_native(tmp_path_factory):
         return built[key]
 
     return build
+
+
+@pytest.fixture
+def without_perf_events(gilroy, tmp_path_factory):
+    """Has a seccomp filter refuse perf_event_open to all that `gilroy` runs, as Docker does."""
+    launcher = tmp_path_factory.getbasetemp() / "without_perf_events"
+    if not launcher.exists():
+        subprocess.run(["cc", NATIVE / "without_perf_events.c", "-o", launcher], check=True)
+    gilroy.launcher = [launcher]
 
 
 def interpreters():
