@@ -1,8 +1,7 @@
 #include "campaign/absence.h"
 
-#include <math.h>
-
 #include "evidence/stacks.h"
+#include "results/rate.h"
 
 bool absence_is_culprits(const struct finding *finding, const struct event *allocation)
 {
@@ -59,14 +58,11 @@ char *absence_unfair(const struct finding_record *record, const struct observati
 
 const char *absence_unchecked(const struct finding *finding, const struct unchecked_list *unchecked)
 {
+    const char *what = finding->mismatch ? "outputs" : finding_is(finding, KIND_LEAK) ? "leaks" : "";
     const char *output = finding->mismatch ? finding->mismatch->output : NULL;
-    g_autofree char *quoted = g_strdup_printf("\"%s\"", output ? output : "");
-    list_foreach (entry, *unchecked) {
-        bool names_no_other = strstr(entry->why, quoted) || !strchr(entry->why, '"');
-        if (finding->mismatch ? text_equals(entry->what, "outputs") && names_no_other
-                              : finding_is(finding, KIND_LEAK) && text_equals(entry->what, "leaks"))
+    list_foreach (entry, *unchecked)
+        if (text_equals(entry->what, what) && (!entry->output || text_equals(entry->output, output)))
             return entry->why;
-    }
     return NULL;
 }
 
@@ -80,11 +76,10 @@ int64_t absence_tries_needed(const struct finding_record *record, const struct t
         (trial->mix.oom.site || finding_is(finding, KIND_LEAK) || trial->finalize))
         return least;
     /* A race gets one more trial than there was, since to have shown every time is not to be certain. */
-    double hits = fmax((double)finding->hits, 1);
-    double trials = fmax(fmax((double)record->trials, (double)finding->first_trial + 1), hits) +
-                    trial_is_concurrent(trial);
-    return hits >= trials ? least
-                          : (int64_t)fmax(fmin(ceil(log(0.05) / log1p(-hits / trials)), 1e15), (double)least);
+    int64_t hits = MAX(finding->hits, 1);
+    int64_t trials = MAX(MAX(record->trials, finding->first_trial + 1), hits) + trial_is_concurrent(trial);
+    int64_t needed = rate_trials_to_rule_out((double)hits / (double)trials);
+    return MAX(needed, least);
 }
 
 bool absence_is_repeatable(const struct finding *finding, const struct trial *trial)

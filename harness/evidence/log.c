@@ -69,6 +69,12 @@ struct process_log *log_decode(int pid, struct process_header header, unsigned c
     return log;
 }
 
+int log_pid_of_file(const char *name)
+{
+    bool is_evidence = text_starts_with_any(name, WORDS(ROOT_PREFIX, CHILD_PREFIX));
+    return is_evidence ? (int)strtol(strchr(name, '-') + 1, NULL, 10) : 0;
+}
+
 void log_free(struct process_log *log)
 {
     for (size_t i = 0; i < log->count; i++) {

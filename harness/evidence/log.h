@@ -32,6 +32,8 @@ struct process_log {
 /* Takes `bytes`, and accepts anything in them. */
 struct process_log *log_decode(int pid, struct process_header header, unsigned char *bytes, size_t size);
 void log_free(struct process_log *log);
+/* The process whose evidence a file of this name holds, or 0. */
+int log_pid_of_file(const char *name);
 
 /* "" where the event has no such text. */
 const char *event_text(const struct event *event, size_t index);

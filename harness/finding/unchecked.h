@@ -6,8 +6,9 @@
 #include "util/object.h"
 
 struct unchecked {
-    const char *what; /* a few words, such as "outputs" */
-    const char *why;  /* a sentence */
+    const char *what;   /* a few words, such as "outputs" */
+    const char *why;    /* a sentence */
+    const char *output; /* the one output or operator that it is about, or NULL; not stored */
 };
 LIST_TYPE(unchecked_list, struct unchecked *);
 extern const struct shape unchecked_shape;
@@ -18,6 +19,9 @@ extern const struct shape unchecked_shape;
 /* Says nothing twice. Past MAX_UNCHECKED_ALIKE entries about one thing, a last one says that there are more.
  */
 void unchecked_add(struct unchecked_list *list, const char *what, const char *format, ...) PRINTF_LIKE(3);
+/* The same, for an entry under "outputs" that is about this one alone. */
+void unchecked_add_output(struct unchecked_list *list, const char *output, const char *format, ...)
+    PRINTF_LIKE(3);
 /* Afterwards `list` is stored even while it is empty, if `more` would be. */
 void unchecked_add_all(struct unchecked_list *list, const struct unchecked_list *more);
 

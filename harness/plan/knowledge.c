@@ -31,6 +31,12 @@ void knowledge_note(struct knowledge *knowledge, const char *format, ...)
     strings_add_once(&knowledge->notes, "%s", note);
 }
 
+void knowledge_pass_over(struct knowledge *knowledge, const char *what, const char *why)
+{
+    knowledge_note(knowledge, "%s", why);
+    unchecked_add(&knowledge->unchecked, what, "%s", why);
+}
+
 static void learn_workload(struct knowledge *knowledge, const char *workload, const struct process_log *log)
 {
     if (!knowledge->sources.count) {

@@ -19,8 +19,7 @@ void knowledge_learn(struct knowledge *knowledge, const struct trial *trial,
                      const struct trial_evidence *evidence);
 void knowledge_note(struct knowledge *knowledge, const char *format, ...) PRINTF_LIKE(2);
 /* Both a note and an entry in `unchecked`, for sentences that programs may be looking for among the notes. */
-#define knowledge_pass_over(knowledge, what, ...)                                                            \
-    (knowledge_note(knowledge, __VA_ARGS__), unchecked_add(&(knowledge)->unchecked, what, __VA_ARGS__))
+void knowledge_pass_over(struct knowledge *knowledge, const char *what, const char *why);
 /* Lists a limit that was reached as unchecked, in the words of its row. */
 void knowledge_reach(struct knowledge *knowledge, enum limit limit);
 

@@ -230,8 +230,8 @@ bool plan_excuse(const struct planned *planned, struct knowledge *knowledge, con
         return false;
     /* Some workloads can be set up on the main thread alone, such as those that handle signals. */
     g_autofree char *cause = text_last_line(reason);
-    knowledge_pass_over(
-        knowledge, "hosts",
+    g_autofree char *why = g_strdup_printf(
         "The callback host was left out, since the workload can't be set up on another thread: %s", cause);
+    knowledge_pass_over(knowledge, "hosts", why);
     return true;
 }

@@ -1,9 +1,8 @@
 #include "process/leftovers.h"
 
+#include "evidence/log.h"
 #include "process/proc.h"
-#include "protocol/instructions.h"
 #include "protocol/openmp.h"
-#include "protocol/state.h"
 
 void leftovers_remove(int pid)
 {
@@ -13,6 +12,5 @@ void leftovers_remove(int pid)
 
 void leftovers_remove_of_file(const char *name)
 {
-    if (text_starts_with_any(name, WORDS(ROOT_PREFIX, CHILD_PREFIX)))
-        leftovers_remove((int)strtol(strchr(name, '-') + 1, NULL, 10));
+    leftovers_remove(log_pid_of_file(name));
 }

@@ -17,8 +17,7 @@
 
 bool live_open(struct live_process *process, const char *folder, const char *name)
 {
-    *process = (struct live_process){.pid = (int)strtol(strchr(name, '-') + 1, NULL, 10),
-                                     .path = path_join(folder, name)};
+    *process = (struct live_process){.pid = log_pid_of_file(name), .path = path_join(folder, name)};
     process->fd = process->pid > 1 ? open(process->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW) : -1;
     if (process->fd < 0)
         live_close(process);
@@ -211,12 +210,33 @@ static bool any_is_running(int pid, const struct numbers *tids)
     return thread.activity == ACTIVITY_RUNNING;
 }
 
+/* Where the program has taken the handler away, the signal would kill it. */
+static bool can_be_asked(const struct live_process *process)
+{
+    return proc_caught_signals(process->pid) >> (DUMP_SIGNAL - 1) & 1;
+}
+
+void live_ask_where(struct live_process *process)
+{
+    live_look(process, true);
+    const struct snapshot *now = &process->snapshots[0];
+    siginfo_t request = {.si_signo = DUMP_SIGNAL, .si_code = SI_QUEUE};
+    if (!can_be_asked(process))
+        return;
+    for (size_t i = 0; i < now->count; i++) {
+        const struct thread_snapshot *thread = &now->threads[i];
+        bool restarts =
+            thread->activity == ACTIVITY_BLOCKED || proc_call(process->pid, thread->slot.tid).restarts;
+        if (restarts && !roles[thread->slot.role].helper)
+            syscall(SYS_rt_tgsigqueueinfo, process->pid, thread->slot.tid, DUMP_SIGNAL, &request);
+    }
+}
+
 /* Returns the threads that did not answer. */
 static struct numbers ask_for_stacks(struct live_process *process, const struct snapshot *asked,
                                      uint32_t round)
 {
-    /* Where the program has taken the handler away, the signal would kill it. */
-    bool handled = proc_caught_signals(process->pid) >> (DUMP_SIGNAL - 1) & 1;
+    bool handled = can_be_asked(process);
     for (size_t i = 0; handled && i < asked->count; i++)
         syscall(SYS_tgkill, process->pid, asked->threads[i].slot.tid, DUMP_SIGNAL);
     struct numbers silent = {0};

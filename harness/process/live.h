@@ -29,6 +29,9 @@ bool live_all_blocked(const struct live_process *process, bool trust_hidden);
 /* Whether every thread waits, with no time limit, for another thread or process. */
 bool process_only_waits(int pid);
 
+/* Takes a snapshot, and has threads write a RECORD_WAITING and go on. Only those whose call the kernel will
+ * start again are asked: a sleep or a poll would end early. */
+void live_ask_where(struct live_process *process);
 /* Has every thread record its stacks, `samples` times over, and returns the evidence of the stall. */
 struct stall live_dump(struct live_process *process, int samples);
 

@@ -1,8 +1,6 @@
 #include "process/standstill.h"
 
 #include <math.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include "detect/threads.h"
 #include "detect/words.h"
@@ -29,22 +27,6 @@ static double own_cpu_seconds(int pid)
             seconds -= proc_thread_cpu_seconds(pid, (int)tid);
     }
     return seconds;
-}
-
-/* Only threads whose call the kernel will start again are asked. A sleep or a poll would end early. */
-static void ask_where(struct live_process *process)
-{
-    live_look(process, true);
-    const struct snapshot *now = &process->snapshots[0];
-    siginfo_t request = {.si_signo = DUMP_SIGNAL, .si_code = SI_QUEUE};
-    bool handled = proc_caught_signals(process->pid) >> (DUMP_SIGNAL - 1) & 1;
-    for (size_t i = 0; handled && i < now->count; i++) {
-        const struct thread_snapshot *thread = &now->threads[i];
-        bool restarts =
-            thread->activity == ACTIVITY_BLOCKED || proc_call(process->pid, thread->slot.tid).restarts;
-        if (restarts && !roles[thread->slot.role].helper)
-            syscall(SYS_rt_tgsigqueueinfo, process->pid, thread->slot.tid, DUMP_SIGNAL, &request);
-    }
 }
 
 /* The innermost line outside Python's own library, if there is one. */
@@ -103,9 +85,9 @@ static void describe(struct live_process *root, struct live_process *children, s
     /* Of all trials, since each of a program's would say the same. */
     static guint last_said;
     double asked = clock_seconds();
-    ask_where(root);
+    live_ask_where(root);
     for (size_t i = 0; i < child_count; i++)
-        ask_where(&children[i]);
+        live_ask_where(&children[i]);
     clock_sleep(ANSWER_TIME);
     g_autoptr(GString) text = g_string_new("");
     add_threads(text, root, false, asked);

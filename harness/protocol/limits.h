@@ -142,6 +142,7 @@ enum {
     MAX_HELD_STATES = 16,
 
     /* What a result stores. */
+    MAX_DIFFERENCES = 24,
     MAX_ALIASES = 64,
     MAX_PLACES = 40,
     MAX_LISTED_THREADS = 48,

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#define DOUBT 0.05
+
 struct interval rate_interval(int64_t hits, int64_t trials)
 {
     if (trials <= 0)
@@ -15,7 +17,12 @@ struct interval rate_interval(int64_t hits, int64_t trials)
 
 double rate_ruled_out(int64_t clean_trials)
 {
-    return clean_trials <= 0 ? 1 : -expm1(log(0.05) / (double)clean_trials);
+    return clean_trials <= 0 ? 1 : -expm1(log(DOUBT) / (double)clean_trials);
+}
+
+int64_t rate_trials_to_rule_out(double rate)
+{
+    return rate >= 1 ? 1 : (int64_t)fmin(ceil(log(DOUBT) / log1p(-rate)), 1e15);
 }
 
 bool rate_is_gone(int64_t hits, int64_t trials, int64_t clean_trials)

@@ -13,6 +13,8 @@ struct interval {
 struct interval rate_interval(int64_t hits, int64_t trials);
 /* The rate that this many clean trials rule out, at 95%. */
 double rate_ruled_out(int64_t clean_trials);
+/* Its inverse: how many clean trials rule this rate out. */
+int64_t rate_trials_to_rule_out(double rate);
 /* Whether `clean_trials` rule out even the lowest rate that the earlier hits allow. */
 bool rate_is_gone(int64_t hits, int64_t trials, int64_t clean_trials);
 

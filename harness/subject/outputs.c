@@ -4,20 +4,23 @@
 #include "compare/golden.h"
 #include "subject/references.h"
 
-/* Each difference keeps a copy of its reference, and those after the first few only repeat a finding. */
-enum { ENOUGH_DIFFERENCES = 24 };
+/* How many values of one output have differed, in one case and at one stage of recovery. */
+struct differed {
+    int from_expected, from_reference;
+};
 
 /* One output or operator that a step gave, or should have. */
 struct given {
     struct subject *subject;
     struct observation *seen;
     struct difference is; /* as far as that is known before comparing */
+    struct differed *differed;
 };
 
 static struct given given_of(struct subject *subject, struct observation *seen, size_t case_number,
                              const char *name)
 {
-    struct given given = {subject, seen, {.case_number = case_number, .name = name}};
+    struct given given = {subject, seen, .is = {.case_number = case_number, .name = name}};
     given.is.params = knowledge_case(&subject->knowledge, case_number);
     given.is.tolerance = scenario_tolerance(subject->scenario, name);
     return given;
@@ -30,19 +33,10 @@ static struct difference *add_difference(const struct given *given, enum referen
     *difference = given->is;
     difference->reference = reference;
     difference->summary = g_strdup(summary);
+    if (given->differed)
+        ++*(reference == REFERENCE_EXPECT ? &given->differed->from_expected
+                                          : &given->differed->from_reference);
     return list_add(&given->seen->evidence.differences, difference);
-}
-
-static bool has_differed_enough(const struct given *given, bool from_expected)
-{
-    int count = 0;
-    list_foreach (other, given->seen->evidence.differences)
-        count += other->case_number == given->is.case_number &&
-                 (other->reference == REFERENCE_EXPECT) == from_expected &&
-                 other->event->record.type == given->is.event->record.type &&
-                 other->event->record.as.given.recovery == given->is.event->record.as.given.recovery &&
-                 text_equals(other->name, given->is.name);
-    return count >= ENOUGH_DIFFERENCES;
 }
 
 static void check_golden_is_there(const struct given *given, enum golden_status status,
@@ -66,8 +60,8 @@ static bool read_tensor(const struct given *given, const struct event *event, st
 {
     if (event && evidence_read_tensor(&given->seen->evidence, event, tensor))
         return true;
-    unchecked_add(&given->subject->knowledge.unchecked, "outputs",
-                  "A value of \"%s\" could not be read back from its trial.", given->is.name);
+    unchecked_add_output(&given->subject->knowledge.unchecked, given->is.name,
+                         "A value of \"%s\" could not be read back from its trial.", given->is.name);
     return false;
 }
 
@@ -79,7 +73,7 @@ static bool meets_expected(const struct given *given, const struct tensor *actua
     if (!read_tensor(given, claim, &expected))
         return true;
     struct comparison comparison = compare_values(&expected, actual, given->is.tolerance);
-    if (!comparison.equal && !has_differed_enough(given, true))
+    if (!comparison.equal)
         add_difference(given, REFERENCE_EXPECT, comparison.summary)->expected = tensor_copy(&expected);
     return comparison.equal;
 }
@@ -112,11 +106,13 @@ static void compare_with_fresh(const struct given *given, const struct tensor *a
 static void compare_output(const struct given *given)
 {
     uint64_t role = given->is.event->record.as.given.output_role;
-    bool settled =
-        references_known_unrepeatable(given->subject, given->is.name) || has_differed_enough(given, false);
+    /* Each difference keeps a copy of its reference, and those after the first few only repeat a finding. */
+    bool settled = references_known_unrepeatable(given->subject, given->is.name) ||
+                   given->differed->from_reference >= MAX_DIFFERENCES;
+    bool is_due = role == OUTPUT_CHECKED ? given->differed->from_expected < MAX_DIFFERENCES
+                                         : role != OUTPUT_EXPECTED && !settled;
     AUTO(tensor) actual = {0};
-    if (role == OUTPUT_EXPECTED || (settled && role != OUTPUT_CHECKED) ||
-        !read_tensor(given, given->is.event, &actual))
+    if (!is_due || !read_tensor(given, given->is.event, &actual))
         return;
     if ((role != OUTPUT_CHECKED || meets_expected(given, &actual)) && !settled)
         (given->subject->scenario->golden ? compare_with_golden : compare_with_fresh)(given, &actual);
@@ -124,7 +120,7 @@ static void compare_output(const struct given *given)
 
 static void compare_operator(const struct given *given)
 {
-    if (has_differed_enough(given, false))
+    if (given->differed->from_reference >= MAX_DIFFERENCES)
         return;
     const char *golden = given->subject->scenario->golden;
     AUTO_OBJECT struct operator_attributes *actual = event_attributes(given->is.event);
@@ -160,13 +156,26 @@ static void check_none_is_missing(struct subject *subject, struct observation *s
     }
 }
 
+static struct differed *differed_of(GHashTable *all, const struct event *event)
+{
+    const struct given_payload *given = &event->record.as.given;
+    g_autofree char *key = g_strdup_printf("%" PRIu64 " %" PRIu64 " %s", given->case_number, given->recovery,
+                                           event_text(event, 0));
+    struct differed *differed = g_hash_table_lookup(all, key);
+    if (!differed)
+        g_hash_table_insert(all, g_steal_pointer(&key), differed = g_new0(struct differed, 1));
+    return differed;
+}
+
 static void compare_each(struct subject *subject, struct observation *seen, enum record_type type,
                          void (*compare)(const struct given *))
 {
+    g_autoptr(GHashTable) differed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     log_foreach (evidence_root(&seen->evidence), event, type) {
         struct given given =
             given_of(subject, seen, event->record.as.given.case_number, event_text(event, 0));
         given.is.event = event;
+        given.differed = differed_of(differed, event);
         if (given.is.case_number < knowledge_case_count(&subject->knowledge))
             compare(&given);
     }

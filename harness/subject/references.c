@@ -50,10 +50,11 @@ const char *references_failure(struct subject *subject)
 static void give_up_on(struct subject *subject, const char *name)
 {
     strings_add_once(&subject->references->unrepeatable, "%s", name);
-    knowledge_pass_over(
-        &subject->knowledge, "outputs",
+    g_autofree char *why = g_strdup_printf(
         "\"%s\" differs between fresh single-threaded runs, so it is not repeatable and is not compared.",
         name);
+    knowledge_note(&subject->knowledge, "%s", why);
+    unchecked_add_output(&subject->knowledge.unchecked, name, "%s", why);
 }
 
 /* Keeps the first value of each name, and gives up on a name that has had another. */
@@ -147,16 +148,16 @@ bool references_are_repeatable(struct subject *subject, size_t case_number, cons
     reference->repeated |= repeat > tries;
     g_mutex_unlock(&subject->references->turn);
     if (!reference->agreeing && !references_known_unrepeatable(subject, name) && !interrupt_received())
-        unchecked_add(&subject->knowledge.unchecked, "outputs",
-                      "\"%s\" differs, but no fresh process would run to show whether it is repeatable.",
-                      name);
+        unchecked_add_output(
+            &subject->knowledge.unchecked, name,
+            "\"%s\" differs, but no fresh process would run to show whether it is repeatable.", name);
     return reference->agreeing && !references_known_unrepeatable(subject, name);
 }
 
 void references_note_lack(struct subject *subject, size_t case_number, const char *name)
 {
     if (!references_of(subject)->cases[case_number % MAX_CASES].late && !interrupt_received())
-        unchecked_add(&subject->knowledge.unchecked, "outputs",
-                      "\"%s\" has no reference, since the first step of a fresh process did not give it.",
-                      name);
+        unchecked_add_output(
+            &subject->knowledge.unchecked, name,
+            "\"%s\" has no reference, since the first step of a fresh process did not give it.", name);
 }

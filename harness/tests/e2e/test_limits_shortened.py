@@ -158,6 +158,17 @@ def test_address_of_a_thread_state_is_used_again_only_after_those_that_are_held(
     assert len(set(states)) < len(states)
 
 
+@pytest.mark.parametrize("claim", ["", ", expect=0"])
+def test_output_that_differs_again_and_again_hides_no_other(gilroy, claim):
+    workload = f"""
+        def step(ctx):
+            ctx.output("often", ctx.iteration{claim})
+            ctx.output("last", int(ctx.iteration > {limits.MAX_DIFFERENCES + 1}){claim})
+    """
+    run = gilroy.scenario(workload, steps=limits.MAX_DIFFERENCES + 3)
+    assert sorted(found["mismatch"]["output"] for found in run.findings) == ["last", "often"]
+
+
 def test_remarks_of_a_replay(gilroy):
     workload = """
         import os
