@@ -3,10 +3,12 @@
 #include "campaign/jobs.h"
 #include "campaign/record.h"
 #include "campaign/store.h"
+#include "results/merge.h"
 #include "results/verdict.h"
 #include "subject/kinds.h"
 #include "triage/tally.h"
 #include "util/clock.h"
+#include "util/files.h"
 #include "util/interrupt.h"
 #include "util/turn.h"
 
@@ -142,6 +144,38 @@ static void check_something_was_tested(struct campaign *campaign)
         unchecked_add(unchecked, "failed allocations", "Failures were asked for, and no trial met one.");
 }
 
+/* A harm may turn out to be a race's only after each has become a finding. They are joined once no job is
+ * left to count hits on them. */
+static void join_races(struct campaign *campaign)
+{
+    struct result *result = campaign->result;
+    struct findings races = {0};
+    AUTO(strings) folders = {0};
+    for (size_t i = result->findings.count; i-- > 0;) {
+        struct finding *finding = result->findings.items[i];
+        if (finding->folder)
+            strings_add(&folders, finding->folder);
+        if (finding->race) {
+            list_add(&races, finding);
+            list_remove(&result->findings, i);
+        }
+    }
+    list_foreach (race, races)
+        merge_finding(&result->findings, race);
+    g_free(races.items);
+    list_foreach (folder, folders) {
+        bool kept = !campaign->options->run_folder;
+        list_foreach (finding, result->findings)
+            kept |= text_equals(finding->folder, folder);
+        g_autofree char *path = kept ? NULL : summary_finding_folder(campaign->options->run_folder, folder);
+        if (path)
+            folder_remove(path);
+    }
+    list_foreach (finding, result->findings)
+        if (finding->race)
+            finding->hits = MIN(finding->hits, result->trials);
+}
+
 static void run_trials(struct campaign *campaign)
 {
     const struct campaign_options *options = campaign->options;
@@ -167,6 +201,7 @@ static void run_trials(struct campaign *campaign)
     object_set(&result->environment, subject->settings.interpreter.environment);
     jobs_run(
         &(struct jobs){subject, .run_next = run_next, .show_progress = show_progress, .context = campaign});
+    join_races(campaign);
     /* What was given up or interrupted says so itself, and may yet be resumed. */
     if (!campaign->stopping && !interrupt_received()) {
         campaign->cut_short = !plan_list_unchecked(&campaign->plan, &subject->knowledge);

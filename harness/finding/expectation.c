@@ -15,12 +15,49 @@ static bool culprit_is(const struct frame *culprit, const char *wanted)
            g_str_has_suffix(function, tail) || strstr(frame_module(culprit), wanted);
 }
 
+static bool blames(const struct expectation *expectation, const struct frame *frame)
+{
+    return (!expectation->culprit || culprit_is(frame, expectation->culprit)) &&
+           (!expectation->module || strstr(frame_module(frame), expectation->module));
+}
+
+/* A race also answers to what its findings were before it had a name: each kind, harm and place. */
+static bool has_kind(const struct expectation *expectation, const struct finding *finding)
+{
+    list_foreach (kind, expectation->kind)
+        if (text_equals(kind, finding->kind->name) ||
+            (finding->race && strings_contain(&finding->race->kinds, kind)))
+            return true;
+    return !expectation->kind.count;
+}
+
+static bool has_culprit(const struct expectation *expectation, const struct finding *finding)
+{
+    bool found = blames(expectation, finding->culprit);
+    if (!finding->race)
+        return found;
+    list_foreach (access, finding->race->accesses)
+        found |= blames(expectation, &(struct frame){access->module, .function = access->function});
+    list_foreach (place, finding->places)
+        found |= blames(expectation,
+                        &(struct frame){place->module ? place->module : "", .function = place->function});
+    return found;
+}
+
+static bool has_title(const char *part, const struct finding *finding)
+{
+    bool found = strstr(finding->title, part);
+    if (!finding->race)
+        return found;
+    list_foreach (harm, finding->race->also)
+        found |= strstr(harm, part) != NULL;
+    return found || strstr(finding->race->then, part);
+}
+
 bool expectation_is_met(const struct expectation *expectation, const struct finding *finding)
 {
-    return (!expectation->kind.count || strings_contain(&expectation->kind, finding->kind->name)) &&
-           (!expectation->culprit || culprit_is(finding->culprit, expectation->culprit)) &&
-           (!expectation->module || strstr(frame_module(finding->culprit), expectation->module)) &&
-           (!expectation->title || strstr(finding->title, expectation->title));
+    return has_kind(expectation, finding) && has_culprit(expectation, finding) &&
+           (!expectation->title || has_title(expectation->title, finding));
 }
 
 bool expectations_hold(const struct expectations *list, const struct finding *finding)

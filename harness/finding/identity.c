@@ -6,10 +6,15 @@
 enum { ID_SCHEME = 1 };
 
 /* Names alone go into an id, and never addresses, so that it outlasts machines and rebuilds. */
+static char *hash_names(const char *kind, const char *first, const char *second)
+{
+    uint64_t hash = hash_text(hash_text(hash_text(ID_SCHEME, kind), first), second);
+    return g_strdup_printf("%08x", (unsigned)(hash >> 32));
+}
+
 static char *make_id(const struct finding *finding, const char *first, const char *second)
 {
-    uint64_t hash = hash_text(hash_text(hash_text(ID_SCHEME, finding->kind->name), first), second);
-    return g_strdup_printf("%08x", (unsigned)(hash >> 32));
+    return hash_names(finding->kind->name, first, second);
 }
 
 static void identify(struct finding *finding, const char *first, const char *second)
@@ -90,11 +95,18 @@ void identify_as_kind(struct finding *finding, enum kind kind)
     identify(finding, finding->id, "");
 }
 
-static void regroup(struct finding *finding, const char *first, const char *second)
+static void replace_id(struct finding *finding, const char *id)
 {
     AUTO_OBJECT struct finding *old = NEW(finding, .id = finding->id, .aliases = finding->aliases);
-    identify(finding, first, second);
+    text_set(&finding->id, id);
+    strings_free(&finding->aliases);
     identity_absorb(finding, old, MAX_ALIASES);
+}
+
+static void regroup(struct finding *finding, const char *first, const char *second)
+{
+    g_autofree char *id = make_id(finding, first, second);
+    replace_id(finding, id);
     objects_free(&finding->places);
     finding->places.items = g_new0(struct place *, 1);
 }
@@ -116,4 +128,40 @@ void regroup_by_function(struct finding *finding, const char *module, const char
 {
     g_autofree char *stem = module_stem(module);
     regroup(finding, stem, function);
+}
+
+void regroup_by_race(struct finding *finding, const char *subject)
+{
+    /* The ids that it had for needing threads, before races were named. */
+    if (finding_is(finding, KIND_EXCEPTION))
+        regroup_by_python_line(finding, subject);
+    else if (finding_is(finding, KIND_CRASH))
+        regroup_by_subject(finding, subject);
+    /* A static variable is its library's bug in any workload. Other memory is shared because of this one. */
+    g_autofree char *place = race_place(finding->race);
+    g_autofree char *id = hash_names("race", finding->race->memory == RACE_STATIC ? "" : subject, place);
+    replace_id(finding, id);
+    if (!finding->places.items)
+        finding->places.items = g_new0(struct place *, 1);
+}
+
+void identity_join(struct finding *finding, const struct finding *other, size_t most)
+{
+    identity_absorb(finding, other, most);
+    struct race *race = finding->race;
+    if (!race)
+        return;
+    AUTO(strings) kinds = {0}, harms = {0};
+    strings_add(&kinds, other->kind->name);
+    strings_add(&harms, other->race ? other->race->then : other->title);
+    if (other->race) {
+        strings_add_all(&kinds, WORDS_OF(other->race->kinds));
+        strings_add_all(&harms, WORDS_OF(other->race->also));
+    }
+    list_foreach (kind, kinds)
+        if (!text_equals(kind, finding->kind->name))
+            strings_add_once(&race->kinds, "%s", kind);
+    list_foreach (harm, harms)
+        if (race->also.count < most && !text_equals(harm, race->then))
+            strings_add_once(&race->also, "%s", harm);
 }

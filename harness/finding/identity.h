@@ -24,9 +24,13 @@ void identify_as_kind(struct finding *finding, enum kind kind);
 void regroup_by_subject(struct finding *finding, const char *subject);
 void regroup_by_python_line(struct finding *finding, const char *subject);
 void regroup_by_function(struct finding *finding, const char *module, const char *function);
+/* For a finding that has a race. The id is the same whichever kind of harm the race did. */
+void regroup_by_race(struct finding *finding, const char *subject);
 
 /* Makes `other`'s id and aliases aliases of this finding, until it has `most`. */
 void identity_absorb(struct finding *finding, const struct finding *other, size_t most);
+/* The same, and a finding with a race also keeps the kinds and harms of `other`, for `expect` to match. */
+void identity_join(struct finding *finding, const struct finding *other, size_t most);
 /* Gives it the id of an earlier finding of the same bug, and keeps its own as an alias. */
 void identity_adopt(struct finding *finding, const struct finding *earlier);
 

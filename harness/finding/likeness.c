@@ -54,8 +54,22 @@ static bool same_place(const struct finding *left, const struct finding *right)
                                             : text_equals(left->title, right->title));
 }
 
+static bool same_race(const struct race *left, const struct race *right)
+{
+    AUTO(strings) ours = race_keys(left), theirs = race_keys(right);
+    list_foreach (key, ours)
+        if (strings_contain(&theirs, key))
+            return true;
+    return false;
+}
+
 bool finding_is_same(const struct finding *sought, const struct finding *other, enum likeness likeness)
 {
+    /* Two races that do the same harm share the aliases that they have from it. */
+    if (sought->race && other->race)
+        return same_race(sought->race, other->race) ||
+               (likeness >= SAME_FUNCTION && same_function(sought, other)) ||
+               (likeness == SAME_PLACE && same_place(sought, other));
     if (share_an_id(sought, other))
         return true;
     if (likeness == SAME_ID || sought->kind != other->kind)
@@ -69,6 +83,9 @@ bool finding_is_same(const struct finding *sought, const struct finding *other, 
 struct finding *findings_find(const struct findings *list, const struct finding *sought,
                               enum likeness likeness)
 {
+    list_foreach (finding, *list)
+        if (sought && sought->race && finding->race && finding_is_same(sought, finding, likeness))
+            return finding;
     list_foreach (finding, *list)
         if (sought && finding_is_same(sought, finding, likeness))
             return finding;

@@ -37,6 +37,7 @@ struct race {
     LIST_TYPE(race_accesses, struct race_access *) accesses;
     const char *then;     /* the harm: the title that the finding would have without its race */
     struct strings kinds; /* others than the finding's, as which it has also shown */
+    struct strings also;  /* the harms of other trials, worded as `then` is */
 };
 
 extern const struct shape race_shape, race_access_shape;
@@ -46,5 +47,12 @@ struct race_access *race_access_new(const struct trace *trace, bool write, const
                                     enum race_gil gil);
 /* Borrows the access's texts. */
 struct frame race_access_frame(const struct race_access *access);
+
+/* Where it is, in names that outlast a rebuild: the code that wrote, and any key of ctx.state that leads to
+ * the memory. The caller frees it. */
+char *race_place(const struct race *race);
+/* Texts of which two sightings of one race share at least one, whichever access each was held at: its place,
+ * and the names of its variables. */
+struct strings race_keys(const struct race *race);
 
 #endif

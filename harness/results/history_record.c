@@ -37,9 +37,31 @@ static bool run_for_ids(struct database *db, const struct finding *finding, cons
     return false;
 }
 
+/* Two races may share the id of their harm, so a race also has aliases that only it can have. They begin with
+ * "race ". Keys of other memory than static variables mean nothing beyond their workload. */
+static bool run_for_race(struct database *db, const struct finding *finding, const char *sql)
+{
+    AUTO(strings) keys =
+        finding->race->memory == RACE_STATIC ? race_keys(finding->race) : (struct strings){0};
+    for (size_t i = 0; i <= keys.count; i++) {
+        g_autofree char *alias = g_strconcat("race ", i ? keys.items[i - 1] : finding->id, NULL);
+        database_set_text(db, "alias", alias);
+        if (database_run(db, sql))
+            return true;
+    }
+    return false;
+}
+
 static bool find_finding(struct database *db, const struct finding *finding)
 {
-    return run_for_ids(db, finding, "SELECT finding FROM aliases WHERE id = :alias");
+    const char *by_alias = "SELECT finding FROM aliases WHERE id = :alias";
+    if (!finding->race)
+        return run_for_ids(db, finding, by_alias);
+    /* The first race to be named takes over the record of its harm. */
+    return run_for_race(db, finding, by_alias) ||
+           run_for_ids(db, finding,
+                       "SELECT finding FROM aliases WHERE id = :alias AND finding NOT IN"
+                       " (SELECT finding FROM aliases WHERE id GLOB 'race *')");
 }
 
 static void store_finding(struct database *db, const struct finding *finding)
@@ -53,7 +75,10 @@ static void store_finding(struct database *db, const struct finding *finding)
     database_set_text(db, "folder", finding->folder);
     database_run(db, "UPDATE findings SET id = :id, kind = :kind, title = :title, folder = :folder,"
                      " last_run = :run WHERE finding = :finding");
-    run_for_ids(db, finding, "INSERT OR IGNORE INTO aliases SELECT :alias, :finding WHERE :alias != ''");
+    const char *add_alias = "INSERT OR IGNORE INTO aliases SELECT :alias, :finding WHERE :alias != ''";
+    run_for_ids(db, finding, add_alias);
+    if (finding->race)
+        run_for_race(db, finding, add_alias);
 }
 
 /* Whether this run has seen it in this series. Then :status is what it was. */

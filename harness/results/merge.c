@@ -96,23 +96,27 @@ static void add_sweep(struct sweep_result *whole, const struct sweep_result *sha
         sweep_result_add(whole, site);
 }
 
-/* As in one run, the first finding names the bug, and describes it unless a later one is worse. Returns the
+/* As in one run, the first finding names the bug, and describes it unless a later one is worse. One with a
+ * race does both. Returns the
  * one of the two that now stands for both, and frees the other. A run caps its aliases and places, but a
  * merge drops none that were stored. */
 static struct finding *join_findings(struct finding *ours, struct finding *theirs)
 {
     bool earlier = MAX(ours->first_trial, 0) <= MAX(theirs->first_trial, 0);
     struct finding *first = earlier ? ours : theirs, *later = earlier ? theirs : ours;
-    bool worse = finding_is_worse(later, first);
+    bool names_race = later->race && !first->race;
+    bool worse = !later->race == !first->race ? finding_is_worse(later, first) : names_race;
     struct finding *kept = worse ? later : first, *other = worse ? first : later;
     if (worse) {
-        AUTO_OBJECT struct finding *former = NEW(finding, .id = kept->id);
-        identity_adopt(kept, first);
-        identity_absorb(kept, former, SIZE_MAX);
         kept->first_trial = first->first_trial;
         kept->first_after = first->first_after;
     }
-    identity_absorb(kept, other, SIZE_MAX);
+    if (worse && !names_race) {
+        AUTO_OBJECT struct finding *former = NEW(finding, .id = kept->id);
+        identity_adopt(kept, first);
+        identity_absorb(kept, former, SIZE_MAX);
+    }
+    identity_join(kept, other, SIZE_MAX);
     kept->hits = (int64_t)((uint64_t)kept->hits + (uint64_t)other->hits);
     kept->confirmed |= other->confirmed;
     list_foreach (place, other->places)
@@ -121,8 +125,7 @@ static struct finding *join_findings(struct finding *ours, struct finding *their
     return kept;
 }
 
-/* Takes `finding`. Its aliases may tie together several that were apart until now. */
-static void add_finding(struct findings *findings, struct finding *finding)
+void merge_finding(struct findings *findings, struct finding *finding)
 {
     for (size_t i = findings->count; i-- > 0;) {
         if (finding_is_same(findings->items[i], finding, SAME_BUILD)) {
@@ -174,7 +177,7 @@ static void merge_result(struct result *whole, const struct result *shard, const
         struct finding *copy = object_copy(finding);
         object_set(&copy->history, NULL);
         g_hash_table_insert(origins, copy, (char *)path);
-        add_finding(&whole->findings, copy);
+        merge_finding(&whole->findings, copy);
     }
 }
 

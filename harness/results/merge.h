@@ -15,4 +15,7 @@ struct stored_run {
 bool merge_runs(struct summary *merged, const struct stored_run *runs, size_t count,
                 const struct known *known, GHashTable *origins);
 
+/* Adds `finding`, which it takes. Its aliases may tie together several that were apart until now. */
+void merge_finding(struct findings *findings, struct finding *finding);
+
 #endif

@@ -16,6 +16,8 @@ void tally_free(struct tally *tally)
 static bool says_more(const struct sighting *sighting, const struct finding *finding)
 {
     const struct finding *sighted = sighting->finding;
+    if (finding->race || sighted->race)
+        return !finding->race;
     if (finding_is(finding, KIND_OOM) && finding_is(sighted, KIND_OOM))
         return finding_is_worse(sighted, finding);
     return finding->wanders && !finding->culprit && sighted->culprit && !sighting->in_allocator &&
@@ -29,8 +31,10 @@ static void describe_anew(struct finding *finding, const struct finding *better)
     struct finding swapped = *old;
     *old = *finding;
     *finding = swapped;
-    identity_adopt(finding, old);
-    identity_absorb(finding, old, MAX_ALIASES);
+    /* A race keeps its own id, since another race may have the same claim to the old one. */
+    if (!finding->race)
+        identity_adopt(finding, old);
+    identity_join(finding, old, MAX_ALIASES);
     text_set(&finding->folder, old->folder);
     finding->hits = old->hits;
     finding->first_trial = old->first_trial;
@@ -41,6 +45,14 @@ static void describe_anew(struct finding *finding, const struct finding *better)
         finding->places = old->places;
         old->places = (struct places){0};
     }
+}
+
+/* The finding that the sighting belongs to, by what is known of it so far, or NULL. */
+static struct finding *find_earlier(const struct tally *tally, const struct sighting *sighting)
+{
+    if (sighting->finding->race)
+        regroup_by_race(sighting->finding, tally->subject);
+    return findings_find(tally->findings, sighting->finding, SAME_BUILD);
 }
 
 /* Returns the finding that the sighting counts towards, or NULL where it turned out to be none. */
@@ -55,17 +67,23 @@ static struct finding *investigate(struct tally *tally, struct inquiry *inquiry,
             strings_add(&tally->dismissed, sighting->finding->id);
         return NULL;
     }
-    struct finding *finding = findings_find(tally->findings, sighting->finding, SAME_BUILD);
-    if (finding && !says_more(sighting, finding)) {
-        identity_absorb(finding, sighting->finding, MAX_ALIASES);
-        return finding;
-    }
-    if (!tally->count_only && !explain_cause(inquiry, &tally->slow_confirmations)) {
+    struct finding *finding = find_earlier(tally, sighting);
+    bool is_news = !finding || says_more(sighting, finding);
+    if (is_news && !tally->count_only && !explain_cause(inquiry, &tally->slow_confirmations)) {
         struct knowledge *knowledge = inquiry->rerunner->knowledge;
         knowledge_note(knowledge, "Trials start new processes, since forking alone caused this: %s.",
                        sighting->finding->title);
         knowledge->never_fork = entry->void_trial = true;
         return NULL;
+    }
+    /* The cause may be a race that is known by another harm. */
+    if (sighting->finding->race) {
+        finding = find_earlier(tally, sighting);
+        is_news = !finding || says_more(sighting, finding);
+    }
+    if (!is_news) {
+        identity_join(finding, sighting->finding, MAX_ALIASES);
+        return finding;
     }
     sighting->finding->first_trial = number;
     sighting->finding->first_after = after > 0 && after < 1e9 ? after : 0;
@@ -85,9 +103,11 @@ static bool is_settled(const struct tally *tally, const struct inquiry *inquiry,
     /* What also happens with no failed allocation is not that allocation's doing. */
     if ((*finding = findings_find(tally->findings, sighting->symptom, SAME_BUILD)))
         return true;
-    if ((*finding = findings_find(tally->findings, sighting->finding, SAME_BUILD)) &&
-        !says_more(sighting, *finding))
+    if ((*finding = find_earlier(tally, sighting)) && !says_more(sighting, *finding)) {
+        if (sighting->finding->race)
+            identity_join(*finding, sighting->finding, MAX_ALIASES);
         return true;
+    }
     *finding = NULL;
     if (tally->findings->count < MAX_FINDINGS || !sighting->finding->minor)
         return strings_contain(&tally->dismissed, sighting->finding->id);
