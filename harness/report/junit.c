@@ -21,10 +21,9 @@ static void print_finding(const struct printer *text, const struct finding *find
     print_text(text, STYLE_PLAIN, "%s %s: %s\n", finding->kind->name, finding->id, rate);
     diagnosis_print(text, finding, folder);
     print_section(text, "Stack", own);
-    list_foreach (other, finding->stacks) {
-        g_autofree char *stacks = wording_stacks(&other->stack, &other->python_stack);
-        print_section(text, other->title, stacks);
-    }
+    AUTO(rows) others = wording_other_stacks(finding);
+    list_foreach (other, others)
+        print_section(text, other->label, other->text);
     print_section(text, "Last output", finding->output);
     print_end(text);
 }

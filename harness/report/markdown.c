@@ -103,13 +103,13 @@ static void print_reproducer(GString *out, const char *folder)
 static void print_stacks(GString *out, const struct finding *finding)
 {
     g_autofree char *own = wording_stacks(&finding->stack, &finding->python_stack);
-    if (own[0] || finding->stacks.count)
+    AUTO(rows) others = wording_other_stacks(finding);
+    if (own[0] || others.count)
         g_string_append(out, "### Stacks\n\n");
     markup_code_block(out, "text", own);
-    list_foreach (other, finding->stacks) {
-        g_autofree char *stacks = wording_stacks(&other->stack, &other->python_stack);
-        markup_paragraph(out, "#### ", other->title);
-        markup_code_block(out, "text", stacks);
+    list_foreach (other, others) {
+        markup_paragraph(out, "#### ", other->label);
+        markup_code_block(out, "text", other->text);
     }
 }
 

@@ -117,6 +117,36 @@ char *wording_stacks(const struct frames *native, const struct python_frames *py
     return g_string_free(printer.text, false);
 }
 
+/* "inference thread 0, without the GIL" */
+static char *access_thread(const struct race_access *access)
+{
+    return pair(access->thread, ", ",
+                access->gil == RACE_GIL_RELEASED ? "without the GIL"
+                : access->gil == RACE_GIL_HELD   ? "with the GIL"
+                                                 : "");
+}
+
+static char *access_title(const struct race_access *access)
+{
+    g_autofree char *thread = access_thread(access);
+    return pair(access->write ? "Written" : "Read", " by ", thread);
+}
+
+struct rows wording_other_stacks(const struct finding *finding)
+{
+    struct rows rows = {0};
+    for (size_t i = 0; finding->race && i < finding->race->accesses.count; i++) {
+        const struct race_access *access = finding->race->accesses.items[i];
+        g_autofree char *title = access_title(access);
+        rows_take(&rows, title, wording_stacks(&access->stack, &access->python_stack));
+    }
+    list_foreach (other, finding->stacks) {
+        g_autofree char *stacks = wording_stacks(&other->stack, &other->python_stack);
+        list_add(&rows, NEW(row, .label = other->title, .text = stacks));
+    }
+    return rows;
+}
+
 char *wording_rate(const struct finding *finding, const struct result *result)
 {
     GString *text = g_string_new("");
@@ -138,38 +168,87 @@ const char *wording_finding_standing(const struct finding *finding)
                                   : "known";
 }
 
-static void add_frame(struct rows *rows, const char *label, const struct frame *frame)
+static struct row *add_frame(struct rows *rows, const char *label, const struct frame *frame)
 {
     if (!frame)
-        return;
+        return NULL;
     g_autofree char *name = frame_function(frame)[0] ? short_function(frame->function) : frame_name(frame);
     g_autofree char *place = frame_place(frame);
-    list_add(rows, NEW(row, .label = label, .text = name, .aside = place));
+    return list_add(rows, NEW(row, .label = label, .text = name, .aside = place));
+}
+
+static char *some_of(const struct strings *names)
+{
+    struct printer printer = {.text = g_string_new("")};
+    for (size_t i = 0; i < names->count && i < MAX_SHOWN_PLACES; i++)
+        print_text(&printer, STYLE_PLAIN, "%s%s", i ? ", " : "", names->items[i]);
+    if (names->count > MAX_SHOWN_PLACES)
+        print_text(&printer, STYLE_PLAIN, " and %zu more", names->count - MAX_SHOWN_PLACES);
+    return g_string_free(printer.text, false);
 }
 
 static char *places_of(const struct finding *finding)
 {
-    size_t count = finding->places.count;
-    struct printer printer = {.text = g_string_new("")};
-    for (size_t i = 0; count > 1 && i < count && i < MAX_SHOWN_PLACES; i++) {
+    AUTO(strings) names = {0};
+    for (size_t i = 0; finding->places.count > 1 && i < finding->places.count; i++) {
         const struct place *place = finding->places.items[i];
         g_autofree char *name = short_function(place->function ? place->function : "");
         const char *module = place->module && place->module[0] ? place->module : "?";
-        print_text(&printer, STYLE_PLAIN, "%s%s", i ? ", " : "", name[0] ? name : module);
+        strings_add(&names, name[0] ? name : module);
     }
-    if (count > MAX_SHOWN_PLACES)
-        print_text(&printer, STYLE_PLAIN, " and %zu more", count - MAX_SHOWN_PLACES);
-    return g_string_free(printer.text, false);
+    return some_of(&names);
+}
+
+static void add_accesses(struct rows *rows, const struct race *race)
+{
+    list_foreach (access, race->accesses) {
+        struct frame frame = race_access_frame(access);
+        struct row *row = add_frame(rows, access->write ? "written by" : "read by", &frame);
+        g_autofree char *thread = access_thread(access), *aside = pair(row->aside, "   ", thread);
+        text_set(&row->aside, aside);
+    }
+}
+
+/* Each line once: both threads are often at the same one. */
+static void add_python_lines(struct rows *rows, const struct finding *finding)
+{
+    AUTO(strings) lines = {0};
+    for (size_t i = 0, count = finding->race ? finding->race->accesses.count : 0; i <= count; i++) {
+        const struct python_frame *frame =
+            i < count ? finding->race->accesses.items[i]->python : finding->python;
+        g_autofree char *line = frame ? python_place(short_path(frame->file), frame) : NULL;
+        if (line && (i < count || !lines.count))
+            strings_add_once(&lines, "%s", line);
+    }
+    list_foreach (line, lines)
+        rows_add(rows, line_at ? "" : "python", line);
+}
+
+static void add_harms(struct rows *rows, const struct race *race)
+{
+    rows_add(rows, "then", race->then);
+    for (size_t i = 0; i < race->also.count && i < MAX_SHOWN_PLACES; i++)
+        rows_add(rows, i ? "" : "in other trials", race->also.items[i]);
+    if (race->also.count > MAX_SHOWN_PLACES)
+        rows_take(rows, "", g_strdup_printf("and %zu more", race->also.count - MAX_SHOWN_PLACES));
 }
 
 struct rows wording_facts(const struct finding *finding)
 {
     struct rows rows = {0};
-    add_frame(&rows, "culprit", finding->culprit);
-    add_frame(&rows, "called by", finding->caller);
-    if (finding->python)
-        rows_take(&rows, "python", python_place(short_path(finding->python->file), finding->python));
+    const struct race *race = finding->race;
+    if (race) {
+        add_accesses(&rows, race);
+        add_frame(&rows, "allocated by", race->allocated_by);
+        rows_take(&rows, "written with", some_of(&race->group));
+    } else {
+        add_frame(&rows, "culprit", finding->culprit);
+        add_frame(&rows, "called by", finding->caller);
+    }
+    add_python_lines(&rows, finding);
     rows_add(&rows, "test", finding->test);
+    if (race)
+        add_harms(&rows, race);
     if (finding->mismatch)
         rows_add(&rows, "difference", finding->mismatch->summary);
     if (finding->mismatch && finding->mismatch->order.count > 1)

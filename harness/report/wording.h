@@ -24,6 +24,8 @@ char *wording_join(const struct strings *list, const char *separator);
 
 /* A frame a line. */
 char *wording_stacks(const struct frames *native, const struct python_frames *python);
+/* Those of a race's accesses and of other threads, each with its title for a label. */
+struct rows wording_other_stacks(const struct finding *finding);
 /* "20 of 20 trials, first after 3 ms" */
 char *wording_rate(const struct finding *finding, const struct result *result);
 /* "failed", or what keeps it from that: "expected", "minor" or "known". A constant. */

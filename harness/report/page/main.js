@@ -14,6 +14,11 @@ function frameLine(frame, index, culprit) {
         element("span.soft", [frame.function && module, source].filter(Boolean).join(", ")));
 }
 
+function pythonLine(frame, shorten = (file) => file) {
+    return element(".frame.python", element("span", "py"), element("span", text(frame.function)),
+        element("span.soft", `${shorten(text(frame.file))}:${number(frame.line)}`));
+}
+
 // Long stretches inside the interpreter say nothing, so they fold, but for their first frame.
 function nativeFrames(frames, culprit) {
     const boring = (frame) => /^(lib)?python[\d.]*[dt]*(\.so|$)/.test(text(frame.module));
@@ -31,9 +36,7 @@ function nativeFrames(frames, culprit) {
 function stackFold(title, owner, open, culprit) {
     const native = list(owner.stack), python = list(owner.python_stack), count = native.length + python.length;
     return fold("fold.stack", open, [element("span", title), element("span.end", plural(count, "frame"))],
-        element("div", nativeFrames(native, culprit), python.map((frame) =>
-            element(".frame.python", element("span", "py"), element("span", text(frame.function)),
-                element("span.soft", `${text(frame.file)}:${number(frame.line)}`)))));
+        element("div", nativeFrames(native, culprit), python.map((frame) => pythonLine(frame))));
 }
 
 function mismatchParts(mismatch, pictures) {
@@ -51,6 +54,29 @@ function mismatchParts(mismatch, pictures) {
     ];
 }
 
+// A lane for each thread, and time running down. The first access is the write after which its thread was held.
+function raceTimeline(race) {
+    const accesses = list(race.accesses), threads = [...new Set(accesses.map((access) => text(access.thread)))];
+    const place = (node, row, column) => Object.assign(node.style, {gridRow: row, gridColumn: column}) && node;
+    const gil = new Map([["released", "without the GIL"], ["held", "with the GIL"]]);
+    const steps = accesses.map((access, i) => place(element(`.access.${access.write ? "write" : "read"}`,
+        element(".line", chip(access.write ? "write" : "read", `${i + 1}. ${access.write ? "writes" : "reads"}`),
+            element("code", text(race.variable)), element("span.end", gil.get(access.gil))),
+        frameLine(access, "in"),
+        access.python != null && pythonLine(access.python, (file) => file.split("/").pop()),
+        stackFold("Stack", access, false, access),
+    ), i + 2, threads.indexOf(text(access.thread)) + 1));
+    const resumes = accesses.findIndex((access, i) => i > 0 && text(access.thread) === threads[0]);
+    const heldUntil = resumes < 0 ? accesses.length : resumes;
+    const timeline = element(".timeline",
+        threads.map((thread, i) => place(element(".lane", element("h4", thread)), `1 / ${accesses.length + 2}`, i + 1)),
+        steps,
+        heldUntil > 1 && place(element(".held", "held here, while the other runs"), `3 / ${heldUntil + 2}`, 1),
+        place(element(".then", chip("harmful", "then"), text(race.then)), accesses.length + 2, "1 / -1"));
+    timeline.style.setProperty("--lanes", threads.length);
+    return accesses.length > 0 && timeline;
+}
+
 function findingBody(finding) {
     const {view, mismatch} = finding, cycle = list(finding.cycle), runs = list(finding.history?.runs);
     const places = list(finding.places), hasStack = list(finding.stack).length + list(finding.python_stack).length > 0;
@@ -58,10 +84,11 @@ function findingBody(finding) {
     return element(".body",
         facts([...view.facts, ...view.evidence.slice(0, cycle.length), {label: "id", text: identity}]),
         list(finding.notes).length > 0 && element(".stack-up", notes(finding.notes)),
+        finding.race != null && raceTimeline(finding.race),
         mismatch != null && mismatchParts(mismatch, view.pictures),
         cycle.length > 0 && cycleDrawing(cycle),
         element(".folds",
-            hasStack && stackFold("Stack", finding, !mismatch, finding.culprit),
+            hasStack && stackFold("Stack", finding, !mismatch && !finding.race, finding.culprit),
             list(finding.stacks).map((other) => stackFold(text(other.title), other, false, finding.culprit)),
             places.length > 1 && fold("fold", false, `Seen in ${places.length} places`,
                 table(["Hits", "Function", "Module"], places.map((place) => [

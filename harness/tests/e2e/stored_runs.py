@@ -75,6 +75,38 @@ def store(folder, *scenarios, **members):
     return folder
 
 
+def racing(text=None, **members):
+    """A scenario with a race. `text` replaces each name and sentence."""
+
+    def access(function, write, thread, line):
+        own = frame(text or function, text or "cdflib.so")
+        python = {"file": text or "/home/me/work.py", "line": line, "function": text or "step"}
+        return {
+            **own,
+            "write": write,
+            "thread": f"{text or 'inference thread'} {thread}",
+            "gil": "released",
+            "python": python,
+            "stack": [own, frame(text or "cdft", text or "cdflib.so")],
+            "python_stack": [python],
+        }
+
+    race = {
+        "variable": text or "xsave",
+        "memory": "static",
+        "group": [text or name for name in ("step", "fbig", "fsmall", "xhi", "xlo")],
+        "accesses": [
+            access("dinvr", True, 0, 14),
+            access("dstinv", True, 1, 15),
+            access("dinvr", False, 0, 14),
+        ],
+        "then": text or 'output "ppf" differs',
+        **members,
+    }
+    title = text or "dinvr keeps its state in xsave, a static variable that all threads share"
+    return scenario(text or "ppf", finding("ffffffff", "mismatch", title, race=race))
+
+
 def every_kind(text=None):
     """Scenarios that use every part of the report. `text` replaces each name and sentence."""
 

@@ -3,10 +3,11 @@
 import base64
 import json
 import shutil
+import textwrap
 from xml.etree import ElementTree
 
 import pytest
-from stored_runs import every_kind, finding, frame, scenario, store
+from stored_runs import every_kind, finding, frame, racing, scenario, store
 
 
 @pytest.fixture
@@ -53,6 +54,33 @@ def test_junit_carries_the_diagnosis(gilroy, run):
     assert cases["import"].find("error").get("message") == "ImportError: no torch"
     assert cases["gpu"].find("skipped").get("message") == "needs a GPU"
     assert [child.tag for child in cases["sweep"]] == ["system-out"]
+
+
+def test_race_reads_the_same_in_every_format(gilroy, tmp_path):
+    """Past MAX_SHOWN_PLACES variables and harms."""
+    run = store(tmp_path / "run", racing(also=["one", "two", "three", "four", "five"]))
+    facts = """\
+        written by       dinvr    cdflib.so   inference thread 0, without the GIL
+        written by       dstinv   cdflib.so   inference thread 1, without the GIL
+        read by          dinvr    cdflib.so   inference thread 0, without the GIL
+        written with     step, fbig, fsmall, xhi and 1 more
+        python           work.py:14 in step
+                         work.py:15 in step
+        then             output "ppf" differs
+        in other trials  one
+                         two
+                         three
+                         four
+                         and 1 more
+    """
+    facts = textwrap.dedent(facts)
+    assert textwrap.indent(facts, "    ") in gilroy("report", "run").stdout
+    junit = ElementTree.parse(run / "junit.xml").find(".//failure").text
+    assert textwrap.indent(facts, "    ") in junit
+    assert "Written by inference thread 1, without the GIL:\n    #0  dstinv" in junit
+    markdown = gilroy("report", "--markdown", "run/findings/ffffffff").stdout
+    assert facts in markdown
+    assert "#### Read by inference thread 0, without the GIL\n\n```text\n#0  dinvr" in markdown
 
 
 def test_junit_of_an_incomplete_run_is_not_green(gilroy, tmp_path):

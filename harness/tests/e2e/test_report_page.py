@@ -9,7 +9,7 @@ import shutil
 import pytest
 from browser import Browser
 from PIL import Image
-from stored_runs import every_kind, store
+from stored_runs import every_kind, racing, store
 
 HOSTILE = "</script></pre><img src=x onerror=alert(1)><!-- {{data}} &amp; \"' " + "wide" * 60
 
@@ -123,6 +123,23 @@ def test_page_shows_attributes_cycle_stacks_sweep_and_history(browser, page):
     assert half < clean
 
 
+@pytest.mark.parametrize(("text", "width"), [(None, 1280), (HOSTILE, 360)], ids=["plain", "hostile"])
+def test_race_shows_its_threads_side_by_side_in_time(browser, gilroy, tmp_path, text, width):
+    browser.open(page_of(gilroy, store(tmp_path / "run", racing(text))), width=width)
+    browser.each("details", "node.open = true")
+    assert browser.each(".lane") == [f"{text or 'inference thread'} {thread}" for thread in (0, 1)]
+    assert browser.each(".access .chip") == ["1. writes", "2. writes", "3. reads"]
+    assert browser.each(".access code") == [text or "xsave"] * 3
+    write, other, held, read, then = [
+        browser.each(selector, "node.getBoundingClientRect().toJSON()")[at]
+        for selector, at in [(".access", 0), (".access", 1), (".held", 0), (".access", 2), (".then", 0)]
+    ]
+    assert write["left"] == read["left"] < held["right"] < other["left"]
+    assert write["bottom"] <= held["top"] <= other["top"] < other["bottom"] <= read["top"] < then["top"]
+    assert browser.evaluate("document.documentElement.scrollWidth") <= width
+    assert browser.problems() == []
+
+
 def test_copy_button_copies_the_command(browser, page, tmp_path):
     browser.open(page)
     browser.evaluate("navigator.clipboard.writeText = async (text) => { window.copied = text }")
@@ -167,7 +184,7 @@ def damage(value, chance):
 
 def test_missing_and_mistyped_fields_break_nothing(browser, gilroy, tmp_path):
     folder, chance = store(tmp_path / "run", *every_kind()), random.Random(1)
-    scenarios = [one for _ in range(40) for one in json.loads(json.dumps(every_kind()))]
+    scenarios = [one for _ in range(40) for one in json.loads(json.dumps([*every_kind(), racing()]))]
     for one in scenarios:
         damage(one, chance)
     (folder / "summary.json").write_text(json.dumps({"format": 1, "scenarios": scenarios}))
