@@ -25,8 +25,11 @@ void slots_claim(void)
         struct thread_slot *slot = &probe.state->slots[i];
         if (LOAD(slot->tid) || !SWAP_IF(slot->tid, 0, slots_own_id()))
             continue;
-        *slot = (struct thread_slot){
-            .tid = self.tid, .role = self.role, .index = self.index, .handle = (uint64_t)pthread_self()};
+        /* Not by assigning the whole, which may clear `tid` for a moment and let another thread claim it. */
+        memset(&slot->role, 0, sizeof *slot - offsetof(struct thread_slot, role));
+        slot->role = self.role;
+        slot->index = self.index;
+        slot->handle = (uint64_t)pthread_self();
         self.slot = slot;
         for (uint32_t count; (count = LOAD(header->slot_count)) <= i;)
             SWAP_IF(header->slot_count, count, i + 1);
@@ -37,7 +40,7 @@ void slots_claim(void)
 
 const char *slots_own_name(void)
 {
-    static _Thread_local char name[16];
+    static _Thread_local char name[MAX_THREAD_NAME + 1];
     return prctl(PR_GET_NAME, name) == 0 ? name : "";
 }
 
