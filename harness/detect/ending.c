@@ -5,8 +5,6 @@
 #include "detect/threads.h"
 #include "detect/words.h"
 
-enum { LONGEST_MESSAGE_LINES = 8 };
-
 static struct finding *draft_exit(const struct event *event)
 {
     AUTO(trace) trace = trace_of_event(event);
@@ -41,7 +39,7 @@ static struct sighting sight_failed_program(const char *output, int status, cons
     int lines_after = 0;
     for (const char *at = last_line; at && (at = strchr(at, '\n')); at++)
         lines_after++;
-    if (!last_line || lines_after > LONGEST_MESSAGE_LINES) {
+    if (!last_line || lines_after > MAX_MESSAGE_LINES) {
         struct finding *finding = draft_placeless(KIND_EXCEPTION, subject, "exit status");
         draft_title(finding, "the program exits with status %d", status);
         return (struct sighting){.finding = finding};
@@ -107,8 +105,10 @@ static struct sighting sight_ending(const struct trial_evidence *evidence, const
 static void detect(const struct trial_evidence *evidence, const struct process_log *log,
                    struct sightings *found)
 {
-    if (log_first(log, RECORD_CRASH))
-        return;
+    /* After an exec, the same process writes to another log. */
+    list_foreach (other, evidence->processes)
+        if (other->pid == log->pid && log_first(other, RECORD_CRASH))
+            return;
     g_autofree char *output = evidence_last_output(evidence, log);
     struct sighting ending = sight_ending(evidence, log, output);
     if (!ending.finding)

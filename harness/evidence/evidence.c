@@ -34,8 +34,12 @@ const struct process_log *evidence_root(const struct trial_evidence *evidence)
 
 bool evidence_stalled_in(const struct trial_evidence *evidence, const struct process_log *log)
 {
-    return (evidence->ending == ENDED_IN_DEADLOCK || evidence->ending == ENDED_IN_HANG) &&
-           evidence->stall.pid == log->pid;
+    /* A process has one more log after each exec, and its threads answer in the last. */
+    const struct process_log *stalled = NULL;
+    list_foreach (other, evidence->processes)
+        if (other->pid == evidence->stall.pid && (!stalled || log_first(other, RECORD_THREAD)))
+            stalled = other;
+    return (evidence->ending == ENDED_IN_DEADLOCK || evidence->ending == ENDED_IN_HANG) && log == stalled;
 }
 
 struct record evidence_end(const struct trial_evidence *evidence, const struct process_log *log)
