@@ -53,7 +53,7 @@ char *absence_unfair(const struct finding_record *record, const struct observati
     list_foreach (other, seen->sightings)
         if (got_in_the_way(record, other))
             return g_strdup_printf("Another finding came first: %s", other->finding->title);
-    return NULL;
+    return g_strdup(seen->untested);
 }
 
 const char *absence_unchecked(const struct finding *finding, const struct unchecked_list *unchecked)

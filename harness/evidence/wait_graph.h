@@ -23,7 +23,7 @@ struct thread_snapshot {
     enum activity activity;
     bool owner_elsewhere; /* its lock is held by another process */
     uint64_t switches;    /* how often it has been taken off a processor */
-    char name[16];
+    char name[MAX_THREAD_NAME + 1];
 };
 
 struct snapshot {

@@ -3,7 +3,6 @@
 #include "util/files.h"
 #include "util/subprocess.h"
 
-#define QUERY_TIMEOUT 120
 #define MARK "gilroy-answer\n"
 enum { OLDEST_MINOR = 8, NEWEST_MINOR = 14 };
 enum { LINE_NAME, LINE_VERSION, LINE_EXECUTABLE, LINE_PREFIX, LINE_FIRST_PATH };
@@ -13,6 +12,16 @@ static const char query[] = "import sys; sys.stdout.write('\\n'.join(['gilroy-an
                             "getattr(getattr(sys, 'implementation', 0), 'name', 'python'),"
                             "'%d.%d.%d' % sys.version_info[:3] + getattr(sys, 'abiflags', ''),"
                             "sys.executable, sys.prefix] + sys.path))";
+
+/* Fails only where no answer came in time. How the command ended is in `result`, and worded in `err`. */
+static bool ask(struct subprocess command, const char *question, struct subprocess_result *result,
+                struct error *err)
+{
+    command.timeout = MAX_QUERY_SECONDS;
+    subprocess_run(&command, result, err);
+    return !result->stopped ||
+           error_set(err, "%s took more than %d s %s", command.argv[0], MAX_QUERY_SECONDS, question);
+}
 
 static char *executable_in(const char *given)
 {
@@ -44,20 +53,24 @@ static struct environment *describe(char **lines)
 }
 
 /* Conda packages bring scripts that set what they need, such as which BLAS threading to use. */
-static void run_activation_scripts(struct strings *variables, const char *prefix)
+static bool run_activation_scripts(struct strings *variables, const char *prefix, struct error *err)
 {
     static const char script[] = "before=$(env); for file in \"$CONDA_PREFIX\"/etc/conda/activate.d/*.sh; do "
                                  ". \"$file\" >/dev/null 2>&1; done; env | grep -vxF -- \"$before\"";
-    struct subprocess shell = {
-        .argv = WORDS("bash", "-c", script), .env = WORDS_OF(*variables), .timeout = QUERY_TIMEOUT};
     g_autofree char *folder = path_join(prefix, "etc/conda/activate.d");
-    g_autofree char *changed = path_is_folder(folder) ? subprocess_output(&shell, IGNORED) : NULL;
-    for (char *rest = changed, *line; (line = strsep(&rest, "\n"));)
+    g_autofree char *question = g_strconcat("to run the scripts in ", folder, NULL);
+    AUTO(subprocess_result) result = {0};
+    if (path_is_folder(folder) &&
+        !ask((struct subprocess){.argv = WORDS("bash", "-c", script), .env = WORDS_OF(*variables)}, question,
+             &result, err))
+        return false;
+    for (char *rest = result.output, *line; (line = strsep(&rest, "\n"));)
         if (strchr(line, '='))
             strings_add(variables, line);
+    return true;
 }
 
-static void activate(struct strings *variables, const char *prefix)
+static bool activate(struct strings *variables, const char *prefix, struct error *err)
 {
     g_autofree char *conda = path_join(prefix, "conda-meta"), *venv = path_join(prefix, "pyvenv.cfg");
     if (path_exists(conda) || path_exists(venv)) {
@@ -65,8 +78,7 @@ static void activate(struct strings *variables, const char *prefix)
                          getenv("PATH") ? getenv("PATH") : "/usr/bin:/bin");
         strings_add_once(variables, "%s=%s", path_exists(venv) ? "VIRTUAL_ENV" : "CONDA_PREFIX", prefix);
     }
-    if (path_exists(conda))
-        run_activation_scripts(variables, prefix);
+    return !path_exists(conda) || run_activation_scripts(variables, prefix, err);
 }
 
 static bool is_supported(char **lines, const char *given, struct error *err)
@@ -86,8 +98,9 @@ enum interpreter_status interpreter_open(struct interpreter *interpreter, const 
     *interpreter = (struct interpreter){0};
     g_autofree char *executable = executable_in(given);
     AUTO(subprocess_result) result = {0};
-    subprocess_run(&(struct subprocess){.argv = WORDS(executable, "-c", query), .timeout = QUERY_TIMEOUT},
-                   &result, err);
+    if (!ask((struct subprocess){.argv = WORDS(executable, "-c", query)}, "to say which Python it is",
+             &result, err))
+        return INTERPRETER_UNSUPPORTED;
     if (result.status < 0 && !path_exists(executable)) {
         error_set(err, "there is no Python at %s", given);
         return INTERPRETER_ABSENT;
@@ -98,8 +111,8 @@ enum interpreter_status interpreter_open(struct interpreter *interpreter, const 
         return INTERPRETER_UNSUPPORTED;
     interpreter->executable = g_strdup(lines[LINE_EXECUTABLE]);
     interpreter->environment = describe(lines);
-    activate(&interpreter->variables, lines[LINE_PREFIX]);
-    return INTERPRETER_USABLE;
+    return activate(&interpreter->variables, lines[LINE_PREFIX], err) ? INTERPRETER_USABLE
+                                                                      : INTERPRETER_UNSUPPORTED;
 }
 
 void interpreter_free(struct interpreter *interpreter)
@@ -116,20 +129,28 @@ bool machine_has_gpu(void)
            (!visible || (*visible && *visible != '-'));
 }
 
-bool interpreter_has(const struct interpreter *interpreter, const struct strings *required, char **variables,
-                     struct error *err)
+enum verdict interpreter_has(const struct interpreter *interpreter, const struct strings *required,
+                             char **variables, struct error *err)
 {
     static const char finder[] =
         "import importlib.util, sys; sys.exit(not importlib.util.find_spec(sys.argv[1]))";
     list_foreach (name, *required) {
+        if (text_equals(name, "gpu")) {
+            if (machine_has_gpu())
+                continue;
+            error_set(err, "needs a GPU, and this machine has none");
+            return VERDICT_SKIPPED;
+        }
         struct subprocess search = {.argv = WORDS(interpreter->executable, "-c", finder, name),
-                                    .env = (const char *const *)variables,
-                                    .timeout = QUERY_TIMEOUT};
-        if (text_equals(name, "gpu") && !machine_has_gpu())
-            return error_set(err, "needs a GPU, and this machine has none");
-        if (!text_equals(name, "gpu") && !subprocess_run(&search, NULL, err))
-            return error_set(err, "needs the module %s, which %s does not have", name,
-                             interpreter->executable);
+                                    .env = (const char *const *)variables};
+        g_autofree char *question = g_strconcat("to look for the module ", name, NULL);
+        AUTO(subprocess_result) result = {0};
+        if (!ask(search, question, &result, err))
+            return VERDICT_BROKEN;
+        if (result.status != 0) {
+            error_set(err, "needs the module %s, which %s does not have", name, interpreter->executable);
+            return VERDICT_SKIPPED;
+        }
     }
-    return true;
+    return VERDICT_PASS;
 }

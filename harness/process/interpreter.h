@@ -17,9 +17,10 @@ enum interpreter_status { INTERPRETER_USABLE, INTERPRETER_ABSENT, INTERPRETER_UN
 enum interpreter_status interpreter_open(struct interpreter *interpreter, const char *given,
                                          struct error *err);
 
-/* Fails with the first of `required` (modules, or "gpu") that is missing. */
-bool interpreter_has(const struct interpreter *interpreter, const struct strings *required, char **variables,
-                     struct error *err);
+/* VERDICT_PASS; or skipped, with the first of `required` (modules, or "gpu") that is missing; or broken,
+ * where that could not be found out. */
+enum verdict interpreter_has(const struct interpreter *interpreter, const struct strings *required,
+                             char **variables, struct error *err);
 bool machine_has_gpu(void);
 
 #endif

@@ -16,6 +16,7 @@
 #define POLL_INTERVAL 0.01
 #define ORPHAN_PATIENCE 2.0
 enum { TAIL_BYTES = 8192, HANG_SAMPLES = 4, JOB_SIGNAL_POLLS = 25, SLOW_CHECK_POLLS = 5 };
+_Static_assert((int)TAIL_BYTES > MAX_KEPT_OUTPUT, "the tail holds what a finding keeps, and its colours");
 
 struct monitor {
     const struct monitor_request *request;
@@ -124,9 +125,6 @@ static void end_in_stall(struct monitor *monitor, struct live_process *process, 
     double stalled = clock_seconds() - monitor->progress_at;
     monitor->evidence.stall = live_dump(process, ending == ENDED_IN_HANG ? HANG_SAMPLES : 1);
     monitor->evidence.stall.seconds = stalled;
-    /* The finding of a pytest suite is printed only once the tests that are left have run. */
-    if (monitor->request->echo && ending == ENDED_IN_DEADLOCK)
-        fprintf(stderr, "gilroy: process %d is in a deadlock, so the program is ended.\n", process->pid);
     end_trial(monitor, ending);
 }
 

@@ -35,6 +35,8 @@
         "A trial's outputs changed more than %d times, and after that only outliers were compared.")         \
     ROW(LIMIT_VARIANT_BYTES, MAX_VARIANT_BYTES, 256 << 20, "outputs",                                        \
         "A trial's changing outputs filled the room for them, and after that only outliers were compared.")  \
+    ROW(LIMIT_VALUE_HASHES, MAX_VALUE_HASHES, 1 << 17, "outputs",                                            \
+        "A trial gave more outputs and values than gilroy tells apart, and the rest were not compared.")     \
     ROW(LIMIT_SEEN, MAX_SEEN, 8192, "findings",                                                              \
         "A trial went wrong in more distinct places than gilroy keeps, so there may be further findings.")   \
     ROW(LIMIT_SLOTS, MAX_SLOTS, 1024, "deadlocks",                                                           \
@@ -43,6 +45,8 @@
         "A thread held more than %d read locks at once, so a deadlock through the rest may show as a hang.") \
     ROW(LIMIT_HELD_LOCKS, MAX_HELD_LOCKS, 4096, "deadlocks",                                                 \
         "More Python locks were held at once than gilroy keeps, so a deadlock on the rest may be missed.")   \
+    ROW(LIMIT_HELD_STATES, MAX_HELD_STATES, 16, "thread states",                                             \
+        "A thread that had freed over %d thread states used one not its own, which may have been freed.")    \
     ROW(LIMIT_MODULES, MAX_MODULES, 4096, "culprits",                                                        \
         "A process loaded more libraries than gilroy keeps, so a culprit in the rest may be missed.")        \
     ROW(LIMIT_LIBRARY_PATH, MAX_LIBRARY_PATH, 1024, "the GIL",                                               \
@@ -64,8 +68,12 @@
         "A trial had more than %d blocks in use at once, and the rest were not checked for memory errors.")  \
     ROW(LIMIT_FENCED_SIZE, MAX_FENCED_SIZE, 64 << 20, "memory errors",                                       \
         "A block of over %d bytes, or aligned to more than a page, was not checked for memory errors.")      \
+    ROW(LIMIT_OBJECTS_UNFENCED, MAX_UNFENCEABLE_HEAPS, 0, "memory errors",                                   \
+        "A free-threaded build's objects can't be fenced, so the use of a freed one may be missed.")         \
     ROW(LIMIT_GROWTH_SECONDS, MAX_GROWTH_SECONDS, 4, "leaks",                                                \
         "The steps were too slow to show within %d seconds whether memory grows, so leaks may be missed.")   \
+    ROW(LIMIT_MALLOC_UNMEASURED, MAX_UNMEASURED_HEAPS, 0, "leaks",                                           \
+        "The malloc in use does not tell how much it has given out, so a small leak may be missed.")         \
     ROW(LIMIT_TRACED_ALLOCATIONS, MAX_TRACED_ALLOCATIONS, 200000, "failed allocations",                      \
         "A trial made more than %d allocations, and the rest were not among those to be failed.")            \
     ROW(LIMIT_SITES, MAX_SITES, 8192, "failed allocations",                                                  \
@@ -100,6 +108,7 @@ enum {
     MAX_JOBS = 256,
     MAX_BISECT_JOBS = 1024,
     MAX_SHARDS = 100000,
+    MAX_QUERY_SECONDS = 120,
     MAX_INPUT_BYTES = 256 << 20,
     MAX_KNOWN_BYTES = 1 << 20,
     MAX_JSON_BYTES = 256 << 20,
@@ -137,9 +146,7 @@ enum {
     MAX_NESTED_RELEASES = 8,
     MAX_FOLLOWINGS = 64,
     MAX_FOLLOWED_INSTRUCTIONS = 4000,
-    /* No entry in `unchecked`: every long, healthy trial under the callback host reaches it, and the probe
-     * can't tell whether anything still points to the thread state that it then lets go. */
-    MAX_HELD_STATES = 16,
+    MAX_THREAD_NAME = 15, /* the kernel's */
 
     /* What a result stores. */
     MAX_DIFFERENCES = 24,
@@ -148,6 +155,9 @@ enum {
     MAX_LISTED_THREADS = 48,
     MAX_LISTED_WAITS = 8,
     MAX_KEPT_OUTPUT = 6000,
+    MAX_MESSAGE_LINES = 8,
+    MAX_TEST_MESSAGE = 500, /* these two are also in the pytest plugin */
+    MAX_TEST_REPORT = 32 << 10,
     MAX_TITLE_MESSAGE = 200,
     MAX_CXX_MESSAGE = 300,
     MAX_ORDER_LENGTH = 2 * MAX_CASES,
@@ -161,6 +171,7 @@ enum {
     MAX_REPLAY_OTHERS = 3,
     MAX_BISECT_LINES = 12,
     MAX_COMMAND_ERRORS = 4096,
+    MAX_ERROR_MESSAGE = 1023,
 
     /* What the terminal and the reports show. */
     MAX_IN_FULL = 5,

@@ -190,7 +190,8 @@ void outputs_compare(struct subject *subject, const struct trial *trial, struct 
     compare_each(subject, seen, RECORD_ATTRIBUTES, compare_operator);
     bool whole = evidence_root(evidence)->header.warmed && !evidence->differences.count &&
                  !trial_has_faults(trial) && !trial->order_length &&
-                 !(evidence->limits & (LIMIT_BIT(LIMIT_OUTPUTS_DROPPED) | LIMIT_BIT(LIMIT_LOG_FULL)));
+                 !(evidence->limits & (LIMIT_BIT(LIMIT_OUTPUTS_DROPPED) | LIMIT_BIT(LIMIT_VALUE_HASHES) |
+                                       LIMIT_BIT(LIMIT_LOG_FULL)));
     for (size_t number = 0; whole && trial->finalize && subject->scenario->golden &&
                             number < knowledge_case_count(&subject->knowledge);
          number++)

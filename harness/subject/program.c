@@ -1,5 +1,7 @@
 #include "subject/program.h"
 
+#include <unistd.h>
+
 #include "evidence/stacks.h"
 #include "subject/observe.h"
 #include "util/files.h"
@@ -39,9 +41,22 @@ static bool died_while_starting(const struct trial_evidence *evidence)
     return struck && evidence->status;
 }
 
+/* Only the trial whose prompts are shown is given the terminal. */
+static bool missed_the_terminal(const struct trial *trial, const struct trial_evidence *evidence)
+{
+    g_autofree char *last_line = evidence->output ? text_last_line(evidence->output) : NULL;
+    return !trial->echo && isatty(STDIN_FILENO) && evidence->status &&
+           text_equals(last_line, "EOFError: EOF when reading a line");
+}
+
 struct observation program_observe(struct job *job, const struct trial *trial)
 {
     struct observation seen = observe_process(job, trial, WORDS_OF(trial->mix.program));
+    if (missed_the_terminal(trial, &seen.evidence)) {
+        seen.untested = "The program asks for input, and only a run's first trial has the terminal. "
+                        "Give it a file or a pipe.";
+        seen.evidence.status = 0;
+    }
     observe_findings(&seen);
     /* A sweep means to fail each site, an import's too, and lists those that it did not get to. */
     if (!trial->mix.oom.site && died_while_starting(&seen.evidence))

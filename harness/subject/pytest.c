@@ -67,6 +67,14 @@ static char *why_no_test_ran(const struct test_journal *journal, const struct ob
                         : "No test ran: pytest collected none, or was told to run none of them.");
 }
 
+/* The scenario's findings are printed only after the tests that are left, which may take long. */
+static void announce(const struct finding *finding)
+{
+    g_autofree char *line = g_strdup_printf("%s in %s: %s", finding->kind->name,
+                                            finding->test ? finding->test : "pytest", finding->title);
+    fprintf(stderr, "gilroy: %s\n", text_one_line(line));
+}
+
 static struct observation run_until_done(struct job *job, const struct trial *trial, const char *journal_path)
 {
     struct unchecked_list *unchecked = &job->subject->knowledge.unchecked;
@@ -74,12 +82,14 @@ static struct observation run_until_done(struct job *job, const struct trial *tr
     AUTO(test_journal) journal = {0};
     for (bool again = true; again;) {
         AUTO(observation) attempt = program_observe(job, trial);
-        size_t started_before = journal.started;
+        size_t started_before = journal.started, announced = seen.sightings.count;
         test_journal_read(&journal, journal_path);
         if (journal.running && !attempt.sightings.count && !attempt.interrupted && !trial_has_faults(trial))
             unchecked_add(unchecked, "tests", "%s ended the process before it was done.", journal.running);
         again = add_attempt(&seen, &attempt, &journal) && journal.started > started_before && !seen.broken &&
                 !seen.interrupted && !job->subject->options.fail_fast;
+        while (again && trial->echo && announced < seen.sightings.count)
+            announce(seen.sightings.items[announced++]->finding);
     }
     seen.steps = journal.started;
     /* Under injected failures, a test that raises has done the right thing. */

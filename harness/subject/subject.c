@@ -21,8 +21,7 @@ enum verdict subject_open(struct subject *subject, const struct subject_kind *ki
     struct trial any = trial_of_scenario(scenario, kind->traits, 0, 0);
     g_auto(GStrv) variables = settings_variables(settings, &any, NULL, NULL);
     machine_describe(settings->interpreter.environment, variables);
-    return interpreter_has(&settings->interpreter, &scenario->required, variables, err) ? VERDICT_PASS
-                                                                                        : VERDICT_SKIPPED;
+    return interpreter_has(&settings->interpreter, &scenario->required, variables, err);
 }
 
 void subject_free(struct subject *subject)

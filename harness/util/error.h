@@ -4,11 +4,13 @@
 
 #include <stdbool.h>
 
+#include "protocol/limits.h"
+
 #define PRINTF_LIKE(at) __attribute__((format(printf, at, (at) + 1)))
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 struct error {
-    char message[1024];
+    char message[MAX_ERROR_MESSAGE + 1];
 };
 
 /* For a call whose failure needs no words. */

@@ -14,7 +14,7 @@ struct probe {
     int pid;
     bool root;
     struct instructions instructions;
-    char folder[2048];
+    char folder[PATH_MAX];
 };
 
 struct probe_thread {

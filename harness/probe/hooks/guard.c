@@ -74,11 +74,16 @@ static void *resize_really(const struct domain *domain, void *old, size_t size)
     return block;
 }
 
+/* A free-threaded build finds objects by walking the allocator's own heaps, and reads freed ones on purpose.
+ */
+static bool can_fence(const struct domain *domain)
+{
+    return !py.free_threaded || domain == &mem;
+}
+
 static void *allocate_unlocked(const struct domain *domain, size_t size, bool zeroed)
 {
-    /* The free-threaded collector finds objects by walking the allocator's own heaps. */
-    bool can_fence = !py.free_threaded || domain == &mem;
-    void *block = can_fence ? fence_allocate(size, 0, domain->family, zeroed) : NULL;
+    void *block = can_fence(domain) ? fence_allocate(size, 0, domain->family, zeroed) : NULL;
     if (block)
         return block;
     int state = guard_borrow_gil();
@@ -97,7 +102,7 @@ __attribute__((noinline)) static void *allocate_slowly(const struct domain *doma
     if (fault_strikes(ALLOCATOR_PYTHON, size, domain->malloc_name))
         return NULL;
     void *block =
-        fence_wanted() && !py.free_threaded ? fence_allocate(size, 0, domain->family, zeroed) : NULL;
+        fence_wanted() && can_fence(domain) ? fence_allocate(size, 0, domain->family, zeroed) : NULL;
     if (!block && (block = allocate_really(domain, size, zeroed)) && !zeroed)
         fault_poison(block, size);
     return block;
@@ -181,6 +186,8 @@ void guard_install(void)
     const struct instructions *instructions = &probe.instructions;
     watching = instructions->memory_checks ||
                (instructions->faults.mode && instructions->faults.allocator == ALLOCATOR_PYTHON);
+    if (instructions->memory_checks && !can_fence(&objects))
+        probe_note_limit(LIMIT_OBJECTS_UNFENCED);
     if (hooked)
         return;
     py.PyMem_GetAllocator(PYTHON_DOMAIN_MEM, &mem.real);

@@ -58,7 +58,11 @@ static void check_state(const thread_state *state, const char *function)
             evidence_write(RECORD_FREED_STATE, .as.freed_state.after_step = (uint64_t)kept[i].step,
                            .stack = &stack, .with_python = true, .texts = TEXTS(function));
         PROBE_TRAP();
+        return;
     }
+    /* It may be one of those that were let go. */
+    if (kept_count > MAX_HELD_STATES && state && state != py.PyGILState_GetThisThreadState())
+        probe_note_limit(LIMIT_HELD_STATES);
 }
 
 static thread_state *(*real_swap)(thread_state *);

@@ -13,7 +13,7 @@ enum { ADDRESS_BITS = 48 };
 /* Entries are only added, and by any number of writers, since a signal handler can wait for none. */
 static struct module modules[MAX_MODULES];
 static uint32_t module_count;
-static char names[1 << 20];
+static char names[MAX_MODULES * 2 * PATH_MAX]; /* room for the longest; only what is used takes memory */
 static size_t names_used;
 
 /* Each walk of the loader's list stamps what it meets. What the last whole one missed has been unloaded. */

@@ -1,20 +1,37 @@
 #include "probe/workload/growth.h"
 
+#include <malloc.h>
+
 #include "probe/base/python.h"
 #include "probe/recording/evidence.h"
 
-enum { ENOUGH_PASSES = 32 };
+enum { ENOUGH_PASSES = 32, SAMPLE_BLOCK = 64 << 10 };
 
-/* mallinfo2 came with glibc 2.33, so it is looked up, and its result described here. */
-struct heap_figures {
-    size_t arena, free_chunks, fast_chunks, mappings, mapped, unused, fast_bytes, in_use, free_bytes, top;
-};
+/* Not mallinfo2, which glibc lacks before 2.33. This one wraps at 4 GiB. It is looked up, since newer headers
+ * deprecate it. */
+static uint32_t wrapped_malloc_bytes(void)
+{
+    struct mallinfo (*measure)(void) = libc_lookup(RTLD_DEFAULT, "mallinfo");
+    struct mallinfo figures = measure ? measure() : (struct mallinfo){0};
+    return (uint32_t)figures.uordblks + (uint32_t)figures.hblkhd;
+}
 
+static void check_malloc_is_measured(void)
+{
+    uint32_t before = wrapped_malloc_bytes();
+    self.busy++;
+    void *volatile block = malloc(SAMPLE_BLOCK);
+    if (block && wrapped_malloc_bytes() == before)
+        probe_note_limit(LIMIT_MALLOC_UNMEASURED);
+    free(block);
+    self.busy--;
+}
+
+/* Only its changes are exact. One of over 2 GiB is misread, and then shows in the mapped bytes. */
 static uint64_t malloc_bytes(void)
 {
-    struct heap_figures (*measure)(void) = libc_lookup(RTLD_DEFAULT, "mallinfo2");
-    struct heap_figures figures = measure ? measure() : (struct heap_figures){0};
-    return figures.in_use + figures.mapped;
+    static uint64_t total = UINT64_C(1) << 40;
+    return total += (uint64_t)(int32_t)(wrapped_malloc_bytes() - (uint32_t)total);
 }
 
 static uint64_t python_blocks(void)
@@ -53,6 +70,8 @@ void growth_sample(int64_t steps, int64_t pass_length)
     /* What the imports left need not be searched for cycles each time. */
     if (passes == 4)
         python_discard(python_call_in("gc", "freeze", "()"));
+    if (passes == ENOUGH_PASSES)
+        check_malloc_is_measured();
     /* The method cache keeps thousands of attribute names alive, the probe's own among them. */
     python_discard(
         python_call_in("sys", py.minor_version >= 13 ? "_clear_internal_caches" : "_clear_type_cache", "()"));

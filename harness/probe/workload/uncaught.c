@@ -21,8 +21,9 @@ static object *on_thread_exception(object *original, object *arguments, UNUSED o
     OWNED object *thread = python_optional(report, "thread");
     OWNED object *daemon = python_optional(thread, "daemon");
     OWNED_TEXT char *name = python_text(python_optional(thread, "name"));
-    char origin[256];
-    snprintf(origin, sizeof origin, "the workload's thread \"%s\"", name);
+    OWNED_TEXT char *origin = NULL;
+    if (asprintf(&origin, "the workload's thread \"%s\"", name) < 0)
+        abort();
     /* At shutdown, a daemon's world is taken from under it. */
     if (probe.state->header.stage != STAGE_SHUTDOWN || (daemon && !py.PyObject_IsTrue(daemon)))
         uncaught_record(exception, origin, false);

@@ -6,17 +6,17 @@
 #include "util/seeds.h"
 
 /* An output's first few values are not charged for, so that a noisy output can't crowd out the others. */
-enum { TABLE_SIZE = 1 << 17, TABLE_TRIES = 256, FREE_VARIANTS = 24 };
+enum { TABLE_TRIES = 256, FREE_VARIANTS = 24 };
 
 /* A value that differs from its own reference is counted apart, so that no run of right ones hides it. */
 enum kind { KIND_PLAIN, KIND_DIFFERING, KIND_ATTRIBUTES };
 
 /* Of outputs, of their values, and of the classes of outlier. */
-static struct tally tallies[TABLE_SIZE];
+static struct tally tallies[MAX_VALUE_HASHES];
 
 static uint64_t count(uint64_t key)
 {
-    return tally_add(tallies, TABLE_SIZE, TABLE_TRIES, key, LIMIT_OUTPUTS_DROPPED);
+    return tally_add(tallies, MAX_VALUE_HASHES, TABLE_TRIES, key, LIMIT_VALUE_HASHES);
 }
 
 static uint64_t key_of(const struct step *step, enum kind kind, const char *name)
@@ -42,7 +42,7 @@ enum fate { FATE_KNOWN, FATE_KEPT, FATE_NO_ROOM };
 static enum fate admit(uint64_t output, uint64_t hash, size_t size)
 {
     uint64_t variant = hash_mix(output, hash);
-    if (tally_find(tallies, TABLE_SIZE, TABLE_TRIES, variant, false))
+    if (tally_find(tallies, MAX_VALUE_HASHES, TABLE_TRIES, variant, false))
         return FATE_KNOWN;
     if (count(output) > FREE_VARIANTS && !pay_for(size))
         return FATE_NO_ROOM;
@@ -97,8 +97,8 @@ static double sum_of(const struct value *value)
  * Noise stays within a few dozen powers of two, so this keeps few. */
 static bool is_outlier(uint64_t output, const struct value *actual, const struct value *expected)
 {
-    static double origins[TABLE_SIZE];
-    const struct tally *entry = tally_find(tallies, TABLE_SIZE, TABLE_TRIES, output, false);
+    static double origins[MAX_VALUE_HASHES];
+    const struct tally *entry = tally_find(tallies, MAX_VALUE_HASHES, TABLE_TRIES, output, false);
     double sum = sum_of(actual) - (expected ? sum_of(expected) : 0);
     if (!entry)
         return false;

@@ -25,8 +25,8 @@ from typing import Any, Generator
 
 import pytest
 
-MESSAGE_LIMIT = 500
-TEXT_LIMIT = 32 * 1024
+MAX_TEST_MESSAGE = 500
+MAX_TEST_REPORT = 32 * 1024
 UNFINISHED = "did not finish"
 
 
@@ -51,7 +51,7 @@ def read_outcomes(data: bytes) -> dict[str, list[str]]:
 def name_of(item: pytest.Item) -> str:
     """pytest leaves out the file of a test that `--pyargs` names by its module."""
     return printable(
-        item.path.name + item.nodeid if item.nodeid.startswith("::") else item.nodeid, TEXT_LIMIT
+        item.path.name + item.nodeid if item.nodeid.startswith("::") else item.nodeid, MAX_TEST_REPORT
     )
 
 
@@ -74,12 +74,12 @@ def describe_exception(error: BaseException) -> dict[str, Any]:
     except Exception:
         message = ""
     name = type(error).__name__
-    described = {"exception": name, "message": printable(message or name, MESSAGE_LIMIT)}
+    described = {"exception": name, "message": printable(message or name, MAX_TEST_MESSAGE)}
     shown = [(frame, line) for frame, line in traceback.walk_tb(error.__traceback__) if not is_hidden(frame)]
     if not shown:
         return described
     frame, line = shown[-1]
-    file = printable(frame.f_code.co_filename, TEXT_LIMIT)
+    file = printable(frame.f_code.co_filename, MAX_TEST_REPORT)
     return {**described, "file": file, "line": line, "function": frame.f_code.co_name}
 
 
@@ -87,13 +87,13 @@ def describe_failure(item: pytest.Item, report: pytest.TestReport) -> dict[str, 
     """The defaults serve a failure without an exception, such as a strict xfail that passed."""
     sections = [f"--- {title} ---\n{content}" for title, content in report.sections]
     return {
-        "message": printable(report.longreprtext.strip().partition("\n")[0], MESSAGE_LIMIT),
+        "message": printable(report.longreprtext.strip().partition("\n")[0], MAX_TEST_MESSAGE),
         "exception": "Failed",
-        "file": printable(str(item.path), TEXT_LIMIT),
+        "file": printable(str(item.path), MAX_TEST_REPORT),
         "line": (item.location[1] or 0) + 1,
         "function": getattr(item, "originalname", item.name),
         **getattr(report, "gilroy_exception", {}),
-        "text": printable("\n".join([report.longreprtext, *sections]), TEXT_LIMIT),
+        "text": printable("\n".join([report.longreprtext, *sections]), MAX_TEST_REPORT),
     }
 
 
@@ -179,7 +179,7 @@ class Journal:
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.failed:
-            name = printable(report.nodeid, MESSAGE_LIMIT)
+            name = printable(report.nodeid, MAX_TEST_MESSAGE)
             self.append(event="unchecked", message=f"pytest could not collect {name}.")
 
     def pytest_keyboard_interrupt(self) -> None:

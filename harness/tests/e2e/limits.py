@@ -12,3 +12,10 @@ for group, part in enumerate(re.split(r"\n(?=/\* \d\. )", TEXT)):
         name, value = filter(None, match.groups())
         VALUES[name], GROUPS[name] = eval(value.strip(), {}, VALUES), group
 globals().update(VALUES)
+
+# The entry in `unchecked` that each limit of the first group gives. plan/plan.c words that of the time.
+SENTENCES = {"MAX_OVERTIME": "The time ran out before any trial had taken all its steps."}
+for name, pieces in re.findall(
+    r'ROW\(LIMIT_\w+,\s*(\w+),[^,]+,\s*"[^"]*",((?:\s*"[^"]*")+)', TEXT.replace("\\\n", "")
+):
+    SENTENCES[name] = "".join(re.findall('"([^"]*)"', pieces)).replace("%d", str(VALUES[name]))

@@ -117,6 +117,18 @@ def test_terminal_goes_to_the_first_trial_and_keeps_no_other_waiting(gilroy):
     assert "True typed" in run.text
 
 
+def test_prompt_in_a_trial_without_the_terminal_is_unchecked_and_clears_nothing(gilroy):
+    ours, theirs = pty.openpty()
+    os.write(ours, b"typed\n")
+    run = gilroy.run("--trials", 2, "--", gilroy.write("asks.py", "int(input())\n"), stdin=theirs)
+    found = run.only("exception")
+    again = gilroy("replay", run.folder / found["folder"], "--trials", 2, stdin=theirs)
+    os.close(ours)
+    os.close(theirs)
+    assert "ValueError" in found["title"] and run.left_unchecked("first trial has the terminal")
+    assert (again.returncode, "has the terminal" in again.stdout + again.stderr) == (125, True)
+
+
 @pytest.fixture
 def left_behind(gilroy, monkeypatch):
     made = gilroy.write("made.txt", "")

@@ -3,11 +3,12 @@
 import re
 from pathlib import Path
 
+import limits
 import pytest
 
 HARNESS = Path(__file__).resolve().parents[2]
-LOST = "records were removed or written over"  # MAX_LOST_RECORDS
-REPLACED = "replaced Python's allocator"  # MAX_GUARD_REPLACERS
+LOST = "records were removed or written over"
+REPLACED = "replaced Python's allocator"
 
 # A wild write that hits nothing but the type of some records leaves a log that still reads well.
 PRELUDE = """
@@ -28,7 +29,7 @@ def retype(old, new=0, prefix="root", pid=None):
 """
 STATE = (HARNESS / "protocol/state.h").read_text()
 TYPES = re.findall(r"^    (RECORD_\w+),", STATE, re.MULTILINE)
-CONSTANTS = f"LOG_CAPACITY = 8 << 20\n{', '.join(TYPES)} = range({len(TYPES)})\n"
+CONSTANTS = f"LOG_CAPACITY = {limits.LOG_CAPACITY}\n{', '.join(TYPES)} = range({len(TYPES)})\n"
 
 # For each detector: the kind that it gives, a step with that fault, and the type of record that it reads.
 FAULTS = {

@@ -3,6 +3,8 @@
 import json
 import os
 import re
+import subprocess
+import sys
 
 import limits
 import pytest
@@ -73,18 +75,71 @@ def test_last_output(gilroy, prelude, most):
     assert found["output"].strip() == "@" * most
 
 
-def test_crash_does_not_wait_for_a_thread_that_never_gives_its_stack(gilroy):
-    """It waits MAX_DUMP_SECONDS."""
+def test_crash_does_not_wait_for_a_thread_that_gives_its_stack_late(gilroy):
     found = crash_of(
         gilroy,
         "ready = threading.Barrier(3)",
         "def answers(): ready.wait(); threading.Event().wait()",
-        "def is_deaf(): signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals()); answers()",
+        "def is_deaf():",
+        "    signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())",
+        f"    ready.wait(); threading.Event().wait({60 * limits.MAX_DUMP_SECONDS})",
+        "    signal.pthread_sigmask(signal.SIG_SETMASK, []); threading.Event().wait()",
         "for target in [answers, is_deaf]: threading.Thread(target=target).start()",
         "ready.wait(); os.abort()",
     )
     functions = {entry["function"] for stack in found["stacks"] for entry in stack["python_stack"]}
     assert functions & {"answers", "is_deaf"} == {"answers"}
+
+
+def test_name_of_a_thread(gilroy):
+    found = crash_of(
+        gilroy,
+        "PR_SET_NAME = 15",
+        f"def crash(): ctypes.CDLL(None).prctl(PR_SET_NAME, b'@' * {limits.MAX_THREAD_NAME + 1}); os.abort()",
+        "threading.Thread(target=crash).start()",
+    )
+    assert found["thread"].count("@") == limits.MAX_THREAD_NAME
+
+
+def test_name_of_a_thread_that_raises_is_whole(gilroy):
+    workload = """
+        import threading
+        def step(ctx):
+            thread = threading.Thread(target=lambda: 1 / 0, name="@" * 1000)
+            thread.start(), thread.join()
+    """
+    found = gilroy.scenario(workload, steps=1).only("exception")
+    assert f'thread \\"{"@" * 1000}\\"' in json.dumps(found)
+
+
+@pytest.mark.parametrize(
+    ("message", "is_read"),
+    [
+        (f"'a\\n' * {limits.MAX_MESSAGE_LINES - 1} + 'a'", True),
+        (f"'a\\n' * {limits.MAX_MESSAGE_LINES} + 'a'", False),
+        (f"'a' * {limits.MAX_KEPT_OUTPUT - 1000}", True),
+        (f"'a' * {limits.MAX_KEPT_OUTPUT}", False),
+    ],
+)
+def test_traceback_of_a_program(gilroy, message, is_read):
+    found = gilroy.run("--", "-c", f"raise ValueError({message})").only("exception")
+    assert found["title"].startswith("ValueError: a" if is_read else "the program exits with status 1")
+
+
+def test_message_and_report_of_a_failed_test(gilroy):
+    suite = f"""
+        def test_it():
+            print("#" * {limits.MAX_TEST_REPORT})
+            raise ValueError("<" + "@" * {limits.MAX_TEST_MESSAGE} + ">")
+    """
+    gilroy.write("test_suite.py", suite)
+    pytest_itself = [sys.executable, "-m", "pytest", "-p", "gilroy.pytest_plugin", "--gilroy-journal=journal"]
+    variables = {**os.environ, "PYTHONPATH": str(gilroy.path.with_name("python"))}
+    subprocess.run(pytest_itself, cwd=gilroy.folder, env=variables, capture_output=True, check=False)
+    failure = json.loads((gilroy.folder / "journal").read_text().splitlines()[1])
+    half = "@" * (limits.MAX_TEST_MESSAGE // 2 - 1)
+    assert failure["message"] == f"<{half} [...] {half}>"
+    assert [len(part) for part in failure["text"].split(" [...] ")] == [limits.MAX_TEST_REPORT // 2] * 2
 
 
 def test_threads_of_a_standstill(gilroy):
@@ -93,6 +148,7 @@ def test_threads_of_a_standstill(gilroy):
     assert len(found["cycle"]) == limits.MAX_LISTED_WAITS
     titles = [stack["title"] for stack in found["stacks"]]
     alone = [title for title in titles if re.fullmatch(r"inference thread \d+", title)]
+    assert not [title for title in titles if "worker" in title], "two threads claimed one slot"
     assert len(alone) + 1 == limits.MAX_LISTED_THREADS  # with the finding's own
 
 

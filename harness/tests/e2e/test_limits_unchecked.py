@@ -41,7 +41,6 @@ def test_size_of_a_copied_file(gilroy, past):
 
 
 def test_steps_that_outlast_the_duration(gilroy):
-    """MAX_OVERTIME: none begins after it."""
     run = gilroy.scenario("def step(ctx):\n    pass\n", "--duration", "0.1s", steps=10**12)
     run.assert_clean()
     assert run.scenario["steps"] < 10**12

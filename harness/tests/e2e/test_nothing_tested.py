@@ -59,7 +59,7 @@ def test_what_an_async_setup_made_works_in_every_thread(gilroy, host):
     """
     run = gilroy.scenario(workload, host=host, threads={"inference": 3}, trials=3)
     run.assert_clean()
-    assert run.scenario["steps"] == 27 and run.left_unchecked("took turns")  # MAX_SHARED_LOOPS
+    assert run.scenario["steps"] == 27 and run.left_unchecked("took turns")
 
 
 def test_async_steps_run_side_by_side(gilroy):

@@ -43,20 +43,23 @@ def library(tmp_path_factory):
 NOISE = "1 + ctx.iteration * 1e-15"
 
 
-@pytest.mark.parametrize(
-    "given",
-    [
-        f"ctx.output('x', 2.0 if ctx.iteration == 400 else {NOISE})",
-        f"ctx.output('x', 1 + 1e-8 if ctx.iteration == 400 else {NOISE})",
-        f"ctx.output('x', [2.0, {NOISE}] if ctx.iteration == 400 else [{NOISE}, 2.0])",
-        f"ctx.output('x', 2.0 if ctx.iteration == 400 else {NOISE}, expect=1 - 1e-15)",
-        f"ctx.output('x', {NOISE} if ctx.iteration < 400 else float(ctx.iteration))",
-    ],
-    ids=["far", "near", "swapped", "expect", "from then on"],
-)
-def test_wrong_value_after_many_right_ones(gilroy, given):
-    run = gilroy.scenario(f"def step(ctx):\n    {given}\n", steps=500)
-    assert run.only("mismatch")["mismatch"]["output"] == "x"
+def test_wrong_value_after_many_right_ones(gilroy):
+    """Each goes wrong in a step of its own, so as to be a finding. Reruns go right, which keeps them few."""
+    workload = f"""
+        import os
+        is_first = not os.path.exists("ran")
+        open("ran", "w").close()
+        def step(ctx):
+            noise, at = {NOISE}, ctx.iteration * is_first
+            ctx.output("far", 2.0 if at == 400 else noise)
+            ctx.output("near", 1 + 1e-8 if at == 401 else noise)
+            ctx.output("swapped", [2.0, noise] if at == 402 else [noise, 2.0])
+            ctx.output("expect", 2.0 if at == 403 else noise, expect=1 - 1e-15)
+            ctx.output("onward", noise if at < 404 else float(at))
+    """
+    run = gilroy.scenario(workload, steps=500)
+    wrong = sorted(found["mismatch"]["output"] for found in run.findings)
+    assert wrong == ["expect", "far", "near", "onward", "swapped"]
     assert run.scenario["unchecked"] == []
 
 
@@ -69,17 +72,36 @@ def test_distinct_values_of_an_output(gilroy, past):
 
 
 def test_outlier_is_compared_after_the_room_is_full(gilroy):
-    steps = 24 + (limits.MAX_VARIANT_BYTES >> 20) + 5
+    """Only the first trial fills it, which spares the reruns."""
     workload = f"""
-        import array
-        values = array.array("d", [1.0]) * (1 << 17)
+        import os
         def step(ctx):
-            values[7] = 2.0 if ctx.iteration == {steps - 1} else {NOISE}
-            ctx.output("x", values)
+            if ctx.iteration == 1 and not os.path.exists("filled"):
+                open("filled", "w").close()
+                for number in range(24 + {limits.MAX_VARIANT_BYTES >> 20}):
+                    ctx.output("filler", number.to_bytes(2, "big") + bytes((1 << 20) - 2))
+            ctx.output("x", 2.0 if ctx.iteration == 30 else {NOISE})
     """
-    run = gilroy.scenario(workload, steps=steps, expect={"kind": "mismatch"})
-    run.only("mismatch")
+    run = gilroy.scenario(workload, steps=31)
+    assert run.only("mismatch")["mismatch"]["output"] == "x"
     assert run.left_unchecked("filled the room")
+
+
+@pytest.mark.parametrize(("share", "dropped"), [(0.5, False), (1, True)])
+def test_outputs_that_are_told_apart(gilroy, share, dropped):
+    """Each takes one place for its name, and one for its value."""
+    workload = f"""
+        def step(ctx):
+            for number in range(ctx.iteration * {int(share * limits.MAX_VALUE_HASHES) // 2 + 1}):
+                ctx.attrs(str(number), {{}})
+    """
+    assert gilroy.scenario(workload, steps=2).left_unchecked("than gilroy tells apart") == dropped
+
+
+@pytest.mark.parametrize(("share", "dropped"), [(0.5, False), (1, True)])
+def test_records_of_one_process(gilroy, share, dropped):
+    workload = f"def step(ctx):\n    ctx.attrs('op', {{'a': 'x' * {int(share * limits.LOG_CAPACITY)}}})\n"
+    assert gilroy.scenario(workload, steps=1).left_unchecked("A trial recorded more") == dropped
 
 
 def test_bytes_of_outputs(gilroy):
@@ -269,7 +291,6 @@ def step(ctx):
 
 
 def test_child_without_a_file(gilroy):
-    """MAX_UNWATCHED_CHILDREN"""
     workload = """
         import os, resource
         def step(ctx):
@@ -282,7 +303,7 @@ def test_child_without_a_file(gilroy):
 
 
 def test_helper_that_cannot_start(gilroy):
-    """MAX_REFUSED_HELPERS. Python's own threads do not take the default size of stack."""
+    """Python's own threads do not take the default size of stack."""
     workload = f"""{LIBC}
 import threading
 threading.stack_size(1 << 20)
@@ -371,14 +392,13 @@ def test_functions_of_the_driver(gilroy, library, past):
 
 
 def test_sanitizer_that_takes_the_probes_place(gilroy, compile_native):
-    """MAX_MALLOC_REPLACERS"""
     path = [str(compile_native("bugs.c", "-fsanitize=address"))]
     run = gilroy.scenario("import bugs\ndef step(ctx):\n    pass\n", path=path, memory_checks=True, steps=1)
     assert run.left_unchecked("has replaced malloc")
 
 
 def test_sanitizer_that_hides_the_gil(gilroy, library, tmp_path):
-    """MAX_GIL_HIDERS. The stand-in's name puts it before the probe, and it passes no signal on."""
+    """The stand-in's name puts it before the probe, and it passes no signal on."""
     line = library("""
         #include <pthread.h>
         int pthread_cond_signal(pthread_cond_t *condition) { return pthread_cond_broadcast(condition); }
@@ -386,3 +406,66 @@ def test_sanitizer_that_hides_the_gil(gilroy, library, tmp_path):
     hider = shutil.copy(line.split("'")[-2], tmp_path / "libtsan.so")
     run = gilroy.scenario("def step(ctx):\n    pass\n", env={"LD_PRELOAD": str(hider)})
     assert run.left_unchecked("hides who waits")
+
+
+@pytest.mark.parametrize(("checked", "free_threaded"), [(True, True), (True, False), (False, True)])
+def test_objects_of_a_free_threaded_build(gilroy, library, checked, free_threaded):
+    """The stand-in has the function by which such a build is known."""
+    stand_in = library("void _Py_DecRefShared(void) {}" if free_threaded else "").split("'")[-2]
+    run = gilroy.scenario("def step(ctx):\n    pass\n", env={"LD_PRELOAD": stand_in}, memory_checks=checked)
+    run.assert_clean()
+    assert run.left_unchecked("objects can't be fenced") == (checked and free_threaded)
+
+
+def test_block_of_python_memory_is_fenced_in_any_build(gilroy, any_python):
+    workload = """
+        from ctypes import c_void_p, memset, pythonapi
+        pythonapi.PyMem_Malloc.restype = c_void_p
+        def step(ctx):
+            block = pythonapi.PyMem_Malloc(32)
+            pythonapi.PyMem_Free(c_void_p(block))
+            memset(block, 0, 1)
+    """
+    run = gilroy.scenario(workload, python=any_python, memory_checks=True, steps=1)
+    assert "after it was" in run.only("crash")["title"]
+
+
+def test_malloc_that_gives_no_figure(gilroy, library):
+    stand_in = library("struct mallinfo mallinfo(void) { return (struct mallinfo){0}; }").split("'")[-2]
+    keys = {"plan": True, "steps": None, "env": {"LD_PRELOAD": stand_in}}
+    run = gilroy.scenario("def step(ctx):\n    pass\n", "--only", "calm", **keys)
+    assert run.left_unchecked("does not tell how much")
+
+
+@pytest.mark.parametrize("wraps_at", ["1UL << 31", "1UL << 32"])
+def test_leak_is_measured_while_mallocs_figure_wraps(gilroy, library, wraps_at):
+    line = library(f"""
+        #include <dlfcn.h>
+        struct mallinfo mallinfo(void) {{
+            static unsigned start;
+            struct mallinfo (*real)(void) = dlsym(dlopen("libc.so.6", RTLD_LAZY), "mallinfo");
+            struct mallinfo figures = real();
+            start = start ?: figures.uordblks + figures.hblkhd;
+            figures.uordblks += ({wraps_at}) - 300000 - start;
+            return figures;
+        }}
+    """)
+    keys = {"plan": True, "steps": None, "env": {"LD_PRELOAD": line.split("'")[-2]}}
+    run = gilroy.scenario(LIBC + "def step(ctx):\n    libc.malloc(1000)\n", "--only", "calm", **keys)
+    assert run.only("leak")["title"] == "memory grows by about 1008 bytes with every step"
+    assert run.scenario["unchecked"] == []
+
+
+@pytest.mark.parametrize("past", [0, 1])
+def test_foreign_thread_state_after_many_were_freed(gilroy, library, past):
+    line = library("""
+        void *PyInterpreterState_Main(void), *PyThreadState_New(void *), *PyThreadState_Swap(void *);
+        void visit(void) {
+            PyThreadState_Swap(PyThreadState_Swap(PyThreadState_New(PyInterpreterState_Main())));
+        }
+    """).replace("lib = ctypes.CDLL", "lib = ctypes.PyDLL")
+    freed = limits.MAX_HELD_STATES + past
+    steps = f"def step(ctx):\n    ctx.iteration == {freed} and lib.visit()\n"
+    run = gilroy.scenario(line + steps, host="callback", steps=freed + 1)
+    run.assert_clean()
+    assert run.left_unchecked("used one not its own") == past

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import textwrap
 
+import limits
 import pytest
 
 PRELUDE = """\
@@ -86,11 +87,18 @@ def test_cycle_through_a_join_is_proved(gilroy, any_python):
     assert waits(run_program(gilroy, READER + text, any_python)) == ["a join", LOCK]
 
 
+@pytest.mark.parametrize(("text", "kind"), [(READER + INVERSION, "deadlock"), ("os.abort()", "crash")])
+def test_program_that_came_by_an_exec_gives_one_finding(gilroy, text, kind):
+    gilroy.write("next.py", PRELUDE + text)
+    run = run_program(gilroy, "import sys; os.execv(sys.executable, [sys.executable, 'next.py'])")
+    assert run.only(kind)["python"]["file"].endswith("next.py")
+
+
 def test_cycle_in_a_worker_of_xdist_is_proved(gilroy):
     gilroy.write("test_stuck.py", PRELUDE + "def test_stuck():\n    " + INVERSION)
     run = gilroy.run("--", "-m", "pytest", "-n", "1", "test_stuck.py", timeout=60)
     assert waits(run) == [LOCK, LOCK]
-    assert "is in a deadlock, so the program is ended" in run.text
+    assert "gilroy: deadlock in test_stuck.py::test_stuck: 2 threads wait for each other" in run.text
 
 
 def test_waits_that_another_thread_may_end_give_no_finding(gilroy, any_python):
@@ -136,8 +144,10 @@ def test_waits_that_another_thread_may_end_give_no_finding(gilroy, any_python):
 
 
 def test_more_held_locks_than_are_kept_is_said(gilroy):
-    run = run_program(gilroy, "held = [threading.RLock() for _ in range(5000)]\nfor a in held: a.acquire()")
-    assert run.left_unchecked("More Python locks were held")  # MAX_HELD_LOCKS
+    text = (
+        f"held = [threading.RLock() for _ in range({limits.MAX_HELD_LOCKS + 1})]\nfor a in held: a.acquire()"
+    )
+    assert run_program(gilroy, text).left_unchecked("More Python locks were held")
 
 
 def test_program_that_stands_still_is_described_and_goes_on(gilroy):

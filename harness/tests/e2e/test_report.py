@@ -6,6 +6,7 @@ import shutil
 import textwrap
 from xml.etree import ElementTree
 
+import limits
 import pytest
 from stored_runs import every_kind, finding, frame, racing, scenario, store
 
@@ -122,8 +123,8 @@ def test_markdown_of_a_finding_is_a_whole_bug_report(gilroy, run):
 
 
 def test_markdown_folds_away_the_packages_that_it_does_not_mention(gilroy, tmp_path):
-    """Past MAX_MARKDOWN_VERSIONS rows."""
-    packages = dict.fromkeys(("tensor", "ten", *(f"other{i}" for i in range(20))), "1.0")
+    others = [f"other{i}" for i in range(limits.MAX_MARKDOWN_VERSIONS - 1)]
+    packages = dict.fromkeys(["tensor", "ten", *others], "1.0")
     crash = finding("aaaaaaaa", "crash", "it crashes", stack=[frame("f", "libtensor_cpu.so")])
     store(tmp_path / "run", scenario("one", crash, environment={"packages": packages}))
     text = gilroy("report", "--markdown", "run/findings/aaaaaaaa").stdout
@@ -153,8 +154,9 @@ def test_markdown_of_a_run_is_a_table_and_then_reports(gilroy, run):
 
 
 def test_markdown_of_a_huge_run_fits_a_job_summary(gilroy, tmp_path):
-    """Past MAX_MARKDOWN_BYTES."""
-    findings = [finding(f"{i:08x}", "crash", "big", output="x" * 30_000) for i in range(50)]
+    findings = [
+        finding(f"{i:08x}", "crash", "big", output="x" * (limits.MAX_MARKDOWN_BYTES // 25)) for i in range(50)
+    ]
     store(tmp_path / "run", scenario("many", *findings))
     text = gilroy("report", "--markdown", "run").stdout
     assert len(text) < 2**20

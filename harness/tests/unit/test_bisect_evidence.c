@@ -203,6 +203,7 @@ static struct bisection *bisection_for(const char *letters)
 
 START_TEST(conclusion_follows_from_what_each_revision_did)
 {
+    _Static_assert(MAX_BISECT_LINES + 4 == 16, "a case below has 16 candidates, of which 4 are not listed");
     static const struct {
         const char *letters;
         bool finds_fix;
@@ -212,7 +213,7 @@ START_TEST(conclusion_follows_from_what_each_revision_did)
         {"CCBB", false, 0, "{'outcome': 'found', 'first_bad': '2', 'turned_from': null}",
          "first bad release is 2"},
         {"CUUBB", false, 125, "{'first_bad': null, 'candidates': ['1', '2', '3']}", "one of these 3"},
-        {"CUUUUUUUUUUUUUUUB", false, 125, "{'outcome': 'range'}", "and 4 more"}, /* MAX_BISECT_LINES */
+        {"CUUUUUUUUUUUUUUUB", false, 125, "{'outcome': 'range'}", "and 4 more"},
         {"UBB", false, 0, "{'first_bad': '1'}", "taken on trust"},
         {"BBB", false, 2, "{'outcome': 'good-end-fails', 'first_bad': null}", "an earlier --good"},
         {"COB", false, 0, "{'first_bad': '2', 'turned_from': " OTHER "}", "turned into another"},

@@ -118,7 +118,7 @@ START_TEST(only_the_first_cases_get_a_reference_past_the_plans_own_deadline)
     ck_assert_uint_eq(subject.knowledge.unchecked.count, 0);
     references_get(&subject, MAX_LATE_REFERENCES);
     ck_assert_int_eq(script.runs, MAX_LATE_REFERENCES);
-    assert_only_gap(&subject.knowledge, "The time ran out");
+    assert_only_gap(&subject.knowledge, "The time ran out before every case");
 }
 
 START_TEST(cycle_may_take_in_every_thread)

@@ -39,7 +39,7 @@ START_TEST(fields_and_words_of_a_newer_gilroy_pass_through)
     json_t *json = sample(whole);
     json_object_set_new(json, "kind", json_string("refcount"));
     json_object_set_new(member(json, "fault"), "outcome", json_string("lost-signal"));
-    json_object_set(json, "race", any_value(&random));
+    json_object_set(json, "newer", any_value(&random));
     json_object_set(member(json, owners[random_below(&random, COUNT_OF(owners))]), "newer",
                     any_value(&random));
     ck_assert(json_equal(through_a_copy(json), json));

@@ -20,6 +20,18 @@ static void assert_text(char *text, const char *wanted)
     free(text);
 }
 
+START_TEST(a_long_error_keeps_both_ends_and_whole_characters)
+{
+    g_autoptr(GString) path = g_string_new(NULL);
+    while (path->len <= MAX_ERROR_MESSAGE)
+        g_string_append(path, "€");
+    errno = ENOENT;
+    error_errno(&err, "open %.*s%s%.*s", _i, "aa", path->str, _i, "zz");
+    ck_assert(g_str_has_prefix(err.message, "open ") && strstr(err.message, "€ [...] €"));
+    ck_assert(g_str_has_suffix(err.message, ": No such file or directory"));
+    ck_assert(g_utf8_validate(err.message, -1, NULL));
+}
+
 START_TEST(an_error_keeps_its_cause_and_fits_its_buffer)
 {
     errno = ENOENT;
@@ -224,6 +236,7 @@ END_TEST
 
 void unit_add_tests(TCase *tests)
 {
+    tcase_add_loop_test(tests, a_long_error_keeps_both_ends_and_whole_characters, 0, 3);
     tcase_add_test(tests, an_error_keeps_its_cause_and_fits_its_buffer);
     tcase_add_test(tests, invalid_utf8_is_escaped_and_valid_is_kept);
     tcase_add_test(tests, any_bytes_make_a_json_string);
