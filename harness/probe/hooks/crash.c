@@ -110,9 +110,14 @@ static void on_dump_request(UNUSED int signal_number, siginfo_t *info, UNUSED vo
 static void dump_other_threads(void)
 {
     struct thread_slot *slots = probe.state->slots;
-    for (size_t i = 0; i < MAX_SLOTS && i < probe.state->header.slot_count; i++)
-        if (slots[i].tid > 0 && slots[i].tid != self.tid)
-            slots[i].dumped = syscall(SYS_tgkill, probe.pid, slots[i].tid, DUMP_SIGNAL) != 0;
+    for (size_t i = 0; i < MAX_SLOTS && i < probe.state->header.slot_count; i++) {
+        if (slots[i].tid <= 0 || slots[i].tid == self.tid)
+            continue;
+        /* First, since the thread may answer before the call returns. */
+        STORE(slots[i].dumped, 0);
+        if (syscall(SYS_tgkill, probe.pid, slots[i].tid, DUMP_SIGNAL) != 0)
+            STORE(slots[i].dumped, 1);
+    }
     double deadline = clock_seconds() + MAX_DUMP_SECONDS;
     for (size_t i = 0; i < MAX_SLOTS && i < probe.state->header.slot_count; i++)
         while (LOAD(slots[i].tid) > 0 && slots[i].tid != self.tid && !LOAD(slots[i].dumped) &&
