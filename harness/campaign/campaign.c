@@ -63,7 +63,7 @@ static void run_trial(struct campaign *campaign, struct job *job, const struct p
     double began = clock_seconds();
     /* Runs its process, compares its outputs, and gives its evidence to the detectors. */
     AUTO(observation) seen = campaign->subject.kind->observe(job, &planned->trial);
-    double seconds = clock_seconds() - began;
+    double seconds = clock_seconds() - began - seen.evidence.load_seconds;
 
     if (seen.broken && !seen.bad_input && campaign->result->trials &&
         plan_excuse(planned, &campaign->subject.knowledge, seen.broken)) {

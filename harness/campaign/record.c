@@ -47,6 +47,8 @@ void record_trial(struct result *result, const struct planned *planned, const st
 {
     result->trials++;
     result->steps += (int64_t)seen->steps;
+    if (planned->trial.traits->takes_steps)
+        result->seconds_in_steps += evidence_seconds_in_steps(&seen->evidence);
     result->clean_trials += clean;
     if (planned->part)
         result_count_part(result, planned->part->name, 1);

@@ -78,6 +78,7 @@ static void try_once(struct measure *measure, struct trial trial)
     const struct finding *stored = replay->stored->record->finding;
     /* A forked trial is quicker, and finds what only forked ones had shown. */
     trial.fresh = result->trials % 4 == 0;
+    trial.may_follow = false;
     AUTO(observation) seen = rerun(&replay->job.rerunner, &trial);
     const struct sighting *again = observation_find(&seen, stored);
     text_set(&result->reason, seen.broken);

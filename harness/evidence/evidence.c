@@ -32,6 +32,14 @@ const struct process_log *evidence_root(const struct trial_evidence *evidence)
     return evidence->processes.count ? evidence->processes.items[0] : &empty;
 }
 
+double evidence_seconds_in_steps(const struct trial_evidence *evidence)
+{
+    const struct process_header *header = &evidence_root(evidence)->header;
+    double seconds =
+        (header->steps_ended > 0 ? header->steps_ended : evidence->ended_at) - header->steps_began;
+    return header->steps_began > 0 && seconds > 0 ? MIN(seconds, evidence->seconds) : 0;
+}
+
 bool evidence_stalled_in(const struct trial_evidence *evidence, const struct process_log *log)
 {
     /* A process has one more log after each exec, and its threads answer in the last. */

@@ -14,7 +14,7 @@ enum ending {
     ENDED_OVER_MEMORY_LIMIT,
     ENDED_BY_OOM_KILLER,
     ENDED_BY_INTERRUPT, /* of gilroy, so that the end itself shows nothing */
-    ENDED_LOADED,       /* a template that is ready to fork */
+    ENDED_LOADED,       /* a process that is ready to serve trials */
 };
 
 struct stall {
@@ -48,6 +48,15 @@ struct trial_facts {
     bool small_is_minor; /* the user did not ask for small requests to fail */
 };
 
+/* What a trial's process had been through before it. */
+struct lineage {
+    bool shared_setup;      /* it did not run its own */
+    bool warm;              /* it was not forked, but runs one trial after another */
+    int64_t earlier_trials; /* this and the next two are for such a process */
+    uint64_t earlier_steps;
+    bool earlier_faults;
+};
+
 struct trial_evidence {
     struct trial_facts facts;
     LIST_TYPE(processes, struct process_log *) processes; /* the trial's, then children that went wrong */
@@ -59,7 +68,10 @@ struct trial_evidence {
     uint64_t limits; /* those that the trial or its monitor reached */
     char *output;    /* the last of it */
     char *folder;    /* holds the outputs' values, until the runner's next trial */
-    bool forked;
+    bool forked;     /* or warm: its process was not started for it alone */
+    struct lineage lineage;
+    int kept_flags;      /* where its process lives on */
+    double load_seconds; /* that it waited for a setup which later trials will share */
     double ended_at, seconds;
     double longest_gap; /* between the ends of two steps */
 };
@@ -67,6 +79,9 @@ void trial_evidence_free(struct trial_evidence *evidence);
 
 /* The trial's own process. Its log is empty where it never started. */
 const struct process_log *evidence_root(const struct trial_evidence *evidence);
+/* From the start of its first step to the end of its last, or of the trial. */
+double evidence_seconds_in_steps(const struct trial_evidence *evidence);
+
 /* Whether the trial was ended because this process stood still. */
 bool evidence_stalled_in(const struct trial_evidence *evidence, const struct process_log *log);
 /* The moment at which it ended, for findings that rest on no record. */

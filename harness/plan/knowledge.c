@@ -59,6 +59,9 @@ void knowledge_learn(struct knowledge *knowledge, const struct trial *trial,
     if (trial->mix.workload && evidence_root(evidence)->header.case_count)
         learn_workload(knowledge, trial->mix.workload, evidence_root(evidence));
     pace_learn(&knowledge->pace, trial, evidence);
+    sharing_learn(&knowledge->sharing, trial, evidence);
+    if (evidence->lineage.shared_setup)
+        pace_make_up_for_loading(&knowledge->pace);
     for (enum limit limit = 0; limit < LIMIT_COUNT; limit++)
         if (evidence->limits & LIMIT_BIT(limit))
             knowledge_reach(knowledge, limit);

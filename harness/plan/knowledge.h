@@ -4,14 +4,16 @@
 
 #include "finding/unchecked.h"
 #include "plan/pace.h"
+#include "plan/sharing.h"
 
 struct knowledge {
     struct pace pace;
+    struct sharing sharing;
     struct strings cases;   /* the parameters of each, as JSON, once a trial has loaded the workload */
     struct strings sources; /* the workload, and the modules and data near it that it read; likewise */
     struct strings notes;   /* for the user */
     struct unchecked_list unchecked; /* whoever passes over a check adds to this */
-    bool never_fork;
+    bool never_fork;                 /* after the import */
 };
 void knowledge_free(struct knowledge *knowledge);
 

@@ -9,6 +9,8 @@
 #define SHORT_PATIENCE 2.0
 #define SLOWNESS 10.0
 #define SECONDS_FOR_A_QUESTION 4.0
+#define TIME_PER_OVERHEAD 6.0
+#define LONGEST_DEFAULT 240.0
 
 static void learn_time(struct pace *pace, const struct trial *trial, const struct trial_evidence *evidence)
 {
@@ -20,6 +22,8 @@ static void learn_time(struct pace *pace, const struct trial *trial, const struc
         pace->deadline = began + pace->duration;
     if (header->steps && (pace->step_seconds <= 0 || each < pace->step_seconds))
         pace->step_seconds = each;
+    pace->overhead +=
+        evidence->forked ? evidence->load_seconds : evidence->seconds - evidence_seconds_in_steps(evidence);
     pace->any_cut_short |= cut_short;
     pace->any_whole |= !cut_short && !trial->survey;
 }
@@ -37,6 +41,15 @@ void pace_learn(struct pace *pace, const struct trial *trial, const struct trial
     learn_time(pace, trial, evidence);
     /* An impatient trial may only have been slow. */
     pace->has_hung |= hung && !trial->impatient;
+}
+
+void pace_make_up_for_loading(struct pace *pace)
+{
+    double more = MIN(TIME_PER_OVERHEAD * pace->overhead, LONGEST_DEFAULT) - pace->duration;
+    if (pace->firm || pace->deadline <= 0 || more <= 0)
+        return;
+    pace->duration += more;
+    pace->deadline += more;
 }
 
 struct patience pace_patience(const struct pace *pace, const struct trial *trial, size_t case_count)

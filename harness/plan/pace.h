@@ -18,6 +18,7 @@ struct pace {
         duration; /* the budget, or 0. It counts from the first step, so that slow imports don't use it up */
     double deadline; /* 0 until then */
     bool firm;       /* the user gave it, so nothing but the reruns of a finding may go past it */
+    double overhead; /* what trials have spent outside their steps, in processes that had to load */
 };
 
 /* How long a trial may go without progress. */
@@ -30,6 +31,9 @@ struct patience {
 };
 
 void pace_learn(struct pace *pace, const struct trial *trial, const struct trial_evidence *evidence);
+/* For a workload whose slow setup is shared: lengthens a budget that the user did not give, so that the few
+ * loads that remain are a small part of it. */
+void pace_make_up_for_loading(struct pace *pace);
 struct patience pace_patience(const struct pace *pace, const struct trial *trial, size_t case_count);
 /* How many reruns to spend on a question: `most` where processes start quickly, down to 1. */
 int pace_tries(const struct pace *pace, int most);

@@ -90,11 +90,11 @@ static bool arrange_orders(struct trial *trial, int64_t turn, size_t case_count)
 
 const struct part parts[] = {
     {"calm", 1, 1, .shape = shape_calm},
-    {"memory", 3, 1, .shape = shape_memory},
-    {"threads", 8, 1, .shape = shape_threads},
-    {"schedules", 8, 2, .shape = shape_schedules},
+    {"memory", 3, 1, .shape = shape_memory, .loads_anew = true},
+    {"threads", 8, 1, .shape = shape_threads, .meets_first_calls = true},
+    {"schedules", 8, 2, .shape = shape_schedules, .meets_first_calls = true},
     {"churn", 3, 1, .shape = shape_churn},
-    {"hosts", 3, 2, .shape = shape_hosts},
+    {"hosts", 3, 2, .shape = shape_hosts, .loads_anew = true},
     {"orders", 2, 1, .arrange_cases = arrange_orders},
     {"oom-malloc", 8, 1, .sweeps = true, .allocator = ALLOCATOR_MALLOC},
     {"oom-python", 8, 1, .sweeps = true, .allocator = ALLOCATOR_PYTHON},

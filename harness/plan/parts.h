@@ -12,6 +12,8 @@ struct part {
      * false once it has nothing more to try. */
     void (*shape)(struct trial *trial, int64_t turn);
     bool (*arrange_cases)(struct trial *trial, int64_t turn, size_t case_count);
+    bool meets_first_calls; /* in those first trials, so they never follow others in a warm process */
+    bool loads_anew;        /* its trials can't use the process that the other parts share */
     bool sweeps, needs_gpu;
     enum allocator allocator; /* that it sweeps */
 };

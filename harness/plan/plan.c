@@ -8,6 +8,7 @@ enum { PLAN_STEPS = 4000 };
 
 /* What a sweep's trial takes, with its warm-up and recovery; and its two counts. */
 enum { SWEEP_PASSES = 4, CENSUS_PASSES = 3 };
+#define SLOW_LOAD 2.0
 #define A_MOMENT 1e-3
 #define NOTHING_ON_DEVICE "The device sweep found no allocation to fail. Does the work run on a GPU?"
 
@@ -85,14 +86,19 @@ static bool next_of_sweep(struct plan *plan, const struct rerunner *rerunner, st
 }
 
 /* The part that has had least of its share: of the time, or for a fixed number of trials, of the turns. */
-static const struct part *choose_part(const struct plan *plan, const struct pace *pace)
+static const struct part *choose_part(const struct plan *plan, const struct knowledge *knowledge)
 {
+    const struct pace *pace = &knowledge->pace;
+    /* Each further load would lengthen the default budget, so such parts then come last. */
+    bool spares_loads =
+        !pace->firm && !plan->trials && knowledge->sharing.served && pace->cold_start > SLOW_LOAD;
     const struct part *best = NULL;
     double best_use = G_MAXDOUBLE;
     for (size_t i = 0; i < part_count; i++) {
         const struct progress *progress = &plan->progress[i];
         double turns = (double)progress->turns;
         double use = (plan->trials ? turns : progress->seconds + 1e-3 * turns) / parts[i].weight;
+        use += spares_loads && parts[i].loads_anew ? pace->duration : 0;
         if (!progress->over && progress->turns < parts[i].at_least &&
             !(pace->firm && pace_is_past_deadline(pace)))
             return &parts[i];
@@ -172,6 +178,16 @@ static bool note_futile(struct plan *plan)
     return fits;
 }
 
+/* What is set up on first use can go wrong only in a process that has yet to take a step. */
+static bool may_follow(const struct plan *plan, const struct planned *next)
+{
+    const struct trial *trial = &next->trial;
+    const struct part *part = next->part;
+    bool fails_first_call = trial->mix.oom.mode == FAULT_NTH && trial->mix.oom.phase != PHASE_WARM;
+    return !fails_first_call && !trial->order_length && !trial->measure_memory &&
+           !(part && part->meets_first_calls && plan->progress[part - parts].turns <= part->at_least);
+}
+
 bool plan_next(struct plan *plan, const struct rerunner *rerunner, struct planned *next)
 {
     const struct scenario *scenario = plan->scenario;
@@ -183,10 +199,12 @@ bool plan_next(struct plan *plan, const struct rerunner *rerunner, struct planne
         (struct planned){.trial = trial_of_scenario(scenario, plan->traits, plan->seed, plan->next_number)};
     bool found =
         !scenario->plan && (scenario->oom.mode != FAULT_SWEEP || next_of_sweep(plan, rerunner, next));
-    while (scenario->plan && !found && (next->part = choose_part(plan, pace)))
+    while (scenario->plan && !found && (next->part = choose_part(plan, rerunner->knowledge)))
         found = next_of_part(plan, rerunner, next);
     if (scenario->plan && !found && !plan->next_number)
         found = note_futile(plan);
+    if (!next->site)
+        next->trial.may_follow = may_follow(plan, next);
     /* The built-in plan's first trial leaves time for the fresh processes that its outputs are held against.
      */
     if (pace->firm && !trial_has_faults(&next->trial))

@@ -15,6 +15,7 @@ static void set_step(struct trial *trial, enum fault_phase phase)
     trial->passes = 1;
     trial->seconds = 0;
     trial->fresh = trial->finalize = trial->measure_memory = false;
+    trial->may_follow = phase == PHASE_WARM;
 }
 
 static void take_census(struct sweep *sweep, const struct rerunner *rerunner, struct trial trial,
@@ -56,6 +57,15 @@ void sweep_count(struct sweep *sweep, const struct rerunner *rerunner, const str
     g_array_sort(sweep->sites, compare_sites);
 }
 
+/* Whether a later step allocates there just as a first call does. */
+static bool is_met_when_warm(const struct sweep *sweep, const struct site *site)
+{
+    log_foreach (evidence_root(&sweep->censuses[PHASE_WARM].seen.evidence), event, RECORD_SITE)
+        if (event->record.as.site.hash == site->is.hash)
+            return event->record.as.site.count == site->is.count;
+    return false;
+}
+
 const struct site *sweep_next(struct sweep *sweep, bool repeats, struct trial *trial)
 {
     for (size_t passed = 0; passed < sweep->sites->len; passed++) {
@@ -70,6 +80,7 @@ const struct site *sweep_next(struct sweep *sweep, bool repeats, struct trial *t
         if (sweep->round >= site->is.count)
             continue;
         set_step(trial, site->phase);
+        trial->may_follow = is_met_when_warm(sweep, site);
         trial->mix.oom.site = site->is.hash;
         /* The largest request first, and then the others in order. */
         trial->mix.oom.nth = sweep->round == 0 ? largest : sweep->round + (sweep->round >= largest);

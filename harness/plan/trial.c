@@ -75,6 +75,13 @@ bool trial_starts_pristine(const struct trial *trial)
            !trial->mix.memory_checks;
 }
 
+bool trial_needs_new_process(const struct trial *trial)
+{
+    /* Shutting down is tested in real processes alone: Python 3.8 itself gets that wrong after a fork. */
+    return !trial->traits->takes_steps || !trial->mix.fork || trial->fresh || trial->finalize ||
+           trial->debugged || trial->mix.host == HOST_CALLBACK;
+}
+
 bool trial_has_faults(const struct trial *trial)
 {
     return trial->mix.oom.mode != FAULT_NONE;

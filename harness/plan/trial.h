@@ -22,6 +22,7 @@ struct trial {
     double seconds;    /* caps the steps after `passes`; 0 for no cap */
     double time_limit; /* cuts it short, to keep a budget that the user gave; 0 for none */
     bool fresh, own_caches, finalize, census, measure_memory, debugged, echo;
+    bool may_follow;   /* other trials in a warm process, since it is not after first calls */
     bool brief_checks; /* memory checks that the user did not ask for give up on a long step */
     bool survey;       /* it is run for its evidence, and its outputs are not compared */
     bool impatient;    /* its first step gets no more time than any other */
@@ -40,6 +41,7 @@ struct trial trial_of_scenario(const struct scenario *scenario, const struct sub
 bool trial_is_concurrent(const struct trial *trial);
 /* Whether its first step is all that a fresh reference is: alone, in a new process, with empty caches. */
 bool trial_starts_pristine(const struct trial *trial);
+bool trial_needs_new_process(const struct trial *trial);
 bool trial_has_faults(const struct trial *trial);
 /* The same, but for what the name says. */
 struct trial trial_on_one_thread(const struct trial *trial);

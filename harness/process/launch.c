@@ -98,7 +98,7 @@ void launch_end_strays(struct launch *launch)
     }
 }
 
-void launch_end(struct launch *launch)
+void launch_halt(struct launch *launch)
 {
     if (!launch->folder)
         return;
@@ -110,6 +110,15 @@ void launch_end(struct launch *launch)
     descriptor_close(&launch->output);
     if (launch->keeper > 0)
         TEMP_FAILURE_RETRY(waitpid(launch->keeper, NULL, 0));
+    launch->keeper = 0;
+    launch->keeper_socket = launch->control_socket = launch->output = -1;
+}
+
+void launch_end(struct launch *launch)
+{
+    if (!launch->folder)
+        return;
+    launch_halt(launch);
     input_close(launch->input);
     folder_remove(launch->folder);
     if (launch->caches)

@@ -1,4 +1,4 @@
-/* launch.h: one Python process under its keeper: a fresh trial, or a template that trials are forked from. */
+/* launch.h: one Python process under its keeper: a fresh trial, or one that serves many. */
 #ifndef GILROY_PROCESS_LAUNCH_H
 #define GILROY_PROCESS_LAUNCH_H
 
@@ -25,6 +25,8 @@ bool launch_prepare(struct launch *launch, bool own_caches, struct error *err);
 bool launch_start(struct launch *launch, const struct launch_request *request, struct error *err);
 /* Ends every process of it, and removes its folders. A zeroed launch is fine, and is what this leaves. */
 void launch_end(struct launch *launch);
+/* The first half of that: its folders stay. */
+void launch_halt(struct launch *launch);
 
 /* Before each forked trial: kills what earlier ones left running, and spares what the import did. */
 void launch_end_strays(struct launch *launch);

@@ -24,16 +24,23 @@ bool live_open(struct live_process *process, const char *folder, const char *nam
     return process->path != NULL;
 }
 
-void live_close(struct live_process *process)
+void live_leave(struct live_process *process)
 {
     if (!process->path)
         return;
     descriptor_close(&process->fd);
-    leftovers_remove(process->pid);
-    unlink(process->path);
     g_free(process->path);
     live_forget(process);
     *process = (struct live_process){0};
+}
+
+void live_close(struct live_process *process)
+{
+    if (process->path) {
+        leftovers_remove(process->pid);
+        unlink(process->path);
+    }
+    live_leave(process);
 }
 
 void live_read_header(struct live_process *process)

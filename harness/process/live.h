@@ -18,6 +18,8 @@ struct live_process {
 bool live_open(struct live_process *process, const char *folder, const char *name);
 /* Also removes the file. */
 void live_close(struct live_process *process);
+/* The same for a process that lives on, and will be opened again: its file stays. */
+void live_leave(struct live_process *process);
 void live_read_header(struct live_process *process);
 struct process_log *live_read_log(struct live_process *process);
 

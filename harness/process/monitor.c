@@ -29,6 +29,7 @@ struct monitor {
     uint32_t stage; /* at the last progress */
     double progress_at, queued_then, child_stuck_since;
     bool ended, killed, unseen_end;
+    bool lives_on; /* to serve more trials */
 };
 
 static void read_output(struct monitor *monitor, int rounds)
@@ -46,6 +47,11 @@ static void read_output(struct monitor *monitor, int rounds)
     }
 }
 
+static void let_go(const struct monitor *monitor, struct live_process *process)
+{
+    (monitor->lives_on && proc_is_alive(process->pid) ? live_leave : live_close)(process);
+}
+
 static void retire_child(struct monitor *monitor, size_t at)
 {
     struct trial_evidence *evidence = &monitor->evidence;
@@ -57,7 +63,7 @@ static void retire_child(struct monitor *monitor, size_t at)
         list_add(&evidence->processes, log);
     else
         log_free(log);
-    live_close(&monitor->children[at]);
+    let_go(monitor, &monitor->children[at]);
     monitor->children[at] = monitor->children[--monitor->child_count];
 }
 
@@ -250,8 +256,13 @@ static void read_report(struct monitor *monitor, int socket)
         end_trial(monitor, ENDED_BY_ITSELF);
     }
     monitor->ended = true;
-    monitor->evidence.status = message.value;
-    if (message.type != CONTROL_ENDED)
+    monitor->lives_on =
+        !monitor->killed && (message.type == CONTROL_READY || message.type == CONTROL_RESTING);
+    if (message.type == CONTROL_ENDED)
+        monitor->evidence.status = message.value;
+    else if (monitor->lives_on)
+        monitor->evidence.kept_flags = message.value | KEPT_ALIVE;
+    if (message.type == CONTROL_READY || message.type == CONTROL_UNSAFE)
         monitor->evidence.ending = ENDED_LOADED;
 }
 
@@ -289,7 +300,7 @@ static void collect(struct monitor *monitor, uint64_t oom_kills_before)
 {
     const struct monitor_request *request = monitor->request;
     struct trial_evidence *evidence = &monitor->evidence;
-    if (evidence->ending != ENDED_LOADED)
+    if (!monitor->lives_on)
         kill(-request->pid, SIGKILL);
     read_output(monitor, 32);
     find_processes(monitor);
@@ -303,7 +314,7 @@ static void collect(struct monitor *monitor, uint64_t oom_kills_before)
     /* With the trial's own file, those of its children may have gone. */
     if (evidence_root(evidence)->incomplete || (monitor->root.path && !path_exists(monitor->root.path)))
         evidence->limits |= LIMIT_BIT(LIMIT_RECORDS_LOST);
-    live_close(&monitor->root);
+    let_go(monitor, &monitor->root);
     while (monitor->child_count)
         retire_child(monitor, monitor->child_count - 1);
     if (!monitor->killed && died_of(evidence, SIGKILL) && proc_oom_kills() > oom_kills_before)

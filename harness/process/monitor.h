@@ -13,8 +13,8 @@ struct monitor_request {
     uint64_t memory_limit;
 };
 
-/* When it returns, the trial's process is gone, unless it is a template that has loaded (ENDED_LOADED).
- * Then `status` is the number of its threads and children that a fork would lose. */
+/* When it returns, the trial's process is gone, unless `kept_flags` says otherwise. A template
+ * that has ENDED_LOADED and is gone had threads or children that a fork would lose. */
 struct trial_evidence monitor_trial(const struct monitor_request *request);
 
 #endif

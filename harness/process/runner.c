@@ -6,17 +6,26 @@
 
 #include "process/leftovers.h"
 #include "process/monitor.h"
+#include "process/proc.h"
+#include "util/clock.h"
 #include "util/files.h"
 #include "util/interrupt.h"
 
+/* A warm process is replaced after this many times as long as it took to load, or once it has doubled and
+ * grown by this much. That bounds what a leak takes, and the reruns that confirm a finding. */
+enum { WARM_LIFE = 20, WARM_GROWTH = 256 << 20, EXCLUSIVE_SHARE = 4 };
+
 static bool write_instructions(const struct runner *runner, const struct trial *trial, const char *folder,
-                               bool serve_forks, struct error *err)
+                               enum service service, struct error *err)
 {
     const struct scenario *mix = &trial->mix;
+    const struct sharing *sharing = &runner->knowledge->sharing;
     struct instructions instructions = {
         .magic = PROTOCOL_MAGIC,
         .program = !trial->traits->takes_steps,
-        .serve_forks = serve_forks,
+        .service = service,
+        .fork_after_setup = service && sharing->best == SHARE_BY_FORK,
+        .busy_threads = service && sharing->setup.threads_judged ? sharing->setup.busy_threads : UINT64_MAX,
         .guard = mix->guard,
         .memory_checks = mix->memory_checks,
         .measure_memory = trial->measure_memory,
@@ -75,13 +84,13 @@ static struct monitor_request request_for(const struct runner *runner, const str
         .memory_limit = trial->mix.memory_limit ? trial->mix.memory_limit : share};
 }
 
-static bool run_new_process(struct runner *runner, struct launch *launch, const struct trial *trial,
-                            const char *const *arguments, struct trial_evidence *evidence, struct error *err)
+static bool run_new_process(struct runner *runner, struct launch *launch, enum service service,
+                            const struct trial *trial, const char *const *arguments,
+                            struct trial_evidence *evidence, struct error *err)
 {
     const struct process_settings *settings = runner->settings;
-    bool is_template = launch != &runner->fresh;
     if (!launch_prepare(launch, trial->own_caches, err) ||
-        !write_instructions(runner, trial, launch->folder, is_template, err) ||
+        !write_instructions(runner, trial, launch->folder, service, err) ||
         (trial->mix.params.count && !write_params(&trial->mix.params, launch->folder, err)))
         return false;
     AUTO(strings) argv = {0};
@@ -94,7 +103,7 @@ static bool run_new_process(struct runner *runner, struct launch *launch, const 
                                    .variables = variables,
                                    .directory =
                                        settings->checkout ? settings->checkout : trial->mix.directory,
-                                   .is_template = is_template,
+                                   .is_template = service != SERVICE_NONE,
                                    .takes_input = trial->traits->has_side_effects,
                                    .takes_terminal = trial->debugged || trial->echo,
                                    .is_debugger = trial->debugged};
@@ -109,61 +118,154 @@ static bool run_new_process(struct runner *runner, struct launch *launch, const 
     return started;
 }
 
-static void remove_evidence(const char *folder)
+/* A warm process and its children go on writing to their files. */
+static void remove_evidence(const char *folder, bool warm)
 {
     AUTO(strings) names = folder_list(folder);
     list_foreach (name, names) {
+        if (g_strv_contains(WORDS(PARAMS_FILE, CLAIM_FILE), name) || (warm && log_pid_of_file(name)))
+            continue;
         g_autofree char *path = path_join(folder, name);
         leftovers_remove_of_file(name);
-        if (!g_strv_contains(WORDS(PARAMS_FILE, CLAIM_FILE), name))
-            unlink(path);
+        unlink(path);
     }
 }
 
-/* Fails where the template has died, as it may by a trial's hand. */
-static bool run_forked(struct runner *runner, struct launch *template, const struct trial *trial,
+/* Fails where the server has died, as it may by a trial's hand. */
+static bool run_served(struct runner *runner, struct launch *server, bool warm, const struct trial *trial,
                        struct trial_evidence *evidence)
 {
-    struct monitor_request request = request_for(runner, trial, template);
+    struct monitor_request request = request_for(runner, trial, server);
     struct control_message started = {0};
     g_mutex_unlock(runner->lock);
-    launch_end_strays(template);
-    remove_evidence(template->folder);
+    launch_end_strays(server);
+    remove_evidence(server->folder, warm);
     struct timeval limit = {.tv_sec = (time_t)FIRST_PATIENCE};
-    setsockopt(template->control_socket, SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof limit);
-    request.forked =
-        write_instructions(runner, trial, template->folder, false, IGNORED) &&
-        send(template->control_socket, "f", 1, MSG_NOSIGNAL) == 1 &&
-        TEMP_FAILURE_RETRY(recv(template->control_socket, &started, sizeof started, 0)) == sizeof started &&
+    setsockopt(server->control_socket, SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof limit);
+    bool began =
+        write_instructions(runner, trial, server->folder, SERVICE_NONE, IGNORED) &&
+        send(server->control_socket, "f", 1, MSG_NOSIGNAL) == 1 &&
+        TEMP_FAILURE_RETRY(recv(server->control_socket, &started, sizeof started, 0)) == sizeof started &&
         started.type == CONTROL_STARTED && started.value > 1;
+    request.forked = !warm;
     request.pid = started.value;
-    if (request.forked)
+    if (began) {
         *evidence = monitor_trial(&request);
+        evidence->forked = true;
+    }
     g_mutex_lock(runner->lock);
-    return request.forked;
+    return began;
 }
 
 static void start_template(struct runner *runner, struct launch *template, const struct trial *trial,
                            const char *const *arguments)
 {
     AUTO(trial_evidence) loading = {0};
-    bool loaded = run_new_process(runner, template, trial, arguments, &loading, IGNORED) &&
-                  loading.ending == ENDED_LOADED;
-    if (loaded && loading.status)
-        knowledge_note(runner->knowledge, "Every trial starts a new process, since importing the workload "
-                                          "leaves threads or children that a fork would lose.");
-    /* A fresh process will meet the same trouble, and say what it was. */
-    if (!loaded || loading.status) {
-        runner->knowledge->never_fork = true;
-        launch_end(template);
-    }
+    run_new_process(runner, template, SERVICE_IMPORT, trial, arguments, &loading, IGNORED);
+    if (loading.kept_flags)
+        return;
+    /* If it did not load, a fresh process will meet the same trouble, and say what it was. */
+    struct knowledge *knowledge = runner->knowledge;
+    knowledge->never_fork = knowledge->sharing.import_unforkable = true;
+    if (loading.ending == ENDED_LOADED && !sharing_allows(&knowledge->sharing, trial))
+        knowledge_note(knowledge, "Every trial starts a new process, since importing the workload leaves "
+                                  "threads or children that a fork would lose.");
+    launch_end(template);
 }
 
 static bool may_fork(const struct runner *runner, const struct trial *trial)
 {
-    /* Shutting down is tested in real processes alone: Python 3.8 itself gets that wrong after a fork. */
-    return !runner->knowledge->never_fork && trial->traits->takes_steps && trial->mix.fork && !trial->fresh &&
-           !trial->finalize && !trial->own_caches && !trial->debugged && trial->mix.host != HOST_CALLBACK;
+    return !runner->knowledge->never_fork && !trial_needs_new_process(trial) && !trial->own_caches;
+}
+
+/* A large one must make way too, or the machine would have to hold several copies of a model. */
+static void learn_holdings(const struct runner *runner, struct kept *kept, const struct trial *trial,
+                           int flags)
+{
+    uint64_t bytes = proc_resident_bytes(kept->launch.pid);
+    kept->exclusive = flags & KEPT_EXCLUSIVE ||
+                      bytes > request_for(runner, trial, &kept->launch).memory_limit / EXCLUSIVE_SHARE;
+    if (kept->lineage.earlier_trials == 1)
+        kept->most_bytes = 2 * bytes + WARM_GROWTH;
+    kept->spent |= !flags || (kept->most_bytes && bytes > kept->most_bytes);
+}
+
+/* Returns NULL where it did not load. The trial's own setup will then say why. */
+static struct kept *load_kept(struct runner *runner, const struct trial *trial, const char *const *arguments)
+{
+    struct sharing *sharing = &runner->knowledge->sharing;
+    struct trial alone = trial_on_one_thread(trial), calm = trial_without_faults(&alone);
+    calm.own_caches = calm.census = false;
+    shelf_make_way(runner->shelf);
+    struct kept *kept = shelf_add(runner->shelf, trial);
+    AUTO(trial_evidence) loading = {0};
+    sharing->loads++;
+    kept->running = true;
+    run_new_process(runner, &kept->launch, SERVICE_SETUP, &calm, arguments, &loading, IGNORED);
+    kept->running = false;
+    kept->given = sharing_given(trial, evidence_root(&loading)->header.setup.reads);
+    kept->lineage.warm = sharing->stays_warm = loading.kept_flags & KEPT_WARM;
+    kept->lineage.shared_setup = true;
+    kept->seconds_left = WARM_LIFE * loading.seconds;
+    learn_holdings(runner, kept, trial, loading.kept_flags);
+    if (!kept->spent && sharing_suits(kept->given, trial)) {
+        knowledge_note(runner->knowledge,
+                       "Trials share one slow setup, %s. `fork: false` gives each its own.",
+                       kept->lineage.warm ? "and follow each other in a process that can't be forked"
+                                          : "and are forked after it");
+        return kept;
+    }
+    sharing_rule_out(sharing, SHARE_WARM);
+    kept->spent = true;
+    shelf_put_back(&kept);
+    return NULL;
+}
+
+static void age(const struct runner *runner, struct kept *kept, const struct trial *trial,
+                const struct trial_evidence *evidence)
+{
+    kept->lineage.earlier_trials++;
+    kept->lineage.earlier_steps += evidence_root(evidence)->header.steps;
+    kept->lineage.earlier_faults |= log_first(evidence_root(evidence), RECORD_FAULT) != NULL;
+    kept->seconds_left -= evidence->seconds;
+    kept->spent |= kept->seconds_left < 0;
+    learn_holdings(runner, kept, trial, evidence->kept_flags);
+}
+
+/* Returns whether the trial was run, on a setup that it shares. */
+static bool run_kept(struct runner *runner, const struct trial *trial, const char *const *arguments,
+                     struct trial_evidence *evidence)
+{
+    const struct sharing *sharing = &runner->knowledge->sharing;
+    if (!sharing_allows(sharing, trial) || (trial->own_caches && settings_has_cached(runner->settings)))
+        return false;
+    double began = clock_seconds();
+    struct kept *kept = shelf_take(runner->shelf, trial);
+    if (kept && !kept->lineage.warm && sharing->best != SHARE_BY_FORK) {
+        kept->spent = true;
+        shelf_put_back(&kept);
+    }
+    if (!kept && sharing->setup.reads & SETUP_READS_SEED && !trial_has_faults(trial))
+        knowledge_note(runner->knowledge, "Each trial runs the slow setup again, since that reads ctx.seed.");
+    if (!kept && sharing_is_worth_loading(sharing, trial) && !interrupt_received())
+        kept = load_kept(runner, trial, arguments);
+    if (kept && kept->lineage.earlier_trials && !sharing_allows_warm(sharing, trial))
+        shelf_put_back(&kept);
+    if (!kept)
+        return false;
+    double load_seconds = clock_seconds() - began;
+    runner->kept = kept;
+    kept->running = true;
+    bool ran = run_served(runner, &kept->launch, kept->lineage.warm, trial, evidence);
+    kept->running = false;
+    kept->spent |= !ran;
+    if (!ran)
+        return false;
+    evidence->lineage = kept->lineage;
+    evidence->load_seconds = load_seconds;
+    if (kept->lineage.warm)
+        age(runner, kept, trial, evidence);
+    return true;
 }
 
 bool runner_run(struct runner *runner, const struct trial *trial, const char *const *arguments,
@@ -172,20 +274,34 @@ bool runner_run(struct runner *runner, const struct trial *trial, const char *co
     struct launch *template = &runner->templates[trial->mix.memory_checks];
     *evidence = (struct trial_evidence){.ending = ENDED_BY_INTERRUPT};
     launch_end(&runner->fresh);
-    if (may_fork(runner, trial) && !template->folder && !interrupt_received())
+    shelf_put_back(&runner->kept);
+    if (run_kept(runner, trial, arguments, evidence))
+        return true;
+    shelf_make_way(runner->shelf);
+    if (may_fork(runner, trial) && !template->folder && !interrupt_received()) {
         start_template(runner, template, trial, arguments);
+        if (!template->folder && run_kept(runner, trial, arguments, evidence))
+            return true;
+    }
     if (interrupt_received())
         return true;
     if (may_fork(runner, trial)) {
-        if (run_forked(runner, template, trial, evidence))
+        if (run_served(runner, template, false, trial, evidence))
             return true;
         launch_end(template);
     }
-    return run_new_process(runner, &runner->fresh, trial, arguments, evidence, err);
+    return run_new_process(runner, &runner->fresh, SERVICE_NONE, trial, arguments, evidence, err);
+}
+
+void runner_distrust(struct runner *runner)
+{
+    if (runner->kept && runner->kept->lineage.warm)
+        runner->kept->spent = true;
 }
 
 void runner_stop(struct runner *runner)
 {
+    shelf_put_back(&runner->kept);
     launch_end(&runner->fresh);
     for (size_t i = 0; i < COUNT_OF(runner->templates); i++)
         launch_end(&runner->templates[i]);

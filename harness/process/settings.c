@@ -38,6 +38,23 @@ bool settings_add_sanitizer(struct process_settings *settings)
     return settings->sanitizer && path_exists(settings->sanitizer);
 }
 
+static bool has_files(const char *folder, const char *except)
+{
+    AUTO(strings) names = folder_list(folder);
+    list_foreach (name, names) {
+        g_autofree char *path = path_join(folder, name);
+        if (!text_equals(path, except) &&
+            (g_file_test(path, G_FILE_TEST_IS_SYMLINK) || !path_is_folder(path) || has_files(path, except)))
+            return true;
+    }
+    return false;
+}
+
+bool settings_has_cached(const struct process_settings *settings)
+{
+    return has_files(settings->caches, settings->probe);
+}
+
 /* As the trial will see it, or "". */
 static const char *variable(char **variables, const char *name)
 {

@@ -26,4 +26,8 @@ bool settings_add_sanitizer(struct process_settings *settings);
 char **settings_variables(const struct process_settings *settings, const struct trial *trial,
                           const char *folder, const char *caches);
 
+/* Whether any trial has left a file among the caches that they share. If none has, those are as good as new.
+ */
+bool settings_has_cached(const struct process_settings *settings);
+
 #endif

@@ -15,10 +15,15 @@
 /* Changes with any layout in this folder, so that a probe from another build is refused. */
 enum { PROTOCOL_MAGIC = 0x67696c01 };
 
+/* What a process does once for many trials, each of which the supervisor then asks for. */
+enum service { SERVICE_NONE, SERVICE_IMPORT, SERVICE_SETUP };
+
 struct instructions {
     uint32_t magic;
-    bool program;     /* watch an unchanged program, in place of running a workload */
-    bool serve_forks; /* load the workload, then fork a trial for each request */
+    enum service service;
+    bool fork_after_setup; /* unless it leaves threads of these sorts: */
+    uint64_t busy_threads;
+    bool program; /* watch an unchanged program, in place of running a workload */
     bool guard, memory_checks, measure_memory;
     bool brief_checks;   /* fence at most MAX_STEP_FENCES blocks in a step */
     bool finalize;       /* shut the interpreter down, as a real process would */
@@ -41,13 +46,15 @@ struct instructions {
     char workload[4096];
 };
 
-/* A template finds a socket to the supervisor at this descriptor, and reports on it. */
+/* A process that serves trials finds a socket to the supervisor at this descriptor, and reports on it. */
 enum { CONTROL_DESCRIPTOR = 3 };
-enum control_type { CONTROL_READY = 1, CONTROL_UNSAFE, CONTROL_STARTED, CONTROL_ENDED };
+enum control_type { CONTROL_READY = 1, CONTROL_UNSAFE, CONTROL_STARTED, CONTROL_ENDED, CONTROL_RESTING };
+/* With CONTROL_READY after a setup, and with CONTROL_RESTING, which ends a warm process's trial. */
+enum kept_flags { KEPT_ALIVE = 1, KEPT_WARM = 2, KEPT_EXCLUSIVE = 4 };
 
 struct control_message {
     int32_t type;
-    int32_t value; /* threads that a fork would lose, a process id, or a wait status */
+    int32_t value; /* threads that a fork would lose, kept_flags, a process id, or a wait status */
 };
 
 #endif

@@ -49,6 +49,7 @@ struct thread_slot {
     uint32_t dumped;
     uint64_t object;
     uint64_t handle;
+    uint64_t start_routine;
     uint64_t sentinel; /* the Python lock that its end releases, up to 3.12 */
     uint64_t read_locks[MAX_READ_LOCKS];
 };
@@ -69,6 +70,16 @@ static inline uint64_t hold_bucket(uint64_t lock)
            HOLDS_PER_BUCKET;
 }
 
+enum setup_reads { SETUP_READS_SEED = 1, SETUP_READS_CASE = 2, SETUP_GIVES_OUTPUTS = 4 };
+
+/* What the import and setup cost, and what they left. The times leave out waits for a processor. */
+struct setup_facts {
+    double import_seconds, seconds;
+    uint32_t reads;
+    uint32_t threads_judged;
+    uint64_t busy_threads; /* a bit for each sort of their threads that the steps kept waking */
+};
+
 struct process_header {
     uint32_t magic;
     uint32_t stage;
@@ -82,9 +93,10 @@ struct process_header {
     uint32_t warmed;      /* a thread has been through every case */
     uint64_t steps;
     uint64_t schedule_hash;
-    double steps_began;
+    double steps_began, steps_ended;
     uint64_t log_digest;  /* the sum of record_digest over the finished records */
     uint64_t fence_beats; /* advances while memory checks slow a step down */
+    struct setup_facts setup;
 };
 
 struct process_state {

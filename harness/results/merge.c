@@ -162,6 +162,7 @@ static void merge_result(struct result *whole, const struct result *shard, const
     whole->bad_input |= shard->bad_input;
     whole->trials += shard->trials;
     whole->steps += shard->steps;
+    whole->seconds_in_steps += shard->seconds_in_steps;
     whole->clean_trials += shard->clean_trials;
     whole->seconds += shard->seconds;
     whole->planned_trials = MAX(whole->planned_trials, shard->planned_trials);

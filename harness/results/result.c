@@ -45,6 +45,7 @@ static const struct member result_members[] = {
     MEMBER(result, clean_trials, ALWAYS),
     MEMBER(result, steps, ALWAYS),
     MEMBER(result, seconds, ALWAYS),
+    MEMBER(result, seconds_in_steps, OPTIONAL),
     OBJECTS(result, findings, finding, ALWAYS),
     OBJECTS(result, expect, expectation, OPTIONAL),
     OBJECTS(result, missing, expectation, OPTIONAL),

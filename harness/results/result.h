@@ -44,7 +44,7 @@ struct result {
     bool bad_input, complete;
     int64_t next_trial, planned_trials, trials, clean_trials, steps;
     struct numbers done_ahead; /* jobs finish out of order, so trials beyond `next_trial` wait here */
-    double seconds;
+    double seconds, seconds_in_steps;
     struct findings findings;
     struct expectations expect, missing;
     struct environment *environment;

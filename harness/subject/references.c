@@ -96,6 +96,8 @@ static bool run_fresh(struct subject *subject, size_t case_number, int repeat)
         trial_of_scenario(subject->scenario, subject->kind->traits, subject->options.seed, -1 - repeat);
     struct trial trial = trial_of_cases(&base, &(uint16_t){(uint16_t)case_number}, 1);
     trial.survey = true;
+    /* One that is forked after a slow setup has taken no step either. Any doubt is settled by the repeats. */
+    trial.fresh = repeat > 0;
     AUTO(job) job = {0};
     job_start(&job, subject);
     AUTO(observation) seen = rerun(&job.rerunner, &trial);

@@ -28,6 +28,7 @@ void subject_free(struct subject *subject)
 {
     if (subject->kind->close)
         subject->kind->close(subject);
+    shelf_free(&subject->shelf);
     g_mutex_unlock(&subject->lock);
     process_settings_free(&subject->settings);
     knowledge_free(&subject->knowledge);
@@ -43,7 +44,7 @@ static struct observation run_trial(void *self, const struct trial *trial)
 void job_start(struct job *job, struct subject *subject)
 {
     *job = (struct job){subject,
-                        {&subject->settings, &subject->knowledge, .lock = &subject->lock},
+                        {&subject->settings, &subject->knowledge, &subject->shelf, .lock = &subject->lock},
                         {run_trial, job, &subject->knowledge}};
 }
 

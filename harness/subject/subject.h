@@ -24,6 +24,7 @@ struct subject {
     GMutex lock;
     struct process_settings settings;
     struct knowledge knowledge;
+    struct shelf shelf;
     struct references *references; /* a workload's */
 };
 

@@ -53,6 +53,8 @@ static struct observation observe(struct job *job, const struct trial *trial)
         seen.interrupted = interrupt_received() && log_first(evidence_root(&seen.evidence), RECORD_OUTPUT);
     }
     observe_findings(&seen);
+    if (seen.sightings.count)
+        runner_distrust(&job->runner);
     return seen;
 }
 

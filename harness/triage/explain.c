@@ -10,11 +10,13 @@ enum { CONFIRMATIONS = 6, SLOW_CONFIRMATIONS = 2, FORK_CONTROLS = 3, LEAK_STRETC
 #define SLOW_START 0.5
 #define LEAK_SECONDS 3.0
 
-static const char only_when_forked[] = "It has shown only in trials that gilroy forked after the import, and "
-                                       "not in the fresh processes that were "
-                                       "tried. That fork may be the cause, and then a program that does not "
-                                       "fork will never meet it. To tell, run "
-                                       "with `fork: false`.";
+static const char only_when_forked[] =
+    "It has shown only in trials that gilroy forked after the import or setup, and not in the fresh "
+    "processes that were tried. That fork may be the cause, and then a program that does not fork will "
+    "never meet it. To tell, run with `fork: false`.";
+static const char only_when_warm[] =
+    "It has shown only in a process that ran setup once for many trials, and not in the fresh ones that "
+    "were tried. Earlier trials may have played a part. To tell, run with `fork: false`.";
 
 /* A race raises one exception or another, as the threads happen to meet. Those of one line are one finding.
  */
@@ -139,7 +141,8 @@ bool explain_cause(struct inquiry *inquiry, int *slow_confirmations)
         if (!inquiry_recurs(inquiry, &fresh, tries, false) && forking_caused_it(inquiry))
             return false;
         if (inquiry->forked && !inquiry->broke && !interrupt_received())
-            draft_note(inquiry->sighting->finding, "%s", only_when_forked);
+            draft_note(inquiry->sighting->finding, "%s",
+                       inquiry->lineage.warm ? only_when_warm : only_when_forked);
     }
     inquiry->sighting->finding->confirmed = !inquiry->forked;
     return true;
@@ -149,7 +152,7 @@ void explain_confirm(struct finding *finding)
 {
     finding->confirmed = true;
     for (size_t at = finding->notes.count; at-- > 0;) {
-        if (text_equals(finding->notes.items[at], only_when_forked)) {
+        if (text_starts_with_any(finding->notes.items[at], WORDS("It has shown only in "))) {
             g_free(finding->notes.items[at]);
             list_remove(&finding->notes, at);
         }

@@ -59,6 +59,7 @@ void inquiry_adopt(struct inquiry *inquiry, const struct trial *trial, const str
     inquiry->trial = *trial;
     inquiry->steps = seen->steps;
     inquiry->forked = seen->forked;
+    inquiry->lineage = seen->evidence.lineage;
 }
 
 bool inquiry_recurs(struct inquiry *inquiry, const struct trial *trial, int tries, bool adopt)

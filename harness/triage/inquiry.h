@@ -13,6 +13,7 @@ struct inquiry {
     uint64_t steps;            /* that the trial had taken */
     double seconds;            /* and how long it ran */
     bool broke;                /* a rerun could not test, so what it did not show proves nothing */
+    struct lineage lineage;    /* of its process */
 };
 
 /* Every rerun goes through here. One that breaks is listed as unchecked. */

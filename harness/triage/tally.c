@@ -5,6 +5,7 @@
 #include "finding/likeness.h"
 #include "finding/rank.h"
 #include "triage/explain.h"
+#include "triage/warm.h"
 #include "util/turn.h"
 
 void tally_free(struct tally *tally)
@@ -55,6 +56,26 @@ static struct finding *find_earlier(const struct tally *tally, const struct sigh
     return findings_find(tally->findings, sighting->finding, SAME_BUILD);
 }
 
+/* For what only gilroy's way of sparing work gave. The trial is run again without that. */
+static void stop_sharing(const struct inquiry *inquiry, struct entry *entry)
+{
+    struct knowledge *knowledge = inquiry->rerunner->knowledge;
+    const char *title = inquiry->sighting->finding->title;
+    entry->void_trial = true;
+    sharing_rule_out(&knowledge->sharing, inquiry->lineage.warm ? SHARE_WARM : SHARE_BY_FORK);
+    if (inquiry->lineage.warm) {
+        knowledge_note(knowledge,
+                       "Each trial runs setup again, since only a process that trials shared gave this: %s.",
+                       title);
+    } else if (inquiry->lineage.shared_setup) {
+        knowledge_note(knowledge, "Trials are not forked after setup, since that alone caused this: %s.",
+                       title);
+    } else {
+        knowledge_note(knowledge, "Trials start new processes, since forking alone caused this: %s.", title);
+        knowledge->never_fork = knowledge->sharing.import_unforkable = true;
+    }
+}
+
 /* Returns the finding that the sighting counts towards, or NULL where it turned out to be none. */
 static struct finding *investigate(struct tally *tally, struct inquiry *inquiry, double steps_began,
                                    struct entry *entry)
@@ -62,6 +83,10 @@ static struct finding *investigate(struct tally *tally, struct inquiry *inquiry,
     const struct sighting *sighting = inquiry->sighting;
     int64_t number = inquiry->trial.number;
     double after = sighting->when.time - steps_began;
+    if (inquiry->lineage.earlier_trials && !warm_confirm(inquiry)) {
+        stop_sharing(inquiry, entry);
+        return NULL;
+    }
     if (!explain_identify(inquiry)) {
         if (!inquiry->broke)
             strings_add(&tally->dismissed, sighting->finding->id);
@@ -70,10 +95,7 @@ static struct finding *investigate(struct tally *tally, struct inquiry *inquiry,
     struct finding *finding = find_earlier(tally, sighting);
     bool is_news = !finding || says_more(sighting, finding);
     if (is_news && !tally->count_only && !explain_cause(inquiry, &tally->slow_confirmations)) {
-        struct knowledge *knowledge = inquiry->rerunner->knowledge;
-        knowledge_note(knowledge, "Trials start new processes, since forking alone caused this: %s.",
-                       sighting->finding->title);
-        knowledge->never_fork = entry->void_trial = true;
+        stop_sharing(inquiry, entry);
         return NULL;
     }
     /* The cause may be a race that is known by another harm. */
@@ -155,7 +177,8 @@ struct entry tally_enter(struct tally *tally, const struct rerunner *rerunner, c
     list_foreach (sighting, seen->sightings) {
         struct inquiry inquiry = {rerunner,    tally->subject,          *trial, sighting, seen->forked,
                                   seen->steps, .seconds = seen->seconds};
-        inquiry.trial.echo = false;
+        inquiry.lineage = seen->evidence.lineage;
+        inquiry.trial.echo = inquiry.trial.may_follow = false;
         inquiry.trial.time_limit = 0;
         /* Shutting down needs a new process each time, so reruns do it only where it may matter. */
         inquiry.trial.finalize &= seen->reached_shutdown && sighting->when.role != ROLE_INFERENCE;

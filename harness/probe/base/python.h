@@ -72,6 +72,7 @@ enum {
     X(object *, PySys_GetObject, (const char *)) \
     X(object *, Py_BuildValue, (const char *, ...)) \
     X(object *, PyCFunction_NewEx, (struct python_method *, object *, object *)) \
+    X(object *, PyInstanceMethod_New, (object *)) \
     X(int, PyArg_ParseTupleAndKeywords, (object *, object *, const char *, const char *const *, ...)) \
     X(object *, PyObject_Call, (object *, object *, object *)) \
     X(object *, PyObject_GetAttrString, (object *, const char *)) \

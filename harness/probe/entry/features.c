@@ -9,6 +9,9 @@
 #include "probe/hooks/python_locks.h"
 #include "probe/hooks/redirect.h"
 #include "probe/recording/stack.h"
+#include "probe/roles/roles.h"
+#include "probe/workload/exception.h"
+#include "probe/workload/output.h"
 
 /* A row for each feature, which reads the instructions to learn whether it is wanted. Rows run in order. */
 static void (*const features[][MOMENT_COUNT])(void) = {
@@ -19,11 +22,15 @@ static void (*const features[][MOMENT_COUNT])(void) = {
     {[AT_PYTHON_READY] = guard_install, [AT_TRIAL_START] = guard_install},
     {[AT_TRIAL_START] = heap_watch},
     {[AT_TRIAL_START] = fence_start},
-    {[AT_STEPS_END] = fault_end, [AT_CHILD_START] = fault_end},
+    {[AT_STEPS_END] = fault_end, [AT_REST] = fault_forget, [AT_CHILD_START] = fault_end},
     {[AT_STEPS_END] = guard_verify},
     {[AT_TRIAL_START] = schedule_prepare,
      [AT_STEPS] = schedule_begin,
+     [AT_REST] = schedule_forget,
      [AT_CHILD_START] = schedule_after_fork},
+    {[AT_REST] = roles_forget},
+    {[AT_REST] = output_forget},
+    {[AT_REST] = exception_forget},
 };
 
 void features_reach(enum moment moment)

@@ -8,6 +8,7 @@ enum moment {
     AT_TRIAL_START,  /* in the trial itself, which may have been forked and given new instructions since */
     AT_STEPS,        /* the helpers are waiting, and the inference threads have yet to start */
     AT_STEPS_END,
+    AT_REST,        /* in a warm process, which will start another trial: forget this one */
     AT_CHILD_START, /* in a child that the code under test has just forked */
     MOMENT_COUNT,
 };

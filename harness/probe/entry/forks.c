@@ -1,11 +1,11 @@
 #include "probe/entry/forks.h"
 
-#include <dirent.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
 #include "probe/base/python.h"
 #include "probe/entry/features.h"
+#include "probe/entry/residents.h"
 #include "probe/recording/evidence.h"
 #include "probe/recording/slots.h"
 #include "protocol/openmp.h"
@@ -40,26 +40,29 @@ void forks_follow(void)
     self.busy--;
 }
 
-static void send_message(int control, enum control_type type, int value)
+void forks_send(int control, enum control_type type, int value)
 {
     struct control_message message = {type, value};
     if (send(control, &message, sizeof message, MSG_NOSIGNAL) != sizeof message)
         probe_exit(1);
 }
 
-static int count_threads(void)
+bool forks_await_request(int control)
 {
-    int count = 0;
-    DIR *tasks = opendir("/proc/self/task");
-    for (struct dirent *entry; tasks && (entry = readdir(tasks));)
-        count += entry->d_name[0] != '.';
-    if (tasks)
-        closedir(tasks);
-    return count;
+    char request;
+    thread_state *state = py.PyEval_SaveThread();
+    bool asked = TEMP_FAILURE_RETRY(read(control, &request, 1)) == 1;
+    py.PyEval_RestoreThread(state);
+    return asked;
 }
 
-/* Threads and children don't survive a fork. Some libraries stop theirs before one, so this counts after. */
-static int count_lost_in_fork(void)
+bool forks_has_children(void)
+{
+    return waitid(P_ALL, 0, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT) == 0;
+}
+
+/* Some libraries stop their threads before a fork, so this counts after one. */
+int forks_count_lost(void)
 {
     int child = fork_for(FORK_UNWATCHED);
     if (child == 0)
@@ -67,20 +70,26 @@ static int count_lost_in_fork(void)
     if (child > 0 && waitpid(child, NULL, 0) == child)
         openmp_unregister(child);
     /* A joined thread is listed for a moment longer. */
-    for (int tries = 0; tries < 20 && count_threads() > 1; tries++)
+    for (int tries = 0; tries < 20 && residents_count(); tries++)
         clock_sleep(0.001);
-    siginfo_t info;
-    return count_threads() - 1 + (waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) == 0);
+    return residents_count() + forks_has_children();
+}
+
+/* Without the GIL, or a thread that wakes meanwhile would be sure to run during the next fork. */
+static bool await_end(int pid, int *status)
+{
+    thread_state *state = py.PyEval_SaveThread();
+    bool ended = pid > 0 && TEMP_FAILURE_RETRY(waitpid(pid, status, 0)) == pid;
+    py.PyEval_RestoreThread(state);
+    return ended;
 }
 
 void forks_serve(int control)
 {
-    int lost = count_lost_in_fork();
-    send_message(control, lost ? CONTROL_UNSAFE : CONTROL_READY, lost);
     /* A collection in a trial would otherwise copy every page that holds an object. */
     python_discard(python_call_in("gc", "freeze", "()"));
     fflush(NULL);
-    for (char request; !lost && TEMP_FAILURE_RETRY(read(control, &request, 1)) == 1;) {
+    while (forks_await_request(control)) {
         py.PyOS_BeforeFork();
         int pid = fork_for(FORK_TRIAL), status = 0;
         if (pid == 0) {
@@ -92,10 +101,19 @@ void forks_serve(int control)
             return;
         }
         py.PyOS_AfterFork_Parent();
-        send_message(control, CONTROL_STARTED, pid);
-        if (pid < 0 || TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) != pid)
+        forks_send(control, CONTROL_STARTED, pid);
+        if (!await_end(pid, &status))
             break;
-        send_message(control, CONTROL_ENDED, status);
+        forks_send(control, CONTROL_ENDED, status);
     }
     probe_exit(0);
+}
+
+void forks_offer(int control)
+{
+    int lost = forks_count_lost();
+    forks_send(control, lost ? CONTROL_UNSAFE : CONTROL_READY, lost);
+    if (lost)
+        probe_exit(0);
+    forks_serve(control);
 }

@@ -2,8 +2,19 @@
 #ifndef GILROY_PROBE_ENTRY_FORKS_H
 #define GILROY_PROBE_ENTRY_FORKS_H
 
-/* Needs the GIL. Answers the supervisor on `control`, and returns in each forked trial. */
+#include "protocol/instructions.h"
+
+/* These need the GIL. The first two answer the supervisor on `control`, and return in each forked trial.
+ * The first begins by saying whether a fork is safe, and ends the process if not. */
+void forks_offer(int control);
 void forks_serve(int control);
+/* False once the supervisor has gone. */
+bool forks_await_request(int control);
+
+void forks_send(int control, enum control_type type, int value);
+/* The threads that would not survive a fork, and one more if there are children. */
+int forks_count_lost(void);
+bool forks_has_children(void);
 /* Runs in the child of every fork. */
 void forks_follow(void);
 

@@ -1,6 +1,8 @@
 /* start.c: the probe's main: it gets control of the user's own Python, and runs the trial there. */
 #include "probe/entry/features.h"
 #include "probe/entry/forks.h"
+#include "probe/entry/kept.h"
+#include "probe/entry/residents.h"
 #include "probe/features/fault.h"
 #include "probe/hooks/crash.h"
 #include "probe/hooks/guard.h"
@@ -13,11 +15,33 @@
 
 static object *(*init_posix)(void);
 
+static void run_trial(bool shares_setup)
+{
+    bool sets_up = !shares_setup && probe.instructions.host != HOST_CALLBACK;
+    features_reach(AT_TRIAL_START);
+    python_without_gil(roles_start_helpers);
+    if (shares_setup)
+        kept_begin_trial();
+    if (sets_up) {
+        workload_set_up();
+        residents_note();
+    }
+    features_reach(AT_STEPS);
+    roles_run_inference();
+    probe.state->header.steps_ended = clock_seconds();
+    python_without_gil(roles_stop_helpers);
+    features_reach(AT_STEPS_END);
+    if (sets_up)
+        residents_judge((int64_t)probe.state->header.steps / workload_pass_length());
+    probe.state->header.stage = STAGE_SHUTDOWN;
+}
+
 /* Returns only to let the interpreter shut down. */
 static void run_workload(void)
 {
+    enum service service = probe.instructions.service;
     int control = -1;
-    if (probe.instructions.serve_forks) {
+    if (service) {
         control = fcntl(CONTROL_DESCRIPTOR, F_DUPFD_CLOEXEC, 200);
         close(CONTROL_DESCRIPTOR);
     }
@@ -26,17 +50,11 @@ static void run_workload(void)
     python_discard(py.PyImport_ImportModule("threading"));
     if (probe.instructions.host != HOST_CALLBACK)
         workload_load();
-    if (control >= 0)
-        forks_serve(control);
-    features_reach(AT_TRIAL_START);
-    python_without_gil(roles_start_helpers);
-    if (probe.instructions.host != HOST_CALLBACK)
-        workload_set_up();
-    features_reach(AT_STEPS);
-    roles_run_inference();
-    python_without_gil(roles_stop_helpers);
-    features_reach(AT_STEPS_END);
-    probe.state->header.stage = STAGE_SHUTDOWN;
+    if (service)
+        (service == SERVICE_SETUP ? kept_serve : forks_offer)(control);
+    do
+        run_trial(service == SERVICE_SETUP);
+    while (kept_rest(control));
     if (!probe.instructions.finalize)
         probe_exit(0);
     workload_tear_down();

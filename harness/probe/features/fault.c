@@ -43,6 +43,13 @@ void fault_end(void)
     STORE(faults.ended, true);
 }
 
+void fault_forget(void)
+{
+    memset(&faults, 0, sizeof faults);
+    memset(sites, 0, sizeof sites);
+    memset(site_records, 0, sizeof site_records);
+}
+
 void fault_make_scarce(bool scarce)
 {
     ADD(faults.scarce, scarce ? 1 : -1);

@@ -8,6 +8,8 @@
 void fault_arm(bool armed);
 /* No more failures in this process. */
 void fault_end(void);
+/* Before another trial in the same process. */
+void fault_forget(void);
 /* For OOM threads. */
 void fault_make_scarce(bool scarce);
 /* Failures so far, injected or real. */

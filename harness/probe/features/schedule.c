@@ -35,6 +35,12 @@ void schedule_begin(void)
     STORE(mode, probe.instructions.schedule);
 }
 
+void schedule_forget(void)
+{
+    STORE(mode, SCHEDULE_PLAIN);
+    token_forget();
+}
+
 void schedule_after_fork(void)
 {
     mode = SCHEDULE_PLAIN;

@@ -21,4 +21,7 @@ bool schedule_let_others_run(void);
 void schedule_watch_calls(void);
 void schedule_begin_step(void);
 
+/* Before another trial in the same process. */
+void schedule_forget(void);
+
 #endif

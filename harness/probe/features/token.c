@@ -116,6 +116,13 @@ void token_begin(void)
     hand_over();
 }
 
+void token_forget(void)
+{
+    memset(seats, 0, sizeof seats);
+    token.seat_count = token.added_seats = token.holder = 0;
+    token.progress = 1;
+}
+
 void token_take_seat(int seat)
 {
     if (probe.instructions.schedule != SCHEDULE_SERIAL || !probe.root)

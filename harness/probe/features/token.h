@@ -24,4 +24,7 @@ void token_rest(double seconds);
 bool token_pass_blocked(void);
 void token_note_progress(void);
 
+/* Before another trial in the same process. */
+void token_forget(void);
+
 #endif

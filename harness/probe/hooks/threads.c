@@ -58,7 +58,7 @@ static void *run_thread(void *argument)
     self.busy++;
     enter_thread();
     self.busy--;
-    self.start_routine = (uintptr_t)start.routine;
+    slots_own()->start_routine = self.start_routine = (uintptr_t)start.routine;
     return start.routine(start.argument);
 }
 

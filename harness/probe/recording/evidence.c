@@ -52,6 +52,26 @@ void evidence_open(bool inherit)
         libc()->munmap(old, sizeof *old);
 }
 
+static struct process_header mark;
+
+void evidence_mark(void)
+{
+    mark = probe.state->header;
+}
+
+void evidence_rewind(void)
+{
+    struct process_header *header = &probe.state->header;
+    memset(announced, 0, sizeof announced);
+    ADD(era, 1);
+    memset(probe.state->log + mark.log_used, 0, MIN(header->log_used, LOG_CAPACITY) - mark.log_used);
+    /* These three are about threads that live on. */
+    mark.slot_count = header->slot_count;
+    mark.gil_holder = header->gil_holder;
+    mark.alarm_until = header->alarm_until;
+    *header = mark;
+}
+
 static struct record *reserve(size_t size, enum record_type type)
 {
     bool final = type == RECORD_MODULE || (type >= RECORD_CRASH && type <= RECORD_CAPTURED);

@@ -7,6 +7,11 @@
 /* Maps a new file as probe.state. `inherit` copies in the records so far. */
 void evidence_open(bool inherit);
 
+/* For a warm process. The second puts the log and the header's account of a trial back as the first found
+ * them. */
+void evidence_mark(void);
+void evidence_rewind(void);
+
 /* One thread's records of which only the latest matters. Each takes the place of an earlier one, unless the
  * log has since gained a record that is in no series. The last but one is spared, as the process may end at
  * any time. */

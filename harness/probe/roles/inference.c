@@ -9,8 +9,6 @@
 #include "probe/workload/workload.h"
 #include "util/clock.h"
 
-static uint32_t arrived, finished;
-
 /* One inference thread, which holds the GIL between these calls. */
 struct runner {
     int thread;
@@ -25,8 +23,8 @@ static void start_together(int thread)
         probe.state->header.steps_began = clock_seconds();
         probe.state->header.stage = STAGE_STEPS;
     }
-    gate_arrive(&arrived);
-    gate_await(&arrived, probe.instructions.inference_threads);
+    gate_arrive(&gates.inference_ready);
+    gate_await(&gates.inference_ready, probe.instructions.inference_threads);
     if (thread == 0)
         gate_arrive(&gates.steps_begun);
     token_take_seat(thread);
@@ -82,9 +80,9 @@ static void recover(struct runner *runner)
 {
     thread_state *state = py.PyEval_SaveThread();
     token_leave();
-    gate_arrive(&finished);
+    gate_arrive(&gates.main_steps_done);
     if (runner->thread == 0)
-        gate_await(&finished, probe.instructions.inference_threads);
+        gate_await(&gates.main_steps_done, probe.instructions.inference_threads);
     py.PyEval_RestoreThread(state);
     if (runner->thread != 0 || !probe.instructions.faults.mode || !fault_count())
         return;

@@ -111,6 +111,12 @@ void roles_stop_helpers(void)
             join_threads(role);
 }
 
+void roles_forget(void)
+{
+    memset(started, 0, sizeof started);
+    gates = (struct gates){0};
+}
+
 static bool python_handles_signals(void)
 {
     struct sigaction interrupt, other;

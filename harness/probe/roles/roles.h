@@ -20,7 +20,7 @@ struct role {
 
 /* Each gate counts the threads that have come to it. */
 extern struct gates {
-    uint32_t helper_ready, steps_begun, inference_done, steps_over;
+    uint32_t helper_ready, inference_ready, steps_begun, main_steps_done, inference_done, steps_over;
 } gates;
 
 void gate_arrive(uint32_t *gate);
@@ -39,5 +39,7 @@ void roles_start_helpers(void);
 void roles_run_inference(void);
 /* Without the GIL. */
 void roles_stop_helpers(void);
+/* After that, for another trial in the same process. */
+void roles_forget(void);
 
 #endif

@@ -22,13 +22,13 @@ static const char loop_source[] =
     "def on_error(loop, context):\n"
     "    if isinstance(context.get('future'), asyncio.Task): task_raised(context['exception'])\n"
     "    loop.default_exception_handler(context)\n"
-    "def run(awaitable):\n"
+    "def run(awaitable, with_faults):\n"
+    "    if with_faults and not loop.get_task_factory(): loop.set_task_factory(make_task)\n"
     "    with turn: return loop.run_until_complete(awaitable)\n"
     "loop, turn = asyncio.new_event_loop(), threading.Lock()\n"
-    "loop.set_exception_handler(on_error)\n"
-    "if with_faults: loop.set_task_factory(make_task)\n";
+    "loop.set_exception_handler(on_error)\n";
 
-/* A module for each thread's loop, which lasts as long as the trial. */
+/* A module for each thread's loop, which lasts as long as the process. */
 static object *loops[MAX_ROLE_THREADS];
 /* What an asynchronous setup made belongs to its loop, and works on no other. */
 static bool share_first_loop;
@@ -60,7 +60,6 @@ static object *make_loop(void)
     object *module = required(python_call_in("types", "ModuleType", "(s)", "gilroy_loop"));
     for (size_t i = 0; i < COUNT_OF(methods); i++)
         python_set(module, methods[i].name, py.PyCFunction_NewEx(&methods[i], NULL, NULL));
-    python_set(module, "with_faults", python_build("i", probe.instructions.faults.mode != FAULT_NONE));
     object *code = required(python_call_in("builtins", "compile", "(sss)", loop_source, "<gilroy>", "exec"));
     py.Py_DecRef(
         required(python_call_in("builtins", "exec", "(NN)", code, python_attribute(module, "__dict__"))));
@@ -100,7 +99,7 @@ object *completion_finish(object *result, const char *function, int thread)
             *loop = make_loop();
         /* With no failures to keep from the loop, its tasks are left as they are. */
         self.immune = probe.instructions.faults.mode != FAULT_NONE;
-        result = python_call(*loop, "run", "(N)", result);
+        result = python_call(*loop, "run", "(Ni)", result, self.immune);
         self.immune = true;
     }
     return result;

@@ -4,6 +4,13 @@
 #include "probe/recording/tally.h"
 #include "util/seeds.h"
 
+static struct tally seen[MAX_SEEN];
+
+void exception_forget(void)
+{
+    memset(seen, 0, sizeof seen);
+}
+
 static struct python_exception take(void)
 {
     struct python_exception taken;
@@ -60,7 +67,6 @@ static void describe_frames(object *traceback, char *text, size_t capacity)
 static void record(struct python_exception exception, struct given_payload given, const char *origin,
                    bool ignored)
 {
-    static struct tally seen[MAX_SEEN];
     /* How much of this runs differs between processes, so none of it may be a point in the schedule. */
     self.busy++;
     char frames[MAX_PYTHON_STACK];

@@ -11,4 +11,7 @@ void exception_record_uncaught(object *value, const char *origin, bool ignored);
 /* Passes on the result of a call. Where that is NULL, gives up, with the traceback as the reason. */
 object *required(object *result);
 
+/* Before another trial in the same process. */
+void exception_forget(void);
+
 #endif

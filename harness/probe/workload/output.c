@@ -4,9 +4,16 @@
 #include "probe/workload/variants.h"
 #include "util/seeds.h"
 
+static uint64_t bytes_stored;
+
+void output_forget(void)
+{
+    bytes_stored = 0;
+    variants_forget();
+}
+
 static bool write_data(const struct value *value, uint32_t number)
 {
-    static uint64_t bytes_stored;
     if (ADD(bytes_stored, value->size) > MAX_OUTPUT_BYTES)
         return false;
     int fd = probe_open(O_WRONLY | O_CREAT | O_TRUNC, DATA_PREFIX "%d-%u", probe.pid, number);

@@ -9,4 +9,7 @@ typedef object *output_function(const struct step *step, object *arguments, obje
 
 output_function output_record, output_record_attributes;
 
+/* Before another trial in the same process. */
+void output_forget(void);
+
 #endif

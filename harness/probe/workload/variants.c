@@ -14,6 +14,15 @@ enum kind { KIND_PLAIN, KIND_DIFFERING, KIND_ATTRIBUTES };
 /* Of outputs, of their values, and of the classes of outlier. */
 static struct tally tallies[MAX_VALUE_HASHES];
 
+/* What has been paid for. */
+static uint64_t variants, bytes;
+
+void variants_forget(void)
+{
+    memset(tallies, 0, sizeof tallies);
+    variants = bytes = 0;
+}
+
 static uint64_t count(uint64_t key)
 {
     return tally_add(tallies, MAX_VALUE_HASHES, TABLE_TRIES, key, LIMIT_VALUE_HASHES);
@@ -27,7 +36,6 @@ static uint64_t key_of(const struct step *step, enum kind kind, const char *name
 /* Half of the log is left for other records. */
 static bool pay_for(size_t size)
 {
-    static uint64_t variants, bytes;
     if (!probe_within(LOAD(variants) + 1, MAX_VARIANTS, LIMIT_VARIANTS) ||
         !probe_within(LOAD(bytes) + size, MAX_VARIANT_BYTES, LIMIT_VARIANT_BYTES) ||
         !probe_within(LOAD(probe.state->header.log_used), LOG_CAPACITY / 2, LIMIT_VARIANT_BYTES))

@@ -11,4 +11,7 @@ bool variants_wants_value(const struct step *step, const char *name, const struc
                           const struct value *expected);
 bool variants_wants_attributes(const struct step *step, const char *name, uint64_t hash);
 
+/* Before another trial in the same process. */
+void variants_forget(void);
+
 #endif

@@ -5,10 +5,13 @@
 #include "probe/workload/completion.h"
 #include "probe/workload/exception.h"
 #include "probe/workload/output.h"
+#include "probe/workload/reads.h"
 #include "probe/workload/sources.h"
 #include "probe/workload/uncaught.h"
+#include "util/clock.h"
 
 static object *module, *cases, *contexts[MAX_ROLE_THREADS];
+static object *shared_state, *first_attributes; /* the second is what setup left in its own `ctx` */
 static struct step steps[MAX_ROLE_THREADS];
 
 static _Noreturn void refuse(const char *problem)
@@ -84,10 +87,20 @@ static void load_cases(void)
     probe.state->header.case_count = count ? (uint32_t)count : 1;
 }
 
+/* A busy machine must not make a quick setup look slow. */
+static double seconds_unqueued(void)
+{
+    char text[128], *queued;
+    strtoull(libc_read_text("/proc/thread-self/schedstat", text, sizeof text), &queued, 10);
+    return clock_seconds() - (double)strtoull(queued, NULL, 10) * 1e-9;
+}
+
 void workload_load(void)
 {
+    double began = seconds_unqueued();
     uncaught_watch();
     import_workload();
+    probe.state->header.setup.import_seconds = seconds_unqueued() - began;
     load_cases();
     sources_note_modules();
 }
@@ -102,6 +115,8 @@ static object *call_for_step(output_function *function, object *thread, object *
 {
     bool was_immune = self.immune;
     self.immune = true;
+    if (probe.state->header.stage == STAGE_SETUP)
+        probe.state->header.setup.reads |= SETUP_GIVES_OUTPUTS;
     object *result = function(&steps[py.PyLong_AsLongLong(thread)], arguments, keywords);
     self.immune = was_immune;
     return result;
@@ -117,20 +132,32 @@ static object *context_attrs(object *thread, object *arguments, object *keywords
     return call_for_step(output_record_attributes, thread, arguments, keywords);
 }
 
-static object *make_context(int thread, object *state)
+static void set_seed(object *context)
+{
+    python_set(context, "seed", python_build("K", (unsigned long long)probe.instructions.seed));
+}
+
+static object *fill_context(object *context, int thread)
 {
     static struct python_method methods[] = {
         {"output", context_output, PYTHON_TAKES_KEYWORDS, "output(name, value, expect=None)"},
         {"attrs", context_attrs, PYTHON_TAKES_KEYWORDS, "attrs(name, mapping)"},
     };
-    object *context = required(python_call_in("types", "SimpleNamespace", "()"));
     object *number = required(python_build("i", thread));
     for (size_t i = 0; i < COUNT_OF(methods); i++)
         python_set(context, methods[i].name, py.PyCFunction_NewEx(&methods[i], number, NULL));
     python_set(context, "thread", number);
-    python_set(context, "state", python_build("O", state));
-    python_set(context, "seed", python_build("K", (unsigned long long)probe.instructions.seed));
+    python_set(context, "state", python_build("O", shared_state));
+    set_seed(context);
     return context;
+}
+
+static void make_contexts_from(int first)
+{
+    for (int thread = first; thread < probe.instructions.inference_threads; thread++) {
+        py.Py_DecRef(contexts[thread]);
+        contexts[thread] = fill_context(required(python_call_in("types", "SimpleNamespace", "()")), thread);
+    }
 }
 
 static object *prepare_arguments(int thread, int64_t iteration, bool final)
@@ -147,20 +174,42 @@ static object *prepare_arguments(int thread, int64_t iteration, bool final)
     return required(python_build("(O)", contexts[thread]));
 }
 
-void workload_set_up(void)
+static void call_setup(object *setup)
 {
-    probe.state->header.stage = STAGE_SETUP;
-    object *state = required(python_build("{}")), *setup = python_optional(module, "setup");
-    for (int thread = 0; thread < probe.instructions.inference_threads; thread++)
-        contexts[thread] = make_context(thread, state);
-    py.Py_DecRef(state);
-    if (!setup)
-        return;
+    double began = seconds_unqueued();
     OWNED object *arguments = prepare_arguments(0, 0, false);
     self.immune = false;
     object *result = py.PyObject_Call(setup, arguments, NULL);
     self.immune = true;
     py.Py_DecRef(required(completion_finish(result, "setup", 0)));
+    probe.state->header.setup.seconds = seconds_unqueued() - began;
+}
+
+void workload_set_up(void)
+{
+    probe.state->header.stage = STAGE_SETUP;
+    shared_state = required(python_build("{}"));
+    object *setup = python_optional(module, "setup");
+    make_contexts_from(setup != NULL);
+    if (!setup)
+        return;
+    contexts[0] = fill_context(reads_begin(), 0);
+    call_setup(setup);
+    reads_end(contexts[0]);
+}
+
+void workload_renew_contexts(void)
+{
+    /* The first stays the same object, since setup may have kept it. */
+    OWNED object *attributes = required(python_attribute(contexts[0], "__dict__"));
+    if (first_attributes) {
+        python_discard(python_call(attributes, "clear", "()"));
+        python_discard(python_call(attributes, "update", "(O)", first_attributes));
+    } else {
+        first_attributes = required(python_call(attributes, "copy", "()"));
+    }
+    set_seed(contexts[0]);
+    make_contexts_from(1);
 }
 
 void workload_step(int thread, int64_t iteration, bool armed, bool final)
@@ -191,4 +240,5 @@ void workload_tear_down(void)
 {
     for (int thread = 0; thread < probe.instructions.inference_threads; thread++)
         py.Py_DecRef(contexts[thread]);
+    py.Py_DecRef(shared_state);
 }

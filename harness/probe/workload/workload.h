@@ -8,6 +8,9 @@
 /* Each ends the process, with a RECORD_BROKEN, if the workload raises. */
 void workload_load(void);
 void workload_set_up(void);
+/* For a trial that shares an earlier setup: each thread's `ctx` is as that left it, with this trial's seed.
+ */
+void workload_renew_contexts(void);
 /* The steps in one pass through the cases. */
 int64_t workload_pass_length(void);
 

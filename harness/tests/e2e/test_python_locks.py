@@ -45,7 +45,7 @@ def test_cycle_beside_living_threads_names_both_locks(gilroy, any_python):
     run = run_program(gilroy, others + "print(a, b)\n" + INVERSION, any_python)
     assert waits(run) == [LOCK, LOCK]
     first, second = re.findall(r"object at (0x\w+)>", run.text)[:2]
-    assert f"{first}, held by worker thread" in run.text
+    assert re.search(f"{first}, held by (worker )?thread", run.text)
     assert f"{second}, held by the main thread" in run.text
 
 

@@ -1,0 +1,110 @@
+#include "probe/entry/residents.h"
+
+#include <dirent.h>
+
+#include "probe/recording/modules.h"
+#include "util/clock.h"
+#include "util/seeds.h"
+
+/* A thread that serves steps wakes in every pass. A monitor's one tick may take a few wake-ups. */
+enum { FEWEST_WAKEUPS = 2, MOST_WAKEUPS = 8, SORTS = 64 };
+/* OpenMP's workers spin for up to 0.2 s before they sleep. */
+enum { SLEEP_CHECKS = 100 };
+#define SLEEP_CHECK_INTERVAL 0.005
+
+static struct {
+    int tid;
+    uint64_t wakeups;
+} noted[MAX_SLOTS];
+
+static bool is_resident(const struct thread_slot *slot)
+{
+    return LOAD(slot->tid) && slot->role == ROLE_LIBRARY;
+}
+
+/* By the function that it began in, which has the same name in every process. */
+static uint64_t sort_of(const struct thread_slot *slot)
+{
+    const struct module *module = modules_find(slot->start_routine);
+    return module ? hash_mix(module->name_hash, slot->start_routine - module->base) % SORTS : 0;
+}
+
+/* What follows the label in the thread's status, or "". */
+static const char *read_status(int tid, const char *label, char (*text)[4096])
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/self/task/%d/status", tid);
+    const char *found = strstr(libc_read_text(path, *text, sizeof *text), label);
+    return found ? found + strlen(label) : "";
+}
+
+static uint64_t wakeups_of(int tid)
+{
+    char text[4096];
+    return strtoull(read_status(tid, "\nvoluntary_ctxt_switches:", &text), NULL, 10);
+}
+
+void residents_note(void)
+{
+    for (uint32_t i = 0; i < probe.state->header.slot_count; i++) {
+        noted[i].tid = is_resident(&probe.state->slots[i]) ? probe.state->slots[i].tid : 0;
+        noted[i].wakeups = noted[i].tid ? wakeups_of(noted[i].tid) : 0;
+    }
+}
+
+void residents_judge(int64_t passes)
+{
+    if (passes < FEWEST_WAKEUPS)
+        return;
+    struct process_header *header = &probe.state->header;
+    /* A pool hands each task to another of its threads. */
+    uint64_t wakeups[SORTS] = {0}, threads[SORTS] = {0};
+    for (uint32_t i = 0; i < header->slot_count; i++) {
+        const struct thread_slot *slot = &probe.state->slots[i];
+        uint64_t now = noted[i].tid && noted[i].tid == slot->tid ? wakeups_of(noted[i].tid) : 0;
+        if (now > noted[i].wakeups) {
+            wakeups[sort_of(slot)] += now - noted[i].wakeups;
+            threads[sort_of(slot)]++;
+        }
+    }
+    /* Each may have been on its way to sleep. */
+    for (size_t sort = 0; sort < SORTS; sort++)
+        if (wakeups[sort] + 1 >= threads[sort] + (uint64_t)MIN(passes, MOST_WAKEUPS))
+            header->setup.busy_threads |= UINT64_C(1) << sort;
+    header->setup.threads_judged = true;
+}
+
+int residents_count(void)
+{
+    int count = 0;
+    DIR *tasks = opendir("/proc/self/task");
+    for (struct dirent *entry; tasks && (entry = readdir(tasks));)
+        count += entry->d_name[0] != '.';
+    if (tasks)
+        closedir(tasks);
+    return MAX(count - 1, 0);
+}
+
+/* A thread that the probe did not see start is never among them. */
+static int count_asleep(void)
+{
+    int count = 0;
+    char text[4096];
+    for (uint32_t i = 0; i < probe.state->header.slot_count; i++)
+        count += is_resident(&probe.state->slots[i]) &&
+                 *read_status(probe.state->slots[i].tid, "\nState:\t", &text) == 'S';
+    return count;
+}
+
+bool residents_are_idle(uint64_t busy)
+{
+    for (uint32_t i = 0; i < probe.state->header.slot_count; i++)
+        if (is_resident(&probe.state->slots[i]) && busy >> sort_of(&probe.state->slots[i]) & 1)
+            return false;
+    for (int checks = 0; checks < SLEEP_CHECKS; checks++) {
+        if (count_asleep() >= residents_count())
+            return true;
+        clock_sleep(SLEEP_CHECK_INTERVAL);
+    }
+    return false;
+}
