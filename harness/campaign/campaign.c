@@ -27,11 +27,22 @@ struct campaign {
     bool any_tested, any_struck;
 };
 
+/* Afresh each time, since an output that proves unrepeatable loses its margin. */
+static void record_margins(const struct campaign *campaign)
+{
+    struct margins *margins = &campaign->result->margins;
+    objects_free(margins);
+    margins_add_all(margins, &campaign->subject.knowledge.margins);
+    if (campaign->options->resume)
+        margins_add_all(margins, &campaign->options->resume->margins);
+}
+
 /* In a run, this leads to on_progress in run.c, which draws the progress line and saves summary.json. */
 static void show_progress(void *context, bool changed)
 {
     struct campaign *campaign = context;
     campaign->result->seconds = clock_seconds() - campaign->began;
+    record_margins(campaign);
     if (campaign->options->on_progress)
         campaign->options->on_progress(campaign->options->context, campaign->result, changed);
 }
@@ -226,6 +237,7 @@ static void judge(const struct campaign *campaign)
     list_foreach (note, campaign->subject.knowledge.notes)
         strings_add_once(&result->notes, "%s", note);
     unchecked_add_all(&result->unchecked, &campaign->subject.knowledge.unchecked);
+    record_margins(campaign);
     verdict_judge(result, options->known,
                   options->shard_count > 1 || campaign->cut_short ||
                       (campaign->stopping && options->fail_fast));

@@ -24,6 +24,11 @@ static struct precision precision_of(const struct element *element)
                      : (struct precision){1e-9, 16 * DBL_EPSILON};
 }
 
+double bounds_default_rtol(const struct element *one, const struct element *other)
+{
+    return fmax(precision_of(one).rtol, precision_of(other).rtol);
+}
+
 /* An image rounded from floats flips a few scattered levels when the floats move in their last bits. A shift
  * of a smooth picture also changes values by one level, but far more of them. */
 static struct bounds for_integers(const struct column *expected, const struct element *actual,
@@ -48,8 +53,7 @@ struct bounds bounds_settle(struct tolerance tolerance, const struct column *exp
     struct precision precision = precision_of(expected->element), other = precision_of(actual);
     if (other.rtol > precision.rtol)
         precision = other;
-    if (precision.rtol == 0 && tolerance.atol < 0 && tolerance.rtol < 0 && tolerance.share < 0 &&
-        tolerance.window < 0)
+    if (precision.rtol == 0 && !tolerance_bounds_values(tolerance))
         return for_integers(expected, actual, planes);
     struct bounds bounds = {.atol = fmax(tolerance.atol, 0), .limit = INFINITY};
     bounds.rtol = tolerance.rtol < 0 ? precision.rtol : tolerance.rtol;

@@ -12,6 +12,8 @@ struct bounds {
     bool sampled; /* atol rests on a sample of the values, and a full look might widen it */
 };
 
+/* The coarser type's. */
+double bounds_default_rtol(const struct element *one, const struct element *other);
 struct bounds bounds_settle(struct tolerance tolerance, const struct column *expected,
                             const struct element *actual, const struct planes *planes, bool quick);
 

@@ -102,35 +102,49 @@ size_t column_string_difference(const struct column *expected, const struct colu
     return SIZE_MAX;
 }
 
-/* The size of a difference that is out of bounds, or else 0. */
-static long double value_gap(const struct column *expected, const struct column *actual, size_t index,
-                             double atol, double rtol)
+struct gap {
+    long double size, allowed; /* `allowed` is without the rounding */
+};
+
+static struct gap value_gap(const struct column *expected, const struct column *actual, size_t index,
+                            const struct allowance *allowance)
 {
     if (!element_is_number(expected->element))
-        return column_string_difference(expected, actual, index) == SIZE_MAX ? 0 : INFINITY;
+        return (struct gap){column_string_difference(expected, actual, index) == SIZE_MAX ? 0 : INFINITY, 0};
     struct number wanted = element_read(expected->element, column_at(expected, index));
     struct number got = element_read(actual->element, column_at(actual, index));
     long double gap = number_gap(wanted, got);
     if (gap == 0 || isinf(gap))
-        return gap;
+        return (struct gap){gap, 0};
     long double size = number_modulus(wanted);
-    return gap > atol + (isfinite(size) ? rtol * size : 0) ? gap : 0;
+    return (struct gap){gap, allowance->atol + (isfinite(size) ? allowance->rtol * size : 0)};
 }
 
-struct differences column_scan(const struct column *expected, const struct column *actual, double atol,
-                               double rtol, uint8_t *marks)
+struct differences column_scan(const struct column *expected, const struct column *actual,
+                               struct allowance allowance, uint8_t *marks)
 {
-    struct differences found = {0};
+    struct differences found = {.nearest = NEARNESS_OF(0)};
     for (size_t start = 0; start < expected->count; start += BLOCK_SIZE) {
-        if (block_is_close(expected, actual, start, atol, rtol))
+        /* Few blocks hold a value that is nearer its limit than all before it. */
+        double record = fmin(found.nearest.used, 1);
+        if (block_is_close(expected, actual, start, allowance.rounding + record * allowance.atol,
+                           record * allowance.rtol))
             continue;
         for (size_t i = start; i < start + BLOCK_SIZE && i < expected->count; i++) {
-            long double gap = value_gap(expected, actual, i, atol, rtol);
-            if (gap == 0)
+            struct gap gap = value_gap(expected, actual, i, &allowance);
+            long double error = gap.size - allowance.rounding;
+            if (error <= 0)
+                continue;
+            double used = gap.allowed > 0 ? (double)(error / gap.allowed) : INFINITY;
+            found.nearest = nearness_worse(
+                found.nearest, (struct nearness){MEASURE_VALUES, used, (double)error, (double)gap.allowed});
+            if (error <= gap.allowed)
                 continue;
             found.count++;
-            if (gap > found.largest)
-                found = (struct differences){found.count, i, gap};
+            if (gap.size > found.largest) {
+                found.worst = i;
+                found.largest = gap.size;
+            }
             if (marks)
                 marks[i / 8] |= (uint8_t)(1U << i % 8);
         }

@@ -4,6 +4,7 @@
 #define GILROY_COMPARE_COLUMN_H
 
 #include "compare/element.h"
+#include "compare/tolerance.h"
 
 struct column {
     const struct element *element; /* its `count` values lie together in each item */
@@ -30,13 +31,19 @@ struct magnitude column_magnitude(const struct column *column, bool quick);
 
 struct differences {
     size_t count;
-    size_t worst;        /* the index of the largest */
-    long double largest; /* infinite where it has no size, as between strings or with a NaN */
+    size_t worst;            /* the index of the largest */
+    long double largest;     /* infinite where it has no size, as between strings or with a NaN */
+    struct nearness nearest; /* of the value that used most of its allowance, or went furthest past it */
 };
-/* Finds the values where |actual - expected| > atol + rtol * |expected|. Sets their bits in `marks`, unless
- * that is NULL. */
-struct differences column_scan(const struct column *expected, const struct column *actual, double atol,
-                               double rtol, uint8_t *marks);
+struct allowance {
+    double atol, rtol;
+    double
+        rounding; /* how far storing may have moved an expected value, which is no error of the actual one */
+};
+/* Finds the values where |actual - expected| > rounding + atol + rtol * |expected|. Sets their bits in
+ * `marks`, unless that is NULL. */
+struct differences column_scan(const struct column *expected, const struct column *actual,
+                               struct allowance allowance, uint8_t *marks);
 /* The first character or byte at which two strings differ, or SIZE_MAX. */
 size_t column_string_difference(const struct column *expected, const struct column *actual, size_t index);
 

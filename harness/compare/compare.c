@@ -1,9 +1,11 @@
 #include "compare/compare.h"
 
 #include <ctype.h>
+#include <float.h>
 #include <math.h>
 
 #include "compare/bounds.h"
+#include "compare/measure.h"
 
 #define UNLIKE_DISTANCE 2
 
@@ -14,17 +16,18 @@ struct task {
     bool by_value;
 };
 
-struct measure {
+struct scan {
     struct bounds bounds;
     struct differences differences;
     struct window window;
     bool too_dense;
+    struct nearness nearness;
 };
 
 /* Cuts the summary between characters where it is too long. */
 static struct comparison unequal(const char *summary, double distance)
 {
-    struct comparison result = {.distance = distance};
+    struct comparison result = {.distance = distance, .nearness = NEARNESS_OF(INFINITY)};
     size_t length = strnlen(summary, sizeof result.summary - 1);
     while (length && (summary[length] & 0xc0) == 0x80)
         length--;
@@ -32,22 +35,35 @@ static struct comparison unequal(const char *summary, double distance)
     return result;
 }
 
-static bool measure_within(struct measure *measure, const struct column *expected,
-                           const struct column *actual, const struct planes *planes, double rounding)
+static struct nearness share_of(enum measure_id measure, double share, double most)
 {
-    const struct bounds *bounds = &measure->bounds;
-    double atol = bounds->atol + rounding;
-    measure->differences = column_scan(expected, actual, atol, bounds->rtol, NULL);
-    if (!measure->differences.count)
+    return (struct nearness){measure, share <= 0 ? 0 : most > 0 ? share / most : INFINITY, share, most};
+}
+
+static bool scan_within(struct scan *scan, const struct column *expected, const struct column *actual,
+                        const struct planes *planes, double rounding)
+{
+    const struct bounds *bounds = &scan->bounds;
+    struct allowance allowance = {bounds->atol, bounds->rtol, rounding};
+    const struct differences *found = &scan->differences;
+    scan->differences = column_scan(expected, actual, allowance, NULL);
+    double share = (double)found->count / (double)expected->count;
+    /* Where some values may differ, no one of them is a limit. */
+    scan->nearness = bounds->share > 0 ? share_of(MEASURE_SHARE, share, bounds->share) : found->nearest;
+    if (!found->count)
         return true;
-    if ((double)measure->differences.count / (double)expected->count > bounds->share ||
-        measure->differences.largest > bounds->limit)
+    if (found->largest > bounds->limit)
+        scan->nearness = (struct nearness){MEASURE_VALUES, (double)found->largest / bounds->limit,
+                                           (double)found->largest, bounds->limit};
+    if (share > bounds->share || found->largest > bounds->limit)
         return false;
     g_autofree uint8_t *marks = g_malloc0(expected->count / 8 + 1);
-    column_scan(expected, actual, atol, bounds->rtol, marks);
-    measure->window = planes_worst_window(*planes, marks);
-    measure->too_dense = (double)measure->window.marked / (double)measure->window.size > bounds->window;
-    return !measure->too_dense;
+    column_scan(expected, actual, allowance, marks);
+    scan->window = planes_worst_window(*planes, marks);
+    double density = (double)scan->window.marked / (double)scan->window.size;
+    scan->too_dense = density > bounds->window;
+    scan->nearness = nearness_worse(scan->nearness, share_of(MEASURE_WINDOW, density, bounds->window));
+    return !scan->too_dense;
 }
 
 static void append_place(GString *text, const struct tensor *tensor, const struct column *column,
@@ -67,10 +83,9 @@ static void append_place(GString *text, const struct tensor *tensor, const struc
 }
 
 static struct comparison summarise(const struct task *task, const struct column *expected,
-                                   const struct column *actual, const char *field,
-                                   const struct measure *measure)
+                                   const struct column *actual, const char *field, const struct scan *scan)
 {
-    const struct differences *found = &measure->differences;
+    const struct differences *found = &scan->differences;
     double share = (double)found->count / (double)expected->count;
     g_autoptr(GString) text = g_string_new("");
     if (expected->count > 1 || *field) {
@@ -78,10 +93,10 @@ static struct comparison summarise(const struct task *task, const struct column 
                                found->count == 1 ? "s" : "");
         if (found->count > 1)
             g_string_append_printf(text, share < 0.1 ? " (%.2g%%)" : " (%.3g%%)", 100 * share);
-        if (measure->too_dense) {
-            g_string_append_printf(text, ", with %zu of the %zu in the window from ", measure->window.marked,
-                                   measure->window.size);
-            append_place(text, task->actual, actual, measure->window.start, field);
+        if (scan->too_dense) {
+            g_string_append_printf(text, ", with %zu of the %zu in the window from ", scan->window.marked,
+                                   scan->window.size);
+            append_place(text, task->actual, actual, scan->window.start, field);
         }
         g_string_append(text, found->count == 1       ? ", at "
                               : isinf(found->largest) ? "; first at "
@@ -94,9 +109,9 @@ static struct comparison summarise(const struct task *task, const struct column 
     g_autofree char *wanted = element_show(expected->element, column_at(expected, found->worst), focus);
     g_autofree char *got = element_show(actual->element, column_at(actual, found->worst), focus);
     g_string_append_printf(text, "expected %s, got %s", wanted, got);
-    if (isfinite(found->largest) && (measure->bounds.atol > 0 || measure->bounds.rtol > 0))
-        g_string_append_printf(text, " (atol %.2g, rtol %.2g)", measure->bounds.atol + task->rounding,
-                               measure->bounds.rtol);
+    if (isfinite(found->largest) && (scan->bounds.atol > 0 || scan->bounds.rtol > 0))
+        g_string_append_printf(text, " (atol %.2g, rtol %.2g)", scan->bounds.atol + task->rounding,
+                               scan->bounds.rtol);
     return unequal(text->str, share);
 }
 
@@ -105,18 +120,20 @@ static struct comparison compare_columns(const struct task *task, const struct c
 {
     struct planes planes =
         *field ? (struct planes){1, 1, expected->count, .channels = 1} : planes_of(task->actual);
-    struct measure measure = {.bounds =
-                                  bounds_settle(task->tolerance, expected, actual->element, &planes, true)};
-    bool equal = measure_within(&measure, expected, actual, &planes, task->rounding);
-    if (!equal && measure.bounds.sampled) {
+    struct scan scan = {.bounds = bounds_settle(task->tolerance, expected, actual->element, &planes, true)};
+    bool equal = scan_within(&scan, expected, actual, &planes, task->rounding);
+    if (!equal && scan.bounds.sampled) {
         struct bounds full = bounds_settle(task->tolerance, expected, actual->element, &planes, false);
         /* Two estimates of one median are not worth a second pass. */
-        if (full.atol > 1.25 * measure.bounds.atol) {
-            measure = (struct measure){.bounds = full};
-            equal = measure_within(&measure, expected, actual, &planes, task->rounding);
+        if (full.atol > 1.25 * scan.bounds.atol) {
+            scan = (struct scan){.bounds = full};
+            equal = scan_within(&scan, expected, actual, &planes, task->rounding);
         }
     }
-    return equal ? (struct comparison){.equal = true} : summarise(task, expected, actual, field, &measure);
+    struct comparison result =
+        equal ? (struct comparison){.equal = true} : summarise(task, expected, actual, field, &scan);
+    result.nearness = scan.nearness;
+    return result;
 }
 
 static struct column column_of_field(const struct column *records, size_t repeat, size_t field)
@@ -132,7 +149,7 @@ static struct comparison compare_fields(const struct task *task, const struct co
                                         const struct column *actual, const char *path)
 {
     const struct element *record = expected->element;
-    struct comparison result = {.equal = true};
+    struct comparison result = {.equal = true, .nearness = NEARNESS_OF(0)};
     if (!expected->count || (!record->size && !actual->element->size))
         return result;
     if (record->kind != ELEMENT_RECORD)
@@ -144,9 +161,43 @@ static struct comparison compare_fields(const struct task *task, const struct co
             g_autofree char *inner = record->dimensions
                                          ? g_strdup_printf("%s[%zu].%s", path, repeat, wanted.element->name)
                                          : g_strdup_printf("%s.%s", path, wanted.element->name);
-            result = compare_fields(task, &wanted, &got, inner);
+            struct comparison field = compare_fields(task, &wanted, &got, inner);
+            if (!field.equal || field.nearness.used > result.nearness.used)
+                result = field;
         }
     }
+    return result;
+}
+
+/* No measure sees a NaN or an infinity, so even where no value has a bound, those must stay where they were.
+ */
+static struct comparison compare_measured(const struct task *task, const struct column *expected,
+                                          const struct column *actual)
+{
+    struct task singly = *task;
+    bool bounded = tolerance_bounds_values(task->tolerance);
+    singly.tolerance = bounded ? task->tolerance : (struct tolerance){.atol = DBL_MAX};
+    struct comparison result = compare_fields(&singly, expected, actual, "");
+    if (!result.equal)
+        return result;
+    struct measured measured = measures_take(task->tolerance, task->actual, expected, actual, task->rounding);
+    g_autofree char *fault = measured.fault;
+    if (fault)
+        result = unequal(fault, 1 - 1 / (1 + measured.nearness.used));
+    result.nearness =
+        bounded && !fault ? nearness_worse(measured.nearness, result.nearness) : measured.nearness;
+    return result;
+}
+
+/* A measure for a whole result also reaches its labels and counts, which it must not excuse. */
+static struct comparison compare_unmeasured(const struct task *task, const struct column *expected,
+                                            const struct column *actual)
+{
+    struct comparison result = compare_fields(task, expected, actual, "");
+    const char *need = measures_need(task->tolerance);
+    size_t length = strlen(result.summary);
+    if (!result.equal && need)
+        snprintf(result.summary + length, sizeof result.summary - length, "; %s", need);
     return result;
 }
 
@@ -198,22 +249,24 @@ static struct comparison compare_arrays(const struct task *task)
     const struct tensor *expected = task->expected, *actual = task->actual;
     bool same_shape = tensor_same_shape(expected, actual);
     bool same_format = strcmp(expected->format, actual->format) == 0;
+    AUTO(element) wanted = tensor_element(expected), got = tensor_element(actual);
+    struct nearness at_best = measures_at_best(task->tolerance, actual, &got);
     if (same_shape && same_format && expected->item_size == actual->item_size &&
         (!expected->size || memcmp(expected->data, actual->data, expected->size) == 0))
-        return (struct comparison){.equal = true};
+        return (struct comparison){.equal = true, .nearness = at_best};
     /* A Python number stands for a tensor of one value, and the other way round. */
     bool single = task->by_value && tensor_count(expected) == 1 && tensor_count(actual) == 1 &&
                   (!expected->dimensions || !actual->dimensions);
     if (!same_shape && !single)
         return unlike("shape", tensor_describe_shape(expected), tensor_describe_shape(actual));
-    AUTO(element) wanted = tensor_element(expected), got = tensor_element(actual);
     if (!element_same(&wanted, &got, task->by_value))
         return unlike("data type", element_describe(&wanted), element_describe(&got));
     if (wanted.kind == ELEMENT_OPAQUE && !same_format)
         return unlike("format", text_valid_utf8(expected->format, strlen(expected->format)),
                       text_valid_utf8(actual->format, strlen(actual->format)));
     struct column left = column_of(expected, &wanted), right = column_of(actual, &got);
-    return compare_fields(task, &left, &right, "");
+    bool measured = at_best.measure != MEASURE_VALUES && wanted.kind != ELEMENT_COMPLEX;
+    return (measured ? compare_measured : compare_unmeasured)(task, &left, &right);
 }
 
 static struct comparison compare_any(const struct task *task)

@@ -9,6 +9,7 @@ struct comparison {
     bool equal;
     char summary[320]; /* where they differ: one line that says how */
     double distance;   /* ranks mismatches: the share of values that differ, or 2 for another shape or type */
+    struct nearness nearness;
 };
 
 struct comparison compare_tensors(const struct tensor *expected, const struct tensor *actual,

@@ -41,25 +41,33 @@ static void say_missing(const char *folder, const char *params, const char *what
     error_set(err, "no golden for the %s \"%.100s\" (%s) in %s", what, name, label, folder);
 }
 
+static bool is_nearer(const struct stored_check *one, const struct stored_check *other)
+{
+    if (one->status != other->status)
+        return one->status > other->status;
+    return one->status == GOLDEN_MATCHES ? one->comparison.nearness.used < other->comparison.nearness.used
+                                         : one->comparison.distance < other->comparison.distance;
+}
+
 struct stored_check golden_check_output(const char *folder, const char *params, const char *name,
                                         const struct tensor *actual, struct tolerance tolerance)
 {
     AUTO(strings) variants = list_variants(folder, params);
     struct stored_check best = {.status = GOLDEN_MISSING};
     say_missing(folder, params, "output", name, &best.cause);
-    for (size_t i = 0; best.status != GOLDEN_MATCHES && i < variants.count; i++) {
+    for (size_t i = 0; i < variants.count; i++) {
         AUTO(manifest) manifest = {0};
         struct stored_check found = {.status = GOLDEN_MISSING};
         if (!manifest_read_golden(variants.items[i], name, &manifest, &found.cause))
             found.status = GOLDEN_UNREADABLE;
         else if (manifest.outputs.count)
             found = stored_check(variants.items[i], manifest.outputs.items[0], actual, tolerance);
-        bool better = found.status == GOLDEN_DIFFERS && best.status == GOLDEN_DIFFERS
-                          ? found.comparison.distance < best.comparison.distance
-                          : found.status > best.status;
+        bool better = is_nearer(&found, &best);
         tensor_free(better ? &best.expected : &found.expected);
         if (better)
             best = found;
+        if (best.status == GOLDEN_MATCHES && best.comparison.nearness.used <= 0)
+            break;
     }
     return best;
 }

@@ -6,7 +6,7 @@
 #include "compare/manifest.h"
 #include "compare/outputs.h"
 
-/* Any approved variant may match. On GOLDEN_DIFFERS, the check or `changes` describes the nearest.
+/* Any approved variant may match. The check, or on GOLDEN_DIFFERS `changes`, describes the nearest.
  * GOLDEN_UNREADABLE and GOLDEN_MISSING have a cause; for the latter the caller adds the command that records
  * it. The caller frees the check's tensor and `changes`. */
 struct stored_check golden_check_output(const char *folder, const char *params, const char *name,

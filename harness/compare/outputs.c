@@ -6,6 +6,7 @@
 /* The finest tolerances that half a 16-bit level, 7.6e-6, does not outweigh. */
 #define FINEST_ATOL 1e-5
 #define FINEST_RTOL 1e-4
+#define FINEST_PSNR 80
 
 void case_outputs_free(struct case_outputs *outputs)
 {
@@ -33,6 +34,8 @@ void case_outputs_add(struct case_outputs *outputs, const char *name, struct ten
 {
     bool exact = tolerance.atol >= 0 ? tolerance.atol < FINEST_ATOL
                                      : tolerance.rtol >= 0 && tolerance.rtol < FINEST_RTOL;
+    /* Probabilities may look like a picture, and their order may lie in the smallest of them. */
+    exact |= tolerance.cosine > 0 || tolerance.top_k > 0 || tolerance.psnr > FINEST_PSNR;
     *list_add(&outputs->tensors, g_new(struct named_tensor, 1)) =
         (struct named_tensor){g_strdup(name), tensor, exact};
 }

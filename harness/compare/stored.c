@@ -1,5 +1,7 @@
 #include "compare/stored.h"
 
+#include <math.h>
+
 #include "compare/case.h"
 #include "compare/npy.h"
 #include "util/files.h"
@@ -102,7 +104,7 @@ static enum golden_status check_preview(const char *folder, const struct stored_
         return GOLDEN_UNREADABLE;
     if (picture_shows(&picture, &check->expected))
         return GOLDEN_MATCHES;
-    check->comparison = (struct comparison){.distance = 1};
+    check->comparison = (struct comparison){.distance = 1, .nearness = NEARNESS_OF(INFINITY)};
     snprintf(check->comparison.summary, sizeof check->comparison.summary,
              "the golden %.100s is no longer a picture of %.100s beside it, which does match",
              stored->preview, stored->file);

@@ -2,12 +2,6 @@
 #include "compare/case.h"
 #include "detect/detector.h"
 
-static const char *const reference_phrases[] = {
-    [REFERENCE_FRESH] = "a fresh process's",
-    [REFERENCE_GOLDEN] = "its golden",
-    [REFERENCE_EXPECT] = "the workload's own reference",
-};
-
 /* Outputs that go wrong in one step have one cause, and so do attributes and the outputs of their case. But
  * each `expect=` is a claim of its own. */
 static struct sighting *find_related(const struct sightings *found, const struct difference *difference,

@@ -43,10 +43,17 @@ static const struct member images_members[] = {
 };
 DEFINE_SHAPE(images);
 
+const char *const reference_names[] = {"fresh", "golden", "expect", NULL};
+const char *const reference_phrases[] = {
+    [REFERENCE_FRESH] = "a fresh process's",
+    [REFERENCE_GOLDEN] = "its golden",
+    [REFERENCE_EXPECT] = "the workload's own reference",
+};
+
 static const struct member mismatch_members[] = {
     MEMBER(mismatch, output, ALWAYS),
     MEMBER(mismatch, case_label, ALWAYS, .key = "case"),
-    CHOICE(mismatch, reference, WORDS("fresh", "golden", "expect"), ALWAYS),
+    CHOICE(mismatch, reference, reference_names, ALWAYS),
     MEMBER(mismatch, summary, ALWAYS),
     MEMBER(mismatch, order, ALWAYS),
     OBJECTS(mismatch, attributes, changed_attribute, ALWAYS),

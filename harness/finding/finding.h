@@ -41,6 +41,8 @@ struct images {
 
 /* What an output was held against. */
 enum reference { REFERENCE_FRESH, REFERENCE_GOLDEN, REFERENCE_EXPECT };
+/* As stored, ending with NULL; and in a sentence, as "its golden". */
+extern const char *const reference_names[], *const reference_phrases[];
 
 struct mismatch {
     const char *output, *case_label, *summary;

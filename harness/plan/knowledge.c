@@ -14,6 +14,7 @@ void knowledge_free(struct knowledge *knowledge)
     strings_free(&knowledge->sources);
     strings_free(&knowledge->notes);
     objects_free(&knowledge->unchecked);
+    objects_free(&knowledge->margins);
 }
 
 void knowledge_reach(struct knowledge *knowledge, enum limit limit)

@@ -2,6 +2,7 @@
 #ifndef GILROY_PLAN_KNOWLEDGE_H
 #define GILROY_PLAN_KNOWLEDGE_H
 
+#include "evidence/margin.h"
 #include "finding/unchecked.h"
 #include "plan/pace.h"
 #include "plan/sharing.h"
@@ -14,6 +15,7 @@ struct knowledge {
     struct strings notes;   /* for the user */
     struct unchecked_list unchecked; /* whoever passes over a check adds to this */
     bool never_fork;                 /* after the import */
+    struct margins margins;          /* and whoever compares an output, to this */
 };
 void knowledge_free(struct knowledge *knowledge);
 

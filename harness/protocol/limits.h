@@ -150,6 +150,7 @@ enum {
 
     /* What a result stores. */
     MAX_DIFFERENCES = 24,
+    MAX_MARGINS = 100,
     MAX_ALIASES = 64,
     MAX_PLACES = 40,
     MAX_LISTED_THREADS = 48,
@@ -176,6 +177,7 @@ enum {
     /* What the terminal and the reports show. */
     MAX_IN_FULL = 5,
     MAX_ONE_LINERS = 8,
+    MAX_SHOWN_MARGINS = 3,
     MAX_ONE_LINER_WIDTH = 120,
     MAX_TERMINAL_EVIDENCE = 12,
     MAX_TERMINAL_OUTPUT = 5,

@@ -3,6 +3,7 @@
 #include "protocol/limits.h"
 #include "report/markup.h"
 #include "report/terminal.h"
+#include "report/wording_margin.h"
 #include "report/wording_run.h"
 #include "results/verdict.h"
 #include "util/files.h"
@@ -17,6 +18,7 @@ EMBED(page_html, "page.html");
 EMBED(page_css, "page.css");
 EMBED(page_dom_js, "dom.js");
 EMBED(page_figures_js, "figures.js");
+EMBED(page_drift_js, "drift.js");
 EMBED(page_main_js, "main.js");
 
 struct page {
@@ -93,6 +95,22 @@ static json_t *finding_view(struct page *page, const struct finding *finding, co
                      taken_rows(commands_of(page->folder, finding)), "pictures", pictures_of(page, finding));
 }
 
+static json_t *nearness_view(struct nearness nearness, bool exceeded)
+{
+    return json_pack("{s:o, s:o}", "used", taken(wording_used(nearness.used, exceeded)), "reading",
+                     taken(wording_reading(nearness)));
+}
+
+static json_t *margin_view(const struct margin *margin)
+{
+    json_t *view = nearness_view(NEARNESS_IN(margin), margin->exceeded), *runs = json_array();
+    list_foreach (run, margin->runs)
+        json_array_append_new(runs, nearness_view(NEARNESS_IN(run), run->exceeded));
+    json_object_set_new(view, "runs", runs);
+    json_object_set_new(view, "reference", json_text(reference_phrases[margin->reference]));
+    return view;
+}
+
 static json_t *result_view(const struct result *result)
 {
     json_t *missing = json_array(), *sweeps = json_array();
@@ -129,6 +147,9 @@ static void print_data(struct page *page, const struct summary *summary)
         for (size_t j = 0; j < result->findings.count; j++)
             json_object_set_new(json_array_get(json_object_get(scenario, "findings"), j), "view",
                                 finding_view(page, result->findings.items[j], result));
+        for (size_t j = 0; j < result->margins.count; j++)
+            json_object_set_new(json_array_get(json_object_get(scenario, "margins"), j), "view",
+                                margin_view(result->margins.items[j]));
         json_object_set_new(scenario, "view", result_view(result));
     }
     json_object_set_new(data, "view", run_view(summary));
@@ -148,7 +169,7 @@ char *html_text(const struct summary *summary, const char *folder)
     markup_text(out, plain->str);
     g_string_append(out, around[2]);
     print_data(&(struct page){.folder = folder, .out = out}, summary);
-    g_string_append_printf(out, "%s%s\n%s\n%s%s", around[3], page_dom_js, page_figures_js, page_main_js,
-                           around[4]);
+    g_string_append_printf(out, "%s%s\n%s\n%s\n%s%s", around[3], page_dom_js, page_figures_js, page_drift_js,
+                           page_main_js, around[4]);
     return g_string_free(out, false);
 }

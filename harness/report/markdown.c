@@ -5,6 +5,7 @@
 #include "protocol/limits.h"
 #include "report/diagnosis.h"
 #include "report/markup.h"
+#include "report/wording_margin.h"
 #include "report/wording_run.h"
 #include "results/finding_record.h"
 #include "util/files.h"
@@ -204,6 +205,10 @@ static void print_result_rows(GString *out, const struct result *result)
     if (result->unchecked.count > MAX_MARKDOWN_ROWS)
         print_row(out, result, "", "",
                   g_strdup_printf("and %zu more", result->unchecked.count - MAX_MARKDOWN_ROWS));
+    AUTO(rows) drift = {0};
+    wording_margins(&drift, result, MAX_SHOWN_MARGINS);
+    list_foreach (row, drift)
+        print_row(out, result, "drift", "", g_strdup(row->text));
     if (result->history)
         list_foreach (gone, result->history->gone)
             print_row(out, result, "gone", "",

@@ -2,6 +2,7 @@
 
 #include "protocol/limits.h"
 #include "report/diagnosis.h"
+#include "report/wording_margin.h"
 #include "report/wording_run.h"
 #include "results/rate.h"
 #include "results/run_folder.h"
@@ -119,6 +120,7 @@ static bool is_unchecked(const struct result *result, const char *note)
 static void add_remarks(struct rows *remarks, const struct result *result)
 {
     wording_unchecked(remarks, result, MAX_ONE_LINERS);
+    wording_margins(remarks, result, MAX_SHOWN_MARGINS);
     list_foreach (sweep, result->sweeps)
         rows_take(remarks, "sweep", wording_sweep(sweep));
     if (result->history)

@@ -170,6 +170,7 @@ static void merge_result(struct result *whole, const struct result *shard, const
     list_foreach (note, shard->notes)
         strings_add_once(&whole->notes, "%s", note);
     unchecked_add_all(&whole->unchecked, &shard->unchecked);
+    margins_add_all(&whole->margins, &shard->margins);
     list_foreach (part, shard->parts)
         result_count_part(whole, part->name, part->trials);
     list_foreach (sweep, shard->sweeps)

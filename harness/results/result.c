@@ -54,6 +54,7 @@ static const struct member result_members[] = {
     OBJECTS(result, sweeps, sweep_result, OPTIONAL),
     MEMBER(result, notes, OPTIONAL),
     OBJECTS(result, unchecked, unchecked, OPTIONAL),
+    OBJECTS(result, margins, margin, OPTIONAL),
     OBJECT(result, history, result_history, OPTIONAL),
 };
 DEFINE_SHAPE(result);

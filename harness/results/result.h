@@ -4,6 +4,7 @@
 #define GILROY_RESULTS_RESULT_H
 
 #include "compare/environment.h"
+#include "evidence/margin.h"
 #include "finding/expectation.h"
 #include "finding/unchecked.h"
 
@@ -52,6 +53,7 @@ struct result {
     LIST_TYPE(sweep_results, struct sweep_result *) sweeps;
     struct strings notes;
     struct unchecked_list unchecked; /* has no items where the gilroy that stored it kept no such list */
+    struct margins margins;
     struct result_history *history;
 };
 

@@ -197,19 +197,49 @@ static bool read_order(const struct node *node, struct numbers *order)
     return true;
 }
 
+/* Some tools give the distance, 1 - cosine. Taken as a similarity, that would pass nearly anything. */
+static bool parse_cosine(const char *text, double *cosine, struct error *err)
+{
+    return value_parse_share(text, cosine, err) &&
+           ((*cosine >= 0.5 && *cosine < 1) ||
+            error_set(err,
+                      "\"%.60s\" is not from 0.5 to just under 1; give the least similarity, such as 0.999",
+                      text));
+}
+
+static bool parse_top_k(const char *text, double *k, struct error *err)
+{
+    int64_t count = 0;
+    bool parsed = value_parse_count(text, &count, err);
+    *k = (double)count;
+    return parsed && (count > 0 || error_set(err, "it must be 1 or more"));
+}
+
+static bool parse_psnr(const char *text, double *decibels, struct error *err)
+{
+    g_autofree char *number = g_strdup(text);
+    size_t length = strlen(number);
+    if (length > 2 && g_ascii_strcasecmp(number + length - 2, "dB") == 0)
+        number[length - 2] = 0;
+    return value_parse_number(g_strchomp(number), decibels, err) &&
+           (*decibels >= 1 ||
+            error_set(err, "\"%.60s\" is under 1; give the least in decibels, such as 40", text));
+}
+
 static bool read_bound(const struct node *key, const struct node *value, const char *output,
                        struct scenario *scenario)
 {
-    if (node_choose(key, "key", "tolerance", WORDS("atol", "rtol", "share", "window")) < 0 ||
-        !node_require(value, NODE_SCALAR, key->text))
+    static const char *const names[] = {"atol", "rtol", "share", "window", "cosine", "top_k", "psnr", NULL};
+    static bool (*const parsers[])(const char *, double *, struct error *) = {
+        value_parse_number, value_parse_number, value_parse_share, value_parse_share,
+        parse_cosine,       parse_top_k,        parse_psnr};
+    int chosen = node_choose(key, "key", "tolerance", names);
+    if (chosen < 0 || !node_require(value, NODE_SCALAR, key->text))
         return false;
     if (text_equals(output, ALL_OUTPUTS) && scenario_bound(scenario, output, key->text) >= 0)
         return node_fail(key, "%s is given twice for all outputs", key->text);
     struct bound *bound = list_add(&scenario->tolerance, NEW(bound, output, key->text, 0));
-    bool ok = g_str_has_suffix(key->text, "tol")
-                  ? value_parse_number(value->text, &bound->value, key->document->err)
-                  : value_parse_share(value->text, &bound->value, key->document->err);
-    return ok || node_blame(value, key->text);
+    return parsers[chosen](value->text, &bound->value, key->document->err) || node_blame(value, key->text);
 }
 
 static bool read_tolerance(const struct node *node, struct scenario *scenario)

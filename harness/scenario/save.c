@@ -61,7 +61,10 @@ static json_t *describe_tolerance(const struct bounds_given *bounds)
 {
     json_t *outputs = bounds->count ? json_object() : NULL;
     list_foreach (bound, *bounds)
-        json_object_set_new(json_table(outputs, bound->output), bound->name, json_real(bound->value));
+        json_object_set_new(json_table(outputs, bound->output), bound->name,
+                            text_equals(bound->name, "top_k")
+                                ? json_integer((json_int_t)MIN(bound->value, 0x1p62))
+                                : json_real(bound->value));
     return outputs;
 }
 

@@ -48,12 +48,28 @@ double scenario_bound(const struct scenario *scenario, const char *output, const
     list_foreach (bound, scenario->tolerance)
         if (text_equals(bound->output, output) && text_equals(bound->name, name))
             return bound->value;
-    return text_equals(output, ALL_OUTPUTS) ? -1 : scenario_bound(scenario, ALL_OUTPUTS, name);
+    return -1;
+}
+
+/* An entry chooses how its outputs are judged. A wider one only completes its bounds on single values, so an
+ * `atol` for all does not undo one output's `cosine`, nor the other way round. */
+static struct tolerance narrow(struct tolerance wider, const struct scenario *scenario, const char *output)
+{
+    struct tolerance own = {
+        scenario_bound(scenario, output, "atol"),   scenario_bound(scenario, output, "rtol"),
+        scenario_bound(scenario, output, "share"),  scenario_bound(scenario, output, "window"),
+        scenario_bound(scenario, output, "cosine"), scenario_bound(scenario, output, "top_k"),
+        scenario_bound(scenario, output, "psnr")};
+    if (!tolerance_bounds_values(own))
+        return tolerance_has_measure(own) ? own : wider;
+    own.atol = own.atol < 0 ? wider.atol : own.atol;
+    own.rtol = own.rtol < 0 ? wider.rtol : own.rtol;
+    own.share = own.share < 0 ? wider.share : own.share;
+    own.window = own.window < 0 ? wider.window : own.window;
+    return own;
 }
 
 struct tolerance scenario_tolerance(const struct scenario *scenario, const char *output)
 {
-    return (struct tolerance){
-        scenario_bound(scenario, output, "atol"), scenario_bound(scenario, output, "rtol"),
-        scenario_bound(scenario, output, "share"), scenario_bound(scenario, output, "window")};
+    return narrow(narrow(TOLERANCE_DEFAULT, scenario, ALL_OUTPUTS), scenario, output);
 }

@@ -66,7 +66,7 @@ struct scenario *scenario_new(const char *name);
 LIST_TYPE(scenarios, struct scenario *);
 void scenarios_free(struct scenarios *list);
 
-/* An output's own bound, else the one for all outputs, else -1. */
+/* What the entry of that very name gives, or -1. */
 double scenario_bound(const struct scenario *scenario, const char *output, const char *name);
 struct tolerance scenario_tolerance(const struct scenario *scenario, const char *output);
 

@@ -1,5 +1,6 @@
 #include "subject/outputs.h"
 
+#include "compare/case.h"
 #include "compare/compare.h"
 #include "compare/golden.h"
 #include "subject/references.h"
@@ -56,6 +57,26 @@ static bool is_repeatable(const struct given *given)
     return references_are_repeatable(given->subject, given->is.case_number, given->is.name);
 }
 
+static void note_margin(const struct given *given, enum reference reference,
+                        const struct comparison *comparison)
+{
+    g_autofree char *label = case_is_empty(given->is.params) ? NULL : case_label(given->is.params);
+    AUTO_OBJECT struct margin *margin =
+        margin_new(given->is.name, label, reference, comparison->nearness, !comparison->equal);
+    margins_add(&given->subject->knowledge.margins, margin);
+}
+
+/* Whether the output is wrong. One that differs between fresh processes is not, and has no margin either. */
+static bool settle(const struct given *given, enum reference reference, const struct comparison *comparison)
+{
+    bool counts = comparison->equal || is_repeatable(given);
+    if (counts)
+        note_margin(given, reference, comparison);
+    else
+        margins_forget(&given->subject->knowledge.margins, given->is.name, reference);
+    return counts && !comparison->equal;
+}
+
 static bool read_tensor(const struct given *given, const struct event *event, struct tensor *tensor)
 {
     if (event && evidence_read_tensor(&given->seen->evidence, event, tensor))
@@ -73,6 +94,7 @@ static bool meets_expected(const struct given *given, const struct tensor *actua
     if (!read_tensor(given, claim, &expected))
         return true;
     struct comparison comparison = compare_values(&expected, actual, given->is.tolerance);
+    note_margin(given, REFERENCE_EXPECT, &comparison);
     if (!comparison.equal)
         add_difference(given, REFERENCE_EXPECT, comparison.summary)->expected = tensor_copy(&expected);
     return comparison.equal;
@@ -83,7 +105,8 @@ static void compare_with_golden(const struct given *given, const struct tensor *
     struct stored_check check = golden_check_output(given->subject->scenario->golden, given->is.params,
                                                     given->is.name, actual, given->is.tolerance);
     check_golden_is_there(given, check.status, &check.cause);
-    if (check.status == GOLDEN_DIFFERS && is_repeatable(given))
+    bool compared = check.status == GOLDEN_MATCHES || check.status == GOLDEN_DIFFERS;
+    if (compared && settle(given, REFERENCE_GOLDEN, &check.comparison))
         add_difference(given, REFERENCE_GOLDEN, check.comparison.summary)->expected = check.expected;
     else
         tensor_free(&check.expected);
@@ -99,7 +122,7 @@ static void compare_with_fresh(const struct given *given, const struct tensor *a
     if (!expected)
         return;
     struct comparison comparison = compare_tensors(expected, actual, given->is.tolerance);
-    if (!comparison.equal && is_repeatable(given))
+    if (settle(given, REFERENCE_FRESH, &comparison))
         add_difference(given, REFERENCE_FRESH, comparison.summary)->expected = tensor_copy(expected);
 }
 
@@ -114,6 +137,11 @@ static void compare_output(const struct given *given)
     AUTO(tensor) actual = {0};
     if (!is_due || !read_tensor(given, given->is.event, &actual))
         return;
+    /* The probe has found it the same as its `expect=`, bit for bit. */
+    if (role == OUTPUT_MET) {
+        struct comparison same = compare_tensors(&actual, &actual, given->is.tolerance);
+        note_margin(given, REFERENCE_EXPECT, &same);
+    }
     if ((role != OUTPUT_CHECKED || meets_expected(given, &actual)) && !settled)
         (given->subject->scenario->golden ? compare_with_golden : compare_with_fresh)(given, &actual);
 }

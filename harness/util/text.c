@@ -1,5 +1,6 @@
 #include "util/text.h"
 
+#include <math.h>
 char *text_valid_utf8(const char *bytes, size_t length)
 {
     GString *text = g_string_sized_new(length);
@@ -65,6 +66,14 @@ struct short_text text_bytes(uint64_t bytes)
         amount /= 1024;
     int decimals = (long)(amount * 10 + 0.5) % 10 != 0;
     snprintf(result.text, sizeof result.text, "%.*f %s", decimals, amount, bytes == 1 ? "byte" : units[unit]);
+    return result;
+}
+
+struct short_text text_near_one(double number)
+{
+    struct short_text result;
+    double digits = number < 1 ? 2 - floor(log10(1 - number)) : 3;
+    snprintf(result.text, sizeof result.text, "%.*g", (int)CLAMP(digits, 3, 16), number);
     return result;
 }
 

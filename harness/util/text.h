@@ -38,6 +38,8 @@ struct short_text {
 struct short_text text_hex(uint64_t number);    /* 16 digits */
 struct short_text text_bytes(uint64_t bytes);   /* "12.5 KiB" */
 struct short_text text_seconds(double seconds); /* "3 ms", "1.9 s" */
+/* With three digits of its distance from 1: "0.25", "0.999988". */
+struct short_text text_near_one(double number);
 
 /* Owns its strings. The last two add copies. */
 LIST_TYPE(strings, char *);

@@ -146,6 +146,7 @@ function scenarioFold(scenario, index, open) {
         element("h2", text(scenario.name)),
         element("span.soft.gist", gist),
         unchecked.length > 0 && chip("unfinished", `${unchecked.length} unchecked`),
+        driftChip(list(scenario.margins)),
         view.standing !== "skipped" && element("span.end", view.work),
     ],
         view.missing.map((sentence) => element("p.part.missing", sentence)),
@@ -154,6 +155,7 @@ function scenarioFold(scenario, index, open) {
             facts(unchecked.map((entry) => ({label: text(entry?.what), text: text(entry?.why)})))),
         findings.map((finding, i) => findingFold(finding, opens(finding, i))),
         list(scenario.history?.gone).map(goneFold),
+        list(scenario.margins).length > 0 && driftFigure(list(scenario.margins)),
         list(scenario.sweeps).map((sweep, i) => sweepFigure(sweep, view.sweeps[i])),
         scenarioFooter(scenario));
     node.id = `scenario-${index}`;

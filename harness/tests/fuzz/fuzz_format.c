@@ -20,7 +20,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct comparison comparison = compare_tensors(&one, &other, TOLERANCE_DEFAULT);
     fuzz_require(g_utf8_validate(comparison.summary, -1, NULL) && comparison.equal == !comparison.summary[0],
                  "a bad summary");
-    compare_values(&one, &other, (struct tolerance){0, 0, 0.5, -1});
+    compare_values(&one, &other, (struct tolerance){-1, -1, -1, -1, 0.5, 3, 1});
+    compare_values(&one, &other, (struct tolerance){0, 0, 0.5, .window = -1});
     free(npy_describe_type(one.format, one.item_size));
     if (image_storage(&one, false) != IMAGE_NONE)
         free(image_draw(&one, &one, false).samples);

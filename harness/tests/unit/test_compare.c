@@ -85,10 +85,10 @@ START_TEST(a_shift_a_patch_and_one_wild_value_are_caught)
     for (size_t i = 0; i < 64; i++)
         values[(101 + i / 8) * 512 + 203 + i % 8] += 0.01F;
     assert_unequal(by_default(&image, &changed), "64 of 786432");
-    assert_unequal(compare_tensors(&image, &changed, (struct tolerance){-1, -1, 0.01, -1}),
+    assert_unequal(compare_tensors(&image, &changed, (struct tolerance){-1, -1, 0.01, .window = -1}),
                    "64 of the 64 in the window from [0, 101, 203]");
-    assert_equal(compare_tensors(&image, &changed, (struct tolerance){-1, -1, 0.01, 1}));
-    assert_equal(compare_tensors(&image, &changed, (struct tolerance){0.02, -1, -1, -1}));
+    assert_equal(compare_tensors(&image, &changed, (struct tolerance){-1, -1, 0.01, .window = 1}));
+    assert_equal(compare_tensors(&image, &changed, (struct tolerance){0.02, -1, -1, .window = -1}));
     tensor_free(&image);
     tensor_free(&changed);
 }
@@ -99,7 +99,7 @@ START_TEST(a_share_allows_scattered_values_but_not_a_run)
     static int expected[10000], scattered[10000], run[10000];
     for (size_t i = 0; i < 100; i++)
         scattered[i * 100] = run[5000 + i] = 1;
-    struct tolerance percent = {-1, -1, 0.01, -1};
+    struct tolerance percent = {-1, -1, 0.01, .window = -1};
     assert_equal(compare_tensors(VECTOR("i", expected), VECTOR("i", scattered), percent));
     assert_unequal(compare_tensors(VECTOR("i", expected), VECTOR("i", run), percent), "window from [5000]");
     scattered[1] = 1;
@@ -114,7 +114,8 @@ START_TEST(eight_bit_images_may_flip_a_few_levels_but_not_shift)
     for (size_t i = 0; i < image.size; i++)
         after[i] = (uint8_t)((before[i] = (uint8_t)(i / 3 % 512 / 4)) + (i % 997 == 0));
     assert_equal(by_default(&image, &changed));
-    assert_unequal(compare_tensors(&image, &changed, (struct tolerance){0, -1, -1, -1}), "99 of 98304");
+    assert_unequal(compare_tensors(&image, &changed, (struct tolerance){0, -1, -1, .window = -1}),
+                   "99 of 98304");
     after[0] = 2;
     assert_unequal(by_default(&image, &changed), "worst at [0, 0, 0]: expected 0, got 2");
     for (size_t i = 0; i < image.size; i++)
@@ -168,7 +169,7 @@ START_TEST(nans_and_infinities_agree_only_with_their_like)
     static const double special[] = {NAN, INFINITY, -INFINITY, 1};
     static float one[1024], other[1024];
     static double wide_one[1024], wide_other[1024];
-    struct tolerance loose = {1e300, 1e300, -1, -1};
+    struct tolerance loose = {1e300, 1e300, -1, .window = -1};
     for (size_t i = 0; i < 16; i++) {
         one[600] = (float)(wide_one[600] = special[i / 4]);
         other[600] = (float)(wide_other[600] = i % 4 ? special[i % 4] : -special[0]);
@@ -183,7 +184,7 @@ END_TEST
 START_TEST(any_one_value_beyond_the_bounds_is_found_and_none_within)
 {
     uint64_t state = 3;
-    struct tolerance bounds = {1e-3, 1e-2, -1, -1};
+    struct tolerance bounds = {1e-3, 1e-2, -1, .window = -1};
     for (int round = 0; round < 300; round++) {
         struct tensor expected = speckled("f", 4, "1500", state), actual = tensor_copy(&expected);
         float *values = actual.data;

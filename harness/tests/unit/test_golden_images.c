@@ -88,9 +88,12 @@ static bool needs_exact(struct tolerance tolerance)
 START_TEST(only_a_fine_tolerance_needs_exact_storage)
 {
     ck_assert(!needs_exact(TOLERANCE_DEFAULT));
-    ck_assert(!needs_exact((struct tolerance){0.01, 0, -1, -1}));
-    ck_assert(needs_exact((struct tolerance){1e-7, -1, -1, -1}));
-    ck_assert(needs_exact((struct tolerance){-1, 1e-6, -1, -1}));
+    ck_assert(!needs_exact((struct tolerance){-1, -1, -1, -1, .psnr = 40}));
+    ck_assert(needs_exact((struct tolerance){-1, -1, -1, -1, .psnr = 100}));
+    ck_assert(needs_exact((struct tolerance){-1, -1, -1, -1, .top_k = 1}));
+    ck_assert(!needs_exact((struct tolerance){0.01, 0, -1, .window = -1}));
+    ck_assert(needs_exact((struct tolerance){1e-7, -1, -1, .window = -1}));
+    ck_assert(needs_exact((struct tolerance){-1, 1e-6, -1, .window = -1}));
 }
 END_TEST
 

@@ -255,6 +255,19 @@ START_TEST(an_outputs_tolerance_adds_to_the_one_for_all)
 }
 END_TEST
 
+START_TEST(an_outputs_own_entry_chooses_its_measures)
+{
+    struct scenario *s =
+        load(W "tolerance: {atol: 0.5, cosine: 99%, a: {top_k: 5}, b: {psnr: 40dB, rtol: 0}}");
+    struct tolerance a = scenario_tolerance(s, "a"), b = scenario_tolerance(s, "b"),
+                     c = scenario_tolerance(s, "c");
+    ck_assert(a.top_k == 5 && a.cosine <= 0 && !tolerance_bounds_values(a));
+    ck_assert(b.psnr == 40 && b.cosine <= 0 && b.rtol == 0 && b.atol == 0.5);
+    ck_assert(c.cosine == 0.99 && c.atol == 0.5 && c.top_k <= 0 && c.psnr <= 0);
+    object_free(s);
+}
+END_TEST
+
 static const char *const refusals[][2] = {
     {"", "s.yaml:1:1: the file is empty"},
     {"steps: 1", "s.yaml:1:1: a scenario needs \"workload"},
@@ -313,6 +326,13 @@ static const char *const refusals[][2] = {
     {W "tolerance: 0.1", "tolerance is a mapping"},
     {W "tolerance: {atol: 0,01}", "s.yaml:2:19: \"0,01\" is ambiguous"},
     {W "tolerance: {image: {atl: 1}}", "did you mean \"atol\"?"},
+    {W "tolerance: {cosine: 0.001}",
+     "s.yaml:2:21: cosine: \"0.001\" is not from 0.5 to just under 1; give the"},
+    {W "tolerance: {cosine: 1}", "just under 1"},
+    {W "tolerance: {top_k: 0}", "top_k: it must be 1 or more"},
+    {W "tolerance: {top_k: 2.5}", "s.yaml:2:20: top_k:"},
+    {W "tolerance: {topk: 5}", "did you mean \"top_k\"?"},
+    {W "tolerance: {psnr: 0.01}", "in decibels"},
     {W "tolerance: {share: 5}", "not between 0 and 1"},
     {W "tolerance: {atol: 1, '*': {atol: 2}}", "given twice"},
     {W "expect: dedlock", "s.yaml:2:9: unknown kind \"dedlock\"; did you mean \"deadlock\"?"},
@@ -385,6 +405,7 @@ void unit_add_tests(TCase *tests)
     tcase_add_test(tests, binary_needs_no_padding_and_may_be_broken_into_lines);
     tcase_add_loop_test(tests, expect_is_always_a_list_with_lists_of_kinds, 0, COUNT_OF(expectations));
     tcase_add_loop_test(tests, the_fault_mode_follows_from_the_other_keys, 0, COUNT_OF(modes));
+    tcase_add_test(tests, an_outputs_own_entry_chooses_its_measures);
     tcase_add_test(tests, an_outputs_tolerance_adds_to_the_one_for_all);
     tcase_add_loop_test(tests, a_bad_scenario_gets_its_place_and_cause, 0, COUNT_OF(refusals));
     tcase_add_test(tests, input_beyond_a_limit_is_refused);

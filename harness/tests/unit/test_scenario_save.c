@@ -199,6 +199,7 @@ END_TEST
 /* Each is as the first release wrote it, whose runs can be resumed only while the text is the same. */
 static const char *const released[] = {
     "tolerance: {}\n",
+    "tolerance: {a: {cosine: 0.999999999999}, b: {top_k: 5, psnr: 37.5}}\n",
     "tolerance: {b: {window: 0.5, atol: 1.0}, a: {}, '*': {share: 0.25, rtol: 0.1}}\n",
     "expect:\n- {title: \"\", kind: [oom, crash]}\n- {module: m, culprit: f}\n",
     "params:\n- {z: 0.1, a: [1e+300, -0.0, \"1\", null]}\n- {}\norder: [1, 0]\n",

@@ -17,5 +17,5 @@ requires: [torch, gpu]
 env: {OMP_NUM_THREADS: 2}
 oom: {allocator: malloc, mode: sweep, min_size: 64KiB}
 golden: ../fixtures/golden/pipeline
-tolerance: {image: {atol: 0.01}}
+tolerance: {image: {atol: 0.01, psnr: 40 dB}, cosine: 0.999, top_k: 5}
 expect: {kind: gil-violation, culprit: dlpack_delete}
