@@ -22,22 +22,6 @@ static const struct option_row options[] = {
     {0},
 };
 
-static void provenance_free(struct provenance *provenance)
-{
-    strings_free(&provenance->packages);
-}
-
-static struct provenance provenance_of(const struct environment *environment, const char *scenario)
-{
-    if (!environment)
-        return (struct provenance){.scenario = scenario};
-    struct provenance made = {scenario, environment->version, environment->machine,
-                              .libc = environment->libc};
-    list_foreach (package, environment->packages)
-        strings_add_all(&made.packages, WORDS(package->name, package->version));
-    return made;
-}
-
 /* Nothing is written until every case has run. */
 static int record(struct subject *subject, const char *variant)
 {
@@ -55,7 +39,7 @@ static int record(struct subject *subject, const char *variant)
                 "%s: the step calls neither ctx.output nor ctx.attrs, so there is nothing to record",
                 scenario->name);
     }
-    AUTO(provenance) made = provenance_of(subject->settings.interpreter.environment, scenario->name);
+    struct provenance made = {scenario->name, subject->settings.interpreter.environment};
     struct error err;
     for (size_t number = 0; number < knowledge_case_count(&subject->knowledge); number++)
         if (!golden_update(scenario->golden, variant, references_get(subject, number), &made, stdout, &err))
@@ -119,7 +103,7 @@ static bool approve(const char *folder, const struct arguments *given, struct er
             golden);
     g_autofree char *saved = path_join(folder, "outputs");
     AUTO(case_outputs) outputs = {0};
-    AUTO(provenance) made = provenance_of(stored.record->environment, stored.scenario->name);
+    struct provenance made = {stored.scenario->name, stored.record->environment};
     return case_outputs_load(saved, &outputs, err) &&
            golden_approve(golden, given->variant, &outputs, &made, stdout, err);
 }

@@ -62,6 +62,7 @@ struct stored_check golden_check_output(const char *folder, const char *params, 
             found.status = GOLDEN_UNREADABLE;
         else if (manifest.outputs.count)
             found = stored_check(variants.items[i], manifest.outputs.items[0], actual, tolerance);
+        found.variant = i;
         bool better = is_nearer(&found, &best);
         tensor_free(better ? &best.expected : &found.expected);
         if (better)
@@ -96,6 +97,12 @@ enum golden_status golden_check_attributes(const char *folder, const char *param
     if (best != GOLDEN_DIFFERS)
         objects_free(changes);
     return best;
+}
+
+struct environment *golden_environment(const char *folder, const char *params, size_t variant)
+{
+    AUTO(strings) variants = list_variants(folder, params);
+    return variant < variants.count ? manifest_read_environment(variants.items[variant]) : NULL;
 }
 
 struct strings golden_output_names(const char *folder, const char *params)

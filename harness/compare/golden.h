@@ -14,6 +14,9 @@ struct stored_check golden_check_output(const char *folder, const char *params, 
 enum golden_status golden_check_attributes(const char *folder, const char *params,
                                            const struct operator_attributes *actual,
                                            struct attribute_changes *changes, struct error *err);
+/* What that variant of the case was recorded in: a new object, or NULL. */
+struct environment *golden_environment(const char *folder, const char *params, size_t variant);
+
 /* The outputs that every variant of the case has, so that one which a step stops giving is noticed. */
 struct strings golden_output_names(const char *folder, const char *params);
 

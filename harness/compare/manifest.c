@@ -54,18 +54,18 @@ static void add_contents(json_t *json, const struct manifest *manifest)
 
 static json_t *provenance_to_json(const struct provenance *from)
 {
-    const char *const texts[][2] = {{"gilroy", GILROY_VERSION},
-                                    {"scenario", from->scenario},
-                                    {"python", from->python},
-                                    {"machine", from->machine},
-                                    {"libc", from->libc}};
+    const struct environment *in = from->environment ? from->environment : &(struct environment){0};
+    const char *const texts[][2] = {{"gilroy", GILROY_VERSION}, {"scenario", from->scenario},
+                                    {"python", in->version},    {"machine", in->machine},
+                                    {"libc", in->libc},         {"cpu", in->cpu},
+                                    {"threads", in->threads}};
     json_t *json = json_object();
     for (size_t i = 0; i < COUNT_OF(texts); i++)
-        if (texts[i][1])
+        if (texts[i][1] && *texts[i][1])
             json_object_set_new(json, texts[i][0], json_text(texts[i][1]));
     json_t *packages = json_table(json, "packages");
-    for (size_t i = 0; i + 1 < from->packages.count; i += 2)
-        json_object_set_new(packages, from->packages.items[i], json_text(from->packages.items[i + 1]));
+    list_foreach (package, in->packages)
+        json_object_set_new(packages, package->name, json_text(package->version));
     return json;
 }
 
@@ -75,6 +75,15 @@ bool manifest_read_golden(const char *folder, const char *only, struct manifest 
     json_auto_t *json = json_read_versioned(path, GOLDEN_FORMAT, err);
     read_contents(json, only, manifest);
     return json != NULL;
+}
+
+struct environment *manifest_read_environment(const char *folder)
+{
+    g_autofree char *path = path_join(folder, GOLDEN_MANIFEST);
+    json_auto_t *json = json_read(path, IGNORED), *fields = json_object();
+    json_object_update(fields, json_object_get(json, "provenance"));
+    json_object_set(fields, "version", json_object_get(fields, "python"));
+    return object_from_json(&environment_shape, fields);
 }
 
 bool manifest_is_json(const char *folder)

@@ -4,6 +4,7 @@
 #define GILROY_COMPARE_MANIFEST_H
 
 #include "compare/attributes.h"
+#include "compare/environment.h"
 #include "compare/stored.h"
 
 #define GOLDEN_MANIFEST "golden.json"
@@ -17,12 +18,14 @@ void manifest_free(struct manifest *manifest);
 /* What recorded a golden. Goldens are committed, so this holds no path and no time. All is borrowed, and a
  * NULL is left out. */
 struct provenance {
-    const char *scenario, *python, *machine, *libc;
-    struct strings packages; /* each name, followed by its version */
+    const char *scenario;
+    const struct environment *environment;
 };
 
 /* The readers add to `manifest`. With `only`, outputs and operators of other names are skipped. */
 bool manifest_read_golden(const char *folder, const char *only, struct manifest *manifest, struct error *err);
+/* What a golden was recorded in, as far as it says. A new object. */
+struct environment *manifest_read_environment(const char *folder);
 /* Whether golden.json is sound JSON, whatever its format. */
 bool manifest_is_json(const char *folder);
 /* Makes the folder. `provenance` may be NULL. */

@@ -35,6 +35,7 @@ struct stored_check {
     struct tensor expected; /* only on GOLDEN_DIFFERS; the caller frees it */
     struct comparison comparison;
     double rounding;
+    size_t variant; /* which of a case's, where there were several to try */
     struct error cause;
 };
 struct stored_check stored_check(const char *folder, const struct stored_output *stored,

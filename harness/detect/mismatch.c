@@ -15,6 +15,25 @@ static struct sighting *find_related(const struct sightings *found, const struct
     return NULL;
 }
 
+static void describe_changes(struct finding *finding, const struct environment_changes *changes)
+{
+    g_autoptr(GString) went = g_string_new(""), came = g_string_new("");
+    list_foreach (change, *changes) {
+        GString *names = !*change->after ? went : !*change->before ? came : NULL;
+        g_autofree char *sentence = environment_change_describe(change);
+        if (names)
+            g_string_append_printf(names, "%s%s", names->len ? ", " : "", change->name);
+        else
+            draft_detail(finding, "since golden", "%s", sentence);
+    }
+    if (went->len)
+        draft_detail(finding, "since golden", "no longer installed: %s", went->str);
+    if (came->len)
+        draft_detail(finding, "since golden", "newly installed: %s", came->str);
+    if (changes->items && !changes->count)
+        draft_detail(finding, "since golden", "no change in Python, the packages or the machine");
+}
+
 static void describe(struct finding *finding, const struct difference *difference)
 {
     g_autofree char *label = case_label(difference->params);
@@ -26,6 +45,7 @@ static void describe(struct finding *finding, const struct difference *differenc
     finding->mismatch = NEW(mismatch, .output = difference->name, .case_label = label,
                             .reference = difference->reference, .summary = difference->summary);
     finding->mismatch->images = NEW(images, 0);
+    describe_changes(finding, &difference->since_golden);
 }
 
 /* Returns the sighting that now holds this difference, or NULL where the trial has shown it already. */

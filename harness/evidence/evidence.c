@@ -13,6 +13,7 @@ void trial_evidence_free(struct trial_evidence *evidence)
         g_free(difference->summary);
         tensor_free(&difference->expected);
         objects_free(&difference->changes);
+        objects_free(&difference->since_golden);
         g_free(difference);
     }
     for (size_t i = 0; evidence->stall.traced && i < evidence->stall.snapshot.count; i++)

@@ -2,6 +2,7 @@
 #ifndef GILROY_EVIDENCE_EVIDENCE_H
 #define GILROY_EVIDENCE_EVIDENCE_H
 
+#include "compare/environment.h"
 #include "compare/outputs.h"
 #include "evidence/log.h"
 #include "evidence/wait_graph.h"
@@ -35,8 +36,9 @@ struct difference {
     struct tolerance tolerance;
     enum reference reference;
     char *summary;
-    struct tensor expected;           /* for an output */
-    struct attribute_changes changes; /* for attributes */
+    struct tensor expected;                  /* for an output */
+    struct attribute_changes changes;        /* for attributes */
+    struct environment_changes since_golden; /* has items where its golden says what it was recorded in */
 };
 
 /* What kind of trial it was. The texts are borrowed. */

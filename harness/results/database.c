@@ -24,6 +24,12 @@ static const char schema[] =
     "  gone_run INTEGER, hits INTEGER, trials INTEGER, clean_trials INTEGER, last_clean TEXT,"
     "  PRIMARY KEY (series, finding));";
 
+/* Any history gains this table as it is first written to. A gilroy that does not know it passes it by, so the
+ * format stays. `margin` is JSON. */
+static const char margins_schema[] =
+    "CREATE TABLE IF NOT EXISTS margins (series INTEGER, output TEXT, reference TEXT, run INTEGER,"
+    "  margin TEXT, PRIMARY KEY (series, output, reference, run))";
+
 struct database {
     sqlite3 *handle;
     const char *path;
@@ -153,6 +159,8 @@ struct database *database_open(const char *path, enum database_mode mode, struct
     }
     database_run(db, mode == DATABASE_READ ? "BEGIN" : "BEGIN IMMEDIATE");
     check_format(db, mode);
+    if (mode != DATABASE_READ)
+        database_run(db, margins_schema);
     if (!db->failed)
         return db;
     database_close(db, err);

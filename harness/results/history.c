@@ -120,6 +120,7 @@ bool history_prune(const char *database, int64_t keep, struct pruned *pruned, st
         pruned->runs += ok;
     }
     database_run(db, "DELETE FROM hits WHERE run IN (SELECT run FROM runs WHERE pruned);"
+                     "DELETE FROM margins WHERE run IN (SELECT run FROM runs WHERE pruned);"
                      /* A scenario's newest run may yet turn out to be its last clean one. */
                      "DELETE FROM trials WHERE run IN (SELECT run FROM runs WHERE pruned)"
                      " AND run < (SELECT max(run) FROM trials AS newer WHERE newer.series = trials.series)");

@@ -116,8 +116,46 @@ static void store_absences(struct database *db)
                      " AND status != 'gone' AND rate_is_gone(hits, trials, clean_trials)");
 }
 
+static void enter_margin(struct database *db, const struct margin *margin)
+{
+    database_set_text(db, "output", margin->output);
+    database_set_text(db, "reference", reference_names[margin->reference]);
+}
+
+static void store_margin(struct database *db, const struct margin *margin)
+{
+    AUTO_OBJECT struct past_margin *past = NEW(past_margin, "", NULL, margin->measure, margin->used,
+                                               margin->value, margin->limit, .exceeded = margin->exceeded);
+    json_auto_t *json = object_to_json(past);
+    g_autofree char *text = json_dumps(json, JSON_COMPACT);
+    enter_margin(db, margin);
+    database_set_text(db, "margin", text);
+    database_run(db, "INSERT OR IGNORE INTO margins VALUES (:series, :output, :reference, :run, :margin)");
+}
+
+static void annotate_margin(struct database *db, struct margin *margin)
+{
+    enter_margin(db, margin);
+    json_auto_t *rows = database_rows(
+        db, "SELECT * FROM (SELECT run, started, revision, margin FROM margins JOIN runs USING (run) WHERE"
+            " series = :series AND output = :output AND reference = :reference AND run <= :run"
+            " AND NOT pruned ORDER BY run DESC LIMIT 60) ORDER BY run");
+    objects_free(&margin->runs);
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i);
+        json_auto_t *json = json_loads(json_get_text(row, "margin"), 0, NULL);
+        if (!json_is_object(json))
+            continue;
+        struct past_margin *past = list_add(&margin->runs, object_from_json(&past_margin_shape, json));
+        text_set(&past->started, json_get_text(row, "started"));
+        text_set(&past->commit, *json_get_text(row, "revision") ? json_get_text(row, "revision") : NULL);
+    }
+}
+
 static void store_result(struct database *db, const struct result *result)
 {
+    list_foreach (margin, result->margins)
+        store_margin(db, margin);
     database_run(db, "INSERT OR IGNORE INTO trials VALUES (:series, :run, :trials)");
     list_foreach (finding, result->findings) {
         store_finding(db, finding);
@@ -157,6 +195,8 @@ static void annotate_result(struct database *db, struct result *result)
 {
     list_foreach (finding, result->findings)
         annotate_finding(db, finding);
+    list_foreach (margin, result->margins)
+        annotate_margin(db, margin);
     json_auto_t *rows =
         database_rows(db, "SELECT finding, id, kind, title FROM tracks JOIN findings USING"
                           " (finding) WHERE series = :series AND gone_run = :run ORDER BY id");

@@ -40,6 +40,21 @@ static struct difference *add_difference(const struct given *given, enum referen
     return list_add(&given->seen->evidence.differences, difference);
 }
 
+static struct difference *add_golden_difference(const struct given *given, const char *summary,
+                                                size_t variant)
+{
+    const struct subject *subject = given->subject;
+    struct difference *difference = add_difference(given, REFERENCE_GOLDEN, summary);
+    AUTO_OBJECT struct environment *then =
+        golden_environment(subject->scenario->golden, given->is.params, variant);
+    if (!then || !*then->version)
+        return difference;
+    difference->since_golden = environment_compare(then, subject->settings.interpreter.environment);
+    if (!difference->since_golden.items)
+        difference->since_golden.items = g_malloc0(sizeof(void *));
+    return difference;
+}
+
 static void check_golden_is_there(const struct given *given, enum golden_status status,
                                   const struct error *err)
 {
@@ -107,7 +122,7 @@ static void compare_with_golden(const struct given *given, const struct tensor *
     check_golden_is_there(given, check.status, &check.cause);
     bool compared = check.status == GOLDEN_MATCHES || check.status == GOLDEN_DIFFERS;
     if (compared && settle(given, REFERENCE_GOLDEN, &check.comparison))
-        add_difference(given, REFERENCE_GOLDEN, check.comparison.summary)->expected = check.expected;
+        add_golden_difference(given, check.comparison.summary, check.variant)->expected = check.expected;
     else
         tensor_free(&check.expected);
 }
@@ -163,7 +178,8 @@ static void compare_operator(const struct given *given)
         check_golden_is_there(
             given, golden_check_attributes(golden, given->is.params, actual, &changes, &err), &err);
     if (changes.count && is_repeatable(given))
-        add_difference(given, golden ? REFERENCE_GOLDEN : REFERENCE_FRESH, "")->changes = changes;
+        (golden ? add_golden_difference(given, "", 0) : add_difference(given, REFERENCE_FRESH, ""))->changes =
+            changes;
     else
         objects_free(&changes);
 }

@@ -1,5 +1,6 @@
 """The measures of `tolerance`, and how near a pass came to its limit."""
 
+import json
 import math
 import sys
 
@@ -102,6 +103,38 @@ def test_each_reference_has_its_margin_and_an_unrepeatable_output_has_none(gilro
         ("same", "fresh", 0),
         ("same", "expect", 0),
     ]
+
+
+def test_history_keeps_the_drift_of_each_night_until_it_is_pruned(gilroy, model):
+    def used(turn):
+        run = model(turn, "--history", "history.sqlite")
+        assert faults_in(run.folder) == []
+        image = next(one for one in run.scenario["margins"] if one["output"] == "image")
+        assert all(night["started"] and night["measure"] == "psnr" for night in image["runs"])
+        return [round(night["used"], 2) for night in image["runs"]]
+
+    assert [used(turn) for turn in (0, 0.01, 0.03)][-1] == [0, 0.05, 0.15]
+    assert gilroy("history", "--history", "history.sqlite", "--prune", "--keep", 1).returncode == 0
+    assert used(0.02) == [0.15, 0.1]
+
+
+def test_mismatch_says_what_has_changed_since_its_golden(gilroy, model, monkeypatch):
+    def changes():
+        details = model(0.05).only("mismatch")["details"]
+        return [detail["text"] for detail in details if detail["label"] == "since golden"]
+
+    assert changes() == ["no change in Python, the packages or the machine"]
+    manifest = gilroy.folder / "golden/turns=1/default/golden.json"
+    golden = json.loads(manifest.read_text())
+    golden["provenance"] |= {"python": "3.7.0", "cpu": "Z80"}
+    golden["provenance"]["packages"] |= {"numpy": "0.9", "leftpad": "1"}
+    del golden["provenance"]["packages"]["pytest"]
+    manifest.write_text(json.dumps(golden))
+    monkeypatch.setenv("OMP_NUM_THREADS", "7")
+    python, cpu, threads, numpy, went, came = changes()
+    assert python.startswith("Python was 3.7.0, and is now 3.") and cpu.startswith("the CPU was Z80")
+    assert threads.endswith("OMP_NUM_THREADS=7") and numpy.startswith("numpy was 0.9, and is now")
+    assert (went, came) == ("no longer installed: leftpad", "newly installed: pytest")
 
 
 def test_a_merge_keeps_the_nearest(gilroy, tmp_path):

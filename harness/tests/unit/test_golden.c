@@ -33,7 +33,9 @@ static struct case_outputs case_of(const char *names, double first, const char *
 static bool write_case(bool approve, const char *variant, struct case_outputs outputs)
 {
     g_autofree char *python = g_strdup_printf("3.%d", ++writes);
-    struct provenance provenance = {"s", python, .packages = {(char *[]){"numpy", "2.1"}, 2}};
+    AUTO_OBJECT struct environment *environment = NEW(environment, .version = python);
+    list_add(&environment->packages, NEW(package, "numpy", "2.1"));
+    struct provenance provenance = {"s", environment};
     FILE *log = fmemopen(log_text, sizeof log_text, "w");
     bool ok = (approve ? golden_approve : golden_update)("g", variant, &outputs, &provenance, log, &err);
     fclose(log);
