@@ -6,7 +6,7 @@
 #include "util/clock.h"
 #include "util/seeds.h"
 
-/* A thread that serves steps wakes in every pass. A monitor's one tick may take a few wake-ups. */
+/* A thread that serves steps wakes in most passes. A monitor's one tick may take a few wake-ups. */
 enum { FEWEST_WAKEUPS = 2, MOST_WAKEUPS = 8, SORTS = 64 };
 /* OpenMP's workers spin for up to 0.2 s before they sleep. */
 enum { SLEEP_CHECKS = 100 };
@@ -38,10 +38,18 @@ static const char *read_status(int tid, const char *label, char (*text)[4096])
     return found ? found + strlen(label) : "";
 }
 
+/* One that is put off by the step that it has just served may find the next waiting, and never sleep. */
 static uint64_t wakeups_of(int tid)
 {
     char text[4096];
-    return strtoull(read_status(tid, "\nvoluntary_ctxt_switches:", &text), NULL, 10);
+    uint64_t sleeps = strtoull(read_status(tid, "\nvoluntary_ctxt_switches:", &text), NULL, 10);
+    return sleeps + strtoull(read_status(tid, "\nnonvoluntary_ctxt_switches:", &text), NULL, 10);
+}
+
+static bool is_asleep(int tid)
+{
+    char text[4096];
+    return *read_status(tid, "\nState:\t", &text) == 'S';
 }
 
 void residents_note(void)
@@ -61,7 +69,9 @@ void residents_judge(int64_t passes)
     uint64_t wakeups[SORTS] = {0}, threads[SORTS] = {0};
     for (uint32_t i = 0; i < header->slot_count; i++) {
         const struct thread_slot *slot = &probe.state->slots[i];
-        uint64_t now = noted[i].tid && noted[i].tid == slot->tid ? wakeups_of(noted[i].tid) : 0;
+        if (!noted[i].tid || noted[i].tid != slot->tid)
+            continue;
+        uint64_t now = wakeups_of(slot->tid);
         if (now > noted[i].wakeups) {
             wakeups[sort_of(slot)] += now - noted[i].wakeups;
             threads[sort_of(slot)]++;
@@ -69,7 +79,7 @@ void residents_judge(int64_t passes)
     }
     /* Each may have been on its way to sleep. */
     for (size_t sort = 0; sort < SORTS; sort++)
-        if (wakeups[sort] + 1 >= threads[sort] + (uint64_t)MIN(passes, MOST_WAKEUPS))
+        if (wakeups[sort] >= threads[sort] + (uint64_t)MIN(passes / 2, MOST_WAKEUPS))
             header->setup.busy_threads |= UINT64_C(1) << sort;
     header->setup.threads_judged = true;
 }
@@ -89,10 +99,8 @@ int residents_count(void)
 static int count_asleep(void)
 {
     int count = 0;
-    char text[4096];
     for (uint32_t i = 0; i < probe.state->header.slot_count; i++)
-        count += is_resident(&probe.state->slots[i]) &&
-                 *read_status(probe.state->slots[i].tid, "\nState:\t", &text) == 'S';
+        count += is_resident(&probe.state->slots[i]) && is_asleep(probe.state->slots[i].tid);
     return count;
 }
 

@@ -43,14 +43,14 @@ def test_trials_are_forked_after_it(gilroy, any_python, host):
 
 @pytest.mark.parametrize("keys", [{}, {"threads": {"inference": 2, "churn": 1}, "host": "python"}])
 def test_thread_that_serves_the_steps_keeps_the_process_warm(gilroy, keys):
-    result = run(gilroy, THREADED + ASKS, **keys)
+    result = run(gilroy, THREADED + ASKS, steps=50, **keys)
     result.assert_clean()
     assert result.setups < TRIALS / 2 and "can't be forked" in result.notes
 
 
 def test_load_at_import_that_leaves_a_thread(gilroy):
     text = "load(); load(); load(); double = start_worker()\ndef step(ctx):\n    assert double(2) == 4\n"
-    result = run(gilroy, text)
+    result = run(gilroy, text, steps=50)
     result.assert_clean()
     assert result.setups / 3 <= 3
 
