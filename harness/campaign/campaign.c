@@ -6,6 +6,7 @@
 #include "results/merge.h"
 #include "results/verdict.h"
 #include "subject/kinds.h"
+#include "subject/old_outputs.h"
 #include "triage/tally.h"
 #include "util/clock.h"
 #include "util/files.h"
@@ -222,6 +223,27 @@ static void run_trials(struct campaign *campaign)
     plan_free(&campaign->plan);
 }
 
+/* Where no trial was clean, they may not have come to every case. */
+static void keep_outputs(struct campaign *campaign)
+{
+    const char *folder = campaign->options->keep_outputs;
+    struct error err;
+    if (folder && campaign->subject.scenario->workload && !campaign->result->reason &&
+        !old_outputs_save(&campaign->subject, !campaign->result->clean_trials, folder, &err))
+        give_up(campaign, VERDICT_BROKEN, err.message, false);
+}
+
+static void count_old_outputs(struct campaign *campaign)
+{
+    struct result *result = campaign->result;
+    if (!campaign->subject.scenario->old_outputs || !result->trials)
+        return;
+    int64_t compared = old_outputs_take_stock(&campaign->subject);
+    if (!result->against)
+        result->against = NEW(against, .outputs = 0);
+    result->against->outputs = MAX(result->against->outputs, compared);
+}
+
 static void judge(const struct campaign *campaign)
 {
     const struct campaign_options *options = campaign->options;
@@ -266,6 +288,8 @@ struct result *campaign_run(const struct scenario *scenario, const struct campai
         run_trials(&campaign);
     else
         give_up(&campaign, opened, err.message, false);
+    keep_outputs(&campaign);
+    count_old_outputs(&campaign);
     judge(&campaign);
     subject_free(&campaign.subject);
     return result;

@@ -24,6 +24,7 @@ struct campaign_options {
 
     const char *run_folder;      /* findings are stored under it; NULL stores none */
     bool copy_data;              /* they keep copies of the data that the workload read */
+    const char *keep_outputs;    /* a folder for a workload's references, to be another run's `old_outputs` */
     const struct result *resume; /* an unfinished one to go on from */
     const struct known *known;
     /* Called with the result so far, about ten times a second. `changed` marks a new finding. */

@@ -18,7 +18,7 @@ bool replay_open(struct replay *replay, const struct stored_finding *stored, con
 {
     const struct subject_kind *kind = subject_kind_of(stored->scenario);
     struct subject_options options = {python, .seed = (uint64_t)stored->record->seed};
-    *replay = (struct replay){stored, .trial = store_trial(stored, kind->traits)};
+    *replay = (struct replay){stored, .trial = store_trial(stored, kind->traits), .seconds = MEASURE_SECONDS};
     enum verdict opened = subject_open(&replay->subject, kind, stored->scenario, options, err);
     replay->subject.settings.hash_seed = (uint64_t)stored->record->trial->hash_seed;
     if (stored->record->trial->read_input)
@@ -62,7 +62,7 @@ struct measure {
 
 static bool is_in_time(const struct measure *measure)
 {
-    return clock_seconds() - measure->began < MEASURE_SECONDS;
+    return clock_seconds() - measure->began < measure->replay->seconds;
 }
 
 static bool can_go_on(const struct measure *measure)

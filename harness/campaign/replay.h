@@ -10,6 +10,7 @@ struct replay {
     struct subject subject;
     struct job job;
     struct trial trial;
+    double seconds; /* for measuring; replay_open sets the default */
 };
 
 /* `python` overrides the finding's, unless NULL. Whether or not it succeeds, the replay is the caller's to

@@ -7,6 +7,7 @@
 struct run_request {
     struct campaign_options campaign; /* its duration is for all the scenarios together */
     const char *out, *history;        /* or NULL */
+    const char *against;              /* the old environment, or NULL */
     bool resume, seed_given;
 };
 

@@ -41,7 +41,7 @@ static char *place_of(const char *source, const char *workload)
                     *path = path_absolute(source);
     const char *inside = path_below(folder, path), *beside = path_below(parent, path);
     if (!inside && (!beside || !strchr(beside, '/') ||
-                    text_starts_with_any(beside, WORDS("workload/", "golden/", "outputs/"))))
+                    text_starts_with_any(beside, WORDS("workload/", "golden/", "outputs/", "old-outputs/"))))
         return NULL;
     return inside ? path_join("workload", inside) : g_strdup(beside);
 }
@@ -91,9 +91,13 @@ static bool save_scenario(const struct new_folder *making, struct error *err)
         mix->workload ? g_build_filename(making->path, "workload", path_name(mix->workload), NULL) : NULL;
     g_autofree char *golden =
         mix->golden && making->inquiry->sighting->wrong ? path_join(making->path, "golden") : NULL;
+    const struct wrong_output *wrong = making->inquiry->sighting->wrong;
+    g_autofree char *old_outputs =
+        wrong && wrong->reference == REFERENCE_AGAINST ? path_join(making->path, "old-outputs") : NULL;
     g_autofree char *here = path_absolute("."), *path = path_join(making->path, "scenario.yaml");
     if ((workload && !copy_workload(making, workload, err)) ||
-        (golden && !copy_into(making, golden, mix->golden, GOLDEN_DEPTH, err)))
+        (golden && !copy_into(making, golden, mix->golden, GOLDEN_DEPTH, err)) ||
+        (old_outputs && !copy_into(making, "old-outputs", mix->old_outputs, GOLDEN_DEPTH, err)))
         return false;
     g_autoptr(GString) comment = g_string_new("");
     g_string_printf(comment, "%s: %s\nThis scenario fails for as long as the bug is there.",
@@ -104,6 +108,7 @@ static bool save_scenario(const struct new_folder *making, struct error *err)
                                    file->place);
     mix->workload = workload;
     mix->golden = golden;
+    mix->old_outputs = old_outputs;
     mix->directory = mix->directory || workload ? mix->directory : here;
     mix->python = making->subject->settings.interpreter.executable;
     fix_steps(&trial, making->inquiry->steps, knowledge_case_count(&making->subject->knowledge));

@@ -75,8 +75,19 @@ static const struct option_row *find_option(const struct command *command, const
     exit(command_fail(EXIT_USAGE, "unknown option %.*s; see gilroy %s --help", length, word, command->name));
 }
 
+/* `earlier` has the last value of each option so far. */
+static void warn_if_repeated(GHashTable *earlier, const struct option_row *row, const char *text)
+{
+    const char *before = g_hash_table_lookup(earlier, row);
+    if (before && row->type != OPTION_TEXTS && !text_equals(before, text))
+        fprintf(stderr, "gilroy: warning: --%s takes one value, so \"%s\" replaces \"%s\"\n", row->name, text,
+                before);
+    g_hash_table_insert(earlier, (void *)row, (char *)text);
+}
+
 void command_parse(struct call *call, void *values)
 {
+    g_autoptr(GHashTable) earlier = g_hash_table_new(NULL, NULL);
     for (const char *const *at = WORDS_OF(call->arguments); at && *at; at++) {
         const char *word = *at;
         if (text_equals(word, "--")) {
@@ -96,6 +107,7 @@ void command_parse(struct call *call, void *values)
             struct error err;
             if (!store(row, text, values, &err))
                 exit(command_fail(EXIT_USAGE, "--%s: %s", row->name, err.message));
+            warn_if_repeated(earlier, row, text);
         }
     }
 }

@@ -23,6 +23,8 @@ struct arguments {
 static const struct option_row options[] = {
     {"python", OPTION_TEXT, AT(request.campaign.python), "PATH",
      "the interpreter or environment to test (default: python3)"},
+    {"against", OPTION_TEXT, AT(request.against), "ENV",
+     "an older one to compare with; only what is new fails the run"},
     {"out", OPTION_TEXT, AT(request.out), "DIR", "the run's folder (default: a new one under results/)"},
     {"seed", OPTION_SEED, AT(seed), "N", "default: random, and printed"},
     {"trials", OPTION_COUNT, AT(request.campaign.trials), "N", "trials for each scenario"},
@@ -72,6 +74,8 @@ static bool check_arguments(struct arguments *given, const struct call *call, st
                          call->words.items[0]);
     if (given->oom && !is_program)
         return error_set(err, "--oom is for a program after --; a scenario has its own `oom` key");
+    if (given->request.against && given->shard)
+        return error_set(err, "--against compares two environments on one machine, so it takes no --shard");
     if (given->request.resume && !given->request.out)
         return error_set(err, "--resume needs --out, the run to go on with");
     if (given->jobs > MAX_JOBS || given->threads > MAX_ROLE_THREADS)
@@ -153,7 +157,8 @@ static bool run(struct call *call, struct error *err)
               (!given.known || (known = known_load(given.known, err))) &&
               (call->after_dashes.count ? load_program(&call->after_dashes, given.oom, &scenarios, err)
                                         : targets_load(&call->words, &scenarios, err)) &&
-              apply_overrides(&given, &scenarios, err) && check_python(campaign->python, err);
+              apply_overrides(&given, &scenarios, err) && check_python(campaign->python, err) &&
+              check_python(given.request.against, err);
     given.request.seed_given = given.seed >= 0;
     campaign->seed = command_seed(given.seed);
     campaign->jobs = (int)given.jobs;

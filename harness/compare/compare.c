@@ -6,6 +6,7 @@
 
 #include "compare/bounds.h"
 #include "compare/measure.h"
+#include "compare/outline.h"
 
 #define UNLIKE_DISTANCE 2
 
@@ -269,8 +270,19 @@ static struct comparison compare_arrays(const struct task *task)
     return (measured ? compare_measured : compare_unmeasured)(task, &left, &right);
 }
 
+static struct comparison compare_outlines(const struct task *task)
+{
+    g_autofree char *words = outline_difference(task->expected, task->actual);
+    struct comparison result = {!words, .distance = words ? 2 : 0,
+                                .nearness = NEARNESS_OF(words ? INFINITY : 0)};
+    g_strlcpy(result.summary, words ? words : "", sizeof result.summary);
+    return result;
+}
+
 static struct comparison compare_any(const struct task *task)
 {
+    if (outline_is(task->expected) || outline_is(task->actual))
+        return compare_outlines(task);
     struct comparison result = compare_arrays(task);
     bool text = !result.equal && is_text(task->expected) && is_text(task->actual);
     return text ? summarise_text(task->expected, task->actual) : result;

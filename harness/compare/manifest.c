@@ -25,11 +25,12 @@ static void *read_named(const struct shape *shape, const char *name, const json_
 static void read_contents(const json_t *json, const char *only, struct manifest *manifest)
 {
     json_auto_t *wanted = json_text(only);
-    const char *name, *key;
-    json_t *entry, *attribute;
-    json_object_foreach (json_object_get(json, "outputs"), name, entry)
-        if (!only || text_equals(name, json_string_value(wanted)))
-            list_add(&manifest->outputs, read_named(&stored_output_shape, name, entry));
+    const char *name = json_string_value(wanted), *key;
+    json_t *outputs = json_object_get(json, "outputs"), *entry, *attribute;
+    if (only && (entry = json_object_get(outputs, name)))
+        list_add(&manifest->outputs, read_named(&stored_output_shape, name, entry));
+    json_object_foreach (only ? NULL : outputs, name, entry)
+        list_add(&manifest->outputs, read_named(&stored_output_shape, name, entry));
     json_object_foreach (json_object_get(json, "attributes"), name, entry) {
         if (only && !text_equals(name, json_string_value(wanted)))
             continue;
@@ -69,12 +70,29 @@ static json_t *provenance_to_json(const struct provenance *from)
     return json;
 }
 
+struct parsed {
+    char *text;
+    json_t *json;
+};
+
+/* A nested result asks for its manifest once for each leaf, so a text that has not changed is parsed once. */
 bool manifest_read_golden(const char *folder, const char *only, struct manifest *manifest, struct error *err)
 {
+    static GMutex lock;
+    static GData *all;
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) held = g_mutex_locker_new(&lock);
     g_autofree char *path = path_join(folder, GOLDEN_MANIFEST);
-    json_auto_t *json = json_read_versioned(path, GOLDEN_FORMAT, err);
-    read_contents(json, only, manifest);
-    return json != NULL;
+    g_autofree char *text = file_read(path, MAX_JSON_BYTES, NULL, IGNORED);
+    struct parsed *last = g_datalist_get_data(&all, path);
+    if (!last)
+        g_datalist_set_data(&all, path, last = g_new0(struct parsed, 1));
+    if (!last->json || !text || !text_equals(text, last->text)) {
+        json_decref(last->json);
+        g_free(last->text);
+        *last = (struct parsed){g_steal_pointer(&text), json_read_versioned(path, GOLDEN_FORMAT, err)};
+    }
+    read_contents(last->json, only, manifest);
+    return last->json != NULL;
 }
 
 struct environment *manifest_read_environment(const char *folder)

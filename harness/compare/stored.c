@@ -4,6 +4,7 @@
 
 #include "compare/case.h"
 #include "compare/npy.h"
+#include "compare/outline.h"
 #include "util/files.h"
 
 enum { PREVIEW_SLACK = 257 };
@@ -19,7 +20,9 @@ DEFINE_SHAPE(stored_output);
 struct stored_output *stored_save(const char *folder, const char *name, const struct tensor *tensor,
                                   enum image_storage storage, struct error *err)
 {
-    g_autofree char *stem = case_file_name(name), *type = tensor_describe(tensor);
+    g_autofree char *stem = case_file_name(name), *type = outline_is(tensor)
+                                                              ? g_strdup("the names of its leaves")
+                                                              : tensor_describe(tensor);
     g_autofree char *array = g_strdup_printf("%s/%s.npy", folder, stem);
     g_autofree char *picture = g_strdup_printf("%s/%s.png", folder, stem);
     if (storage != IMAGE_WHOLE && !npy_save(array, tensor, err))

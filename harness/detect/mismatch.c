@@ -3,14 +3,16 @@
 #include "detect/detector.h"
 
 /* Outputs that go wrong in one step have one cause, and so do attributes and the outputs of their case. But
- * each `expect=` is a claim of its own. */
+ * each `expect=` is a claim of its own, with all its leaves. */
 static struct sighting *find_related(const struct sightings *found, const struct difference *difference,
-                                     const struct record *when)
+                                     const struct finding *finding, const struct record *when)
 {
     list_foreach (other, *found)
         if (other->wrong && other->wrong->case_number == difference->case_number &&
-            other->wrong->reference == difference->reference && difference->reference != REFERENCE_EXPECT &&
-            (difference->changes.count || (other->when.tid == when->tid && other->when.step == when->step)))
+            other->wrong->reference == difference->reference &&
+            (difference->reference != REFERENCE_EXPECT || text_equals(other->finding->id, finding->id)) &&
+            (difference->changes.count || difference->is_attribute ||
+             (other->when.tid == when->tid && other->when.step == when->step)))
             return other;
     return NULL;
 }
@@ -19,9 +21,9 @@ static void describe_changes(struct finding *finding, const struct environment_c
 {
     g_autoptr(GString) went = g_string_new(""), came = g_string_new("");
     list_foreach (change, *changes) {
-        GString *names = !*change->after ? went : !*change->before ? came : NULL;
+        GString *names = *change->after ? came : went;
         g_autofree char *sentence = environment_change_describe(change);
-        if (names)
+        if (!*change->after || !*change->before)
             g_string_append_printf(names, "%s%s", names->len ? ", " : "", change->name);
         else
             draft_detail(finding, "since golden", "%s", sentence);
@@ -56,13 +58,18 @@ static struct sighting *add_difference(const struct trial_evidence *evidence,
         difference->event ? difference->event->record : (struct record){.time = evidence->ended_at};
     AUTO(trace) trace = trace_of_event(difference->event);
     AUTO_OBJECT struct finding *finding = draft_new(KIND_MISMATCH, &trace, -1);
-    identify_by_output(finding, evidence->facts.subject, difference->changes.count ? "" : difference->name,
+    identify_by_output(finding, evidence->facts.subject,
+                       difference->changes.count || difference->is_attribute ? "" : difference->whole,
                        difference->reference);
-    struct sighting *related = find_related(found, difference, &when);
+    struct sighting *related = find_related(found, difference, finding, &when);
     if (related) {
         identity_absorb(related->finding, finding, MAX_ALIASES);
-        if (!difference->changes.count && !case_outputs_find(&related->wrong->actual, difference->name))
+        if (difference->changes.count || case_outputs_find(&related->wrong->actual, difference->name))
+            return related;
+        if (related->wrong->actual.tensors.count <= MAX_LISTED_OUTPUTS)
             draft_detail(related->finding, "also", "\"%s\": %s", difference->name, difference->summary);
+        else
+            draft_detail(related->finding, "also", "more, which are in the finding's outputs folder");
         return related;
     }
     describe(finding, difference);
@@ -107,8 +114,10 @@ static void detect(const struct trial_evidence *evidence, const struct process_l
         if (!sighting)
             continue;
         if (!difference->event)
-            draft_title(sighting->finding, "output \"%s\" has a golden, but the step no longer gives it",
-                        difference->name);
+            draft_title(sighting->finding, "output \"%s\" %s, but the step no longer gives it",
+                        difference->name,
+                        difference->reference == REFERENCE_AGAINST ? "was there in the old environment"
+                                                                   : "has a golden");
         else if (difference->changes.count)
             keep_attributes(sighting, difference);
         else

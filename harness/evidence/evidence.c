@@ -113,6 +113,11 @@ bool evidence_read_tensor(const struct trial_evidence *evidence, const struct ev
     return tensor->data && tensor_is_consistent(tensor);
 }
 
+const char *event_whole(const struct event *event)
+{
+    return event_text(event, event->record.type == RECORD_OUTPUT && *event_text(event, 3) ? 3 : 0);
+}
+
 struct operator_attributes *event_attributes(const struct event *event)
 {
     struct operator_attributes *given = NEW(operator_attributes, .name = event_text(event, 0));

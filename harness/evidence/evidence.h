@@ -33,6 +33,8 @@ struct difference {
     const struct event *event; /* NULL for an output that has a golden and was not given */
     size_t case_number;
     const char *name, *params; /* borrowed */
+    const char *whole;         /* likewise: the result that it is a leaf of, or its own name */
+    bool is_attribute;         /* an array among an operator's attributes */
     struct tolerance tolerance;
     enum reference reference;
     char *summary;
@@ -94,6 +96,8 @@ char *evidence_last_output(const struct trial_evidence *evidence, const struct p
 /* From a RECORD_OUTPUT; false where its values are missing or damaged. Either way the caller frees it. */
 bool evidence_read_tensor(const struct trial_evidence *evidence, const struct event *event,
                           struct tensor *tensor);
+/* The result that such a record is a leaf of, or else the record's own name. */
+const char *event_whole(const struct event *event);
 /* A new object, from a RECORD_ATTRIBUTES. */
 struct operator_attributes *event_attributes(const struct event *event);
 

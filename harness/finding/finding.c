@@ -43,11 +43,12 @@ static const struct member images_members[] = {
 };
 DEFINE_SHAPE(images);
 
-const char *const reference_names[] = {"fresh", "golden", "expect", NULL};
+const char *const reference_names[] = {"fresh", "golden", "expect", "against", NULL};
 const char *const reference_phrases[] = {
     [REFERENCE_FRESH] = "a fresh process's",
     [REFERENCE_GOLDEN] = "its golden",
     [REFERENCE_EXPECT] = "the workload's own reference",
+    [REFERENCE_AGAINST] = "the old environment's",
 };
 
 static const struct member mismatch_members[] = {
@@ -79,6 +80,12 @@ static const struct member finding_history_members[] = {
     OBJECTS(finding_history, runs, past_run, ALWAYS),
 };
 DEFINE_SHAPE(finding_history);
+
+static const struct member finding_presence_members[] = {
+    CHOICE(finding_presence, status, WORDS("undecided", "both", "gone", "new"), ALWAYS),
+    MEMBER(finding_presence, evidence, OPTIONAL),
+};
+DEFINE_SHAPE(finding_presence);
 
 static const struct member finding_members[] = {
     MEMBER(finding, id, ALWAYS),
@@ -115,6 +122,7 @@ static const struct member finding_members[] = {
     MEMBER(finding, wanders, OPTIONAL),
     OBJECTS(finding, places, place, OPTIONAL),
     OBJECT(finding, history, finding_history, OPTIONAL),
+    OBJECT(finding, against, finding_presence, OPTIONAL),
 };
 DEFINE_SHAPE(finding);
 

@@ -40,7 +40,7 @@ struct images {
 };
 
 /* What an output was held against. */
-enum reference { REFERENCE_FRESH, REFERENCE_GOLDEN, REFERENCE_EXPECT };
+enum reference { REFERENCE_FRESH, REFERENCE_GOLDEN, REFERENCE_EXPECT, REFERENCE_AGAINST };
 /* As stored, ending with NULL; and in a sentence, as "its golden". */
 extern const char *const reference_names[], *const reference_phrases[];
 
@@ -68,6 +68,15 @@ LIST_TYPE(past_runs, struct past_run *);
 struct finding_history {
     const char *status;
     struct past_runs runs;
+};
+
+/* Which of two environments have it. A status that can't be read must not excuse it, so "both" is not first.
+ */
+enum presence_status { PRESENCE_UNDECIDED, PRESENCE_BOTH, PRESENCE_GONE, PRESENCE_NEW, PRESENCE_COUNT };
+
+struct finding_presence {
+    enum presence_status status;
+    const char *evidence;
 };
 
 struct finding {
@@ -104,20 +113,28 @@ struct finding {
     bool expected;
     const char *known, *folder;
     struct finding_history *history;
+    struct finding_presence *against;
 };
 LIST_TYPE(findings, struct finding *);
 
 extern const struct shape finding_shape, detail_shape, titled_stack_shape, wait_shape, fault_shape,
-    changed_attribute_shape, images_shape, mismatch_shape, place_shape, past_run_shape, finding_history_shape;
+    changed_attribute_shape, images_shape, mismatch_shape, place_shape, past_run_shape, finding_history_shape,
+    finding_presence_shape;
 
 static inline bool finding_is(const struct finding *finding, enum kind kind)
 {
     return finding->kind == &finding_kinds[kind];
 }
 
+static inline bool finding_has_presence(const struct finding *finding, enum presence_status status)
+{
+    return finding->against && finding->against->status == status;
+}
+
 static inline bool finding_fails(const struct finding *finding)
 {
-    return !finding->expected && !finding->minor && !finding->known;
+    return !finding->expected && !finding->minor && !finding->known &&
+           !finding_has_presence(finding, PRESENCE_BOTH);
 }
 
 /* Adds its hits to the same place of the finding's, or else a copy while there are fewer than `most`. */

@@ -71,7 +71,11 @@ void identify_by_cause(struct finding *finding, const char *subject, const char 
 void identify_by_output(struct finding *finding, const char *subject, const char *output,
                         enum reference reference)
 {
-    g_autofree char *claim = g_strdup_printf("%s:%s", output, reference == REFERENCE_EXPECT ? "expect" : "");
+    /* A change between two environments is another bug than a race that both may have on the same output. */
+    const char *source = reference == REFERENCE_EXPECT    ? "expect"
+                         : reference == REFERENCE_AGAINST ? "against"
+                                                          : "";
+    g_autofree char *claim = g_strdup_printf("%s:%s", output, source);
     identify(finding, subject, claim);
 }
 

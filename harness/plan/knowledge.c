@@ -13,6 +13,8 @@ void knowledge_free(struct knowledge *knowledge)
     strings_free(&knowledge->cases);
     strings_free(&knowledge->sources);
     strings_free(&knowledge->notes);
+    strings_free(&knowledge->outdated_goldens);
+    g_clear_pointer(&knowledge->held_against_old, g_hash_table_unref);
     objects_free(&knowledge->unchecked);
     objects_free(&knowledge->margins);
 }

@@ -14,8 +14,10 @@ struct knowledge {
     struct strings sources; /* the workload, and the modules and data near it that it read; likewise */
     struct strings notes;   /* for the user */
     struct unchecked_list unchecked; /* whoever passes over a check adds to this */
-    bool never_fork;                 /* after the import */
     struct margins margins;          /* and whoever compares an output, to this */
+    struct strings outdated_goldens; /* each as the number of its case and its name */
+    GHashTable *held_against_old;    /* the set of outputs, with their cases, that were; or NULL */
+    bool never_fork;                 /* after the import */
 };
 void knowledge_free(struct knowledge *knowledge);
 

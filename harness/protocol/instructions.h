@@ -30,6 +30,8 @@ struct instructions {
     bool trap;           /* stop for the debugger at the bad act */
     bool census;         /* list the allocations' call sites, and fail none */
     bool checkout_first; /* the first folder of PYTHONPATH comes before the workload's own */
+    bool measure_cost;   /* time the steps */
+    bool has_goldens;
     bool churn_python, churn_malloc;
     int32_t inference_threads, churn_threads, oom_threads;
     enum host host;

@@ -37,6 +37,8 @@
         "A trial's changing outputs filled the room for them, and after that only outliers were compared.")  \
     ROW(LIMIT_VALUE_HASHES, MAX_VALUE_HASHES, 1 << 17, "outputs",                                            \
         "A trial gave more outputs and values than gilroy tells apart, and the rest were not compared.")     \
+    ROW(LIMIT_LEAVES, MAX_LEAVES, 2048, "outputs",                                                           \
+        "A nested result had more than %d leaves, and the rest were not compared.")                          \
     ROW(LIMIT_SEEN, MAX_SEEN, 8192, "findings",                                                              \
         "A trial went wrong in more distinct places than gilroy keeps, so there may be further findings.")   \
     ROW(LIMIT_SLOTS, MAX_SLOTS, 1024, "deadlocks",                                                           \
@@ -74,6 +76,11 @@
         "The steps were too slow to show within %d seconds whether memory grows, so leaks may be missed.")   \
     ROW(LIMIT_MALLOC_UNMEASURED, MAX_UNMEASURED_HEAPS, 0, "leaks",                                           \
         "The malloc in use does not tell how much it has given out, so a small leak may be missed.")         \
+    ROW(LIMIT_TIMED_SECONDS, MAX_TIMED_SECONDS, 10, "step time",                                             \
+        "The steps did not get through their cases twice within %d seconds, so they were not timed.")        \
+    ROW(LIMIT_AGAINST_REPLAYS, MAX_AGAINST_REPLAYS, 10, "findings",                                          \
+        "More than %d findings showed in one environment alone, and the rest were not replayed in the "      \
+        "other.")                                                                                            \
     ROW(LIMIT_TRACED_ALLOCATIONS, MAX_TRACED_ALLOCATIONS, 200000, "failed allocations",                      \
         "A trial made more than %d allocations, and the rest were not among those to be failed.")            \
     ROW(LIMIT_SITES, MAX_SITES, 8192, "failed allocations",                                                  \
@@ -155,6 +162,7 @@ enum {
     MAX_PLACES = 40,
     MAX_LISTED_THREADS = 48,
     MAX_LISTED_WAITS = 8,
+    MAX_LISTED_OUTPUTS = 12,
     MAX_KEPT_OUTPUT = 6000,
     MAX_MESSAGE_LINES = 8,
     MAX_TEST_MESSAGE = 500, /* these two are also in the pytest plugin */
@@ -170,6 +178,7 @@ enum {
     MAX_NAMED_SHARDS = 10,
     MAX_REPLAY_DIFFERENCES = 12,
     MAX_REPLAY_OTHERS = 3,
+    MAX_SUSPECTS = 3,
     MAX_BISECT_LINES = 12,
     MAX_COMMAND_ERRORS = 4096,
     MAX_ERROR_MESSAGE = 1023,

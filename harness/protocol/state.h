@@ -123,12 +123,13 @@ enum record_type {
     RECORD_THREAD,      /* ; name */
     RECORD_CAPTURED,    /* ; output that was redirected or still buffered */
     RECORD_EXCEPTION, /* given; type, message, traceback, then what raised it if no step did, and "ignored" */
-    RECORD_OUTPUT,    /* given; name, format, shape */
+    RECORD_OUTPUT,    /* given; name, format, shape, the whole that it is a leaf of, and "attribute" */
     RECORD_ATTRIBUTES, /* given; operator, then name, type and value for each */
     RECORD_FAULT,      /* fault; function, thread name */
     RECORD_SITE,       /* site */
     RECORD_MEMORY,     /* memory */
     RECORD_WAITING,    /* the Python stack of a thread that then goes on waiting */
+    RECORD_COST,       /* cost */
     RECORD_TYPE_COUNT,
 };
 
@@ -157,8 +158,13 @@ enum memory_error {
 /* Where a step stands towards failed allocations. */
 enum recovery { RECOVERY_UNNEEDED, RECOVERY_STRUCK, RECOVERY_LATER, RECOVERY_FINAL };
 /* An OUTPUT_EXPECTED record directly precedes its thread's OUTPUT_CHECKED one. OUTPUT_MET has the very
- * bytes that were expected. */
-enum output_role { OUTPUT_PLAIN, OUTPUT_EXPECTED, OUTPUT_CHECKED, OUTPUT_MET };
+ * bytes that were expected. OUTPUT_UNSPLIT is a nested result as one array or text, for an old golden. */
+enum output_role { OUTPUT_PLAIN, OUTPUT_EXPECTED, OUTPUT_CHECKED, OUTPUT_MET, OUTPUT_UNSPLIT };
+
+/* The format of the list of a nested result's leaves, which is stored under the result's own name. */
+#define OUTLINE_FORMAT "outline"
+/* The text of an attribute that holds an array: this, the name of an output, and ">". */
+#define ATTRIBUTE_AS_OUTPUT "<the output "
 
 struct frame_address {
     uint32_t module; /* MAX_MODULES where unknown */
@@ -202,6 +208,9 @@ union payload {
     struct memory_payload {
         uint64_t steps, malloc_bytes, python_blocks, mapped_bytes;
     } memory;
+    struct cost_payload {
+        uint64_t step_nanoseconds, peak_bytes;
+    } cost;
 };
 
 /* A line of a Python stack that starts so names the pytest test that was running. */

@@ -3,6 +3,7 @@
 #include "protocol/limits.h"
 #include "report/markup.h"
 #include "report/terminal.h"
+#include "report/wording_against.h"
 #include "report/wording_margin.h"
 #include "report/wording_run.h"
 #include "results/verdict.h"
@@ -111,6 +112,16 @@ static json_t *margin_view(const struct margin *margin)
     return view;
 }
 
+static json_t *against_view(const struct result *result, const char *folder)
+{
+    AUTO(sides) sides = wording_against_sides(result, SIZE_MAX);
+    json_t *table = json_array();
+    list_foreach (side, sides)
+        json_array_append_new(table, object_to_json(side));
+    return json_pack("{s:o, s:o, s:o}", "facts", taken_rows(wording_against_facts(result, SIZE_MAX)), "sides",
+                     table, "commands", taken_rows(wording_against_commands(result, folder)));
+}
+
 static json_t *result_view(const struct result *result)
 {
     json_t *missing = json_array(), *sweeps = json_array();
@@ -151,6 +162,9 @@ static void print_data(struct page *page, const struct summary *summary)
             json_object_set_new(json_array_get(json_object_get(scenario, "margins"), j), "view",
                                 margin_view(result->margins.items[j]));
         json_object_set_new(scenario, "view", result_view(result));
+        if (wording_has_against(result))
+            json_object_set_new(json_object_get(scenario, "view"), "against",
+                                against_view(result, page->folder));
     }
     json_object_set_new(data, "view", run_view(summary));
     g_string_append(page->out, "</div>\n<script id=\"data\" type=\"application/json\">");

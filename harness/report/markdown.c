@@ -5,6 +5,7 @@
 #include "protocol/limits.h"
 #include "report/diagnosis.h"
 #include "report/markup.h"
+#include "report/wording_against.h"
 #include "report/wording_margin.h"
 #include "report/wording_run.h"
 #include "results/finding_record.h"
@@ -99,6 +100,9 @@ static void print_reproducer(GString *out, const char *folder)
     g_autofree char *golden = summary_path_inside(folder, "golden");
     if (golden)
         g_string_append(out, "It also needs **golden/**; attach that from the finding's folder.\n\n");
+    g_autofree char *old_outputs = summary_path_inside(folder, "old-outputs");
+    if (old_outputs)
+        g_string_append(out, "It also needs **old-outputs/**; attach that from the finding's folder.\n\n");
 }
 
 static void print_stacks(GString *out, const struct finding *finding)
@@ -179,7 +183,10 @@ static void print_row(GString *out, const struct result *result, const char *sta
 static void print_finding_row(GString *out, const struct finding *finding, const struct result *result)
 {
     const char *status = finding->history ? finding->history->status : "";
-    const char *news = text_equals(status, "new") ? " (new)" : text_equals(status, "back") ? " (back)" : "";
+    status = finding->against ? wording_presence(finding->against->status)
+             : text_equals(status, "new") || text_equals(status, "back") ? status
+                                                                         : NULL;
+    g_autofree char *news = status ? g_strdup_printf(" (%s)", status) : g_strdup("");
     g_autofree char *trials = g_strdup_printf("%" PRId64 " of %" PRId64, finding->hits, result->trials);
     print_row(out, result, wording_finding_standing(finding), trials,
               g_strdup_printf("%s %s%s: %s", finding->kind->name, finding->id, news, finding->title));
@@ -236,6 +243,25 @@ static void print_overview(GString *out, const struct summary *summary)
     g_string_append_c(out, '\n');
 }
 
+static void print_against(GString *out, const struct result *result, const char *folder)
+{
+    g_autofree char *title = g_strdup_printf("%s, against the old environment", result->name);
+    AUTO(rows) rows = wording_against_facts(result, MAX_MARKDOWN_ROWS);
+    AUTO(sides) sides = wording_against_sides(result, MAX_MARKDOWN_VERSIONS);
+    AUTO(rows) commands = wording_against_commands(result, folder);
+    g_autoptr(GString) facts = g_string_new("");
+    diagnosis_print_rows(&(struct printer){.text = facts}, &rows, 0);
+    markup_paragraph(out, "## ", title);
+    markup_code_block(out, "text", facts->str);
+    if (sides.count)
+        g_string_append(out, "| | Old | New | |\n|---|---|---|---|\n");
+    list_foreach (side, sides)
+        markup_table_row(out, WORDS(side->label, side->before, side->after, side->change));
+    g_string_append_c(out, '\n');
+    list_foreach (command, commands)
+        markup_code_block(out, "sh", command->text);
+}
+
 /* Returns how many did not fit. */
 static size_t print_reports(GString *out, const struct result *result, const char *folder, bool failing)
 {
@@ -258,6 +284,9 @@ char *markdown_run(const struct summary *summary, const char *folder)
 {
     GString *out = g_string_new("");
     print_overview(out, summary);
+    list_foreach (result, summary->scenarios)
+        if (wording_has_against(result) && out->len <= MAX_MARKDOWN_BYTES)
+            print_against(out, result, folder);
     size_t left_out = 0;
     for (int failing = 1; failing >= 0; failing--)
         list_foreach (result, summary->scenarios)

@@ -2,6 +2,7 @@
 
 #include "protocol/limits.h"
 #include "report/diagnosis.h"
+#include "report/wording_against.h"
 #include "report/wording_margin.h"
 #include "report/wording_run.h"
 #include "results/rate.h"
@@ -67,17 +68,26 @@ static void print_finding(const struct printer *printer, const struct finding *f
     }
     bool expected = finding->expected;
     g_autofree char *rate = wording_rate(finding, result);
-    g_autofree char *why = expected
-                               ? g_strdup_printf("expected: %s", finding->title)
-                               : g_strdup_printf("%s (%s: %s)", finding->title, finding->id, finding->known);
-    print_header(printer, expected ? STYLE_GOOD : STYLE_WARN, expected ? "PASS" : "KNOWN", result,
-                 finding->kind->name, rate);
+    const char *excuse = finding->known                                   ? finding->known
+                         : finding->against && finding->against->evidence ? finding->against->evidence
+                                                                          : "";
+    g_autofree char *why = expected ? g_strdup_printf("expected: %s", finding->title)
+                                    : g_strdup_printf("%s (%s: %s)", finding->title, finding->id, excuse);
+    print_header(printer, expected ? STYLE_GOOD : STYLE_WARN,
+                 expected         ? "PASS"
+                 : finding->known ? "KNOWN"
+                                  : "BOTH",
+                 result, finding->kind->name, rate);
     print_indented(printer, STYLE_DIM, 2, why);
 }
 
 static void add_one_liner(struct rows *rows, const struct finding *finding)
 {
-    g_autofree char *line = g_strdup_printf("%s  %s  %s", finding->id, finding->kind->name, finding->title);
+    g_autofree char *presence = finding->against
+                                    ? g_strdup_printf(" (%s)", wording_presence(finding->against->status))
+                                    : g_strdup("");
+    g_autofree char *line =
+        g_strdup_printf("%s  %s%s  %s", finding->id, finding->kind->name, presence, finding->title);
     g_autofree char *shown = text_printable(line, false);
     rows_take(rows, finding_fails(finding) ? "also fails" : wording_finding_standing(finding),
               text_clip(shown, MAX_ONE_LINER_WIDTH));
@@ -132,6 +142,33 @@ static void add_remarks(struct rows *remarks, const struct result *result)
     wording_coverage(remarks, result);
 }
 
+static void add_sides(struct rows *rows, const struct sides *sides)
+{
+    int before = 0, after = 0;
+    list_foreach (side, *sides) {
+        before = MAX(before, *side->after ? (int)strlen(side->before) : 0);
+        after = MAX(after, (int)strlen(side->after));
+    }
+    if (sides->count)
+        rows_take(rows, "", g_strdup_printf("%-*s   new", before, "old"));
+    list_foreach (side, *sides)
+        rows_take(rows, side->label,
+                  g_strchomp(g_strdup_printf("%-*s   %-*s   %s", before, side->before, after, side->after,
+                                             side->change)));
+}
+
+static void print_against(const struct printer *printer, const struct result *result, const char *folder)
+{
+    AUTO(rows) rows = wording_against_facts(result, MAX_ONE_LINERS);
+    AUTO(sides) sides = wording_against_sides(result, MAX_ONE_LINERS);
+    AUTO(rows) commands = wording_against_commands(result, folder);
+    add_sides(&rows, &sides);
+    list_foreach (command, commands)
+        rows_add(&rows, command->label, command->text)->command = true;
+    print_indented(printer, STYLE_BOLD, 2, "Against the old environment");
+    diagnosis_print_rows(printer, &rows, ROW_INDENT);
+}
+
 void terminal_scenario(struct printer printer, const struct result *result, const char *folder)
 {
     clear_progress(&printer);
@@ -163,7 +200,9 @@ void terminal_scenario(struct printer printer, const struct result *result, cons
     }
     add_remarks(&remarks, result);
     diagnosis_print_rows(&printer, &remarks, ROW_INDENT);
-    if (remarks.count && failed)
+    if (wording_has_against(result))
+        print_against(&printer, result, folder);
+    if ((remarks.count || wording_has_against(result)) && failed)
         print_end(&printer);
     if (printer.out)
         fflush(printer.out);

@@ -165,7 +165,17 @@ const char *wording_finding_standing(const struct finding *finding)
     return finding_fails(finding) ? "failed"
            : finding->expected    ? "expected"
            : finding->minor       ? "minor"
-                                  : "known";
+           : finding->known       ? "known"
+                                  : "both";
+}
+
+const char *wording_presence(enum presence_status status)
+{
+    static const char *const words[] = {[PRESENCE_UNDECIDED] = "undecided",
+                                        [PRESENCE_BOTH] = "in both",
+                                        [PRESENCE_GONE] = "gone",
+                                        [PRESENCE_NEW] = "new"};
+    return words[status];
 }
 
 static struct row *add_frame(struct rows *rows, const char *label, const struct frame *frame)
@@ -257,6 +267,8 @@ struct rows wording_facts(const struct finding *finding)
         rows_add(&rows, detail->label, detail->text);
     rows_take(&rows, "seen in", places_of(finding));
     rows_add(&rows, "known", finding->known);
+    if (finding->against)
+        rows_add(&rows, wording_presence(finding->against->status), finding->against->evidence);
     return rows;
 }
 

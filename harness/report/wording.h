@@ -28,8 +28,10 @@ char *wording_stacks(const struct frames *native, const struct python_frames *py
 struct rows wording_other_stacks(const struct finding *finding);
 /* "20 of 20 trials, first after 3 ms" */
 char *wording_rate(const struct finding *finding, const struct result *result);
-/* "failed", or what keeps it from that: "expected", "minor" or "known". A constant. */
+/* "failed", or what keeps it from that: "expected", "minor", "known" or "both". A constant. */
 const char *wording_finding_standing(const struct finding *finding);
+/* "new", "in both". A constant. */
+const char *wording_presence(enum presence_status status);
 struct rows wording_facts(const struct finding *finding);
 /* Adds its cycle and differing attributes, up to `most` rows, for formats that can't draw them. */
 void wording_evidence(struct rows *rows, const struct finding *finding, size_t most);

@@ -156,6 +156,8 @@ static void merge_result(struct result *whole, const struct result *shard, const
     object_keep_unread(whole, shard);
     if (!whole->environment)
         object_set(&whole->environment, shard->environment);
+    if (!whole->against)
+        object_set(&whole->against, shard->against);
     for (size_t i = whole->expect.count; i < shard->expect.count; i++)
         list_add(&whole->expect, object_copy(shard->expect.items[i]));
     add_verdict(whole, shard);

@@ -56,6 +56,7 @@ static const struct member result_members[] = {
     OBJECTS(result, unchecked, unchecked, OPTIONAL),
     OBJECTS(result, margins, margin, OPTIONAL),
     OBJECT(result, history, result_history, OPTIONAL),
+    OBJECT(result, against, against, OPTIONAL),
 };
 DEFINE_SHAPE(result);
 

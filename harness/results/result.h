@@ -7,6 +7,7 @@
 #include "evidence/margin.h"
 #include "finding/expectation.h"
 #include "finding/unchecked.h"
+#include "results/against.h"
 
 struct part_count {
     const char *name;
@@ -55,6 +56,7 @@ struct result {
     struct unchecked_list unchecked; /* has no items where the gilroy that stored it kept no such list */
     struct margins margins;
     struct result_history *history;
+    struct against *against;
 };
 
 extern const struct shape result_shape, part_count_shape, site_result_shape, sweep_result_shape,

@@ -56,6 +56,7 @@ const struct key scenario_keys[] = {
     {"env", KEY_ENVIRONMENT, AT(env)},
     {"oom", .section = oom_keys},
     {"golden", KEY_PATH, AT(golden)},
+    {"old_outputs", KEY_PATH, AT(old_outputs)},
     {"tolerance", KEY_TOLERANCE, AT(tolerance)},
     {"expect", KEY_EXPECT, AT(expect)},
     {0},

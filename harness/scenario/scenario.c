@@ -27,6 +27,7 @@ static const struct member scenario_members[] = {
     MEMBER(scenario, required, ANY_BYTES),
     MEMBER(scenario, env, ANY_BYTES),
     MEMBER(scenario, golden, ANY_BYTES),
+    MEMBER(scenario, old_outputs, ANY_BYTES),
     OBJECTS(scenario, tolerance, bound, UNSTORED),
     OBJECTS(scenario, expect, expectation, UNSTORED),
 };
@@ -69,7 +70,51 @@ static struct tolerance narrow(struct tolerance wider, const struct scenario *sc
     return own;
 }
 
-struct tolerance scenario_tolerance(const struct scenario *scenario, const char *output)
+/* The length of the part of a name that starts there: ".score" or "[0]". */
+static size_t part_length(const char *name)
 {
-    return narrow(narrow(TOLERANCE_DEFAULT, scenario, ALL_OUTPUTS), scenario, output);
+    const char *end = *name == '[' ? strchr(name, ']') : NULL;
+    return end ? (size_t)(end - name) + 1 : 1 + strcspn(name + 1, ".[");
+}
+
+/* How closely an entry names a leaf, or what holds it; 0 for not at all. Each part counts, and one that is
+ * spelt out counts a little more than [*] or .* does. */
+static size_t closeness(const char *entry, const char *output, const char *whole)
+{
+    if (!g_str_has_prefix(entry, whole) || !g_str_has_prefix(output, whole))
+        return 0;
+    size_t score = 1;
+    for (entry += strlen(whole), output += strlen(whole); *entry; output += part_length(output)) {
+        size_t length = part_length(entry);
+        bool quoted = length > 4 && entry[0] == '[' && strchr("'\"", entry[1]);
+        g_autofree char *part = g_strndup(entry, length),
+                        *own = g_strndup(output, *output ? part_length(output) : 0);
+        g_autofree char *dotted = quoted ? g_strdup_printf(".%.*s", (int)length - 4, entry + 2) : NULL;
+        bool named = text_equals(part, own) || (dotted && text_equals(dotted, own));
+        if (!*own || !(named || text_equals(part, "[*]") || text_equals(part, ".*")))
+            return 0;
+        score += MAX_DIMENSIONS + named;
+        entry += length;
+    }
+    return score;
+}
+
+struct tolerance scenario_tolerance(const struct scenario *scenario, const char *output, const char *whole)
+{
+    struct tolerance tolerance = narrow(TOLERANCE_DEFAULT, scenario, ALL_OUTPUTS);
+    for (size_t done = 0;;) {
+        const char *next = NULL;
+        size_t least = SIZE_MAX;
+        list_foreach (bound, scenario->tolerance) {
+            size_t score = bound->output ? closeness(bound->output, output, whole) : 0;
+            if (score > done && score <= least) {
+                least = score;
+                next = bound->output;
+            }
+        }
+        if (!next)
+            return tolerance;
+        tolerance = narrow(tolerance, scenario, next);
+        done = least;
+    }
 }

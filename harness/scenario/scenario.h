@@ -55,6 +55,7 @@ struct scenario {
     struct strings env;        /* env, as NAME=VALUE */
     struct fault_settings oom; /* oom */
     char *golden;              /* golden; NULL */
+    char *old_outputs;         /* old_outputs; NULL */
     struct bounds_given tolerance; /* tolerance, in the order given */
     struct expectations expect;    /* expect */
 };
@@ -68,6 +69,7 @@ void scenarios_free(struct scenarios *list);
 
 /* What the entry of that very name gives, or -1. */
 double scenario_bound(const struct scenario *scenario, const char *output, const char *name);
-struct tolerance scenario_tolerance(const struct scenario *scenario, const char *output);
+/* For an output, or for a leaf of the result `whole`. */
+struct tolerance scenario_tolerance(const struct scenario *scenario, const char *output, const char *whole);
 
 #endif

@@ -53,7 +53,8 @@ static void give_up_on(struct subject *subject, const char *name)
     g_autofree char *why = g_strdup_printf(
         "\"%s\" differs between fresh single-threaded runs, so it is not repeatable and is not compared.",
         name);
-    knowledge_note(&subject->knowledge, "%s", why);
+    if (subject->references->unrepeatable.count <= MAX_UNCHECKED_ALIKE)
+        knowledge_note(&subject->knowledge, "%s", why);
     unchecked_add_output(&subject->knowledge.unchecked, name, "%s", why);
 }
 
@@ -66,9 +67,10 @@ static void absorb(struct subject *subject, size_t case_number, const struct tri
     log_foreach (evidence_root(evidence), event, RECORD_OUTPUT) {
         const char *name = event_text(event, 0);
         const struct tensor *first = case_outputs_find(outputs, name);
-        struct tolerance tolerance = scenario_tolerance(subject->scenario, name);
+        struct tolerance tolerance = scenario_tolerance(subject->scenario, name, event_whole(event));
+        uint64_t role = event->record.as.given.output_role;
         AUTO(tensor) tensor = {0};
-        if (event->record.step != 0 || event->record.as.given.output_role == OUTPUT_EXPECTED ||
+        if (event->record.step != 0 || role == OUTPUT_EXPECTED || role == OUTPUT_UNSPLIT ||
             !evidence_read_tensor(evidence, event, &tensor))
             continue;
         if (!first)
@@ -125,6 +127,11 @@ const struct case_outputs *references_get(struct subject *subject, size_t case_n
     }
     g_mutex_unlock(&references->turn);
     return &reference->outputs;
+}
+
+bool references_has(struct subject *subject, size_t case_number)
+{
+    return references_of(subject)->cases[case_number % MAX_CASES].made;
 }
 
 void references_adopt(struct subject *subject, const struct trial_evidence *evidence)

@@ -9,6 +9,8 @@ void references_free(struct subject *subject);
 
 /* Borrowed. Empty where the fresh process gave nothing, or there was no time left for it. */
 const struct case_outputs *references_get(struct subject *subject, size_t case_number);
+/* Whether that needs no process any more. */
+bool references_has(struct subject *subject, size_t case_number);
 /* Saves a process: takes the first step of a trial that started pristine as its case's reference. */
 void references_adopt(struct subject *subject, const struct trial_evidence *evidence);
 /* Whether more fresh processes agree with the first about this output or operator. If not, it says so once.

@@ -62,6 +62,5 @@ def step(ctx: Context) -> None:
         image=edges,
         num_inference_steps=8,
         guidance_scale=1.0,
-        output_type="np",
     )
-    ctx.output("image", (result.images[0] * 255).round().astype("uint8"))
+    ctx.output("result", result)

@@ -6,3 +6,4 @@ churn: python
 steps: 6
 trials: 2
 golden: ../../fixtures/golden/diffusers-controlnet
+tolerance: {result.images: {psnr: 45}}

@@ -4,4 +4,5 @@ python: ../../.envs/torch-2.16
 threads: {inference: 2, churn: 1}
 steps: 10
 trials: 20
-tolerance: {embedding: {atol: 1.0e-5}}
+golden: ../../fixtures/golden/minilm
+tolerance: {embedding: {cosine: 0.999999}}

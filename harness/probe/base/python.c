@@ -104,6 +104,24 @@ char *python_type_name(object *value)
     return python_text(python_attribute(type, "__name__"));
 }
 
+bool python_type_has(object *value, const char *attribute)
+{
+    /* getattr would also find what the metaclass has, as an enum's has __len__. */
+    OWNED object *type = py.PyObject_Type(value), *name = python_build("s", attribute);
+    py.PyErr_Clear();
+    return name && py._PyType_Lookup(type, name);
+}
+
+bool python_type_is(object *value, const char *names)
+{
+    char *type = python_type_name(value);
+    bool is = false;
+    for (size_t length; (length = strcspn(names, " ")); names += length + (names[length] == ' '))
+        is |= strncmp(names, type, length) == 0 && !type[length];
+    free(type);
+    return is;
+}
+
 void python_without_gil(void (*action)(void))
 {
     thread_state *state = py.PyEval_SaveThread();

@@ -91,6 +91,11 @@ enum {
     X(object *, PyList_GetItem, (object *, ssize_t)) \
     X(object *, PyTuple_GetItem, (object *, ssize_t)) \
     X(object *, PyMapping_Items, (object *)) \
+    X(object *, PyDict_GetItem, (object *, object *)) \
+    X(int, PyDict_SetItem, (object *, object *, object *)) \
+    X(object *, PyObject_GetAttr, (object *, object *)) \
+    X(object *, _PyType_Lookup, (object *, object *)) \
+    X(object *, PyUnicode_FromFormat, (const char *, ...)) \
     X(long long, PyLong_AsLongLong, (object *)) \
     X(void *, PyLong_AsVoidPtr, (object *)) \
     X(double, PyFloat_AsDouble, (object *)) \
@@ -163,6 +168,9 @@ void python_discard(object *result);
 /* str(value) in memory from malloc, or "?". Takes the reference, and leaves no exception. */
 char *python_text(object *value);
 char *python_type_name(object *value);
+/* These leave no exception. `names` has spaces between. */
+bool python_type_has(object *value, const char *attribute);
+bool python_type_is(object *value, const char *names);
 /* Lets other threads have the GIL while `action` runs. */
 void python_without_gil(void (*action)(void));
 

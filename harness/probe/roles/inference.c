@@ -5,6 +5,7 @@
 #include "probe/features/token.h"
 #include "probe/hooks/thread_states.h"
 #include "probe/roles/roles.h"
+#include "probe/workload/cost.h"
 #include "probe/workload/growth.h"
 #include "probe/workload/workload.h"
 #include "util/clock.h"
@@ -72,7 +73,10 @@ static void take_main_steps(struct runner *runner)
         take_step(runner, instructions->faults.mode != FAULT_NONE, false);
         if (instructions->measure_memory)
             growth_sample(taken + 1, workload_pass_length());
+        if (instructions->measure_cost && !cost_sample(taken + 1, workload_pass_length()))
+            break;
     }
+    cost_record();
 }
 
 /* The first pass may still meet an error that an asynchronous runtime held back. The second must be right. */

@@ -1,11 +1,29 @@
 #include "probe/workload/value.h"
 
 #include <dlpack/dlpack.h>
+#include <math.h>
+
+#include "probe/workload/nesting.h"
 
 /* Newer than the oldest DLPack header that we build with. */
 enum { DLPACK_BOOL = 6, DEEPEST_CONVERSION = 4 };
 
-static bool read_value(object *given, struct value *value, int depth);
+/* A list of more exact values than this is one text, and not a leaf for each. */
+enum { LONGEST_SPLIT_LIST = 32 };
+
+struct reading {
+    const char *name;
+    object **nested; /* see value_read; NULL for value_read_whole */
+    int depth;
+};
+
+static bool read_value(object *given, struct value *value, struct reading reading);
+
+static bool has(object *given, const char *name)
+{
+    OWNED object *member = python_optional(given, name);
+    return member != NULL;
+}
 
 static bool refuse(const char *problem)
 {
@@ -33,9 +51,10 @@ static bool read_scalar(const void *item, const char *format, size_t size, struc
 }
 
 /* These two take the reference. */
-static bool read_converted(object *converted, struct value *value, int depth)
+static bool read_converted(object *converted, struct value *value, struct reading reading)
 {
-    bool ok = converted && read_value(converted, value, depth + 1);
+    reading.depth++;
+    bool ok = converted && read_value(converted, value, reading);
     py.Py_DecRef(converted);
     return ok;
 }
@@ -44,7 +63,8 @@ static bool read_as_text(object *text, struct value *value)
 {
     object *bytes = text ? py.PyUnicode_AsEncodedString(text, "utf-8", "backslashreplace") : NULL;
     py.Py_DecRef(text);
-    return read_converted(bytes, value, 0);
+    value->is_text = true;
+    return read_converted(bytes, value, (struct reading){0});
 }
 
 /* From `dense_axis` on, the items lie together in runs of `run` bytes.
@@ -131,12 +151,6 @@ static bool read_capsule(object *capsule, struct value *value)
     return read_buffer(&buffer, value);
 }
 
-static bool has(object *given, const char *name)
-{
-    OWNED object *member = python_optional(given, name);
-    return member != NULL;
-}
-
 static bool is_on_device(object *tensor)
 {
     OWNED object *device = python_call(tensor, "__dlpack_device__", "()");
@@ -171,32 +185,108 @@ static bool read_dlpack(object *given, struct value *value)
     return ok;
 }
 
-/* Lists of numbers, or of arrays of one shape and type, stack into an array. Any other list is text. */
-static bool read_list(object *given, struct value *value, int depth)
+static bool stop_at(object *given, struct reading reading)
+{
+    *reading.nested = python_build("O", given);
+    return false;
+}
+
+static bool is_row_of(const struct value *part, const struct value *value)
+{
+    return part->dimensions + 1 == value->dimensions &&
+           memcmp(part->shape, value->shape + 1, (size_t)part->dimensions * sizeof *part->shape) == 0;
+}
+
+/* Lists of numbers, or of arrays of one shape and type, stack into an array. */
+static bool stack_list(object *given, struct value *value, struct reading reading)
 {
     ssize_t count = py.PySequence_Size(given);
     bool regular = count > 0;
     for (ssize_t i = 0; regular && i < count; i++) {
         OWNED_VALUE struct value part = {0};
-        OWNED object *item = py.PySequence_GetItem(given, i);
-        regular = item && !python_is(item, py.PyUnicode_Type) && read_value(item, &part, depth + 1) &&
-                  part.dimensions < MAX_DIMENSIONS;
+        OWNED object *item = py.PySequence_GetItem(given, i), *nested = NULL;
+        struct reading inner = {reading.name, reading.nested ? &nested : NULL, reading.depth + 1};
+        regular = item && !python_is(item, py.PyUnicode_Type) && read_value(item, &part, inner) &&
+                  part.dimensions < MAX_DIMENSIONS && !(reading.nested && part.is_text);
         if (regular && i == 0) {
             value->dimensions = part.dimensions + 1;
             value->shape[0] = count;
             memcpy(value->shape + 1, part.shape, (size_t)part.dimensions * sizeof *part.shape);
             regular = make_room(value, part.format, part.item_size);
         }
-        regular =
-            regular && strcmp(part.format, value->format) == 0 && part.size * (size_t)count == value->size;
+        regular = regular && strcmp(part.format, value->format) == 0 &&
+                  part.size * (size_t)count == value->size && (!reading.nested || is_row_of(&part, value));
         if (regular)
             memcpy(value->data + (size_t)i * part.size, part.data, part.size);
         py.PyErr_Clear();
     }
-    if (regular)
+    if (!regular)
+        value_clear(value);
+    return regular;
+}
+
+/* For a list with both ints and floats, or with nothing. */
+static bool stack_as_floats(object *given, struct value *value)
+{
+    ssize_t count = py.PySequence_Size(given);
+    value->dimensions = 1;
+    value->shape[0] = count;
+    bool ok = make_room(value, "d", sizeof(double));
+    for (ssize_t i = 0; ok && i < count; i++) {
+        OWNED object *item = py.PySequence_GetItem(given, i);
+        bool is_int = item && python_is(item, py.PyLong_Type) && !python_is(item, py.PyBool_Type);
+        ok = is_int || (item && python_is(item, py.PyFloat_Type));
+        double number = ((double *)value->data)[i] = ok ? py.PyFloat_AsDouble(item) : 0;
+        ok = ok && !py.PyErr_Occurred() && (!is_int || fabs(number) < 0x1p53);
+    }
+    py.PyErr_Clear();
+    if (!ok)
+        value_clear(value);
+    return ok;
+}
+
+/* Whether its repr says all there is to it, and no tolerance could apply. NaN marks a gap in a column. */
+static bool is_exact(object *given, int depth)
+{
+    OWNED_TEXT char *type = python_type_name(given);
+    if (strcmp(type, "float") == 0)
+        return isnan(py.PyFloat_AsDouble(given));
+    if (strcmp(type, "tuple") != 0 && (depth || strcmp(type, "list") != 0))
+        return python_type_is(given, "str bytes int bool NoneType NAType date datetime timedelta Timestamp");
+    bool exact = depth < 2;
+    for (ssize_t i = 0; exact && i < py.PySequence_Size(given); i++) {
+        OWNED object *item = py.PySequence_GetItem(given, i);
+        exact = item && is_exact(item, depth + 1);
+    }
+    return exact;
+}
+
+static bool read_list(object *given, struct value *value, struct reading reading)
+{
+    if (stack_list(given, value, reading) || (reading.nested && stack_as_floats(given, value)))
         return true;
-    value_clear(value);
-    return read_as_text(py.PyObject_Repr(given), value);
+    if (!reading.nested || (py.PySequence_Size(given) > LONGEST_SPLIT_LIST && is_exact(given, 0)))
+        return read_as_text(py.PyObject_Repr(given), value);
+    return stop_at(given, reading);
+}
+
+/* A palette's indices say nothing without it. Pictures of bytes need no NumPy. */
+static bool read_picture(object *given, struct value *value, struct reading reading)
+{
+    OWNED_TEXT char *mode = python_text(python_attribute(given, "mode"));
+    if (mode[0] == 'P')
+        return read_converted(python_call(given, "convert", "(s)", "RGBA"), value, reading);
+    if (strchr("1IF", mode[0]))
+        return read_converted(python_call_in("numpy", "asarray", "(O)", given), value, reading);
+    OWNED object *bands = python_call(given, "getbands", "()");
+    OWNED object *height = python_attribute(bands ? given : NULL, "height");
+    OWNED object *width = python_attribute(height ? given : NULL, "width");
+    if (!read_converted(python_call(width ? given : NULL, "tobytes", "()"), value, reading))
+        return false;
+    int64_t shape[] = {py.PyLong_AsLongLong(height), py.PyLong_AsLongLong(width), py.PySequence_Size(bands)};
+    memcpy(value->shape, shape, sizeof shape);
+    value->dimensions = shape[2] > 1 ? 3 : 2;
+    return true;
 }
 
 static bool read_number(object *given, struct value *value)
@@ -215,17 +305,46 @@ static bool read_number(object *given, struct value *value)
     return read_as_text(python_call_in("builtins", "hex", "(O)", given), value);
 }
 
-static bool read_value(object *given, struct value *value, int depth)
+/* What is no array. Text stands in only for types whose text is known to be whole. */
+static bool read_other(object *given, struct value *value, struct reading reading)
 {
-    if (depth > MAX_DIMENSIONS + DEEPEST_CONVERSION)
+    bool is_number = has(given, "__float__");
+    if (has(given, "isoformat") || (is_number && (!reading.nested || has(given, "as_integer_ratio"))))
+        return read_as_text(py.PyObject_Repr(given), value);
+    if (is_number)
+        return read_converted(python_call(given, "__float__", "()"), value, reading);
+    if (reading.nested && given == py._Py_NoneStruct)
+        return read_as_text(python_build("s", "<None>"), value);
+    if (reading.nested && (python_type_has(given, "_member_map_") || python_type_has(given, "__fspath__") ||
+                           python_type_has(given, "newbyteorder") ||
+                           python_type_is(given, "dtype device type slice ellipsis timedelta UUID NAType")))
+        return read_as_text(py.PyObject_Str(given), value);
+    OWNED_TEXT char *type = python_type_name(given);
+    py.PyErr_Format(*py.type_error,
+                    "ctx.output takes numbers, text, arrays, and containers of those, but %s is of type %s",
+                    reading.name, type);
+    return false;
+}
+
+static bool read_value(object *given, struct value *value, struct reading reading)
+{
+    if (reading.depth > MAX_DIMENSIONS + DEEPEST_CONVERSION)
         return refuse("the value is nested too deeply");
     if (python_is(given, py.PyLong_Type) || python_is(given, py.PyFloat_Type) ||
         python_is(given, py.PyComplex_Type))
         return read_number(given, value);
     if (python_is(given, py.PyUnicode_Type))
         return read_as_text(py.PyObject_Str(given), value);
-    if (python_is(given, py.PyList_Type) || python_is(given, py.PyTuple_Type))
-        return read_list(given, value, depth);
+    enum nesting nesting = reading.nested ? nesting_of(given) : NESTING_NONE;
+    bool is_list = python_is(given, py.PyList_Type) || python_is(given, py.PyTuple_Type);
+    if (nesting && !(is_list && nesting == NESTING_SEQUENCE))
+        return stop_at(given, reading);
+    if (is_list)
+        return read_list(given, value, reading);
+    if (reading.nested && nesting_densifier(given))
+        return read_converted(python_call(given, nesting_densifier(given), "()"), value, reading);
+    if (reading.nested && python_type_has(given, "getbands"))
+        return read_picture(given, value, reading);
     struct python_buffer buffer;
     if (py.PyObject_GetBuffer(given, &buffer, PYTHON_BUFFER_RECORDS) == 0) {
         bool usable = !holds_objects(buffer.format), ok = usable && read_buffer(&buffer, value);
@@ -236,7 +355,7 @@ static bool read_value(object *given, struct value *value, int depth)
     py.PyErr_Clear();
     /* An array with no usable buffer holds strings, dates or objects. */
     if (has(given, "__array_interface__") && has(given, "tolist"))
-        return read_converted(python_call(given, "tolist", "()"), value, depth);
+        return read_converted(python_call(given, "tolist", "()"), value, reading);
     if (has(given, "__dlpack__")) {
         if (read_dlpack(given, value))
             return true;
@@ -246,22 +365,29 @@ static bool read_value(object *given, struct value *value, int depth)
         value_clear(value);
     }
     if (has(given, "__array__"))
-        return read_converted(python_call(given, "__array__", "()"), value, depth);
+        return read_converted(python_call(given, "__array__", "()"), value, reading);
     if (has(given, "__array_interface__"))
-        return read_converted(python_call_in("numpy", "asarray", "(O)", given), value, depth);
-    if (has(given, "__float__") || has(given, "isoformat"))
-        return read_as_text(py.PyObject_Repr(given), value);
-    OWNED_TEXT char *type = python_type_name(given);
-    py.PyErr_Format(*py.type_error,
-                    "ctx.output takes bytes, text, a number, a list, or an object with the buffer protocol, "
-                    "__dlpack__ or __array__, not %s",
-                    type);
-    return false;
+        return read_converted(python_call_in("numpy", "asarray", "(O)", given), value, reading);
+    return read_other(given, value, reading);
 }
 
-bool value_read(object *given, struct value *value)
+bool value_read(object *given, struct value *value, const char *name, object **nested)
 {
-    return read_value(given, value, 0);
+    return read_value(given, value, (struct reading){name, .nested = nested});
+}
+
+bool value_read_whole(object *given, struct value *value)
+{
+    bool ok = read_value(given, value, (struct reading){.name = ""});
+    py.PyErr_Clear();
+    return ok;
+}
+
+bool value_of_bytes(const char *bytes, size_t size, const char *format, struct value *value)
+{
+    value->dimensions = 1;
+    value->shape[0] = (int64_t)size;
+    return make_room(value, format, 1) && memcpy(value->data, bytes, size);
 }
 
 bool value_equals(const struct value *left, const struct value *right)
@@ -278,4 +404,5 @@ void value_clear(struct value *value)
     free(value->data);
     value->format = value->data = NULL;
     value->dimensions = 0;
+    value->is_text = false;
 }

@@ -12,10 +12,16 @@ struct value {
     int dimensions;
     int64_t shape[MAX_DIMENSIONS];
     char *data;
+    bool is_text;
 };
 
-/* Fills a zeroed value. False, with an exception set, for what can't be an output. */
-bool value_read(object *given, struct value *value);
+/* These fill a zeroed value. The first is false for a container that is no single array, which `nested` then
+ * owns; and, with an exception set, for what can't be an output. `name` is for that exception. */
+bool value_read(object *given, struct value *value, const char *name, object **nested);
+/* As a golden of format 1 may hold it: masks and labels are ignored, and an irregular list is its repr.
+ * Leaves no exception. */
+bool value_read_whole(object *given, struct value *value);
+bool value_of_bytes(const char *bytes, size_t size, const char *format, struct value *value);
 /* Bit for bit. */
 bool value_equals(const struct value *left, const struct value *right);
 void value_clear(struct value *value);

@@ -9,7 +9,7 @@
 enum { TABLE_TRIES = 256, FREE_VARIANTS = 24 };
 
 /* A value that differs from its own reference is counted apart, so that no run of right ones hides it. */
-enum kind { KIND_PLAIN, KIND_DIFFERING, KIND_ATTRIBUTES };
+enum kind { KIND_PLAIN, KIND_DIFFERING, KIND_ATTRIBUTES, KIND_FIRST };
 
 /* Of outputs, of their values, and of the classes of outlier. */
 static struct tally tallies[MAX_VALUE_HASHES];
@@ -132,4 +132,9 @@ bool variants_wants_value(const struct step *step, const char *name, const struc
 bool variants_wants_attributes(const struct step *step, const char *name, uint64_t hash)
 {
     return admit(key_of(step, KIND_ATTRIBUTES, name), hash, 0) == FATE_KEPT;
+}
+
+bool variants_is_first(const struct step *step, const char *name)
+{
+    return count(key_of(step, KIND_FIRST, name)) == 1;
 }

@@ -11,6 +11,9 @@ bool variants_wants_value(const struct step *step, const char *name, const struc
                           const struct value *expected);
 bool variants_wants_attributes(const struct step *step, const char *name, uint64_t hash);
 
+/* True once for each name and case. */
+bool variants_is_first(const struct step *step, const char *name);
+
 /* Before another trial in the same process. */
 void variants_forget(void);
 

@@ -44,7 +44,7 @@ class Context(Protocol):
     def output(self, name: str, value: object, expect: object = ...) -> None:
         """Hands over a result that should depend on `params` alone.
 
-        `value` is bytes, a number, or anything with the buffer protocol, `__dlpack__` or `__array__`.
+        `value` is a number, text, an array or a tensor, or lists, mappings and records of those.
         It is also compared with `expect`, where that is given.
         """
 

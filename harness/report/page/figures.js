@@ -1,6 +1,6 @@
 // figures.js: what the report draws: pictures, a deadlock's cycle, a rate over time, and a sweep's outcomes.
 
-const REFERENCES = new Map([["golden", "Golden"], ["fresh", "Fresh process"]]);
+const REFERENCES = new Map([["golden", "Golden"], ["fresh", "Fresh process"], ["against", "Old environment"]]);
 const referenceName = (mismatch) => REFERENCES.get(mismatch.reference) ?? "Expected";
 
 function slider(label, name, attributes, onChange) {

@@ -1,7 +1,7 @@
 // main.js: lays out the run. What failed comes first and starts open; the rest starts folded.
 
 const STANDINGS = ["failed", "broken", "unfinished", "passed", "skipped"];
-const OPEN_FINDINGS = 3, OPEN_PACKAGES = 6;
+const OPEN_FINDINGS = 3, OPEN_PACKAGES = 6, OPEN_SIDES = 12;
 const notes = (sentences) => list(sentences).map((sentence) => element("p.note", text(sentence)));
 
 function frameLine(frame, index, culprit) {
@@ -103,11 +103,14 @@ function findingBody(finding) {
 }
 
 function findingFold(finding, open) {
-    const {standing, rate} = finding.view, status = finding.history?.status;
+    const {standing, rate} = finding.view, presence = finding.against?.status;
+    const status = presence === undefined ? finding.history?.status : presence;
     return fold(`finding.${standing}`, open, [
         chip(standing, text(finding.kind)),
         element("h3", text(finding.title)),
-        standing !== "failed" && chip(standing, standing),
+        standing !== "failed" && standing !== "both" && chip(standing, standing),
+        presence === "both" && chip("both", "in both"),
+        presence === "undecided" && chip("unfinished", "undecided"),
         standing !== "expected" && (status === "new" || status === "back") && chip(status, status),
         element("span.end", rate),
     ], findingBody(finding));
@@ -118,6 +121,17 @@ function goneFold(finding) {
     return fold("finding.gone", false, [chip("gone", "gone"), element("h3", text(finding.title)),
         element("span.end", `${text(finding.kind)} ${text(finding.id)}`)],
         element(".body", runs.length > 0 && historyPlot(runs)));
+}
+
+function againstPart({facts: rows, sides, commands}) {
+    const sideTable = (some) => element(".sides", table(["", "Old", "New", ""], some.map((side) =>
+        [element("td.soft", side.label), element("td", side.before), element("td", side.after), element("td", side.change)])));
+    const rest = sides.slice(OPEN_SIDES);
+    return element(".part.stack-up.against", element("h4", "Against the old environment"),
+        facts(rows),
+        sides.length > 0 && sideTable(sides.slice(0, OPEN_SIDES)),
+        rest.length > 0 && fold("fold", false, `${plural(rest.length, "more package")}`, sideTable(rest)),
+        commands.length > 0 && element(".well", commands.map(command)));
 }
 
 function scenarioFooter(scenario) {
@@ -153,6 +167,7 @@ function scenarioFold(scenario, index, open) {
         text(scenario.reason) && element(".part", element("pre.well", text(scenario.reason).trimEnd())),
         unchecked.length > 0 && element(".part.stack-up.unchecked", element("h4", "Not checked"),
             facts(unchecked.map((entry) => ({label: text(entry?.what), text: text(entry?.why)})))),
+        view.against != null && againstPart(view.against),
         findings.map((finding, i) => findingFold(finding, opens(finding, i))),
         list(scenario.history?.gone).map(goneFold),
         list(scenario.margins).length > 0 && driftFigure(list(scenario.margins)),

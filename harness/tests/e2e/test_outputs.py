@@ -113,7 +113,8 @@ def test_each_kind_of_value_compares_with_expect(gilroy, value, same, other):
             ctx.output("wrong", {value}, expect={other})
     """
     finding = gilroy.scenario(workload, steps=1).only("mismatch")
-    assert (finding["mismatch"]["output"], finding["mismatch"]["reference"]) == ("wrong", "expect")
+    leaf = "wrong[0]" if "None" in value or "M8" in value else "wrong"
+    assert (finding["mismatch"]["output"], finding["mismatch"]["reference"]) == (leaf, "expect")
 
 
 def test_value_that_is_no_output_raises_in_the_step(gilroy):

@@ -248,7 +248,8 @@ END_TEST
 START_TEST(an_outputs_tolerance_adds_to_the_one_for_all)
 {
     struct scenario *s = load(W "tolerance: {atol: 0.5, share: 2%, image: {atol: 1e-2, window: 0.25}}");
-    struct tolerance image = scenario_tolerance(s, "image"), other = scenario_tolerance(s, "other");
+    struct tolerance image = scenario_tolerance(s, "image", "image"),
+                     other = scenario_tolerance(s, "other", "other");
     ck_assert(image.atol == 0.01 && image.rtol < 0 && image.share == 0.02 && image.window == 0.25);
     ck_assert(other.atol == 0.5 && other.rtol < 0 && other.share == 0.02 && other.window < 0);
     object_free(s);
@@ -259,8 +260,8 @@ START_TEST(an_outputs_own_entry_chooses_its_measures)
 {
     struct scenario *s =
         load(W "tolerance: {atol: 0.5, cosine: 99%, a: {top_k: 5}, b: {psnr: 40dB, rtol: 0}}");
-    struct tolerance a = scenario_tolerance(s, "a"), b = scenario_tolerance(s, "b"),
-                     c = scenario_tolerance(s, "c");
+    struct tolerance a = scenario_tolerance(s, "a", "a"), b = scenario_tolerance(s, "b", "b"),
+                     c = scenario_tolerance(s, "c", "c");
     ck_assert(a.top_k == 5 && a.cosine <= 0 && !tolerance_bounds_values(a));
     ck_assert(b.psnr == 40 && b.cosine <= 0 && b.rtol == 0 && b.atol == 0.5);
     ck_assert(c.cosine == 0.99 && c.atol == 0.5 && c.top_k <= 0 && c.psnr <= 0);

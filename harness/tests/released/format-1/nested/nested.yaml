@@ -1,0 +1,4 @@
+workload: nested.py
+golden: golden
+trials: 2
+steps: 2
