@@ -102,7 +102,7 @@ int64_t sought_round_up(const struct scenario *scenario, int64_t trials)
 {
     int threads = scenario->inference_threads + scenario->churn_threads + scenario->oom_threads;
     bool in_turn = scenario->schedule == SCHEDULE_MIXED && (threads > 1 || scenario->program.count);
-    int64_t round = in_turn ? SCHEDULE_COUNT - 1 : 1;
+    int64_t round = in_turn ? MIXED_SCHEDULES : 1;
     return (trials + round - 1) / round * round;
 }
 

@@ -13,7 +13,7 @@
 
 struct arguments {
     struct run_request request; /* has the options that need no more work */
-    const char *shard, *known, *oom;
+    const char *shard, *known, *oom, *schedule;
     int64_t seed, jobs, threads;
     double timeout;
 };
@@ -44,6 +44,7 @@ static const struct option_row options[] = {
     {"timeout", OPTION_DURATION, AT(timeout), "60s",
      "a hang is this long without progress; for a program, in all"},
     {"threads", OPTION_COUNT, AT(threads), "N", "with -m pytest: run each test's body in N threads"},
+    {"schedule", OPTION_TEXT, AT(schedule), "NAME", "with a program: mixed, plain, delays or blind"},
     {"oom", OPTION_TEXT, AT(oom), "SETTINGS",
      "with a program: fail allocations, e.g. 'mode: random, min_size: 1MiB'"},
     {0},
@@ -76,6 +77,8 @@ static bool check_arguments(struct arguments *given, const struct call *call, st
         return error_set(err, "--oom is for a program after --; a scenario has its own `oom` key");
     if (given->request.against && given->shard)
         return error_set(err, "--against compares two environments on one machine, so it takes no --shard");
+    if (given->schedule && !is_program)
+        return error_set(err, "--schedule is for a program after --; a scenario has its own `schedule` key");
     if (given->request.resume && !given->request.out)
         return error_set(err, "--resume needs --out, the run to go on with");
     if (given->jobs > MAX_JOBS || given->threads > MAX_ROLE_THREADS)
@@ -112,6 +115,19 @@ static bool load_program(const struct strings *words, const char *oom, struct sc
     return !oom || parse_oom(oom, scenario, err);
 }
 
+/* The other schedules need steps. */
+static bool parse_schedule(const char *name, struct scenario *scenario, struct error *err)
+{
+    static const enum schedule fitting[] = {SCHEDULE_MIXED, SCHEDULE_PLAIN, SCHEDULE_DELAYS, SCHEDULE_BLIND};
+    for (size_t i = 0; i < COUNT_OF(fitting); i++) {
+        if (text_equals(name, schedule_names[fitting[i]])) {
+            scenario->schedule = fitting[i];
+            return true;
+        }
+    }
+    return error_set(err, "--schedule takes mixed, plain, delays or blind, not \"%s\"", name);
+}
+
 static bool apply_overrides(const struct arguments *given, const struct scenarios *scenarios,
                             struct error *err)
 {
@@ -123,6 +139,8 @@ static bool apply_overrides(const struct arguments *given, const struct scenario
                 err, "--threads is for `gilroy run -- -m pytest`; a scenario has its own `threads` key");
         if (given->threads)
             scenario->test_threads = (int)given->threads;
+        if (given->schedule && !parse_schedule(given->schedule, scenario, err))
+            return false;
         if (given->timeout > 0)
             scenario->timeout = given->timeout;
         any_plan |= scenario->plan;

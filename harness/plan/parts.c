@@ -56,7 +56,8 @@ static void shape_threads(struct trial *trial, int64_t turn)
 
 static void shape_schedules(struct trial *trial, int64_t turn)
 {
-    use_threads(trial, turn < 2 ? 2 : some_threads(trial), turn % 2 ? SCHEDULE_SERIAL : SCHEDULE_DELAYS);
+    static const enum schedule in_turn[] = {SCHEDULE_DELAYS, SCHEDULE_SERIAL, SCHEDULE_BLIND};
+    use_threads(trial, turn < 2 ? 2 : some_threads(trial), in_turn[(size_t)turn % COUNT_OF(in_turn)]);
     often_keep_short(trial, turn);
 }
 
@@ -92,7 +93,7 @@ const struct part parts[] = {
     {"calm", 1, 1, .shape = shape_calm},
     {"memory", 3, 1, .shape = shape_memory, .loads_anew = true},
     {"threads", 8, 1, .shape = shape_threads, .meets_first_calls = true},
-    {"schedules", 8, 2, .shape = shape_schedules, .meets_first_calls = true},
+    {"schedules", 12, 2, .shape = shape_schedules, .meets_first_calls = true},
     {"churn", 3, 1, .shape = shape_churn},
     {"hosts", 3, 2, .shape = shape_hosts, .loads_anew = true},
     {"orders", 2, 1, .arrange_cases = arrange_orders},

@@ -13,7 +13,7 @@ uint64_t trial_seed(uint64_t run_seed, const char *scenario_name, int64_t number
 
 static void choose_schedule(struct trial *trial)
 {
-    static const enum schedule in_turn[] = {SCHEDULE_PLAIN, SCHEDULE_DELAYS, SCHEDULE_SERIAL};
+    static const enum schedule in_turn[MIXED_SCHEDULES] = {SCHEDULE_PLAIN, SCHEDULE_DELAYS, SCHEDULE_SERIAL};
     static const double intervals[] = {0, 1e-6, 50e-6, 1e-3};
     struct scenario *mix = &trial->mix;
     if (mix->schedule == SCHEDULE_MIXED) {

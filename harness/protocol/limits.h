@@ -57,6 +57,8 @@
         "A child of a trial could not open a file for its records, and was not watched.")                    \
     ROW(LIMIT_HELPER_REFUSED, MAX_REFUSED_HELPERS, 0, "threads",                                             \
         "The system refused to start a churn or OOM thread, so a trial ran with fewer than it asked for.")   \
+    ROW(LIMIT_BLIND_REFUSED, MAX_REFUSED_TIMERS, 0, "blind delays",                                          \
+        "The program uses SIGURG, or the system has no fit timer, so some threads ran without them.")        \
     ROW(LIMIT_SHARED_LOOP, MAX_SHARED_LOOPS, 0, "threads",                                                   \
         "The steps took turns on the event loop of an asynchronous setup, so races between them may be "     \
         "missed.")                                                                                           \

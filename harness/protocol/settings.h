@@ -7,7 +7,15 @@
 #include "protocol/limits.h"
 
 enum host { HOST_NATIVE, HOST_CALLBACK, HOST_PYTHON, HOST_COUNT };
-enum schedule { SCHEDULE_MIXED, SCHEDULE_PLAIN, SCHEDULE_DELAYS, SCHEDULE_SERIAL, SCHEDULE_COUNT };
+enum schedule {
+    SCHEDULE_MIXED,
+    SCHEDULE_PLAIN,
+    SCHEDULE_DELAYS,
+    SCHEDULE_SERIAL,
+    SCHEDULE_BLIND,
+    SCHEDULE_COUNT
+};
+enum { MIXED_SCHEDULES = 3 }; /* that take turns: plain, delays and serial */
 enum allocator { ALLOCATOR_MALLOC, ALLOCATOR_PYTHON, ALLOCATOR_DEVICE, ALLOCATOR_COUNT };
 enum fault_mode { FAULT_NONE, FAULT_SWEEP, FAULT_NTH, FAULT_RANDOM, FAULT_BUDGET, FAULT_MODE_COUNT };
 /* Which step a sweep or an Nth failure strikes: the first call, or one after a warm-up. */

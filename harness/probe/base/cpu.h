@@ -10,6 +10,7 @@
 #if defined(__x86_64__)
 #define CPU_OLDEST_GLIBC "GLIBC_2.2.5"
 #define CPU_CONDITION_GLIBC "GLIBC_2.3.2"
+#define CPU_DEFERRED_TIMERS_LINUX "5.10"
 #define CPU_INSTRUCTION gregs[REG_RIP]
 #define CPU_STACK gregs[REG_RSP]
 #define CPU_BASE gregs[REG_RBP]
@@ -18,6 +19,7 @@
 enum { CPU_JUMP_SLOT = R_X86_64_JUMP_SLOT, CPU_GLOB_DAT = R_X86_64_GLOB_DAT };
 #elif defined(__aarch64__)
 #define CPU_OLDEST_GLIBC "GLIBC_2.17"
+#define CPU_DEFERRED_TIMERS_LINUX "5.16"
 #define CPU_INSTRUCTION pc
 #define CPU_STACK sp
 #define CPU_BASE regs[29]

@@ -9,6 +9,7 @@
 #include <malloc.h>
 #include <pthread.h>
 #include <semaphore.h>
+#include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -36,7 +37,8 @@
     X(malloc) X(calloc) X(realloc) X(free) X(memalign) X(malloc_usable_size) X(mmap) X(munmap) X(write) \
     X(exit) X(_exit) X(alarm) X(setitimer) X(pthread_create) X(pthread_join) X(pthread_mutex_lock) \
     X(pthread_rwlock_rdlock) X(pthread_rwlock_wrlock) X(pthread_rwlock_unlock) X(pthread_cond_wait) \
-    X(pthread_cond_timedwait) X(pthread_cond_signal) X(fopen64) X(dlclose) X(sem_wait)
+    X(pthread_cond_timedwait) X(pthread_cond_signal) X(fopen64) X(dlclose) X(sem_wait) \
+    X(sigaction) X(signal) X(sigprocmask) X(pthread_sigmask)
 /* clang-format on */
 
 struct libc {

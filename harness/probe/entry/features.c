@@ -1,5 +1,6 @@
 #include "probe/entry/features.h"
 
+#include "probe/features/blind.h"
 #include "probe/features/fault.h"
 #include "probe/features/fence.h"
 #include "probe/features/gil.h"
@@ -28,6 +29,7 @@ static void (*const features[][MOMENT_COUNT])(void) = {
      [AT_STEPS] = schedule_begin,
      [AT_REST] = schedule_forget,
      [AT_CHILD_START] = schedule_after_fork},
+    {[AT_STEPS] = blind_begin, [AT_STEPS_END] = blind_end, [AT_CHILD_START] = blind_after_fork},
     {[AT_REST] = roles_forget},
     {[AT_REST] = output_forget},
     {[AT_REST] = exception_forget},

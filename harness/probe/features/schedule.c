@@ -103,7 +103,7 @@ static int on_profile_event(UNUSED object *data, UNUSED void *frame, int event, 
 
 void schedule_watch_calls(void)
 {
-    if (probe.instructions.schedule != SCHEDULE_PLAIN &&
+    if ((probe.instructions.schedule == SCHEDULE_DELAYS || probe.instructions.schedule == SCHEDULE_SERIAL) &&
         probe.instructions.inference_threads + probe.instructions.churn_threads > 1)
         py.PyEval_SetProfile(on_profile_event, NULL);
 }

@@ -1,5 +1,6 @@
 #include "probe/hooks/threads.h"
 
+#include "probe/features/blind.h"
 #include "probe/hooks/thread_states.h"
 #include "probe/recording/slots.h"
 #include "util/seeds.h"
@@ -11,6 +12,7 @@ static pthread_key_t exit_key;
 static void leave_thread(void *signal_stack)
 {
     thread_states_forget();
+    blind_stop_own();
     struct thread_slot *slot = slots_own();
     self.slot = NULL;
     STORE(slot->tid, 0);
@@ -36,7 +38,8 @@ static void enter_thread(void)
     sigaddset(&needed, DUMP_SIGNAL);
     sigaddset(&needed, SIGSEGV);
     sigaddset(&needed, SIGBUS);
-    pthread_sigmask(SIG_UNBLOCK, &needed, NULL);
+    libc()->pthread_sigmask(SIG_UNBLOCK, &needed, NULL);
+    blind_start_own();
 }
 
 void threads_start(void)

@@ -41,7 +41,7 @@ def test_lock_with_no_owner_deadlocks_when_nothing_can_run(planted, any_python):
     assert "3 other threads are waiting for work" in run.text
 
 
-@pytest.mark.parametrize("schedule", ["plain", "delays", "serial"])
+@pytest.mark.parametrize("schedule", ["plain", "delays", "serial", "blind"])
 @pytest.mark.parametrize("host", ["native", "callback", "python"])
 def test_python_locks_in_opposite_orders_deadlock(gilroy, host, schedule):
     workload = """

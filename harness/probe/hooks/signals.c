@@ -1,0 +1,48 @@
+/* signals.c: keeps the signal of blind delays out of a program that handles it, blocks it or waits for it. */
+#include "probe/features/blind.h"
+
+static void give_signal_back(int signal_number)
+{
+    if (signal_number == BLIND_SIGNAL && blind_is_on()) {
+        blind_end();
+        probe_note_limit(LIMIT_BLIND_REFUSED);
+    }
+}
+
+INTERPOSER int sigaction(int signal_number, const struct sigaction *action, struct sigaction *old)
+{
+    if (action)
+        give_signal_back(signal_number);
+    int result = libc()->sigaction(signal_number, action, old);
+    if (old && signal_number == BLIND_SIGNAL && blind_is_on())
+        *old = (struct sigaction){.sa_handler = SIG_DFL};
+    return result;
+}
+
+INTERPOSER sighandler_t signal(int signal_number, sighandler_t handler)
+{
+    give_signal_back(signal_number);
+    return libc()->signal(signal_number, handler);
+}
+
+/* A blocked signal would stay pending, for sigwait or sigsuspend to find. */
+static int set_mask(__typeof__(sigprocmask) *real, int how, const sigset_t *set, sigset_t *old)
+{
+    bool matters = set && !self.in_handler && blind_is_on();
+    if (matters && how != SIG_UNBLOCK && sigismember(set, BLIND_SIGNAL))
+        blind_stop_own();
+    int result = real(how, set, old);
+    if (matters)
+        blind_start_own();
+    return result;
+}
+
+INTERPOSER int pthread_sigmask(int how, const sigset_t *set, sigset_t *old)
+{
+    return set_mask(libc()->pthread_sigmask, how, set, old);
+}
+
+INTERPOSER int sigprocmask(int how, const sigset_t *set, sigset_t *old)
+{
+    return set_mask(libc()->sigprocmask, how, set, old);
+}
