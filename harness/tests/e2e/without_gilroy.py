@@ -15,7 +15,8 @@ from types import SimpleNamespace
 ALLOCATIONS = 1500
 
 
-def strike(step, ctx, number):
+def strike(step, ctx, number, parked):
+    parked.acquire()
     _testcapi.set_nomemory(number, number + 1)
     try:
         step(ctx)
@@ -33,8 +34,14 @@ def main():
     for number in range(ALLOCATIONS):
         if os.fork() == 0:
             signal.alarm(1)
-            threading.Thread(target=strike, args=(workload["step"], ctx, number)).start()
-            threading.Event().wait()
+            # The failure is for the step, so this thread keeps the GIL until it has no more to allocate.
+            sys.setswitchinterval(10)
+            parked = threading.Lock()
+            parked.acquire()
+            threading.Thread(target=strike, args=(workload["step"], ctx, number, parked)).start()
+            parked.release()
+            while True:
+                signal.pause()
         if os.waitstatus_to_exitcode(os.wait()[1]) == -signal.SIGSEGV:
             print("segmentation fault", flush=True)
 
