@@ -49,15 +49,35 @@ static bool is_too_large_to_be_dense(object *sparse)
     return elements > DENSE_ELEMENTS;
 }
 
-/* A new sequence of names, or NULL. */
+/* Takes the reference. */
+static object *names_of(object *fields)
+{
+    OWNED object *owned = fields, *names = fields ? python_build("[]") : NULL;
+    for (ssize_t i = 0; names && i < py.PySequence_Size(fields); i++) {
+        OWNED object *field = py.PySequence_GetItem(fields, i), *name = python_attribute(field, "name");
+        OWNED object *added = name ? python_call(names, "append", "(O)", name) : NULL;
+        if (!added)
+            return NULL;
+    }
+    return names ? python_build("O", names) : NULL;
+}
+
+/* A new sequence of all its fields' names, or NULL. */
 static object *field_names(object *given)
 {
-    static const char *const lists[] = {"_fields", "__dataclass_fields__", "__pydantic_fields__",
-                                        "__match_args__"};
+    static const char *const lists[] = {"_fields", "__pydantic_fields__", "__struct_fields__"};
     OWNED object *type = py.PyObject_Type(given);
+    /* Its own list also has class variables, and arguments that are not kept. */
+    if (python_type_has(given, "__dataclass_fields__"))
+        return names_of(python_call_in("dataclasses", "fields", "(O)", given));
+    if (python_type_has(given, "__attrs_attrs__"))
+        return names_of(python_attribute(type, "__attrs_attrs__"));
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         if (python_type_has(given, lists[i]))
             return python_attribute(type, lists[i]);
+    /* Of any other class it may name only some. */
+    if (python_is(given, py.PyTuple_Type) && python_type_has(given, "__match_args__"))
+        return python_attribute(type, "__match_args__");
     OWNED_TEXT char *name = python_type_name(given);
     return strcmp(name, "SimpleNamespace") == 0 ? python_attribute(given, "__dict__") : NULL;
 }

@@ -11,7 +11,7 @@ import pytest
 
 RELEASED = Path(__file__).resolve().parents[1] / "released/format-1/nested"
 PRELUDE = """\
-import collections, dataclasses, datetime, enum, os, types
+import collections, dataclasses, datetime, enum, os, types, typing
 import numpy as np
 Box = collections.namedtuple("Box", "corner label")
 Colour = enum.Enum("Colour", "RED BLUE")
@@ -19,6 +19,14 @@ Colour = enum.Enum("Colour", "RED BLUE")
 class Detection:
     box: object
     extra: object = None
+@dataclasses.dataclass
+class Scored:
+    score: float
+    seed: dataclasses.InitVar[int]
+    lock: typing.ClassVar[object] = object()
+class Attrs(types.SimpleNamespace):
+    __match_args__ = ("a",)
+    __attrs_attrs__ = (types.SimpleNamespace(name="a"), types.SimpleNamespace(name="keyword"))
 def spoiled(length):
     values = np.zeros(length)
     values[10:-10] = 999
@@ -31,6 +39,8 @@ FORMS = [
     ("{'a b': {3: 'cat'}}", None, "{'a b': {3: 'dog'}}", "['a b'][3]", "dog"),
     ("Box([1, 2], 'a')", "([1.0, 2], 'a')", "Box([1, 3], 'a')", ".corner", "1 of 2"),
     ("Detection(1.0)", "{'box': 1.0, 'extra': None}", "Detection(1.0, 'None')", ".extra", "None"),
+    ("Scored(0.5, 1)", "{'score': 0.5}", "Scored(0.25, 1)", ".score", "0.25"),
+    ("Attrs(a=1, keyword=2)", None, "Attrs(a=1, keyword=3)", ".keyword", "3"),
     ("types.SimpleNamespace(c=Colour.RED)", None, "{'c': Colour.BLUE}", ".c", "BLUE"),
     ("collections.deque(['a', 1])", "['a', 1]", "['a', 2]", "[1]", "2"),
     ("[datetime.date(2020, 1, 1), 'a']", None, "[datetime.date(2020, 1, 2), 'a']", "[0]", "2"),
@@ -180,6 +190,7 @@ def test_array_among_attributes_is_compared_by_value(gilroy):
         ("[iter([1])]", "x[0] is of type list_iterator"),
         ("(loop := [], loop.append(loop))[0]", "nested too deeply"),
         ("None", "x is None"),
+        ("type('Part', (), {'__match_args__': ('a',), 'a': 1, 'b': 2})()", "x is of type Part"),
     ],
 )
 def test_what_cannot_be_read_is_refused_by_name(gilroy, value, words):
