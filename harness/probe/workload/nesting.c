@@ -112,16 +112,55 @@ enum nesting nesting_of(object *given)
                : NESTING_NONE;
 }
 
+static object *key_text(object *key, int depth);
+
+/* A set's own order changes with the process's hash seed. */
+static object *members_text(object *key, bool is_set, int depth)
+{
+    OWNED object *members = py.PySequence_List(key), *texts = members ? python_build("[]") : NULL;
+    for (ssize_t i = 0; texts && i < py.PySequence_Size(members); i++) {
+        OWNED object *text = key_text(py.PyList_GetItem(members, i), depth + 1);
+        OWNED object *added = text ? python_call(texts, "append", "(O)", text) : NULL;
+        if (!added)
+            return NULL;
+    }
+    OWNED object *ordered =
+        texts ? python_call_in("builtins", is_set ? "sorted" : "list", "(O)", texts) : NULL;
+    OWNED object *comma = ordered ? python_build("s", ", ") : NULL;
+    OWNED object *joined = comma ? python_call(comma, "join", "(O)", ordered) : NULL;
+    const char *form = is_set ? "{%U}" : joined && py.PySequence_Size(ordered) == 1 ? "(%U,)" : "(%U)";
+    return joined ? py.PyUnicode_FromFormat(form, joined) : NULL;
+}
+
+/* The same in every process and environment, or NULL with an exception. */
+static object *key_text(object *key, int depth)
+{
+    bool is_set = python_type_has(key, "issubset");
+    if (depth < MAX_DIMENSIONS && (is_set || python_is(key, py.PyTuple_Type)))
+        return members_text(key, is_set, depth);
+    /* NumPy's own texts and numbers have another repr in each major release. */
+    OWNED object *plain = python_type_has(key, "item") ? python_call(key, "item", "()") : NULL;
+    py.PyErr_Clear();
+    OWNED object *text = py.PyObject_Repr(plain ? plain : key);
+    if (!text)
+        return NULL;
+    OWNED_TEXT char *words = python_text(python_build("O", text));
+    if (words[0] != '<' || !strstr(words, " at 0x"))
+        return python_build("O", text);
+    OWNED_TEXT char *type = python_type_name(key);
+    return py.PyErr_Format(*py.type_error, "ctx.output: a key of type %s has no name but its address", type);
+}
+
 char *nesting_name_key(object *key)
 {
     bool is_text = python_is(key, py.PyUnicode_Type);
-    /* NumPy's own texts and numbers have another repr in each major release. */
-    OWNED object *plain = python_type_has(key, "item") ? python_call(key, "item", "()") : NULL;
     OWNED object *is_word = is_text ? python_call(key, "isidentifier", "()") : NULL;
     py.PyErr_Clear();
     bool dotted = is_word && py.PyObject_IsTrue(is_word);
-    OWNED_TEXT char *text =
-        python_text(dotted ? python_build("O", key) : py.PyObject_Repr(plain ? plain : key));
+    object *whole = dotted ? python_build("O", key) : key_text(key, 0);
+    if (!whole)
+        return NULL;
+    OWNED_TEXT char *text = python_text(whole);
     char tail[16] = "", *name = NULL;
     size_t length = strlen(text);
     if (length > KEY_BYTES) {
@@ -160,7 +199,7 @@ static bool add_items(object *parts, object *given, enum nesting nesting)
                             : nesting == NESTING_SEQUENCE ? python_build("n", i)
                                                           : python_build("O", item);
         OWNED_TEXT char *name = key ? nesting_name_key(key) : NULL;
-        OWNED object *part = !key                          ? NULL
+        OWNED object *part = !name                         ? NULL
                              : by_key                      ? py.PySequence_GetItem(item, 1)
                              : by_field                    ? py.PyObject_GetAttr(given, key)
                              : nesting == NESTING_SEQUENCE ? python_build("O", item)

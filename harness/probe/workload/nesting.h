@@ -24,7 +24,7 @@ enum nesting nesting_of(object *given);
  * exception. A set's members are all in their names. */
 object *nesting_parts(object *given, enum nesting nesting);
 
-/* What a key adds to a name. The caller frees it. */
+/* What a key adds to a name. The caller frees it. NULL, with an exception, where it has no lasting name. */
 char *nesting_name_key(object *key);
 
 /* Whether it is, or holds, anything whose text may leave values out. */

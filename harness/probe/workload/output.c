@@ -126,6 +126,8 @@ static object *attribute_text(const struct step *step, const char *operator_name
     if (!nesting_holds_array(value))
         return python_build("O", value);
     OWNED_TEXT char *rest = nesting_name_key(key);
+    if (!rest)
+        return NULL;
     OWNED_TEXT char *name = python_text(py.PyUnicode_FromFormat("%s%s", operator_name, rest));
     return store_result(&(struct result){step, name, .is_attribute = true}, value, NULL)
                ? py.PyUnicode_FromFormat(ATTRIBUTE_AS_OUTPUT "%s>", name)

@@ -37,6 +37,8 @@ FORMS = [
     ("[np.zeros(3), np.zeros(2000)]", None, "[np.zeros(3), spoiled(2000)]", "[1]", "1980 of 2000"),
     ("[{'s': 0.9, 'l': 'a'}]", "[{'l': 'a', 's': 0.9 + 1e-13}]", "[{'s': 0.8, 'l': 'a'}]", "[0].s", "0.8"),
     ("{'a b': {3: 'cat'}}", None, "{'a b': {3: 'dog'}}", "['a b'][3]", "dog"),
+    ("{(np.int64(1), 'a'): 1}", "{(1, 'a'): 1}", "{(1, 'a'): 2}", "[(1, 'a')]", "2"),
+    ("{frozenset([8, 0]): 1}", "{frozenset([0, 8]): 1}", "{frozenset([0, 8]): 2}", "[{0, 8}]", "2"),
     ("Box([1, 2], 'a')", "([1.0, 2], 'a')", "Box([1, 3], 'a')", ".corner", "1 of 2"),
     ("Detection(1.0)", "{'box': 1.0, 'extra': None}", "Detection(1.0, 'None')", ".extra", "None"),
     ("Scored(0.5, 1)", "{'score': 0.5}", "Scored(0.25, 1)", ".score", "0.25"),
@@ -190,6 +192,7 @@ def test_array_among_attributes_is_compared_by_value(gilroy):
         ("[iter([1])]", "x[0] is of type list_iterator"),
         ("(loop := [], loop.append(loop))[0]", "nested too deeply"),
         ("None", "x is None"),
+        ("{(1, object()): 1}", "a key of type object has no name but its address"),
         ("type('Part', (), {'__match_args__': ('a',), 'a': 1, 'b': 2})()", "x is of type Part"),
     ],
 )
