@@ -88,8 +88,11 @@ static bool read_buffer(const struct python_buffer *buffer, struct value *value)
         value->shape[axis] = buffer->shape[axis];
     if (!make_room(value, buffer->format ? buffer->format : "B", (size_t)buffer->item_size))
         return false;
-    if (!buffer->data || !value->size)
+    if (!value->size)
         return true;
+    /* As a subclass of PyTorch's that wraps other tensors is exported. */
+    if (!buffer->data)
+        return refuse("the tensor holds no data of its own; convert it to a plain one");
     int axis = buffer->dimensions;
     ssize_t run = buffer->item_size;
     while (axis > 0 && (!buffer->strides || buffer->strides[axis - 1] == run || buffer->shape[axis - 1] == 1))

@@ -202,6 +202,22 @@ def test_what_cannot_be_read_is_refused_by_name(gilroy, value, words):
     )
 
 
+def test_tensor_that_exports_no_data_is_refused(gilroy):
+    text = """
+    import ctypes
+    pointer_of = ctypes.pythonapi.PyCapsule_GetPointer
+    pointer_of.restype, pointer_of.argtypes = ctypes.c_void_p, [ctypes.py_object, ctypes.c_char_p]
+    class Wrapper:
+        def __dlpack__(self):
+            capsule = np.ones(4).__dlpack__()
+            ctypes.c_void_p.from_address(pointer_of(capsule, b"dltensor")).value = None
+            return capsule
+    def step(ctx):
+        ctx.output("x", Wrapper())
+    """
+    assert "holds no data" in gilroy.scenario(PRELUDE + textwrap.dedent(text)).only("exception")["title"]
+
+
 @pytest.mark.parametrize("past", [0, 1])
 def test_leaves_of_one_result(gilroy, past):
     text = f"def step(ctx):\n    ctx.output('x', dict.fromkeys(range({limits.MAX_LEAVES + past}), 1.0))\n"
