@@ -255,7 +255,8 @@ static bool is_exact(object *given, int depth)
     if (strcmp(type, "float") == 0)
         return isnan(py.PyFloat_AsDouble(given));
     if (strcmp(type, "tuple") != 0 && (depth || strcmp(type, "list") != 0))
-        return python_type_is(given, "str bytes int bool NoneType NAType date datetime timedelta Timestamp");
+        return python_type_is(given, "str bytes int bool NoneType NAType date datetime timedelta Timestamp "
+                                     "NaTType Timedelta Period Interval");
     bool exact = depth < 2;
     for (ssize_t i = 0; exact && i < py.PySequence_Size(given); i++) {
         OWNED object *item = py.PySequence_GetItem(given, i);
@@ -320,7 +321,8 @@ static bool read_other(object *given, struct value *value, struct reading readin
         return read_as_text(python_build("s", "<None>"), value);
     if (reading.nested && (python_type_has(given, "_member_map_") || python_type_has(given, "__fspath__") ||
                            python_type_has(given, "newbyteorder") ||
-                           python_type_is(given, "dtype device type slice ellipsis timedelta UUID NAType")))
+                           python_type_is(given, "dtype device type slice ellipsis timedelta UUID NAType "
+                                                 "Period Interval")))
         return read_as_text(py.PyObject_Str(given), value);
     OWNED_TEXT char *type = python_type_name(given);
     py.PyErr_Format(*py.type_error,

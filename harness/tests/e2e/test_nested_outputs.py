@@ -66,6 +66,10 @@ import pandas as pd, scipy.sparse as sparse
 from PIL import Image
 def frame(score=0.5, index=(3, 4)):
     return pd.DataFrame({"score": [score, 1], "label": ["a", None]}, index=index)
+def monthly(start, count):
+    return pd.Series(1.0, index=pd.period_range(start, periods=count, freq="M"))
+def binned(end):
+    return pd.Series([1], index=[pd.Interval(0, end)])
 def paletted(red):
     picture = Image.new("P", (8, 8))
     picture.putpalette([red, 0, 0])
@@ -77,6 +81,9 @@ LIBRARY_FORMS = [
     ("frame()", "frame(0.5 + 1e-13)", "frame(0.6)", ".score", "1 of 2"),
     ("frame()", None, "frame(index=(3, 5))", ".<index>", "1 of 2"),
     ("pd.Series([1.0, 2])", "np.array([1.0, 2])", "pd.Series([1.0, 3])", ".values", "1 of 2"),
+    ("monthly('2020', 1)", None, "monthly('2021', 1)", ".<index>[0]", "2021"),
+    ("monthly('1800', 3000)", None, "monthly('1801', 3000)", ".<index>", "1801"),
+    ("binned(1)", None, "binned(2)", ".<index>[0]", "(0, 2]"),
     ("sparse.eye(9).tocsr()", "np.eye(9)", "sparse.eye(9).todok() * 2", "", "9 of 81"),
     ("huge(1.0)", "huge(1.0).tocsc()", "huge(2.0)", ".values", "2"),
     (
