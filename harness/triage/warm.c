@@ -43,6 +43,13 @@ bool warm_confirm(struct inquiry *inquiry)
         inquiry_recurs(inquiry, &longer, 1, true);
         return true;
     }
-    return trial_is_concurrent(&fresh) && !one_thread_shows_its_like(inquiry, &alone) &&
-           inquiry_recurs(inquiry, &longer, 1, true);
+    if (one_thread_shows_its_like(inquiry, &alone))
+        return false;
+    if (trial_is_concurrent(&fresh) && inquiry_recurs(inquiry, &longer, 1, true))
+        return true;
+    /* Steps alone do not use the state up, so it may be a rare bug. */
+    unchecked_add(&inquiry->rerunner->knowledge->unchecked, "reruns",
+                  "A process that trials shared gave this, and no fresh one confirmed or explained it: %s.",
+                  inquiry->sighting->finding->title);
+    return false;
 }

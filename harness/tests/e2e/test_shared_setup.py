@@ -105,6 +105,18 @@ def test_state_that_the_steps_use_up_is_no_finding(gilroy, start, use):
     result.assert_clean()
     assert result.scenario["clean_trials"] == TRIALS
     assert ("runs setup again" in result.notes) == (start == THREADED)
+    assert not result.left_unchecked("confirmed or explained")
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_rare_wrong_result_in_a_warm_process_is_no_clean_pass(gilroy, threads):
+    text = f"""{THREADED}    ctx.state['seeds'] = set()
+{ASKS}    ctx.state['seeds'].add(ctx.seed)
+    ctx.output('x', len(ctx.state['seeds']) < 3, expect=True)
+"""
+    result = run(gilroy, text, "--strict", steps=50, threads={"inference": threads})
+    assert (result.status, result.findings) == (125, []), result.text
+    assert result.left_unchecked("no fresh one confirmed or explained it")
 
 
 def test_open_file_and_random_state_are_as_setup_left_them(gilroy):
