@@ -34,8 +34,9 @@ static bool node_set(struct node *node, object *given, const char *name)
     node_clear(node);
     node->given = given;
     object *nested = NULL;
-    if (!given || value_read(given, &node->value, name, &nested) || !nested)
-        return given && is_leaf(node);
+    bool read = given && value_read(given, &node->value, name, &nested);
+    if (read || !nested)
+        return read;
     node_clear(node);
     *node = (struct node){nested, .nesting = nesting_of(nested)};
     return true;

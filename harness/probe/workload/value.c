@@ -362,9 +362,11 @@ static bool read_value(object *given, struct value *value, struct reading readin
     if (has(given, "__array_interface__") && has(given, "tolist"))
         return read_converted(python_call(given, "tolist", "()"), value, reading);
     if (has(given, "__dlpack__")) {
+        /* Asked first, since asking clears the exception. */
+        bool has_another_way = has(given, "__array__");
         if (read_dlpack(given, value))
             return true;
-        if (!has(given, "__array__") || py.PyErr_ExceptionMatches(*py.memory_error))
+        if (!has_another_way || py.PyErr_ExceptionMatches(*py.memory_error))
             return false;
         py.PyErr_Clear();
         value_clear(value);

@@ -199,6 +199,7 @@ def test_array_among_attributes_is_compared_by_value(gilroy):
         ("[iter([1])]", "x[0] is of type list_iterator"),
         ("(loop := [], loop.append(loop))[0]", "nested too deeply"),
         ("None", "x is None"),
+        ("type('Tensor', (), {'__dlpack__': lambda self: 1 / 0})()", "ZeroDivisionError"),
         ("{(1, object()): 1}", "a key of type object has no name but its address"),
         ("type('Part', (), {'__match_args__': ('a',), 'a': 1, 'b': 2})()", "x is of type Part"),
     ],
