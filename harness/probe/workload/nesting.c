@@ -52,7 +52,7 @@ static bool is_too_large_to_be_dense(object *sparse)
 /* Takes the reference. */
 static object *names_of(object *fields)
 {
-    OWNED object *owned = fields, *names = fields ? python_build("[]") : NULL;
+    OWNED object *owned = fields, *names = owned ? python_build("[]") : NULL;
     for (ssize_t i = 0; names && i < py.PySequence_Size(fields); i++) {
         OWNED object *field = py.PySequence_GetItem(fields, i), *name = python_attribute(field, "name");
         OWNED object *added = name ? python_call(names, "append", "(O)", name) : NULL;

@@ -1,6 +1,6 @@
 /* undisturbed.c: for ctypes. Work that shows whether its thread was made to sleep, or a call was cut short.
  */
-#define _GNU_SOURCE
+#define _GNU_SOURCE 1
 #include <poll.h>
 #include <signal.h>
 #include <sys/resource.h>
