@@ -9,7 +9,7 @@
 #define SHORT_PATIENCE 2.0
 #define SLOWNESS 10.0
 #define SECONDS_FOR_A_QUESTION 4.0
-#define TIME_PER_OVERHEAD 6.0
+#define TIME_PER_OVERHEAD 7.0
 #define LONGEST_DEFAULT 240.0
 
 static void learn_time(struct pace *pace, const struct trial *trial, const struct trial_evidence *evidence)

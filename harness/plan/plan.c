@@ -9,6 +9,8 @@ enum { PLAN_STEPS = 4000 };
 /* What a sweep's trial takes, with its warm-up and recovery; and its two counts. */
 enum { SWEEP_PASSES = 4, CENSUS_PASSES = 3 };
 #define SLOW_LOAD 2.0
+/* A process that took so long to load is large, and dear to fork. */
+#define LARGE_TRIAL_SECONDS 1.0
 #define A_MOMENT 1e-3
 #define NOTHING_ON_DEVICE "The device sweep found no allocation to fail. Does the work run on a GPU?"
 
@@ -85,13 +87,17 @@ static bool next_of_sweep(struct plan *plan, const struct rerunner *rerunner, st
     return true;
 }
 
+static bool shares_slow_load(const struct knowledge *knowledge)
+{
+    return knowledge->sharing.served && knowledge->pace.cold_start > SLOW_LOAD;
+}
+
 /* The part that has had least of its share: of the time, or for a fixed number of trials, of the turns. */
 static const struct part *choose_part(const struct plan *plan, const struct knowledge *knowledge)
 {
     const struct pace *pace = &knowledge->pace;
     /* Each further load would lengthen the default budget, so such parts then come last. */
-    bool spares_loads =
-        !pace->firm && !plan->trials && knowledge->sharing.served && pace->cold_start > SLOW_LOAD;
+    bool spares_loads = !pace->firm && !plan->trials && shares_slow_load(knowledge);
     const struct part *best = NULL;
     double best_use = G_MAXDOUBLE;
     for (size_t i = 0; i < part_count; i++) {
@@ -136,7 +142,7 @@ static bool next_of_part(struct plan *plan, const struct rerunner *rerunner, str
     const struct trial plain = next->trial;
     struct trial *trial = &next->trial;
     trial->mix.steps = PLAN_STEPS;
-    trial->seconds = PLAN_TRIAL_SECONDS;
+    trial->seconds = shares_slow_load(rerunner->knowledge) ? LARGE_TRIAL_SECONDS : PLAN_TRIAL_SECONDS;
     trial->measure_memory = false;
     if (part->sweeps && !sweep_fits(&progress->sweep, rerunner->knowledge)) {
         progress->over = progress->did_not_fit = true;
