@@ -273,10 +273,8 @@ static struct comparison compare_arrays(const struct task *task)
 static struct comparison compare_outlines(const struct task *task)
 {
     g_autofree char *words = outline_difference(task->expected, task->actual);
-    struct comparison result = {!words, .distance = words ? 2 : 0,
-                                .nearness = NEARNESS_OF(words ? INFINITY : 0)};
-    g_strlcpy(result.summary, words ? words : "", sizeof result.summary);
-    return result;
+    return words ? unequal(words, UNLIKE_DISTANCE)
+                 : (struct comparison){.equal = true, .nearness = NEARNESS_OF(0)};
 }
 
 static struct comparison compare_any(const struct task *task)

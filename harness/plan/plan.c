@@ -8,7 +8,7 @@ enum { PLAN_STEPS = 4000 };
 
 /* What a sweep's trial takes, with its warm-up and recovery; and its two counts. */
 enum { SWEEP_PASSES = 4, CENSUS_PASSES = 3 };
-#define SLOW_LOAD 2.0
+#define LARGE_LOAD_SECONDS 2.0
 /* A process that took so long to load is large, and dear to fork. */
 #define LARGE_TRIAL_SECONDS 1.0
 #define A_MOMENT 1e-3
@@ -89,7 +89,7 @@ static bool next_of_sweep(struct plan *plan, const struct rerunner *rerunner, st
 
 static bool shares_slow_load(const struct knowledge *knowledge)
 {
-    return knowledge->sharing.served && knowledge->pace.cold_start > SLOW_LOAD;
+    return knowledge->sharing.served && knowledge->pace.cold_start > LARGE_LOAD_SECONDS;
 }
 
 /* The part that has had least of its share: of the time, or for a fixed number of trials, of the turns. */

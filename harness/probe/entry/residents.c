@@ -3,6 +3,7 @@
 #include <dirent.h>
 
 #include "probe/recording/modules.h"
+#include "probe/recording/slots.h"
 #include "util/clock.h"
 #include "util/seeds.h"
 
@@ -29,27 +30,20 @@ static uint64_t sort_of(const struct thread_slot *slot)
     return module ? hash_mix(module->name_hash, slot->start_routine - module->base) % SORTS : 0;
 }
 
-/* What follows the label in the thread's status, or "". */
-static const char *read_status(int tid, const char *label, char (*text)[4096])
+static uint64_t number_after(const char *status, const char *label)
 {
-    char path[64];
-    snprintf(path, sizeof path, "/proc/self/task/%d/status", tid);
-    const char *found = strstr(libc_read_text(path, *text, sizeof *text), label);
-    return found ? found + strlen(label) : "";
+    const char *found = strstr(status, label);
+    return found ? strtoull(found + strlen(label), NULL, 10) : 0;
 }
 
 /* One that is put off by the step that it has just served may find the next waiting, and never sleep. */
 static uint64_t wakeups_of(int tid)
 {
-    char text[4096];
-    uint64_t sleeps = strtoull(read_status(tid, "\nvoluntary_ctxt_switches:", &text), NULL, 10);
-    return sleeps + strtoull(read_status(tid, "\nnonvoluntary_ctxt_switches:", &text), NULL, 10);
-}
-
-static bool is_asleep(int tid)
-{
-    char text[4096];
-    return *read_status(tid, "\nState:\t", &text) == 'S';
+    char path[64], status[4096];
+    snprintf(path, sizeof path, "/proc/self/task/%d/status", tid);
+    libc_read_text(path, status, sizeof status);
+    return number_after(status, "\nvoluntary_ctxt_switches:") +
+           number_after(status, "\nnonvoluntary_ctxt_switches:");
 }
 
 void residents_note(void)
@@ -100,7 +94,7 @@ static int count_asleep(void)
 {
     int count = 0;
     for (uint32_t i = 0; i < probe.state->header.slot_count; i++)
-        count += is_resident(&probe.state->slots[i]) && is_asleep(probe.state->slots[i].tid);
+        count += is_resident(&probe.state->slots[i]) && slots_is_asleep(probe.state->slots[i].tid);
     return count;
 }
 

@@ -75,21 +75,13 @@ static void hand_over(void)
     futex_wake(&seats[next].turn);
 }
 
-static bool is_asleep(int tid)
-{
-    char path[64], text[512];
-    snprintf(path, sizeof path, "/proc/self/task/%d/stat", tid);
-    const char *name_end = strrchr(libc_read_text(path, text, sizeof text), ')');
-    return name_end && name_end[2] == 'S';
-}
-
 static void await_turn(void)
 {
     uint64_t moves = 0;
     int still = 0, asleep = 0;
     while (futex_wait(&own->turn, 0, CHECK_INTERVAL), !EXCHANGE(own->turn, 0)) {
         int holder = LOAD(token.holder);
-        bool holder_asleep = holder != NOBODY && is_asleep(seats[holder].tid);
+        bool holder_asleep = holder != NOBODY && slots_is_asleep(seats[holder].tid);
         lock();
         still = moves == token.moves + token.progress ? still + 1 : 0;
         asleep = still && holder_asleep ? asleep + 1 : 0;

@@ -38,6 +38,14 @@ void slots_claim(void)
         probe_note_limit(LIMIT_SLOTS);
 }
 
+bool slots_is_asleep(int tid)
+{
+    char path[64], text[512];
+    snprintf(path, sizeof path, "/proc/self/task/%d/stat", tid);
+    const char *name_end = strrchr(libc_read_text(path, text, sizeof text), ')');
+    return name_end && name_end[2] == 'S';
+}
+
 const char *slots_own_name(void)
 {
     static _Thread_local char name[MAX_THREAD_NAME + 1];

@@ -9,6 +9,8 @@ void slots_claim(void);
 /* Never NULL: threads beyond the table share a slot that nothing reads. */
 struct thread_slot *slots_own(void);
 int slots_own_id(void);
+/* For any thread of this process, by the kernel's word. Not for a signal handler. */
+bool slots_is_asleep(int tid);
 /* The kernel's name for the thread. */
 const char *slots_own_name(void);
 
