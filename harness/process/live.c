@@ -90,11 +90,11 @@ static struct thread_slot slot_of(const struct thread_slot *slots, size_t count,
 
 static int holder_of(const struct live_process *process, uint64_t lock)
 {
-    struct hold bucket[HOLDS_PER_BUCKET];
-    off_t at = (off_t)(offsetof(struct process_state, holds) + hold_bucket(lock) * sizeof *bucket);
+    struct owned_lock bucket[OWNERS_PER_BUCKET];
+    off_t at = (off_t)(offsetof(struct process_state, owners) + owners_bucket(lock) * sizeof *bucket);
     if (pread(process->fd, bucket, sizeof bucket, at) != sizeof bucket)
         return 0;
-    for (size_t i = 0; i < HOLDS_PER_BUCKET; i++)
+    for (size_t i = 0; i < OWNERS_PER_BUCKET; i++)
         if (bucket[i].lock == lock)
             return bucket[i].tid;
     return 0;

@@ -202,7 +202,7 @@ static bool note_progress(struct monitor *monitor)
 {
     live_read_header(&monitor->root);
     const struct process_header *header = &monitor->root.header;
-    uint64_t progress = (header->steps + header->fence_beats) * 8 + header->stage;
+    uint64_t progress = (header->steps + header->beats) * 8 + header->stage;
     if (progress == monitor->progress)
         return false;
     double now = clock_seconds();

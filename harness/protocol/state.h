@@ -55,19 +55,19 @@ struct thread_slot {
 };
 
 /* A Python lock that only this thread may release. */
-struct hold {
+struct owned_lock {
     uint64_t lock; /* 0: free */
     int32_t tid;
     uint32_t depth;
 };
 
-enum { HOLDS_PER_BUCKET = 8 };
+enum { OWNERS_PER_BUCKET = 8 };
 
-/* The first of the places in `holds` that this lock may have. */
-static inline uint64_t hold_bucket(uint64_t lock)
+/* The first of the places in `owners` that this lock may have. */
+static inline uint64_t owners_bucket(uint64_t lock)
 {
-    return (lock * UINT64_C(0x9e3779b97f4a7c15) >> 32) % (MAX_HELD_LOCKS / HOLDS_PER_BUCKET) *
-           HOLDS_PER_BUCKET;
+    return (lock * UINT64_C(0x9e3779b97f4a7c15) >> 32) % (MAX_HELD_LOCKS / OWNERS_PER_BUCKET) *
+           OWNERS_PER_BUCKET;
 }
 
 enum setup_reads { SETUP_READS_SEED = 1, SETUP_READS_CASE = 2, SETUP_GIVES_OUTPUTS = 4 };
@@ -94,15 +94,15 @@ struct process_header {
     uint64_t steps;
     uint64_t schedule_hash;
     double steps_began, steps_ended;
-    uint64_t log_digest;  /* the sum of record_digest over the finished records */
-    uint64_t fence_beats; /* advances while memory checks slow a step down */
+    uint64_t log_digest; /* the sum of record_digest over the finished records */
+    uint64_t beats;      /* advances while memory checks slow a step down */
     struct setup_facts setup;
 };
 
 struct process_state {
     struct process_header header;
     struct thread_slot slots[MAX_SLOTS];
-    struct hold holds[MAX_HELD_LOCKS];
+    struct owned_lock owners[MAX_HELD_LOCKS];
     unsigned char log[LOG_CAPACITY];
 };
 

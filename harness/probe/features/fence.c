@@ -66,7 +66,7 @@ static bool step_can_afford(void)
     if (probe.instructions.brief_checks && count > MAX_STEP_FENCES)
         return false;
     if (count % BLOCKS_PER_BEAT == 0 && count <= BLOCKS_WITH_BEATS)
-        ADD(probe.state->header.fence_beats, 1);
+        ADD(probe.state->header.beats, 1);
     return true;
 }
 

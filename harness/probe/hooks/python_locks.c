@@ -3,7 +3,7 @@
 #include "probe/hooks/python_locks.h"
 
 #include "probe/base/python.h"
-#include "probe/recording/holds.h"
+#include "probe/recording/owners.h"
 #include "probe/recording/slots.h"
 
 /* No way to call a method has more arguments, and a hook passes on those that it does not know. */
@@ -130,15 +130,15 @@ static object *take_lock(enum hook hook, PARAMETERS)
     object *result = call_wanting(hook, kind, target, target, first, second, third);
     /* An RLock that was freed while held may have had this address. */
     if (succeeded(result))
-        holds_clear(target);
+        owners_clear(target);
     if (succeeded(result) && scoped)
-        holds_add(target);
+        owners_add(target);
     return result;
 }
 
 static object *release_lock(enum hook hook, PARAMETERS)
 {
-    holds_clear(target);
+    owners_clear(target);
     if (slots_own()->sentinel == (uintptr_t)target)
         slots_own()->sentinel = 0;
     return CALL_ORIGINAL(hook);
@@ -148,16 +148,16 @@ static object *take_rlock(enum hook hook, PARAMETERS)
 {
     object *result = call_wanting(hook, WAIT_PYTHON_RLOCK, target, target, first, second, third);
     if (succeeded(result))
-        holds_add(target);
+        owners_add(target);
     return result;
 }
 
 static object *release_rlock(enum hook hook, PARAMETERS)
 {
     if (hook == RLOCK_SAVE)
-        holds_clear(target);
+        owners_clear(target);
     else
-        holds_drop(target);
+        owners_drop(target);
     return CALL_ORIGINAL(hook);
 }
 
