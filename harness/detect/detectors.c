@@ -14,6 +14,10 @@ static const struct detector *const detectors[] = {
 struct sightings detect_findings(const struct trial_evidence *evidence)
 {
     struct sightings found = {0};
+    if (evidence->facts.is_survey) {
+        violation_detector.detect(evidence, evidence_root(evidence), &found);
+        return found;
+    }
     list_foreach (log, evidence->processes) {
         size_t first = found.count;
         for (size_t i = 0; i < COUNT_OF(detectors); i++)

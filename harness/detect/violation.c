@@ -8,6 +8,7 @@ static const char *describe_act(const struct event *event)
         [ACT_ALLOCATE] = "allocates Python memory", [ACT_FREE] = "frees a Python object",
         [ACT_RESIZE] = "resizes Python memory",     [ACT_DROP] = "frees a Python object",
         [ACT_CREATE] = "makes a Python object",     [ACT_RAISE] = "raises a Python exception",
+        [ACT_REFER] = "changes a reference count",
     };
     uint64_t act = event->record.as.violation.act;
     if (act == ACT_DROP && strstr(event_text(event, 0), "DecRef"))

@@ -8,6 +8,7 @@ void sighting_free(struct sighting *sighting)
         return;
     object_free(sighting->finding);
     object_free(sighting->symptom);
+    object_free(sighting->harmed_at);
     if (sighting->wrong) {
         case_outputs_free(&sighting->wrong->actual);
         tensor_free(&sighting->wrong->expected);

@@ -21,6 +21,7 @@ struct sighting {
     bool first_bad_act; /* a memory error, caught as it was made */
     bool out_of_memory; /* its last words say so */
     struct wrong_output *wrong;
+    struct frame *harmed_at; /* for a race, whose culprit is the write: where the harm showed, or NULL */
     struct finding *symptom; /* for oom: the finding that followed the failed allocation */
 };
 void sighting_free(struct sighting *sighting);

@@ -30,6 +30,9 @@ static void learn_time(struct pace *pace, const struct trial *trial, const struc
 
 void pace_learn(struct pace *pace, const struct trial *trial, const struct trial_evidence *evidence)
 {
+    /* Its steps are slowed or held. */
+    if (trial_race_task(trial))
+        return;
     bool hung = evidence->ending == ENDED_IN_HANG;
     bool timed = evidence->ending == ENDED_BY_ITSELF && evidence_root(evidence)->header.warmed;
     bool calm = !trial_is_concurrent(trial) && !trial->mix.memory_checks && !trial->census;
@@ -57,7 +60,7 @@ struct patience pace_patience(const struct pace *pace, const struct trial *trial
     const struct scenario *mix = &trial->mix;
     if (trial->debugged || !trial->traits->takes_steps)
         return (struct patience){.fixed = trial->debugged ? 0 : mix->timeout};
-    double least = trial_has_faults(trial) || pace->has_hung ? SHORT_PATIENCE : LEAST_PATIENCE;
+    double least = trial_has_faults(trial) || trial_race_task(trial) || pace->has_hung ? SHORT_PATIENCE : LEAST_PATIENCE;
     double slowness = SLOWNESS * (mix->memory_checks || trial->census ? 4 : 1);
     double known = MAX(least, slowness * pace->longest_gap * mix->inference_threads);
     bool cold = pace->longest_gap <= 0 || trial->own_caches || (!pace->all_cases_timed && case_count > 1);

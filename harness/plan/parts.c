@@ -92,6 +92,7 @@ static bool arrange_orders(struct trial *trial, int64_t turn, size_t case_count)
 const struct part parts[] = {
     {"calm", 1, 1, .shape = shape_calm},
     {"memory", 3, 1, .shape = shape_memory, .loads_anew = true},
+    {"races", 12, 1, .hunts = true, .goes_with = "threads"},
     {"threads", 8, 1, .shape = shape_threads, .meets_first_calls = true},
     {"schedules", 12, 2, .shape = shape_schedules, .meets_first_calls = true},
     {"churn", 3, 1, .shape = shape_churn},
@@ -103,18 +104,19 @@ const struct part parts[] = {
 };
 const size_t part_count = COUNT_OF(parts);
 
-static bool is_listed(const struct part *part, const char *names)
+static bool is_listed(const char *name, const char *names)
 {
     g_auto(GStrv) words = g_strsplit_set(names, ", ", -1);
     for (char **word = words; *word; word++)
-        if (**word && g_str_has_prefix(part->name, *word) && strchr("-", part->name[strlen(*word)]))
+        if (**word && g_str_has_prefix(name, *word) && strchr("-", name[strlen(*word)]))
             return true;
     return false;
 }
 
 bool part_is_chosen(const struct part *part, const char *only, const char *skip)
 {
-    return (!only || is_listed(part, only)) && !(skip && is_listed(part, skip));
+    bool skipped = skip && (is_listed(part->name, skip) || (part->goes_with && is_listed(part->goes_with, skip)));
+    return (!only || is_listed(part->name, only)) && !skipped;
 }
 
 bool parts_check_names(const char *names, struct error *err)
@@ -124,7 +126,7 @@ bool parts_check_names(const char *names, struct error *err)
         bool known = !**word;
         g_autoptr(GString) all = g_string_new("");
         for (size_t i = 0; i < part_count; i++) {
-            known |= is_listed(&parts[i], *word);
+            known |= is_listed(parts[i].name, *word);
             g_string_append_printf(all, "%s%s", i ? ", " : "", parts[i].name);
         }
         if (!known)

@@ -8,12 +8,14 @@ struct part {
     const char *name;
     int weight;   /* its share of the time, once every part has had its first turns */
     int at_least; /* trials that are run whatever the budget */
-    /* `turn` counts the part's own trials. A part has one of these two, or is a sweep. The second returns
+    /* `turn` counts the part's own trials. A part has one of these two, or hunts or sweeps. The second returns
      * false once it has nothing more to try. */
     void (*shape)(struct trial *trial, int64_t turn);
     bool (*arrange_cases)(struct trial *trial, int64_t turn, size_t case_count);
     bool meets_first_calls; /* in those first trials, so they never follow others in a warm process */
     bool loads_anew;        /* its trials can't use the process that the other parts share */
+    bool hunts;             /* for races */
+    const char *goes_with;  /* a part whose name skips this one too, or NULL */
     bool sweeps, needs_gpu;
     enum allocator allocator; /* that it sweeps */
 };

@@ -1,5 +1,7 @@
 #include "plan/plan.h"
 
+#include <math.h>
+
 enum { PLAN_STEPS = 4000 };
 #define PLAN_DURATION 30.0
 #define PLAN_TRIAL_SECONDS 0.2
@@ -11,6 +13,9 @@ enum { SWEEP_PASSES = 4, CENSUS_PASSES = 3 };
 #define LARGE_LOAD_SECONDS 2.0
 /* A process that took so long to load is large, and dear to fork. */
 #define LARGE_TRIAL_SECONDS 1.0
+/* The surveys and one hold. Their first holds are the likeliest, and get this share of the budget at once. */
+enum { HUNT_PASSES = 7, HUNT_ROUNDS = 4 };
+#define HUNT_HEAD_START 0.05
 #define A_MOMENT 1e-3
 #define NOTHING_ON_DEVICE "The device sweep found no allocation to fail. Does the work run on a GPU?"
 
@@ -29,7 +34,7 @@ void plan_start(struct plan *plan, struct pace *pace, double seconds)
         plan->trials = scenario->trials;
         if (!plan->trials && scenario->plan)
             plan->duration = PLAN_DURATION;
-        else if (!plan->trials && scenario->oom.mode != FAULT_SWEEP)
+        else if (!plan->trials && scenario->oom.mode != FAULT_SWEEP && scenario->schedule != SCHEDULE_RACES)
             plan->trials = plan->traits->default_trials;
     }
     pace->duration = plan->duration > 0 ? MAX(plan->duration - seconds, A_MOMENT) : 0;
@@ -37,7 +42,12 @@ void plan_start(struct plan *plan, struct pace *pace, double seconds)
     for (size_t i = 0; i < part_count; i++) {
         bool can_run =
             !parts[i].needs_gpu || plan->has_gpu || (plan->only && strstr(plan->only, parts[i].name));
+        can_run &= !parts[i].hunts || plan->hunt;
         plan->progress[i].over = !can_run || !part_is_chosen(&parts[i], plan->only, plan->skip);
+        if (parts[i].hunts && plan->hunt) {
+            plan->hunt->is_wanted = scenario->plan ? !plan->progress[i].over : scenario->schedule == SCHEDULE_RACES;
+            plan->hunt->is_forbidden = scenario->plan && !part_is_chosen(&parts[i], NULL, plan->skip);
+        }
     }
 }
 
@@ -87,6 +97,15 @@ static bool next_of_sweep(struct plan *plan, const struct rerunner *rerunner, st
     return true;
 }
 
+static bool next_of_hunt(const struct plan *plan, const struct rerunner *rerunner, struct planned *next)
+{
+    bool has_budget = plan->trials || plan->duration > 0;
+    size_t rounds = next->part ? HUNT_ROUNDS : has_budget ? SIZE_MAX : 1;
+    bool found = hunt_next(rerunner, rounds, !plan->trials && rounds != SIZE_MAX, &next->trial);
+    next->trial.number = plan->next_number;
+    return found;
+}
+
 static bool shares_slow_load(const struct knowledge *knowledge)
 {
     return knowledge->sharing.served && knowledge->pace.cold_start > LARGE_LOAD_SECONDS;
@@ -105,7 +124,8 @@ static const struct part *choose_part(const struct plan *plan, const struct know
         double turns = (double)progress->turns;
         double use = (plan->trials ? turns : progress->seconds + 1e-3 * turns) / parts[i].weight;
         use += spares_loads && parts[i].loads_anew ? pace->duration : 0;
-        if (!progress->over && progress->turns < parts[i].at_least &&
+        bool has_head_start = parts[i].hunts && !plan->trials && progress->seconds < HUNT_HEAD_START * pace->duration && !pace_is_past_deadline(pace);
+        if (!progress->over && (progress->turns < parts[i].at_least || has_head_start) &&
             !(pace->firm && pace_is_past_deadline(pace)))
             return &parts[i];
         if (!progress->over && use < best_use) {
@@ -135,6 +155,12 @@ static bool sweep_fits(const struct sweep *sweep, const struct knowledge *knowle
            pass * (SWEEP_PASSES + (sweep->sites ? 0 : CENSUS_PASSES)) <= pace_time_left(&knowledge->pace);
 }
 
+static bool hunt_fits(const struct plan *plan, const struct knowledge *knowledge)
+{
+    double pass = knowledge->pace.step_seconds * (double)knowledge_case_count(knowledge);
+    return plan->hunt->surveyed || pass * HUNT_PASSES <= (knowledge->pace.firm ? pace_time_left(&knowledge->pace) : plan->trials ? INFINITY : knowledge->pace.duration);
+}
+
 static bool next_of_part(struct plan *plan, const struct rerunner *rerunner, struct planned *next)
 {
     const struct part *part = next->part;
@@ -144,8 +170,10 @@ static bool next_of_part(struct plan *plan, const struct rerunner *rerunner, str
     trial->mix.steps = PLAN_STEPS;
     trial->seconds = shares_slow_load(rerunner->knowledge) ? LARGE_TRIAL_SECONDS : PLAN_TRIAL_SECONDS;
     trial->measure_memory = false;
-    if (part->sweeps && !sweep_fits(&progress->sweep, rerunner->knowledge)) {
+    if (part->sweeps ? !sweep_fits(&progress->sweep, rerunner->knowledge) : part->hunts && !hunt_fits(plan, rerunner->knowledge)) {
         progress->over = progress->did_not_fit = true;
+    } else if (part->hunts) {
+        progress->over = !next_of_hunt(plan, rerunner, next);
     } else if (part->sweeps) {
         trial->mix.oom.mode = FAULT_SWEEP;
         trial->mix.oom.allocator = part->allocator;
@@ -204,12 +232,12 @@ bool plan_next(struct plan *plan, const struct rerunner *rerunner, struct planne
     *next =
         (struct planned){.trial = trial_of_scenario(scenario, plan->traits, plan->seed, plan->next_number)};
     bool found =
-        !scenario->plan && (scenario->oom.mode != FAULT_SWEEP || next_of_sweep(plan, rerunner, next));
+        !scenario->plan && (scenario->schedule == SCHEDULE_RACES ? next_of_hunt(plan, rerunner, next) : scenario->oom.mode != FAULT_SWEEP || next_of_sweep(plan, rerunner, next));
     while (scenario->plan && !found && (next->part = choose_part(plan, rerunner->knowledge)))
         found = next_of_part(plan, rerunner, next);
     if (scenario->plan && !found && !plan->next_number)
         found = note_futile(plan);
-    if (!next->site)
+    if (!next->site && !trial_race_task(&next->trial))
         next->trial.may_follow = may_follow(plan, next);
     /* The built-in plan's first trial leaves time for the fresh processes that its outputs are held against.
      */
@@ -235,6 +263,8 @@ bool plan_list_unchecked(const struct plan *plan, struct knowledge *knowledge)
     /* Unless it was asked for by name, that only means that the workload has no use for the GPU. */
     if (plan->only && strstr(plan->only, "oom-device") && !plan->futile && device_sweep_was_idle(plan))
         unchecked_add(&knowledge->unchecked, "failed allocations", NOTHING_ON_DEVICE);
+    if (plan->hunt)
+        hunt_list_unchecked(plan->hunt, knowledge);
     bool none_whole = knowledge->pace.any_cut_short && !knowledge->pace.any_whole;
     if (none_whole)
         unchecked_add(&knowledge->unchecked, "steps",

@@ -2,6 +2,7 @@
 #ifndef GILROY_PLAN_PLAN_H
 #define GILROY_PLAN_PLAN_H
 
+#include "plan/hunt.h"
 #include "plan/parts.h"
 #include "plan/sweep.h"
 
@@ -14,6 +15,7 @@ struct plan {
     double duration;
     const char *only, *skip;
     bool has_gpu;
+    struct hunt *hunt; /* the rerunners', or NULL */
 
     int64_t next_number;
     const char *futile;        /* a constant: why it has nothing to try, once that is known */

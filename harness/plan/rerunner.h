@@ -10,6 +10,7 @@ struct rerunner {
     struct observation (*run)(void *self, const struct trial *trial);
     void *self;
     struct knowledge *knowledge; /* which each trial adds to */
+    struct hunt *hunt;           /* NULL where gilroy takes no steps, and so can't look for races */
 };
 
 static inline struct observation rerun(const struct rerunner *rerunner, const struct trial *trial)

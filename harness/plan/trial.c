@@ -87,6 +87,12 @@ bool trial_has_faults(const struct trial *trial)
     return trial->mix.oom.mode != FAULT_NONE;
 }
 
+enum race_task trial_race_task(const struct trial *trial)
+{
+    bool fits = trial->mix.schedule == SCHEDULE_RACES && trial->mix.inference_threads == 2 && !trial->debugged;
+    return fits ? trial->race.task : RACE_TASK_NONE;
+}
+
 struct trial trial_on_one_thread(const struct trial *trial)
 {
     struct trial alone = *trial;
@@ -133,5 +139,11 @@ bool trial_save_scenario(const struct trial *trial, const char *path, const char
         saved.oom.mode = FAULT_SWEEP;
         saved.oom.site = saved.oom.nth = 0;
     }
+    const struct race_settings *race = &trial->race;
+    g_autofree char *function = trial_race_task(trial) == RACE_TASK_HOLD ? write_function(trial->write->event) : NULL;
+    if (function)
+        saved.hold = (struct hold_wish){function, race->site.offset, race->nth, race->warm, race->before, race->crossed};
+    else if (saved.schedule != SCHEDULE_RACES)
+        saved.hold = (struct hold_wish){0};
     return scenario_save(&saved, path, comment, err);
 }

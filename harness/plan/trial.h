@@ -2,6 +2,7 @@
 #ifndef GILROY_PLAN_TRIAL_H
 #define GILROY_PLAN_TRIAL_H
 
+#include "plan/writes.h"
 #include "protocol/instructions.h"
 #include "scenario/scenario.h"
 
@@ -28,6 +29,8 @@ struct trial {
     bool survey;       /* it is run for its evidence, and its outputs are not compared */
     bool impatient;    /* its first step gets no more time than any other */
     bool lenient;      /* only native code is held to surviving a small failed allocation */
+    struct race_settings race; /* see trial_race_task */
+    struct write *write;       /* at which it holds; borrowed from the hunt */
     size_t order_length;
     uint16_t order[MAX_ORDER_LENGTH]; /* of the cases; with no length, they come in turn */
 };
@@ -44,6 +47,8 @@ bool trial_is_concurrent(const struct trial *trial);
 bool trial_starts_pristine(const struct trial *trial);
 bool trial_needs_new_process(const struct trial *trial);
 bool trial_has_faults(const struct trial *trial);
+/* None where it has since been given other threads, another schedule or a debugger. */
+enum race_task trial_race_task(const struct trial *trial);
 /* The same, but for what the name says. */
 struct trial trial_on_one_thread(const struct trial *trial);
 struct trial trial_without_faults(const struct trial *trial);

@@ -42,7 +42,8 @@ static bool write_instructions(const struct runner *runner, const struct trial *
         .churn_threads = mix->churn_threads,
         .oom_threads = mix->oom_threads,
         .host = mix->host,
-        .schedule = mix->schedule,
+        /* A debugger takes the traps that a hold needs. */
+        .schedule = trial->debugged && mix->schedule == SCHEDULE_RACES ? SCHEDULE_BLIND : mix->schedule,
         .switch_interval = mix->switch_interval,
         .seed = trial->seed,
         .steps = mix->steps,
@@ -50,6 +51,7 @@ static bool write_instructions(const struct runner *runner, const struct trial *
         .seconds = trial->seconds,
         .time_limit = trial->time_limit,
         .faults = mix->oom,
+        .race = trial_race_task(trial) ? trial->race : (struct race_settings){0},
         .order_length = (uint32_t)trial->order_length,
     };
     memcpy(instructions.case_order, trial->order, sizeof instructions.case_order);

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 
+#include "protocol/race.h"
 #include "protocol/settings.h"
 
 #define TRIAL_VARIABLE "GILROY_TRIAL"
@@ -13,7 +14,7 @@
 #define CLAIM_FILE "claimed"
 
 /* Changes with any layout in this folder, so that a probe from another build is refused. */
-enum { PROTOCOL_MAGIC = 0x67696c01 };
+enum { PROTOCOL_MAGIC = 0x67696c02 };
 
 /* What a process does once for many trials, each of which the supervisor then asks for. */
 enum service { SERVICE_NONE, SERVICE_IMPORT, SERVICE_SETUP };
@@ -43,6 +44,7 @@ struct instructions {
     double seconds;    /* after which threads take no further step; 0 for no limit */
     double time_limit; /* the same, however little has been done; a first step is always taken */
     struct fault_settings faults;
+    struct race_settings race;
     uint32_t order_length; /* 0: the cases in turn */
     uint16_t case_order[MAX_ORDER_LENGTH];
     char workload[4096];

@@ -13,6 +13,7 @@ enum schedule {
     SCHEDULE_DELAYS,
     SCHEDULE_SERIAL,
     SCHEDULE_BLIND,
+    SCHEDULE_RACES,
     SCHEDULE_COUNT
 };
 enum { MIXED_SCHEDULES = 3 }; /* that take turns: plain, delays and serial */

@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include "protocol/limits.h"
+#include "protocol/race.h"
 
 /* Files in the trial's folder: root-PID-N, child-PID-N, and data-PID-N for an output's values. */
 #define ROOT_PREFIX "root-"
@@ -95,7 +96,7 @@ struct process_header {
     uint64_t schedule_hash;
     double steps_began, steps_ended;
     uint64_t log_digest; /* the sum of record_digest over the finished records */
-    uint64_t beats;      /* advances while memory checks slow a step down */
+    uint64_t beats;      /* advances while gilroy slows a step down or holds it */
     struct setup_facts setup;
 };
 
@@ -130,14 +131,21 @@ enum record_type {
     RECORD_MEMORY,     /* memory */
     RECORD_WAITING,    /* the Python stack of a thread that then goes on waiting */
     RECORD_COST,       /* cost */
+    RECORD_VARIABLE, /* variable, of the next RECORD_WRITE or RECORD_HOLD; its path from ctx.state */
+    RECORD_WRITE, /* write */
+    RECORD_SURVEYED, /* the survey came to its end */
+    RECORD_HOLD, /* access */
+    RECORD_ACCESS, /* access */
     RECORD_TYPE_COUNT,
 };
 
 enum module_kind { MODULE_LIBRARY, MODULE_INTERPRETER, MODULE_SYSTEM, MODULE_LOADER, MODULE_PROBE };
-enum act { ACT_ALLOCATE, ACT_FREE, ACT_RESIZE, ACT_DROP, ACT_CREATE, ACT_RAISE, ACT_COUNT };
+enum act { ACT_ALLOCATE, ACT_FREE, ACT_RESIZE, ACT_DROP, ACT_CREATE, ACT_RAISE, ACT_REFER, ACT_COUNT };
 /* A function that ends by jumping into the C API leaves no frame. */
 enum top_frame { TOP_FRAME_SEEN, TOP_FRAME_RESTORED, TOP_FRAME_UNSURE };
 enum gil_history { GIL_HELD, GIL_NEVER_HELD, GIL_RELEASED };
+
+enum access_gil { ACCESS_WITHOUT_GIL, ACCESS_WITH_GIL, ACCESS_FREE_THREADED };
 enum crash_flags {
     CRASH_STACK_OVERFLOW = 1,
     CRASH_IN_ALLOCATOR = 2,
@@ -211,6 +219,19 @@ union payload {
     struct cost_payload {
         uint64_t step_nanoseconds, peak_bytes;
     } cost;
+    /* The record's one frame is a static variable's address. Other memory has the stack that allocated it. */
+    struct variable_payload {
+        uint64_t is_static, is_pointed_to;
+    } variable;
+    /* A window is a stretch of the step in which the GIL can't change hands. `count` may stay 0. */
+    struct write_payload {
+        struct race_site site;
+        uint64_t window, count;
+    } write;
+    /* `nth` is for a hold. `resumed` marks the held thread's first access once it has been let go. */
+    struct access_payload {
+        uint64_t write, access_gil, nth, resumed;
+    } access;
 };
 
 /* A line of a Python stack that starts so names the pytest test that was running. */

@@ -14,6 +14,16 @@ static const struct key thread_keys[] = {
     {0},
 };
 
+static const struct key hold_keys[] = {
+    {"function", KEY_TEXT, AT(hold.function)},
+    {"offset", KEY_COUNT, AT(hold.offset), .most = INT64_MAX},
+    {"nth", KEY_COUNT, AT(hold.nth), .least = 1, .most = INT64_MAX},
+    {"warm", KEY_FLAG, AT(hold.warm)},
+    {"before", KEY_FLAG, AT(hold.before)},
+    {"crossed", KEY_FLAG, AT(hold.crossed)},
+    {0},
+};
+
 const struct key oom_keys[] = {
     {"allocator", KEY_CHOICE, AT(oom.allocator), .words = allocator_names},
     {"mode", KEY_CHOICE, AT(oom.mode), .words = fault_mode_names},
@@ -41,6 +51,7 @@ const struct key scenario_keys[] = {
     {"churn", KEY_CHURN, AT(churn), .words = churn_names},
     {"host", KEY_CHOICE, AT(host), .words = host_names},
     {"schedule", KEY_CHOICE, AT(schedule), .words = schedule_names},
+    {"hold", .section = hold_keys},
     {"switch_interval", KEY_DURATION, AT(switch_interval)},
     {"steps", KEY_COUNT, AT(steps), .least = 1, .most = MAX_REPEATS},
     {"trials", KEY_COUNT, AT(trials), .least = 1, .most = MAX_REPEATS},

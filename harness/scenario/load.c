@@ -24,9 +24,12 @@ static bool has_key(const struct key *keys, const char *name)
 /* Replaces the error for an unknown key where there is a better one. */
 static bool refuse_misplaced(const struct node *key, const char *under)
 {
+    /* `nth` is in two sections, and far more often meant for the later. */
+    const struct key *section = NULL;
     for (const struct key *top = scenario_keys; top->name; top++)
-        if (has_key(top->section, key->text))
-            return node_fail(key, "\"%s\" belongs under \"%s\"; check its indentation", key->text, top->name);
+        section = has_key(top->section, key->text) ? top : section;
+    if (section)
+        return node_fail(key, "\"%s\" belongs under \"%s\"; check its indentation", key->text, section->name);
     if (under && has_key(scenario_keys, key->text))
         return node_fail(key, "\"%s\" does not belong under \"%s\"; check its indentation", key->text, under);
     return false;
@@ -96,6 +99,24 @@ static bool check_subject(const struct node *root, const struct scenario *scenar
     return true;
 }
 
+/* `hold` implies the schedule. Its two threads take their turns with nothing else going on. */
+static bool settle_races(const struct node *root, struct scenario *scenario)
+{
+    const struct node *hold = node_find(root, "hold"), *schedule = node_find(root, "schedule");
+    if (hold && !scenario->hold.function)
+        return node_fail(hold, "hold needs the function that makes the write, as in hold: {function: NAME}");
+    if (hold && schedule && scenario->schedule != SCHEDULE_RACES)
+        return node_fail(schedule, "hold belongs to schedule races, not %s", schedule_names[scenario->schedule]);
+    if (hold)
+        scenario->schedule = SCHEDULE_RACES;
+    const char *clash = scenario->program.count ? "a program; it needs a workload's steps, so use blind"
+                        : scenario->oom.mode || scenario->oom_threads ? "failed allocations"
+                        : scenario->churn_threads ? "churn threads"
+                        : scenario->memory_checks ? "memory_checks"
+                        : scenario->plan && hold ? "plan: true" : NULL;
+    return scenario->schedule != SCHEDULE_RACES || !clash || node_fail(schedule ? schedule : hold, "schedule races does not go with %s", clash);
+}
+
 struct scenario *scenario_parse(const char *path, const char *bytes, size_t size, struct error *err)
 {
     g_autofree char *stem = path_stem(path);
@@ -106,7 +127,7 @@ struct scenario *scenario_parse(const char *path, const char *bytes, size_t size
     bool ok = parse_document(&document, bytes, size) &&
               read_section(scenario, document.root, scenario_keys, NULL) &&
               check_subject(document.root, scenario) &&
-              settle_fault_mode(node_find(document.root, "oom"), scenario);
+              settle_fault_mode(node_find(document.root, "oom"), scenario) && settle_races(document.root, scenario);
     return ok ? g_steal_pointer(&scenario) : NULL;
 }
 

@@ -24,6 +24,13 @@ extern const struct shape bound_shape;
 
 enum churn { CHURN_PYTHON, CHURN_MALLOC, CHURN_BOTH }; /* both alternates, from python */
 
+/* A scenario's `hold`, whose keys are these names. */
+struct hold_wish {
+    char *function;       /* NULL where it has none, and each write is held in each way */
+    uint64_t offset, nth; /* of the write to try first, in one build */
+    bool warm, before, crossed;
+};
+
 /* The comments give each member's key, and its value where the key is left out. */
 struct scenario {
     char *name;                /* name; the file's stem */
@@ -40,6 +47,7 @@ struct scenario {
     enum churn churn;          /* churn; both */
     enum host host;            /* host; native */
     enum schedule schedule;    /* schedule; mixed */
+    struct hold_wish hold; /* hold */
     double switch_interval;    /* switch_interval, in seconds; 0, which lets the schedule choose */
     int64_t steps;             /* steps; 0, which lets the campaign choose */
     int64_t trials;            /* trials; 0, which lets the campaign choose */

@@ -11,6 +11,8 @@ enum verdict subject_open(struct subject *subject, const struct subject_kind *ki
     *settings = (struct process_settings){
         .checkout = options.checkout, .hash_seed = hash_mix(options.seed, 0) >> 33, .jobs = options.jobs};
     g_mutex_lock(&subject->lock);
+    struct trial any = trial_of_scenario(scenario, kind->traits, options.seed, 0);
+    hunt_open(&subject->hunt, &any, &subject->lock);
     const char *python = options.python ? options.python : scenario->python ? scenario->python : "python3";
     enum interpreter_status status = interpreter_open(&settings->interpreter, python, err);
     /* A scenario's own environment may simply not have been built here. */
@@ -18,7 +20,6 @@ enum verdict subject_open(struct subject *subject, const struct subject_kind *ki
         return VERDICT_SKIPPED;
     if (status != INTERPRETER_USABLE || !settings_prepare(settings, err))
         return VERDICT_BROKEN;
-    struct trial any = trial_of_scenario(scenario, kind->traits, 0, 0);
     g_auto(GStrv) variables = settings_variables(settings, &any, NULL, NULL);
     machine_describe(settings->interpreter.environment, variables);
     return interpreter_has(&settings->interpreter, &scenario->required, variables, err);
@@ -32,6 +33,7 @@ void subject_free(struct subject *subject)
     g_mutex_unlock(&subject->lock);
     process_settings_free(&subject->settings);
     knowledge_free(&subject->knowledge);
+    hunt_free(&subject->hunt);
     g_free(subject->name);
 }
 
@@ -45,7 +47,7 @@ void job_start(struct job *job, struct subject *subject)
 {
     *job = (struct job){subject,
                         {&subject->settings, &subject->knowledge, &subject->shelf, .lock = &subject->lock},
-                        {run_trial, job, &subject->knowledge}};
+                        {run_trial, job, &subject->knowledge, subject->kind->traits->takes_steps ? &subject->hunt : NULL}};
 }
 
 void job_free(struct job *job)

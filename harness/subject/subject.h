@@ -3,7 +3,7 @@
 #ifndef GILROY_SUBJECT_SUBJECT_H
 #define GILROY_SUBJECT_SUBJECT_H
 
-#include "plan/rerunner.h"
+#include "plan/hunt.h"
 #include "process/runner.h"
 
 /* Zeroed means the defaults. Strings are borrowed. */
@@ -24,6 +24,7 @@ struct subject {
     GMutex lock;
     struct process_settings settings;
     struct knowledge knowledge;
+    struct hunt hunt;
     struct shelf shelf;
     struct references *references; /* a workload's */
 };

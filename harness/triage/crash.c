@@ -39,7 +39,8 @@ static void check_wandering(struct inquiry *inquiry)
         regroup_by_subject(sighting->finding, inquiry->subject);
         sighting->finding->wanders = true;
     }
-    if (needs_threads && inquiry_needs_threads(inquiry, &seen))
+    inquiry->needs_threads = needs_threads && inquiry_needs_threads(inquiry, &seen);
+    if (inquiry->needs_threads)
         draft_note(sighting->finding, "One thread alone did not crash, so this is probably a race.");
 }
 

@@ -4,6 +4,7 @@
 #include "finding/identity.h"
 #include "triage/crash.h"
 #include "triage/mismatch.h"
+#include "triage/race.h"
 #include "util/interrupt.h"
 
 enum { CONFIRMATIONS = 6, SLOW_CONFIRMATIONS = 2, FORK_CONTROLS = 3, LEAK_STRETCH = 16 };
@@ -30,7 +31,8 @@ static bool exception_identify(struct inquiry *inquiry)
     AUTO(observation) seen = inquiry_rerun(inquiry, &alone);
     if (!observation_find(&seen, finding) && !seen.interrupted && !seen.broken) {
         regroup_by_python_line(finding, inquiry->subject);
-        if (inquiry_needs_threads(inquiry, &seen))
+        inquiry->needs_threads = inquiry_needs_threads(inquiry, &seen);
+        if (inquiry->needs_threads)
             draft_note(finding, "One thread alone did not raise it, so this is probably a race.");
     }
     return true;
@@ -96,7 +98,7 @@ bool explain_identify(struct inquiry *inquiry)
     if (inquiry->sighting->symptom && trial_has_faults(&inquiry->trial))
         check_without_faults(inquiry);
     ptrdiff_t kind = inquiry->sighting->finding->kind - finding_kinds;
-    return !explainers[kind].identify || explainers[kind].identify(inquiry);
+    return inquiry->sighting->finding->race || !explainers[kind].identify || explainers[kind].identify(inquiry);
 }
 
 /* A race is likelier in one kind of process than another, so only what one thread shows is put down to
@@ -126,8 +128,11 @@ static bool is_worth_confirming(const struct inquiry *inquiry, int *slow_confirm
 bool explain_cause(struct inquiry *inquiry, int *slow_confirmations)
 {
     ptrdiff_t kind = inquiry->sighting->finding->kind - finding_kinds;
-    if (explainers[kind].find_cause)
+    if (explainers[kind].find_cause && !inquiry->sighting->finding->race)
         explainers[kind].find_cause(inquiry);
+    /* To learn whether one thread hangs too would cost a whole wait, and a hold's controls will tell. */
+    if (inquiry->needs_threads || kind == KIND_HANG)
+        race_search(inquiry);
     if (inquiry->forked && !is_worth_confirming(inquiry, slow_confirmations)) {
         draft_detail(inquiry->sighting->finding, "fresh process",
                      "not tried, to save time; a replay starts one");

@@ -2,7 +2,21 @@
 
 #include "detect/draft.h"
 #include "finding/identity.h"
+#include "triage/proof.h"
 #include "util/interrupt.h"
+
+struct inquiry inquiry_open(const struct rerunner *rerunner, const char *subject, const struct trial *trial,
+                            const struct observation *seen, struct sighting *sighting)
+{
+    struct inquiry inquiry = {rerunner, subject, *trial, sighting, seen->forked, seen->steps, .seconds = seen->seconds};
+    inquiry.lineage = seen->evidence.lineage;
+    inquiry.held_at = proof_held_at(seen);
+    inquiry.trial.echo = inquiry.trial.may_follow = false;
+    inquiry.trial.time_limit = 0;
+    /* Shutting down needs a new process each time, so reruns do it only where it may matter. */
+    inquiry.trial.finalize &= seen->reached_shutdown && sighting->when.role != ROLE_INFERENCE;
+    return inquiry;
+}
 
 struct observation inquiry_rerun(struct inquiry *inquiry, const struct trial *trial)
 {

@@ -14,7 +14,13 @@ struct inquiry {
     double seconds;            /* and how long it ran */
     bool broke;                /* a rerun could not test, so what it did not show proves nothing */
     struct lineage lineage;    /* of its process */
+    uint64_t held_at;          /* see proof_held_at */
+    bool needs_threads;        /* reruns on one thread did not show it */
+    bool hurried;              /* the run ends at its first finding */
 };
+
+struct inquiry inquiry_open(const struct rerunner *rerunner, const char *subject, const struct trial *trial,
+                            const struct observation *seen, struct sighting *sighting);
 
 /* Every rerun goes through here. One that breaks is listed as unchecked. */
 struct observation inquiry_rerun(struct inquiry *inquiry, const struct trial *trial);

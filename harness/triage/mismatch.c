@@ -131,6 +131,7 @@ void mismatch_find_cause(struct inquiry *inquiry)
         int threads = inquiry->trial.mix.inference_threads;
         if (inquiry->broke || interrupt_received())
             return;
+        inquiry->needs_threads = threads > 1;
         if (threads > 1)
             draft_note(inquiry->sighting->finding,
                        "One thread is right and %d threads are wrong, so this is a race.", threads);

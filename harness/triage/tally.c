@@ -4,7 +4,9 @@
 #include "finding/identity.h"
 #include "finding/likeness.h"
 #include "finding/rank.h"
+#include "plan/hunt.h"
 #include "triage/explain.h"
+#include "triage/race.h"
 #include "triage/warm.h"
 #include "util/turn.h"
 
@@ -141,9 +143,11 @@ static struct finding *settle(struct tally *tally, struct inquiry *inquiry, doub
                               struct entry *entry)
 {
     struct finding *finding;
-    if (is_settled(tally, inquiry, &finding))
+    /* Another race may do the same harm as one that is known. */
+    if (!race_is_suspected(inquiry) && is_settled(tally, inquiry, &finding))
         return finding;
     turn_take(&tally->turn, tally->lock);
+    race_explain_hold(inquiry);
     /* Another job may have been explaining this very finding. */
     if (!is_settled(tally, inquiry, &finding))
         finding = investigate(tally, inquiry, steps_began, entry);
@@ -154,7 +158,7 @@ static struct finding *settle(struct tally *tally, struct inquiry *inquiry, doub
 static void count_hit(struct finding *finding, const struct sighting *sighting, struct observation *seen)
 {
     const struct finding *sighted = sighting->finding;
-    const struct frame *place = sighted->culprit ? sighted->culprit : innermost(sighted->stack);
+    const struct frame *place = sighted->race ? sighting->harmed_at : sighted->culprit ? sighted->culprit : innermost(sighted->stack);
     /* What also happens with no failure kept this one from being judged. */
     if (seen->sightings.after_fault == sighting->harm && !finding_is(finding, KIND_OOM))
         seen->sightings.after_fault = HARM_NOT_REACHED;
@@ -169,29 +173,38 @@ static void count_hit(struct finding *finding, const struct sighting *sighting, 
         explain_confirm(finding);
 }
 
-struct entry tally_enter(struct tally *tally, const struct rerunner *rerunner, const struct trial *trial,
-                         struct observation *seen)
+static void enter_sightings(struct tally *tally, const struct rerunner *rerunner, const struct trial *trial,
+                            struct observation *seen, struct entry *entry)
 {
-    struct entry entry = {.clean = true};
     g_autoptr(GPtrArray) findings = g_ptr_array_new();
     list_foreach (sighting, seen->sightings) {
-        struct inquiry inquiry = {rerunner,    tally->subject,          *trial, sighting, seen->forked,
-                                  seen->steps, .seconds = seen->seconds};
-        inquiry.lineage = seen->evidence.lineage;
-        inquiry.trial.echo = inquiry.trial.may_follow = false;
-        inquiry.trial.time_limit = 0;
-        /* Shutting down needs a new process each time, so reruns do it only where it may matter. */
-        inquiry.trial.finalize &= seen->reached_shutdown && sighting->when.role != ROLE_INFERENCE;
-        g_ptr_array_add(findings, settle(tally, &inquiry, seen->steps_began, &entry));
-        if (entry.void_trial)
-            return entry;
+        struct inquiry inquiry = inquiry_open(rerunner, tally->subject, trial, seen, sighting);
+        inquiry.hurried = tally->hurried;
+        g_ptr_array_add(findings, settle(tally, &inquiry, seen->steps_began, entry));
+        if (entry->void_trial)
+            return;
     }
     /* A trial is one hit, however many of its sightings belong to a finding. */
     for (guint i = 0, first; i < findings->len; i++) {
         if (!findings->pdata[i] || !g_ptr_array_find(findings, findings->pdata[i], &first) || first < i)
             continue;
         count_hit(findings->pdata[i], seen->sightings.items[i], seen);
-        entry.clean &= seen->sightings.items[i]->finding->minor;
+        entry->clean &= seen->sightings.items[i]->finding->minor;
+    }
+}
+
+struct entry tally_enter(struct tally *tally, const struct rerunner *rerunner, const struct trial *trial,
+                         struct observation *seen)
+{
+    struct entry entry = {.clean = true};
+    enter_sightings(tally, rerunner, trial, seen, &entry);
+    for (size_t i = 0; rerunner->hunt && i < rerunner->hunt->solved.count && !entry.void_trial; i++) {
+        struct solved_race *solved = rerunner->hunt->solved.items[i];
+        if (!solved->is_owed)
+            continue;
+        solved->is_owed = false;
+        solved->trial.number = trial->number;
+        enter_sightings(tally, rerunner, &solved->trial, &solved->seen, &entry);
     }
     return entry;
 }

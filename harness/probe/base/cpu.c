@@ -95,13 +95,24 @@ void cpu_single_step(ucontext_t *context, bool on)
     *flags = on ? *flags | TRAP_FLAG : *flags & ~(greg_t)TRAP_FLAG;
 }
 
-static uintptr_t call_target(const greg_t *registers, const unsigned char *code, const unsigned char *end,
-                             bool extended)
+uintptr_t cpu_numbered_register(const ucontext_t *context, unsigned number)
 {
     static const int numbers[] = {REG_RAX, REG_RCX, REG_RDX, REG_RBX, REG_RSP, REG_RBP, REG_RSI, REG_RDI,
                                   REG_R8,  REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15};
+    return (uintptr_t)context->uc_mcontext.gregs[numbers[number]];
+}
+
+bool cpu_fault_is_write(const ucontext_t *context)
+{
+    enum { WRITE_BIT = 2 };
+    return context->uc_mcontext.gregs[REG_ERR] & WRITE_BIT;
+}
+
+static uintptr_t call_target(const ucontext_t *context, const unsigned char *code, const unsigned char *end,
+                             bool extended)
+{
     unsigned mode = code[1] >> 6;
-    uintptr_t base = (uintptr_t)registers[numbers[(code[1] & 7U) + (extended ? 8 : 0)]];
+    uintptr_t base = cpu_numbered_register(context, (code[1] & 7U) + (extended ? 8 : 0));
     if (mode == 3)
         return base;
     intptr_t offset = mode == 2 ? (intptr_t)(relative_to(end) - (uintptr_t)end) : mode ? (int8_t)end[-1] : 0;
@@ -114,9 +125,9 @@ uintptr_t cpu_finish_call(ucontext_t *context, uintptr_t opcode, uintptr_t retur
     greg_t *registers = context->uc_mcontext.gregs;
     const unsigned char *code = (const unsigned char *)opcode, *end = (const unsigned char *)return_address;
     /* The byte before may be a prefix that picks r8 to r15, or the end of another instruction. */
-    uintptr_t target = call_target(registers, code, end, code[-1] == 0x41);
+    uintptr_t target = call_target(context, code, end, code[-1] == 0x41);
     if (!is_code(target))
-        target = call_target(registers, code, end, false);
+        target = call_target(context, code, end, false);
     registers[REG_RSP] -= 8;
     *(uintptr_t *)registers[REG_RSP] = return_address;
     registers[REG_RIP] = (greg_t)target;
@@ -162,6 +173,18 @@ void cpu_set_breakpoint(uintptr_t opcode)
 bool cpu_is_stub(uintptr_t address)
 {
     (void)address;
+    return false;
+}
+
+uintptr_t cpu_numbered_register(const ucontext_t *context, unsigned number)
+{
+    (void)context, (void)number;
+    return 0;
+}
+
+bool cpu_fault_is_write(const ucontext_t *context)
+{
+    (void)context;
     return false;
 }
 

@@ -16,6 +16,7 @@
 #define CPU_BASE gregs[REG_RBP]
 #define CPU_BASE_COLUMN 6
 #define CPU_LAST_FAULT gregs[REG_CR2]
+#define CPU_CAN_STEP true
 enum { CPU_JUMP_SLOT = R_X86_64_JUMP_SLOT, CPU_GLOB_DAT = R_X86_64_GLOB_DAT };
 #elif defined(__aarch64__)
 #define CPU_OLDEST_GLIBC "GLIBC_2.17"
@@ -25,6 +26,7 @@ enum { CPU_JUMP_SLOT = R_X86_64_JUMP_SLOT, CPU_GLOB_DAT = R_X86_64_GLOB_DAT };
 #define CPU_BASE regs[29]
 #define CPU_BASE_COLUMN 29
 #define CPU_LAST_FAULT fault_address
+#define CPU_CAN_STEP false
 enum { CPU_JUMP_SLOT = R_AARCH64_JUMP_SLOT, CPU_GLOB_DAT = R_AARCH64_GLOB_DAT };
 #else
 #error "the probe supports x86-64 and arm64"
@@ -54,6 +56,10 @@ uintptr_t cpu_finish_call(ucontext_t *context, uintptr_t opcode, uintptr_t retur
 
 /* Whether the code there is a PLT entry's. */
 bool cpu_is_stub(uintptr_t address);
+/* The general register that instructions know by this number, from 0 to 15. */
+uintptr_t cpu_numbered_register(const ucontext_t *context, unsigned number);
+/* Whether the access that faulted was a write. */
+bool cpu_fault_is_write(const ucontext_t *context);
 /* While on, each instruction of the interrupted thread raises SIGTRAP. */
 void cpu_single_step(ucontext_t *context, bool on);
 

@@ -46,6 +46,7 @@ enum {
     PYTHON_TAKES_KEYWORDS = 3,
     PYTHON_BUFFER_RECORDS = 0x1c,
     PYTHON_EVENT_CALL = 0,
+    PYTHON_EVENT_C_CALL = 4,
     PYTHON_EVENT_C_RETURN = 6,
 };
 
@@ -72,6 +73,7 @@ enum {
     X(object *, PySys_GetObject, (const char *)) \
     X(object *, Py_BuildValue, (const char *, ...)) \
     X(object *, PyCFunction_NewEx, (struct python_method *, object *, object *)) \
+    X(void *, PyCFunction_GetFunction, (object *)) \
     X(object *, PyInstanceMethod_New, (object *)) \
     X(int, PyArg_ParseTupleAndKeywords, (object *, object *, const char *, const char *const *, ...)) \
     X(object *, PyObject_Call, (object *, object *, object *)) \
@@ -92,6 +94,8 @@ enum {
     X(object *, PyTuple_GetItem, (object *, ssize_t)) \
     X(object *, PyMapping_Items, (object *)) \
     X(object *, PyDict_GetItem, (object *, object *)) \
+    X(int, PyDict_Next, (object *, ssize_t *, object **, object **)) \
+    X(int, PyType_IsSubtype, (object *, object *)) \
     X(int, PyDict_SetItem, (object *, object *, object *)) \
     X(object *, PyObject_GetAttr, (object *, object *)) \
     X(object *, _PyType_Lookup, (object *, object *)) \
@@ -117,7 +121,8 @@ enum {
 
 #define PYTHON_OBJECTS(X) \
     X(_Py_NoneStruct) X(PyBool_Type) X(PyLong_Type) X(PyFloat_Type) X(PyComplex_Type) X(PyUnicode_Type) \
-    X(PyList_Type) X(PyTuple_Type) X(PyDict_Type) X(PyBaseObject_Type) X(PyCFunction_Type) X(_Py_FalseStruct)
+    X(PyList_Type) X(PyTuple_Type) X(PyDict_Type) X(PyBaseObject_Type) X(PyCFunction_Type) X(_Py_FalseStruct) \
+    X(PyType_Type) X(PyModule_Type) X(PyFunction_Type)
 /* clang-format on */
 
 struct python {

@@ -9,6 +9,8 @@
 #include "probe/hooks/heap.h"
 #include "probe/hooks/python_locks.h"
 #include "probe/hooks/redirect.h"
+#include "probe/races/races.h"
+#include "probe/races/turns.h"
 #include "probe/recording/stack.h"
 #include "probe/roles/roles.h"
 #include "probe/workload/exception.h"
@@ -20,8 +22,9 @@ static void (*const features[][MOMENT_COUNT])(void) = {
     {[AT_PYTHON_READY] = gil_calibrate},
     {[AT_PYTHON_READY] = python_locks_install},
     {[AT_PYTHON_READY] = redirect_start, [AT_TRIAL_START] = redirect_start},
+    {[AT_PYTHON_READY] = races_prepare_early, [AT_TRIAL_START] = races_prepare, [AT_REST] = turns_forget, [AT_CHILD_START] = races_after_fork},
     {[AT_PYTHON_READY] = guard_install, [AT_TRIAL_START] = guard_install},
-    {[AT_TRIAL_START] = heap_watch},
+    {[AT_PYTHON_READY] = heap_watch_import, [AT_TRIAL_START] = heap_watch},
     {[AT_TRIAL_START] = fence_start},
     {[AT_STEPS_END] = fault_end, [AT_REST] = fault_forget, [AT_CHILD_START] = fault_end},
     {[AT_STEPS_END] = guard_verify},

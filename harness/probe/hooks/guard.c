@@ -3,6 +3,7 @@
 #include "probe/features/fault.h"
 #include "probe/features/fence.h"
 #include "probe/features/gil.h"
+#include "probe/races/races.h"
 #include "probe/recording/evidence.h"
 #include "probe/recording/slots.h"
 #include "probe/recording/tail_calls.h"
@@ -63,6 +64,8 @@ static void *allocate_really(const struct domain *domain, size_t size, bool zero
     self.beneath_python = true;
     void *block = zeroed ? real->calloc(real->context, 1, size) : real->malloc(real->context, size);
     self.beneath_python = false;
+    if (races_on)
+        races_note_block(block, size, domain == &objects);
     return block;
 }
 
@@ -71,6 +74,8 @@ static void *resize_really(const struct domain *domain, void *old, size_t size)
     self.beneath_python = true;
     void *block = domain->real.realloc(domain->real.context, old, size);
     self.beneath_python = false;
+    if (races_on)
+        races_note_block(block, size, domain == &objects);
     return block;
 }
 
@@ -184,7 +189,7 @@ DEFINE_HOOKS(objects)
 void guard_install(void)
 {
     const struct instructions *instructions = &probe.instructions;
-    watching = instructions->memory_checks ||
+    watching = instructions->memory_checks || races_on ||
                (instructions->faults.mode && instructions->faults.allocator == ALLOCATOR_PYTHON);
     if (instructions->memory_checks && !can_fence(&objects))
         probe_note_limit(LIMIT_OBJECTS_UNFENCED);

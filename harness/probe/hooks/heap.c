@@ -3,6 +3,7 @@
 #include "probe/features/fault.h"
 #include "probe/features/fence.h"
 #include "probe/hooks/thread_states.h"
+#include "probe/races/races.h"
 #include "probe/recording/modules.h"
 
 static bool watching;
@@ -22,6 +23,11 @@ static void *allocate_early(size_t size)
     return end <= sizeof early ? early + end - ((size + 15) & ~(size_t)15) : NULL;
 }
 
+void heap_watch_import(void)
+{
+    watching = races_on;
+}
+
 void heap_watch(void)
 {
     const struct instructions *instructions = &probe.instructions;
@@ -29,6 +35,7 @@ void heap_watch(void)
                (instructions->faults.mode && instructions->faults.allocator != ALLOCATOR_DEVICE);
     if (watching && modules_kind_at((uintptr_t)libc_lookup(RTLD_DEFAULT, "malloc")) == MODULE_SYSTEM)
         probe_note_limit(LIMIT_MALLOC_UNSEEN);
+    watching |= races_on;
 }
 
 static void *failed(size_t size, const char *function)
@@ -47,8 +54,13 @@ static inline bool is_struck(size_t size, const char *function)
     return true;
 }
 
+/* A sign of -1 is for a block that is about to be freed or moved. */
 static void account(void *block, int64_t sign)
 {
+    if (block && races_on && sign > 0)
+        races_note_block(block, libc()->malloc_usable_size(block), false);
+    else if (block && races_on)
+        races_note_freeing(block, libc()->malloc_usable_size(block));
     if (block && probe.instructions.faults.mode == FAULT_BUDGET)
         fault_account(ALLOCATOR_MALLOC, sign * (int64_t)libc()->malloc_usable_size(block));
 }
@@ -174,6 +186,8 @@ INTERPOSER void *mmap(void *address, size_t size, int protection, int flags, int
         failed(size, "mmap");
     else if (watching && takes_memory && memory != MAP_FAILED)
         fault_remember_block(ALLOCATOR_MALLOC, (uintptr_t)memory, size);
+    if (races_on && memory != MAP_FAILED)
+        races_note_freeing(memory, size);
     return memory;
 }
 
@@ -184,5 +198,7 @@ INTERPOSER int munmap(void *address, size_t size)
 {
     if (watching)
         fault_forget_block(ALLOCATOR_MALLOC, (uintptr_t)address);
+    if (races_on)
+        races_note_freeing(address, size);
     return libc()->munmap(address, size);
 }

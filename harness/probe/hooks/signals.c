@@ -1,4 +1,5 @@
-/* signals.c: keeps the signal of blind delays out of a program that handles it, blocks it or waits for it. */
+/* signals.c: keeps the signal of blind delays out of a program that handles it, blocks it or waits for it,
+ * and keeps a workload from blocking those of the search for races. */
 #include "probe/features/blind.h"
 
 static void give_signal_back(int signal_number)
@@ -31,6 +32,14 @@ static int set_mask(__typeof__(sigprocmask) *real, int how, const sigset_t *set,
     bool matters = set && !self.in_handler && blind_is_on();
     if (matters && how != SIG_UNBLOCK && sigismember(set, BLIND_SIGNAL))
         blind_stop_own();
+    sigset_t allowed;
+    /* In any trial, since a thread may live on into another. The kernel ends a thread that blocks these. */
+    if (set && how != SIG_UNBLOCK && probe.root && !probe.instructions.program) {
+        allowed = *set;
+        sigdelset(&allowed, SIGSEGV);
+        sigdelset(&allowed, SIGTRAP);
+        set = &allowed;
+    }
     int result = real(how, set, old);
     if (matters)
         blind_start_own();

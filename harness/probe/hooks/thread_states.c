@@ -2,6 +2,7 @@
 
 #include "probe/features/gil.h"
 #include "probe/features/schedule.h"
+#include "probe/races/races.h"
 #include "probe/recording/evidence.h"
 #include "probe/recording/tally.h"
 
@@ -71,7 +72,10 @@ static void (*real_acquire)(thread_state *), (*real_release)(thread_state *), (*
 static thread_state *hook_save(void)
 {
     gil_note_release(CALLER, false);
-    return py.PyEval_SaveThread();
+    thread_state *state = py.PyEval_SaveThread();
+    if (races_on)
+        races_after_release(CALLER);
+    return state;
 }
 
 static void hook_restore(thread_state *state)
@@ -81,6 +85,8 @@ static void hook_restore(thread_state *state)
     /* With no GIL to watch, this is where a thread comes back to Python. */
     if (py.free_threaded)
         schedule_before_gil();
+    if (py.free_threaded && races_on)
+        races_before_gil();
     py.PyEval_RestoreThread(state);
 }
 

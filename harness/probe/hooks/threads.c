@@ -2,6 +2,7 @@
 
 #include "probe/features/blind.h"
 #include "probe/hooks/thread_states.h"
+#include "probe/races/age.h"
 #include "probe/recording/slots.h"
 #include "util/seeds.h"
 
@@ -30,6 +31,8 @@ static void enter_thread(void)
     /* A sanitizer unmaps whichever signal stack it finds when the thread ends, so one of its own stays. */
     if (signal_stack && sigaltstack(NULL, &current) == 0 && current.ss_flags & SS_DISABLE)
         sigaltstack(&(stack_t){.ss_sp = signal_stack, .ss_size = SIGNAL_STACK_SIZE}, NULL);
+    if (!probe.instructions.program)
+        age_note_thread(signal_stack, SIGNAL_STACK_SIZE);
     pthread_setspecific(exit_key, signal_stack ? signal_stack : &exit_key);
 
     /* Pools often start their workers with every signal blocked, which would hide their stacks. */
@@ -38,6 +41,7 @@ static void enter_thread(void)
     sigaddset(&needed, DUMP_SIGNAL);
     sigaddset(&needed, SIGSEGV);
     sigaddset(&needed, SIGBUS);
+    sigaddset(&needed, SIGTRAP);
     libc()->pthread_sigmask(SIG_UNBLOCK, &needed, NULL);
     blind_start_own();
 }

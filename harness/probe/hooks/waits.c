@@ -3,6 +3,7 @@
 #include "probe/features/gil.h"
 #include "probe/features/schedule.h"
 #include "probe/hooks/python_locks.h"
+#include "probe/races/races.h"
 #include "probe/recording/slots.h"
 #include "util/clock.h"
 
@@ -47,6 +48,8 @@ INTERPOSER int pthread_mutex_lock(pthread_mutex_t *mutex)
     if (gil_before_mutex(mutex)) {
         if (!self.holds_gil)
             schedule_before_gil();
+        if (!self.holds_gil && races_on)
+            races_before_gil();
         return libc()->pthread_mutex_lock(mutex);
     }
     int result = pthread_mutex_trylock(mutex);

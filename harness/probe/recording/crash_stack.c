@@ -37,14 +37,8 @@ static struct mapping mapping_at(uintptr_t address)
 static enum call call_before(uintptr_t address)
 {
     const struct module *module = modules_find(address);
-    for (size_t i = 0; module && i < module->part_count; i++) {
-        const ElfW(Phdr) *part = &module->parts[i];
-        uintptr_t offset = address - module->base - part->p_vaddr;
-        if (part->p_type == PT_LOAD && part->p_flags & PF_X && offset >= sizeof address &&
-            offset < part->p_memsz)
-            return cpu_call_before(address);
-    }
-    return CALL_NONE;
+    bool is_code = module && modules_has_code(module, address - module->base - sizeof address, sizeof address + 1);
+    return is_code ? cpu_call_before(address) : CALL_NONE;
 }
 
 struct search {

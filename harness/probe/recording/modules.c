@@ -191,6 +191,23 @@ enum module_kind modules_kind_at(uintptr_t address)
     return module ? module->kind : MODULE_LIBRARY;
 }
 
+const struct module *modules_next(const struct module *previous)
+{
+    for (uint32_t i = previous ? previous->index + 1 : 0; i < count_entries(); i++)
+        if (is_loaded(&modules[i]))
+            return &modules[i];
+    return NULL;
+}
+
+bool modules_has_code(const struct module *module, uintptr_t offset, size_t size)
+{
+    for (const ElfW(Phdr) *part = module->parts; part < module->parts + module->part_count; part++)
+        if (part->p_type == PT_LOAD && part->p_flags & PF_X && size <= part->p_memsz &&
+            offset - part->p_vaddr <= part->p_memsz - size)
+            return true;
+    return false;
+}
+
 const struct module *modules_find_unloaded(uintptr_t address)
 {
     const struct module *last = NULL;

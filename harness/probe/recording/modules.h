@@ -27,6 +27,10 @@ void modules_refresh_unlocked(void *argument);
 /* NULL for an address in no file, such as compiled code. */
 const struct module *modules_find(uintptr_t address);
 enum module_kind modules_kind_at(uintptr_t address);
+/* The loaded files in turn, from NULL to NULL. */
+const struct module *modules_next(const struct module *previous);
+/* Whether those bytes are all in the file's code. */
+bool modules_has_code(const struct module *module, uintptr_t offset, size_t size);
 /* The file that was there last, if it has been unloaded; else NULL. */
 const struct module *modules_find_unloaded(uintptr_t address);
 

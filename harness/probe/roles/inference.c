@@ -4,6 +4,8 @@
 #include "probe/features/schedule.h"
 #include "probe/features/token.h"
 #include "probe/hooks/thread_states.h"
+#include "probe/races/races.h"
+#include "probe/roles/duet.h"
 #include "probe/roles/roles.h"
 #include "probe/workload/cost.h"
 #include "probe/workload/growth.h"
@@ -38,8 +40,14 @@ static void take_step(struct runner *runner, bool armed, bool final)
         thread_states_release(runner->ensured);
         runner->ensured = py.PyGILState_Ensure();
         schedule_watch_calls();
+        races_watch_calls();
     }
     workload_step(runner->thread, runner->iteration++, armed, final);
+}
+
+static void take_plain_step(void *runner)
+{
+    take_step(runner, false, false);
 }
 
 static void take_pass(struct runner *runner, bool final)
@@ -106,11 +114,15 @@ static void infer(const struct worker *worker)
     }
     start_together(runner.thread);
     schedule_watch_calls();
+    races_watch_calls();
     if (faults->mode && faults->phase == PHASE_WARM)
         take_pass(&runner, false);
     if (faults->mode && faults->allocator == ALLOCATOR_PYTHON)
         drain_free_lists();
-    take_main_steps(&runner);
+    if (probe.instructions.race.task)
+        duet_play(runner.thread, take_plain_step, &runner);
+    else
+        take_main_steps(&runner);
     recover(&runner);
     gate_arrive(&gates.inference_done);
     if (probe.instructions.host != HOST_PYTHON)

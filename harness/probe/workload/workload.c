@@ -1,6 +1,7 @@
 #include "probe/workload/workload.h"
 
 #include "probe/features/schedule.h"
+#include "probe/races/paths.h"
 #include "probe/recording/evidence.h"
 #include "probe/workload/completion.h"
 #include "probe/workload/exception.h"
@@ -234,6 +235,12 @@ void workload_step(int thread, int64_t iteration, bool armed, bool final)
     ADD(probe.state->header.steps, 1);
     if (iteration + 1 == workload_pass_length())
         probe.state->header.warmed = true;
+}
+
+void workload_name_memory(void)
+{
+    OWNED object *globals = required(python_attribute(module, "__dict__"));
+    paths_walk(shared_state, globals);
 }
 
 void workload_tear_down(void)

@@ -16,6 +16,9 @@ int64_t workload_pass_length(void);
 
 /* With `armed`, its allocations may fail. */
 void workload_step(int thread, int64_t iteration, bool armed, bool final);
+/* Lets a race be named by its path from `ctx.state`, or from a global of the file. */
+void workload_name_memory(void);
+
 /* Drops `ctx.state`, so that what it holds is destroyed while the interpreter is whole. */
 void workload_tear_down(void);
 

@@ -1,0 +1,93 @@
+#include "plan/holds.h"
+
+/* A matrix product writes its buffers from hundreds of instructions. Those after the first few can wait. */
+enum { EARLY_IN_WINDOW = 8, LATE = 2, STATIC_FIRST = 3 };
+
+static void add(struct holds *holds, struct hold hold)
+{
+    *list_add(holds, g_new(struct hold, 1)) = hold;
+}
+
+/* Writes with the GIL are all held at their window's end, so the last stands for the rest. */
+static bool stands_for_window(const struct writes *writes, size_t at)
+{
+    for (size_t later = at + 1; writes->items[at]->is.site.with_gil && later < writes->count && writes->items[later]->is.window == writes->items[at]->is.window; later++)
+        if (writes_share_window(writes->items[at], writes->items[later]))
+            return false;
+    return true;
+}
+
+static bool is_late(const struct writes *writes, size_t at)
+{
+    const struct write *write = writes->items[at];
+    size_t earlier = 0;
+    while (!write->variable && !write->is.site.with_gil && at-- > 0 && earlier < EARLY_IN_WINDOW && writes->items[at]->is.window == write->is.window)
+        earlier += writes_share_window(write, writes->items[at]) && write->is.site.module == writes->items[at]->is.site.module;
+    return earlier == EARLY_IN_WINDOW;
+}
+
+static bool comes_again_when_warm(const struct writes *writes, const struct write *write)
+{
+    list_foreach (other, *writes)
+        if (!write->warm && other->warm && writes_share_instruction(write, other))
+            return true;
+    return false;
+}
+
+static void add_each_way(struct holds *holds, const struct writes *writes, size_t at)
+{
+    struct write *write = writes->items[at];
+    /* A warm hold can follow other trials in a process, so it is the cheaper of two. */
+    bool again = comes_again_when_warm(writes, write);
+    int rank = (is_late(writes, at) ? LATE : 0) + (again ? LATE : 0);
+    add(holds, (struct hold){write, .nth = 1, .is_first = !again, .rank = rank});
+    add(holds, (struct hold){write, .crossed = true, .nth = 1, .rank = rank + 1});
+    /* A thread that has the GIL can't be stopped there. */
+    if (!write->is.site.with_gil)
+        add(holds, (struct hold){write, .before = true, .nth = 1, .rank = rank + 2});
+}
+
+static void add_wished(struct holds *holds, const struct writes *writes, const struct hold_wish *wish, bool any_function)
+{
+    for (size_t at = 0; at < writes->count; at++) {
+        struct write *write = writes->items[at];
+        g_autofree char *function = write_function(write->event);
+        bool is_same = write->is.site.offset == wish->offset;
+        if ((any_function || text_equals(function, wish->function)) && !(wish->before && write->is.site.with_gil))
+            add(holds, (struct hold){write, wish->before, wish->crossed, is_same ? MAX(wish->nth, 1) : 1, .is_first = true, .rank = !is_same});
+    }
+}
+
+static int weight_of(const struct hold *hold)
+{
+    const struct write *write = hold->write;
+    return hold->rank * STATIC_FIRST + (write->is.site.with_gil ? 1 : write->variable ? 0 : 2);
+}
+
+struct holds holds_arrange(const struct writes *writes, const struct hold_wish *wish)
+{
+    struct holds all = {0}, sorted = {0};
+    if (wish->function)
+        add_wished(&all, writes, wish, false);
+    /* Another build may have renamed or inlined it. */
+    if (wish->function && !all.count)
+        add_wished(&all, writes, wish, true);
+    for (size_t at = 0; !wish->function && at < writes->count; at++)
+        if (stands_for_window(writes, at))
+            add_each_way(&all, writes, at);
+    /* Equals keep their order in time, since the first write that does harm is the likeliest cause. */
+    for (int weight = 0; sorted.count < all.count; weight++)
+        list_foreach (hold, all)
+            if (weight_of(hold) == weight)
+                list_add(&sorted, hold);
+    g_free(all.items);
+    return sorted;
+}
+
+void holds_free(struct holds *holds)
+{
+    list_foreach (hold, *holds)
+        g_free(hold);
+    g_free(holds->items);
+    *holds = (struct holds){0};
+}

@@ -1,0 +1,23 @@
+/* holds.h: where and how to hold a thread, likeliest first. Pure. */
+#ifndef GILROY_PLAN_HOLDS_H
+#define GILROY_PLAN_HOLDS_H
+
+#include "plan/writes.h"
+#include "scenario/scenario.h"
+
+struct hold {
+    struct write *write;
+    bool before, crossed;
+    uint64_t nth;
+    bool is_first; /* of its write's: until it has been tried, that write is unchecked */
+    bool planned, searched; /* it has been tried as a counted trial, or by triage */
+    bool showed_something; /* to triage */
+    int rank;
+};
+LIST_TYPE(holds, struct hold *);
+
+/* Each way to hold at each write; or with a function in `wish`, that one way at its writes. */
+struct holds holds_arrange(const struct writes *writes, const struct hold_wish *wish);
+void holds_free(struct holds *holds);
+
+#endif

@@ -1,0 +1,174 @@
+#include "plan/hunt.h"
+
+#include "util/seeds.h"
+#include "util/turn.h"
+
+#define SHORTEST_HOLD 0.25
+#define HOLD_SLOWNESS 5.0
+enum { SURVEYS = 2, BLIND_PASSES = 100 };
+
+void hunt_open(struct hunt *hunt, const struct trial *base, GMutex *lock)
+{
+    *hunt = (struct hunt){trial_without_faults(base), .lock = lock};
+    struct trial *trial = &hunt->base;
+    trial->mix.inference_threads = 2;
+    trial->mix.churn_threads = 0;
+    trial->mix.schedule = SCHEDULE_RACES;
+    trial->mix.switch_interval = 0;
+    trial->mix.steps = 0;
+    trial->passes = 1;
+    trial->seconds = 0;
+    trial->fresh = trial->own_caches = trial->finalize = trial->measure_memory = trial->mix.memory_checks = false;
+}
+
+void hunt_free(struct hunt *hunt)
+{
+    for (size_t warm = 0; warm < SURVEYS; warm++) {
+        observation_free(&hunt->surveys[warm]);
+        observation_free(&hunt->apart[warm]);
+    }
+    list_foreach (solved, hunt->solved) {
+        object_free(solved->race);
+        observation_free(&solved->seen);
+        objects_free(&solved->harms);
+        g_free(solved);
+    }
+    g_free(hunt->solved.items);
+    holds_free(&hunt->holds);
+    writes_free(&hunt->writes);
+}
+
+struct trial hunt_trial(const struct rerunner *rerunner, enum race_task task, bool warm)
+{
+    struct trial trial = rerunner->hunt->base;
+    const struct knowledge *knowledge = rerunner->knowledge;
+    double pass = knowledge->pace.longest_gap * (double)(knowledge_case_count(knowledge) + 1);
+    trial.race = (struct race_settings){task, warm, .seconds = MAX(SHORTEST_HOLD, HOLD_SLOWNESS * pass)};
+    trial.survey = task == RACE_TASK_SURVEY;
+    trial.may_follow = warm && !trial.survey;
+    return trial;
+}
+
+struct trial hunt_hold(const struct rerunner *rerunner, const struct hold *hold)
+{
+    struct trial trial = hunt_trial(rerunner, RACE_TASK_HOLD, hold->write->warm);
+    trial.race.before = hold->before;
+    trial.race.crossed = hold->crossed;
+    trial.race.nth = hold->nth;
+    trial.race.site = hold->write->is.site;
+    trial.write = hold->write;
+    return trial;
+}
+
+static void take_survey(const struct rerunner *rerunner, bool warm)
+{
+    struct hunt *hunt = rerunner->hunt;
+    struct trial trial = hunt_trial(rerunner, RACE_TASK_SURVEY, warm);
+    const struct observation *seen = &hunt->surveys[warm];
+    hunt->surveys[warm] = rerun(rerunner, &trial);
+    const struct process_log *log = evidence_root(&seen->evidence);
+    writes_add(&hunt->writes, log, warm);
+    hunt->is_unable |= seen->evidence.limits & LIMIT_BIT(LIMIT_NO_SURVEY);
+    if ((!log_first(log, RECORD_SURVEYED) || log_first(log, RECORD_EXCEPTION)) && !seen->interrupted && !hunt->is_unable)
+        unchecked_add(&rerunner->knowledge->unchecked, "races",
+                      "A step failed while its writes were being followed, so later ones were not tried for races.");
+}
+
+void hunt_survey(const struct rerunner *rerunner)
+{
+    struct hunt *hunt = rerunner->hunt;
+    const struct hold_wish *wish = &hunt->base.mix.hold;
+    turn_take(&hunt->turn, hunt->lock);
+    /* A hold lasts by the time of a step, which only an ordinary trial can tell. */
+    if (!hunt->surveyed && rerunner->knowledge->pace.longest_gap <= 0) {
+        struct trial calm = trial_on_one_thread(&hunt->base);
+        calm.survey = true;
+        struct observation seen = rerun(rerunner, &calm);
+        observation_free(&seen);
+    }
+    for (int warm = SURVEYS; !hunt->surveyed && warm-- > 0;)
+        if (!wish->function || wish->warm == warm)
+            take_survey(rerunner, warm);
+    if (!hunt->surveyed)
+        hunt->holds = holds_arrange(&hunt->writes, wish);
+    hunt->surveyed = true;
+    g_mutex_unlock(&hunt->turn);
+}
+
+static bool saw_reference_change(const struct observation *survey)
+{
+    log_foreach (evidence_root(&survey->evidence), event, RECORD_VIOLATION)
+        if (event->record.as.violation.act == ACT_REFER)
+            return true;
+    return false;
+}
+
+/* A scenario that names its hold is after one race, and repeats what shows it. */
+static const struct solved_race *find_wished(const struct hunt *hunt)
+{
+    list_foreach (solved, hunt->solved) {
+        g_autofree char *function = hunt->base.mix.hold.function ? write_function(solved->trial.write->event) : NULL;
+        if (function && text_equals(function, hunt->base.mix.hold.function))
+            return solved;
+    }
+    return NULL;
+}
+
+static bool next_hold(const struct rerunner *rerunner, size_t rounds, bool thrifty, struct trial *trial)
+{
+    struct hunt *hunt = rerunner->hunt;
+    for (size_t passed = 0; passed <= hunt->holds.count && (hunt->next - SURVEYS) / hunt->holds.count < rounds; passed++) {
+        size_t number = hunt->next++ - SURVEYS, round = number / hunt->holds.count;
+        struct hold *listed = hunt->holds.items[number % hunt->holds.count], hold = *listed;
+        uint64_t count = hold.write->is.count;
+        listed->planned = true;
+        if (thrifty && (hold.write->solved || (round ? round >= count : hold.searched && !hold.showed_something)))
+            continue;
+        if (round)
+            hold.nth = 1 + (round >= count ? round % count : 1 + hash_mix(hunt->base.seed, number) % (count - 1));
+        *trial = hunt_hold(rerunner, &hold);
+        return true;
+    }
+    return false;
+}
+
+bool hunt_next(const struct rerunner *rerunner, size_t rounds, bool thrifty, struct trial *trial)
+{
+    struct hunt *hunt = rerunner->hunt;
+    bool is_first = !hunt->next, endless = rounds == SIZE_MAX;
+    hunt_survey(rerunner);
+    while (hunt->next < SURVEYS) {
+        bool warm = hunt->next++;
+        *trial = hunt_trial(rerunner, RACE_TASK_SURVEY, warm);
+        if (saw_reference_change(&hunt->surveys[warm]))
+            return true;
+    }
+    const struct solved_race *wished = find_wished(hunt);
+    if (wished) {
+        *trial = wished->trial;
+        trial->race.named = trial->fresh = false;
+        return endless;
+    }
+    if (hunt->holds.count && next_hold(rerunner, rounds, thrifty, trial))
+        return true;
+    *trial = hunt_trial(rerunner, RACE_TASK_APART, false);
+    if (hunt->is_unable) {
+        trial->mix.schedule = SCHEDULE_BLIND;
+        trial->passes = BLIND_PASSES;
+    }
+    return is_first || endless;
+}
+
+void hunt_list_unchecked(const struct hunt *hunt, struct knowledge *knowledge)
+{
+    size_t all = 0, left = 0;
+    list_foreach (hold, hunt->holds) {
+        all += hold->is_first;
+        left += hold->is_first && !hold->planned && !hold->searched && !hold->write->solved;
+    }
+    if (left && hunt->is_wanted && !find_wished(hunt))
+        unchecked_add(&knowledge->unchecked, "races", "The budget ran out before a thread had been held at %zu of the %zu writes to shared memory.", left, all);
+    list_foreach (solved, hunt->solved)
+        if (!solved->has_finding)
+            knowledge_note(knowledge, "A hold showed a race on %s, whose harm these trials did not. `schedule: races` reports it.", solved->race->variable);
+}

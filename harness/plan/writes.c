@@ -1,0 +1,53 @@
+#include "plan/writes.h"
+
+#include "evidence/stacks.h"
+
+/* The trial may have damaged it, and the next one acts on it. */
+static bool is_sound(const struct event *event)
+{
+    const struct write_payload *write = &event->record.as.write;
+    return write->count && event->record.frame_count && write->site.length && write->site.length < RACE_CODE_BYTES &&
+           write->site.anchor < ANCHOR_COUNT;
+}
+
+void writes_add(struct writes *writes, const struct process_log *log, bool warm)
+{
+    size_t first = writes->count;
+    log_foreach (log, event, RECORD_WRITE) {
+        if (!is_sound(event))
+            continue;
+        struct write *write = list_add(writes, g_new(struct write, 1));
+        *write = (struct write){event->record.as.write, event, log_preceding(log, event, RECORD_VARIABLE), .warm = warm};
+        /* One with the GIL is recorded when it is first made, which may be before it first counts. */
+        size_t at = writes->count - 1;
+        for (; at > first && writes->items[at - 1]->is.window > write->is.window; at--)
+            writes->items[at] = writes->items[at - 1];
+        writes->items[at] = write;
+    }
+}
+
+void writes_free(struct writes *writes)
+{
+    list_foreach (write, *writes)
+        g_free(write);
+    g_free(writes->items);
+    *writes = (struct writes){0};
+}
+
+bool writes_share_window(const struct write *left, const struct write *right)
+{
+    return left->warm == right->warm && left->is.window == right->is.window && left->is.site.with_gil == right->is.site.with_gil;
+}
+
+bool writes_share_instruction(const struct write *left, const struct write *right)
+{
+    return left->is.site.module == right->is.site.module && left->is.site.offset == right->is.site.offset &&
+           left->is.site.with_gil == right->is.site.with_gil;
+}
+
+char *write_function(const struct event *event)
+{
+    AUTO(trace) trace = trace_of_event(event);
+    const struct frame *frame = trace_frame(&trace, MAX(trace_culprit(&trace), 0));
+    return *frame_function(frame) ? function_bare_name(frame->function) : module_stem(frame_module(frame));
+}

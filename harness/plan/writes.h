@@ -1,0 +1,31 @@
+/* writes.h: what a survey listed: the instructions that change memory which steps would share. Pure. */
+#ifndef GILROY_PLAN_WRITES_H
+#define GILROY_PLAN_WRITES_H
+
+#include "evidence/log.h"
+
+/* It borrows from the survey's log. */
+struct write {
+    struct write_payload is;
+    const struct event *event;
+    const struct event *variable; /* NULL unless it is a static one */
+    bool warm;                    /* the survey came after another thread's pass */
+    /* Triage adds these. */
+    struct solved_race *solved;
+    bool refuted[2]; /* by `crossed`: the harm of holding here is not this write's doing */
+};
+LIST_TYPE(writes, struct write *);
+
+/* Adds those of a survey, in order of time. */
+void writes_add(struct writes *writes, const struct process_log *log, bool warm);
+void writes_free(struct writes *writes);
+
+/* Whether they were made in one stretch in which the GIL can't change hands. */
+bool writes_share_window(const struct write *left, const struct write *right);
+bool writes_share_instruction(const struct write *left, const struct write *right);
+
+/* What a scenario's `hold.function` calls the code of a RECORD_WRITE: its function, or else its library.
+ * The caller frees it. */
+char *write_function(const struct event *event);
+
+#endif

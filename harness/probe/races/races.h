@@ -1,0 +1,29 @@
+/* races.h: what the hooks and the inference threads tell the search for races. */
+#ifndef GILROY_PROBE_RACES_RACES_H
+#define GILROY_PROBE_RACES_RACES_H
+
+#include "probe/base/python.h"
+
+/* Whether this process is to tell of its blocks and of the GIL. */
+extern bool races_on;
+
+/* Reads the instructions. The first is for before the import, whose blocks may have to be named. */
+void races_prepare_early(void);
+void races_prepare(void);
+
+/* These need the GIL. The first is for each inference thread, and the others go around the first's pass. */
+void races_watch_calls(void);
+void races_begin(void);
+void races_end(void);
+
+/* An object of Python's is not named by who allocated it. Safe in hooks. */
+void races_note_block(const void *block, size_t size, bool is_object);
+void races_note_freeing(const void *block, size_t size);
+
+/* Just after `caller` has released the GIL, and just before it is taken. */
+void races_after_release(uintptr_t caller);
+void races_before_gil(void);
+
+void races_after_fork(void);
+
+#endif

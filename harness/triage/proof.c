@@ -1,0 +1,155 @@
+#include "triage/proof.h"
+
+#include "detect/race.h"
+#include "finding/likeness.h"
+#include "util/clock.h"
+#include "util/interrupt.h"
+
+enum { EARLIER_WRITES = 32, CONTROLS = 2, NAMINGS = 3 };
+/* Watching a page may slow the second thread by this much. */
+#define WATCHING_SECONDS 5.0
+
+bool proof_applies_to(const struct sighting *sighting)
+{
+    const struct finding *finding = sighting->finding;
+    return !finding->minor && (finding_is(finding, KIND_CRASH) || finding_is(finding, KIND_MISMATCH) ||
+                               finding_is(finding, KIND_EXCEPTION) || finding_is(finding, KIND_HANG));
+}
+
+bool proof_is_harm(const struct rerunner *rerunner, bool warm, const struct sighting *sighting)
+{
+    struct hunt *hunt = rerunner->hunt;
+    if (!proof_applies_to(sighting))
+        return false;
+    if (!hunt->has_apart[warm]) {
+        struct trial apart = hunt_trial(rerunner, RACE_TASK_APART, warm);
+        struct observation seen = rerun(rerunner, &apart);
+        observation_free(&hunt->apart[warm]);
+        hunt->apart[warm] = seen;
+        hunt->has_apart[warm] = true;
+    }
+    return !observation_find(&hunt->apart[warm], sighting->finding);
+}
+
+uint64_t proof_held_at(const struct observation *seen)
+{
+    const struct event *hold = log_first(evidence_root(&seen->evidence), RECORD_HOLD);
+    return hold ? hold->record.as.access.nth & UINT32_MAX : 0;
+}
+
+struct sighting *proof_find_harm(const struct rerunner *rerunner, bool warm, const struct observation *seen)
+{
+    list_foreach (sighting, seen->sightings)
+        if (proof_held_at(seen) && proof_is_harm(rerunner, warm, sighting))
+            return sighting;
+    return NULL;
+}
+
+bool proof_is_due(const struct hunt *hunt, const struct trial *trial)
+{
+    return trial_race_task(trial) == RACE_TASK_HOLD && !trial->write->solved && !trial->write->refuted[trial->race.crossed] &&
+           hunt->wasted_seconds < MAX_RACE_SEARCH_SECONDS;
+}
+
+/* A harmless variable that is written in the midst of a race does the same harm from either side. */
+static bool other_side_is_clean(const struct rerunner *rerunner, struct hold hold)
+{
+    hold.before = !hold.before;
+    struct trial control = hunt_hold(rerunner, &hold);
+    for (int tries = pace_tries(&rerunner->knowledge->pace, CONTROLS); tries > 0; tries--) {
+        AUTO(observation) seen = rerun(rerunner, &control);
+        if (seen.broken || seen.interrupted || !proof_held_at(&seen) || proof_find_harm(rerunner, hold.write->warm, &seen))
+            return false;
+    }
+    return true;
+}
+
+static bool is_beside(const struct write *write, const struct write *other)
+{
+    return writes_share_window(write, other) && write->is.site.module == other->is.site.module;
+}
+
+static void name_group(const struct hunt *hunt, const struct write *write, struct race *race)
+{
+    list_foreach (other, hunt->writes) {
+        g_autofree char *name = race->memory == RACE_STATIC && other->variable && is_beside(write, other) ? race_static_name(other->variable) : NULL;
+        if (name && !text_equals(name, race->variable) && race->group.count < MAX_ALIASES)
+            strings_add_once(&race->group, "%s", name);
+    }
+}
+
+/* What one library writes in one stretch is one race, in the first call and in later ones. */
+static void mark_solved(const struct hunt *hunt, const struct write *write, struct solved_race *solved)
+{
+    list_foreach (twin, hunt->writes)
+        if (writes_share_instruction(twin, write))
+            list_foreach (other, hunt->writes)
+                if (!other->solved && is_beside(twin, other))
+                    other->solved = solved;
+}
+
+/* A new process also confirms it, and knows who allocated each block. The last try is any, for a harm that
+ * needs a fork's layout. */
+static bool name_race(const struct rerunner *rerunner, const struct hold *hold)
+{
+    struct hunt *hunt = rerunner->hunt;
+    struct trial trial = hunt_hold(rerunner, hold);
+    trial.race.named = true;
+    trial.race.seconds += WATCHING_SECONDS;
+    trial.may_follow = false;
+    for (int left = pace_tries(&rerunner->knowledge->pace, NAMINGS - 1); left >= 0 && !interrupt_received(); left--) {
+        trial.fresh = left > 0;
+        AUTO(observation) seen = rerun(rerunner, &trial);
+        AUTO_OBJECT struct race *race = race_of_log(evidence_root(&seen.evidence));
+        if (!race || !proof_find_harm(rerunner, hold->write->warm, &seen))
+            continue;
+        name_group(hunt, hold->write, race);
+        struct solved_race *solved = list_add(&hunt->solved, g_new(struct solved_race, 1));
+        *solved = (struct solved_race){g_steal_pointer(&race), trial, .seen = seen};
+        seen = (struct observation){0};
+        list_foreach (sighting, solved->seen.sightings)
+            if (proof_is_harm(rerunner, hold->write->warm, sighting))
+                list_add(&solved->harms, object_copy(sighting->finding));
+        mark_solved(hunt, hold->write, solved);
+        return true;
+    }
+    return false;
+}
+
+/* `nth` is 0 where the hold has yet to be tried. */
+static bool is_cause(const struct rerunner *rerunner, struct hold hold)
+{
+    if (!hold.nth) {
+        struct trial trial = hunt_hold(rerunner, &hold);
+        AUTO(observation) seen = rerun(rerunner, &trial);
+        hold.nth = proof_find_harm(rerunner, hold.write->warm, &seen) ? proof_held_at(&seen) : 0;
+    }
+    return hold.nth && other_side_is_clean(rerunner, hold) && name_race(rerunner, &hold);
+}
+
+void proof_try(const struct rerunner *rerunner, const struct trial *trial, uint64_t nth)
+{
+    struct hunt *hunt = rerunner->hunt;
+    struct hold hold = {trial->write, trial->race.before, trial->race.crossed, .nth = nth};
+    double began = clock_seconds(), allowed = MAX_RACE_SEARCH_SECONDS - hunt->wasted_seconds;
+    size_t at = 0;
+    while (hunt->writes.items[at] != trial->write)
+        at++;
+    /* Where both sides do harm, an earlier write had opened the way. */
+    for (int left = EARLIER_WRITES; left > 0 && clock_seconds() - began < allowed && !interrupt_received(); at--) {
+        hold.write = hunt->writes.items[at];
+        if (writes_share_window(hold.write, trial->write) && !hold.write->refuted[hold.crossed] && !hold.write->solved) {
+            if (is_cause(rerunner, hold)) {
+                trial->write->solved = hold.write->solved;
+                return;
+            }
+            hold.write->refuted[hold.crossed] = true;
+            left--;
+        }
+        hold = (struct hold){.crossed = hold.crossed};
+        left = at ? left : 0;
+    }
+    hunt->wasted_seconds += clock_seconds() - began;
+    if (hunt->wasted_seconds >= MAX_RACE_SEARCH_SECONDS)
+        knowledge_reach(rerunner->knowledge, LIMIT_RACE_SEARCH_SECONDS);
+}
