@@ -46,6 +46,13 @@ static void save(const struct search *search)
     run_folder_checkpoint(search->run, search->err);
 }
 
+/* The plan gives way to the one scenario that showed the finding, and so does any whose race has been named. */
+static bool gives_way(const struct search *search)
+{
+    const struct finding *finding = search->sought.finding;
+    return search->scenario->plan || (finding && finding->race && finding->folder && !search->scenario->hold.function);
+}
+
 /* Takes `batch`. `result` may be NULL. */
 static void record(struct search *search, struct batch *batch, const struct result *result)
 {
@@ -56,8 +63,8 @@ static void record(struct search *search, struct batch *batch, const struct resu
     }
     if (result)
         sought_tally(&search->sought, result, sought_needs_whole_campaigns(search->scenario), batch);
-    /* What the plan shows says nothing of the rate in the scenario that takes its place. */
-    if (search->scenario->plan)
+    /* What it shows says nothing of the rate in the scenario that takes its place. */
+    if (gives_way(search))
         batch->tries = batch->hits = batch->clean = -1;
     journal_add(&search->journal, batch);
     save(search);
@@ -83,9 +90,8 @@ static struct batch *run_batch(struct search *search, size_t revision, struct ca
     return batch;
 }
 
-/* The plan gives way to the one scenario that showed the finding. That was stored with the bad end's
- * surroundings and a copy of the workload, so those stay as they were given. */
-static void leave_plan(struct search *search)
+/* It was stored with the bad end's surroundings and a copy of the workload, so those stay as they were given. */
+static void take_stored_scenario(struct search *search)
 {
     g_autofree char *folder = summary_finding_folder(search->run->path, search->sought.finding->folder);
     AUTO(stored_finding) stored = {0};
@@ -113,8 +119,8 @@ static void announce_finding(struct search *search)
 
 static void fit_scenario(struct search *search)
 {
-    if (search->scenario->plan)
-        leave_plan(search);
+    if (gives_way(search))
+        take_stored_scenario(search);
     sought_adapt_scenario(search->scenario, search->sought.finding);
 }
 

@@ -108,5 +108,5 @@ int64_t sought_round_up(const struct scenario *scenario, int64_t trials)
 
 bool sought_needs_whole_campaigns(const struct scenario *scenario)
 {
-    return scenario->plan || scenario->oom.mode == FAULT_SWEEP;
+    return scenario->plan || scenario->oom.mode == FAULT_SWEEP || scenario->schedule == SCHEDULE_RACES;
 }

@@ -59,9 +59,10 @@ char *absence_unfair(const struct finding_record *record, const struct observati
 const char *absence_unchecked(const struct finding *finding, const struct unchecked_list *unchecked)
 {
     const char *what = finding->mismatch ? "outputs" : finding_is(finding, KIND_LEAK) ? "leaks" : "";
+    bool was_held = finding->race;
     const char *output = finding->mismatch ? finding->mismatch->output : NULL;
     list_foreach (entry, *unchecked)
-        if (text_equals(entry->what, what) && (!entry->output || text_equals(entry->output, output)))
+        if ((text_equals(entry->what, what) && (!entry->output || text_equals(entry->output, output))) || (was_held && text_equals(entry->what, "races")))
             return entry->why;
     return NULL;
 }
@@ -74,6 +75,9 @@ int64_t absence_tries_needed(const struct finding_record *record, const struct t
     /* A run has one trial of each of these sorts, so its rate says nothing of them. */
     if (!trial_is_concurrent(trial) &&
         (trial->mix.oom.site || finding_is(finding, KIND_LEAK) || trial->finalize))
+        return least;
+    /* A hold that was proved goes the same way each time. */
+    if (trial->mix.schedule == SCHEDULE_RACES && (finding->race || !trial->mix.hold.function))
         return least;
     /* A race gets one more trial than there was, since to have shown every time is not to be certain. */
     int64_t hits = MAX(finding->hits, 1);

@@ -7,6 +7,7 @@
 #include "plan/sweep.h"
 #include "protocol/limits.h"
 #include "subject/kinds.h"
+#include "triage/race.h"
 #include "util/clock.h"
 #include "util/interrupt.h"
 
@@ -21,6 +22,7 @@ bool replay_open(struct replay *replay, const struct stored_finding *stored, con
     *replay = (struct replay){stored, .trial = store_trial(stored, kind->traits), .seconds = MEASURE_SECONDS};
     enum verdict opened = subject_open(&replay->subject, kind, stored->scenario, options, err);
     replay->subject.settings.hash_seed = (uint64_t)stored->record->trial->hash_seed;
+    replay->subject.hunt.base.seed = replay->trial.seed;
     if (stored->record->trial->read_input)
         input_share();
     job_start(&replay->job, &replay->subject);
@@ -70,6 +72,21 @@ static bool can_go_on(const struct measure *measure)
     return !measure->replayed->exact && !measure->result->reason && !interrupt_received();
 }
 
+/* Another race may do the same harm. So one that could not be named counts only where the stored one was held. */
+static const struct sighting *find_again(const struct replay *replay, const struct trial *trial, const struct observation *seen)
+{
+    const struct finding *stored = replay->stored->record->finding;
+    if (!stored->race || trial->mix.schedule != SCHEDULE_RACES)
+        return observation_find(seen, stored);
+    list_foreach (sighting, seen->sightings) {
+        struct inquiry inquiry = inquiry_open(&replay->job.rerunner, replay->subject.name, trial, seen, sighting);
+        race_explain_hold(&inquiry);
+    }
+    const struct sighting *again = observation_find(seen, stored);
+    g_autofree char *function = again && trial->write ? write_function(trial->write->event) : NULL;
+    return again && (again->finding->race || text_equals(function, replay->stored->scenario->hold.function)) ? again : NULL;
+}
+
 static void try_once(struct measure *measure, struct trial trial)
 {
     struct replay *replay = measure->replay;
@@ -80,7 +97,7 @@ static void try_once(struct measure *measure, struct trial trial)
     trial.fresh = result->trials % 4 == 0;
     trial.may_follow = false;
     AUTO(observation) seen = rerun(&replay->job.rerunner, &trial);
-    const struct sighting *again = observation_find(&seen, stored);
+    const struct sighting *again = find_again(replay, &trial, &seen);
     text_set(&result->reason, seen.broken);
     result->trials += !seen.interrupted && !seen.broken;
     result->steps += (int64_t)seen.steps;
@@ -119,7 +136,7 @@ static void try_with_filled_memory(struct measure *measure)
     if (!finding_is(stored, KIND_MISMATCH) &&
         (!finding_is(stored, KIND_CRASH) || trial_is_concurrent(&filled)))
         return;
-    if (filled.mix.memory_checks || trial_has_faults(&filled))
+    if (filled.mix.memory_checks || trial_has_faults(&filled) || trial_race_task(&filled))
         return;
     filled.mix.memory_checks = filled.fresh = true;
     AUTO(observation) seen = rerun(&replay->job.rerunner, &filled);
@@ -155,6 +172,41 @@ static void try_culprits_sites(struct measure *measure)
     }
 }
 
+/* A write is named by its offset, which a new build changes. This holds at each that the function now makes,
+ * and keeps the one that shows the finding, or else the likeliest. */
+static void choose_hold(struct measure *measure)
+{
+    struct replay *replay = measure->replay;
+    const struct rerunner *rerunner = &replay->job.rerunner;
+    const struct holds *holds = &rerunner->hunt->holds;
+    hunt_survey(rerunner);
+    replay->trial = holds->count ? hunt_hold(rerunner, holds->items[0]) : hunt_trial(rerunner, RACE_TASK_APART, false);
+    for (size_t i = 0; i < holds->count && can_go_on(measure) && !measure->replayed->recurred; i++) {
+        if (i >= LEAST_TRIES && !is_in_time(measure)) {
+            text_set(&measure->result->reason, "The time ran out before a thread had been held at each write.");
+            return;
+        }
+        struct trial trial = hunt_hold(rerunner, holds->items[i]);
+        try_once(measure, trial);
+        if (measure->replayed->recurred && i > 0) {
+            start_over(measure, &trial, "The recorded write did no harm, so the tries held at another.");
+            measure->result->trials = 1;
+        }
+    }
+}
+
+/* With no hold, it came from a survey or from the two passes apart. */
+static void choose_task(struct measure *measure)
+{
+    struct replay *replay = measure->replay;
+    bool surveyed = finding_is(replay->stored->record->finding, KIND_GIL_VIOLATION);
+    for (int warm = surveyed; warm >= 0 && can_go_on(measure) && !measure->replayed->recurred; warm--) {
+        replay->trial = hunt_trial(&replay->job.rerunner, surveyed ? RACE_TASK_SURVEY : RACE_TASK_APART, warm);
+        measure->result->trials = measure->result->clean_trials = 0;
+        try_once(measure, replay->trial);
+    }
+}
+
 /* `most` is 0 where the user left it open. */
 static bool wants_more(const struct measure *measure, int64_t most)
 {
@@ -170,6 +222,8 @@ static void run_tries(struct measure *measure, int64_t most)
 {
     struct replay *replay = measure->replay;
     const struct finding *stored = replay->stored->record->finding;
+    if (replay->trial.mix.schedule == SCHEDULE_RACES && replay->trial.traits->takes_steps)
+        (replay->trial.mix.hold.function ? choose_hold : choose_task)(measure);
     while (can_go_on(measure) && measure->result->trials < MIN(most ? most : LEAST_TRIES, LEAST_TRIES))
         try_once(measure, replay->trial);
     bool is_missed = can_go_on(measure) && !measure->replayed->recurred;
@@ -242,6 +296,8 @@ bool replay_in_debugger(struct replay *replay, struct error *err)
 {
     struct trial trial = replay->trial;
     trial.debugged = trial.survey = true;
+    if (trial.mix.schedule == SCHEDULE_RACES)
+        trial = trial_with_blind_delays(&trial);
     AUTO(observation) seen = rerun(&replay->job.rerunner, &trial);
     if (seen.broken && !seen.evidence.processes.count)
         return error_set(err, "%s", seen.broken);

@@ -170,6 +170,11 @@ static void add_names(struct frame *frame, const struct code_address *address, u
     const char *symbol = function_at(file, address->offset);
     g_autofree char *name = symbol ? symbols_plain_name(symbol) : NULL;
     text_set(&frame->function, name);
+    /* gfortran calls it master.0.NAME. Ids are made of the function, so that stays as it is. */
+    if (symbol && g_str_has_prefix(symbol, "master.") && strchr(symbol + strlen("master."), '.')) {
+        g_autofree char *entry = symbols_plain_name(strchr(symbol + strlen("master."), '.') + 1);
+        text_set(&frame->entry, entry);
+    }
     /* The interpreter's line tables are large, and the fault is seldom there. */
     bool has_lines = file->module && address->kind == MODULE_LIBRARY;
     Dwfl_Line *place = has_lines ? dwfl_module_getsrc(file->module, address->offset) : NULL;

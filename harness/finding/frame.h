@@ -11,6 +11,7 @@ struct frame {
     const char *file; /* or NULL */
     int64_t line;
     enum module_kind origin; /* not stored */
+    const char *entry;       /* nor this: the Fortran procedure whose entries share the code, or NULL */
 };
 
 struct python_frame {

@@ -54,9 +54,9 @@ static bool same_place(const struct finding *left, const struct finding *right)
                                             : text_equals(left->title, right->title));
 }
 
-static bool same_race(const struct race *left, const struct race *right)
+static bool is_part_of(const struct race *left, const struct race *right)
 {
-    AUTO(strings) ours = race_keys(left), theirs = race_keys(right);
+    AUTO(strings) ours = race_keys(left, false), theirs = race_keys(right, true);
     list_foreach (key, ours)
         if (strings_contain(&theirs, key))
             return true;
@@ -67,7 +67,7 @@ bool finding_is_same(const struct finding *sought, const struct finding *other, 
 {
     /* Two races that do the same harm share the aliases that they have from it. */
     if (sought->race && other->race)
-        return same_race(sought->race, other->race) ||
+        return is_part_of(sought->race, other->race) || is_part_of(other->race, sought->race) ||
                (likeness >= SAME_FUNCTION && same_function(sought, other)) ||
                (likeness == SAME_PLACE && same_place(sought, other));
     if (share_an_id(sought, other))

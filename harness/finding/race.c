@@ -31,7 +31,7 @@ struct race_access *race_access_new(const struct trace *trace, bool write, const
 {
     const struct frame *frame = trace_frame(trace, MAX(trace_culprit(trace), 0));
     struct frame place = frame ? *frame : (struct frame){0};
-    return NEW(race_access, place.function, place.module, place.offset, place.file, place.line, write, thread,
+    return NEW(race_access, place.entry ? place.entry : place.function, place.module, place.offset, place.file, place.line, write, thread,
                gil, trace->python, trace->frames, trace->python_frames);
 }
 
@@ -70,7 +70,7 @@ char *race_place(const struct race *race)
     return g_strdup_printf("%s %s %.*s", module, function, key_length, race->variable);
 }
 
-struct strings race_keys(const struct race *race)
+struct strings race_keys(const struct race *race, bool with_group)
 {
     struct strings keys = {0};
     list_add(&keys, race_place(race));
@@ -79,7 +79,7 @@ struct strings race_keys(const struct race *race)
         return keys;
     g_autofree char *module = module_stem(race->module ? race->module : "");
     list_add(&keys, g_strdup_printf("%s:%s", module, race->variable));
-    list_foreach (variable, race->group)
-        list_add(&keys, g_strdup_printf("%s:%s", module, variable));
+    for (size_t i = 0; with_group && i < race->group.count; i++)
+        list_add(&keys, g_strdup_printf("%s:%s", module, race->group.items[i]));
     return keys;
 }

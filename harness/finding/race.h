@@ -52,7 +52,7 @@ struct frame race_access_frame(const struct race_access *access);
  * the memory. The caller frees it. */
 char *race_place(const struct race *race);
 /* Texts of which two sightings of one race share at least one, whichever access each was held at: its place,
- * and the names of its variables. */
-struct strings race_keys(const struct race *race);
+ * its variable, and those of its group. Two groups alone prove nothing: a harmless counter may be in both. */
+struct strings race_keys(const struct race *race, bool with_group);
 
 #endif

@@ -8,11 +8,18 @@ static void add(struct holds *holds, struct hold hold)
     *list_add(holds, g_new(struct hold, 1)) = hold;
 }
 
-/* Writes with the GIL are all held at their window's end, so the last stands for the rest. */
-static bool stands_for_window(const struct writes *writes, size_t at)
+static bool is_alike(const struct write *write, const struct write *other)
 {
-    for (size_t later = at + 1; writes->items[at]->is.site.with_gil && later < writes->count && writes->items[later]->is.window == writes->items[at]->is.window; later++)
-        if (writes_share_window(writes->items[at], writes->items[later]))
+    return write->is.site.module == other->is.site.module && !write->variable == !other->variable;
+}
+
+/* Writes with the GIL are all held at their window's end, so the last stands for the rest. But a crossed hold
+ * needs one that the second thread makes too, and so gets the last of each sort. */
+static bool stands_for_window(const struct writes *writes, size_t at, bool crossed)
+{
+    const struct write *write = writes->items[at];
+    while (write->is.site.with_gil && ++at < writes->count && writes->items[at]->is.window == write->is.window)
+        if (writes_share_window(write, writes->items[at]) && (!crossed || is_alike(write, writes->items[at])))
             return false;
     return true;
 }
@@ -40,8 +47,10 @@ static void add_each_way(struct holds *holds, const struct writes *writes, size_
     /* A warm hold can follow other trials in a process, so it is the cheaper of two. */
     bool again = comes_again_when_warm(writes, write);
     int rank = (is_late(writes, at) ? LATE : 0) + (again ? LATE : 0);
-    add(holds, (struct hold){write, .nth = 1, .is_first = !again, .rank = rank});
-    add(holds, (struct hold){write, .crossed = true, .nth = 1, .rank = rank + 1});
+    if (stands_for_window(writes, at, false))
+        add(holds, (struct hold){write, .nth = 1, .is_first = !again, .rank = rank});
+    if (stands_for_window(writes, at, true))
+        add(holds, (struct hold){write, .crossed = true, .nth = 1, .rank = rank + 1});
     /* A thread that has the GIL can't be stopped there. */
     if (!write->is.site.with_gil)
         add(holds, (struct hold){write, .before = true, .nth = 1, .rank = rank + 2});
@@ -73,8 +82,7 @@ struct holds holds_arrange(const struct writes *writes, const struct hold_wish *
     if (wish->function && !all.count)
         add_wished(&all, writes, wish, true);
     for (size_t at = 0; !wish->function && at < writes->count; at++)
-        if (stands_for_window(writes, at))
-            add_each_way(&all, writes, at);
+        add_each_way(&all, writes, at);
     /* Equals keep their order in time, since the first write that does harm is the likeliest cause. */
     for (int weight = 0; sorted.count < all.count; weight++)
         list_foreach (hold, all)

@@ -5,7 +5,7 @@
 
 #define SHORTEST_HOLD 0.25
 #define HOLD_SLOWNESS 5.0
-enum { SURVEYS = 2, BLIND_PASSES = 100 };
+enum { SURVEYS = 2 };
 
 void hunt_open(struct hunt *hunt, const struct trial *base, GMutex *lock)
 {
@@ -152,10 +152,8 @@ bool hunt_next(const struct rerunner *rerunner, size_t rounds, bool thrifty, str
     if (hunt->holds.count && next_hold(rerunner, rounds, thrifty, trial))
         return true;
     *trial = hunt_trial(rerunner, RACE_TASK_APART, false);
-    if (hunt->is_unable) {
-        trial->mix.schedule = SCHEDULE_BLIND;
-        trial->passes = BLIND_PASSES;
-    }
+    if (hunt->is_unable)
+        *trial = trial_with_blind_delays(trial);
     return is_first || endless;
 }
 

@@ -89,7 +89,7 @@ bool trial_has_faults(const struct trial *trial)
 
 enum race_task trial_race_task(const struct trial *trial)
 {
-    bool fits = trial->mix.schedule == SCHEDULE_RACES && trial->mix.inference_threads == 2 && !trial->debugged;
+    bool fits = trial->mix.schedule == SCHEDULE_RACES && trial->mix.inference_threads == 2;
     return fits ? trial->race.task : RACE_TASK_NONE;
 }
 
@@ -109,6 +109,15 @@ struct trial trial_without_faults(const struct trial *trial)
     calm.mix.oom = (struct fault_settings){.probability = trial->mix.oom.probability};
     calm.mix.oom_threads = 0;
     return calm;
+}
+
+struct trial trial_with_blind_delays(const struct trial *trial)
+{
+    struct trial blind = *trial;
+    blind.mix.schedule = SCHEDULE_BLIND;
+    blind.mix.steps = DEFAULT_STEPS;
+    blind.seconds = DEFAULT_SECONDS;
+    return blind;
 }
 
 struct trial trial_of_cases(const struct trial *trial, const uint16_t *cases, size_t count)

@@ -47,11 +47,13 @@ bool trial_is_concurrent(const struct trial *trial);
 bool trial_starts_pristine(const struct trial *trial);
 bool trial_needs_new_process(const struct trial *trial);
 bool trial_has_faults(const struct trial *trial);
-/* None where it has since been given other threads, another schedule or a debugger. */
+/* None where it has since been given other threads or another schedule. */
 enum race_task trial_race_task(const struct trial *trial);
 /* The same, but for what the name says. */
 struct trial trial_on_one_thread(const struct trial *trial);
 struct trial trial_without_faults(const struct trial *trial);
+/* In place of a hold, where that can't be had: on arm64, and under a debugger, which takes the traps. */
+struct trial trial_with_blind_delays(const struct trial *trial);
 /* Fresh, with caches of its own, one thread and no faults: one step for each of these cases. */
 struct trial trial_of_cases(const struct trial *trial, const uint16_t *cases, size_t count);
 

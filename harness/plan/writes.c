@@ -49,5 +49,5 @@ char *write_function(const struct event *event)
 {
     AUTO(trace) trace = trace_of_event(event);
     const struct frame *frame = trace_frame(&trace, MAX(trace_culprit(&trace), 0));
-    return *frame_function(frame) ? function_bare_name(frame->function) : module_stem(frame_module(frame));
+    return *frame_function(frame) ? function_bare_name(frame->entry ? frame->entry : frame->function) : module_stem(frame_module(frame));
 }

@@ -42,8 +42,7 @@ static bool write_instructions(const struct runner *runner, const struct trial *
         .churn_threads = mix->churn_threads,
         .oom_threads = mix->oom_threads,
         .host = mix->host,
-        /* A debugger takes the traps that a hold needs. */
-        .schedule = trial->debugged && mix->schedule == SCHEDULE_RACES ? SCHEDULE_BLIND : mix->schedule,
+        .schedule = mix->schedule,
         .switch_interval = mix->switch_interval,
         .seed = trial->seed,
         .steps = mix->steps,

@@ -42,7 +42,7 @@ static bool run_for_ids(struct database *db, const struct finding *finding, cons
 static bool run_for_race(struct database *db, const struct finding *finding, const char *sql)
 {
     AUTO(strings) keys =
-        finding->race->memory == RACE_STATIC ? race_keys(finding->race) : (struct strings){0};
+        finding->race->memory == RACE_STATIC ? race_keys(finding->race, true) : (struct strings){0};
     for (size_t i = 0; i <= keys.count; i++) {
         g_autofree char *alias = g_strconcat("race ", i ? keys.items[i - 1] : finding->id, NULL);
         database_set_text(db, "alias", alias);

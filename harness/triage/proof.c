@@ -127,28 +127,50 @@ static bool is_cause(const struct rerunner *rerunner, struct hold hold)
     return hold.nth && other_side_is_clean(rerunner, hold) && name_race(rerunner, &hold);
 }
 
-void proof_try(const struct rerunner *rerunner, const struct trial *trial, uint64_t nth)
+/* Where both sides do harm, an earlier write has opened the way. Writes with the GIL are held only at their
+ * window's end, so any of them may have. */
+static struct solved_race *find_cause(const struct rerunner *rerunner, const struct hold *harmful, double deadline)
+{
+    const struct writes *writes = &rerunner->hunt->writes;
+    bool reached = harmful->write->is.site.with_gil;
+    int left = EARLIER_WRITES;
+    for (size_t at = writes->count; at-- > 0 && left > 0 && clock_seconds() < deadline && !interrupt_received();) {
+        struct write *write = writes->items[at];
+        reached |= write == harmful->write;
+        if (!reached || !writes_share_window(write, harmful->write) || write->refuted[harmful->crossed])
+            continue;
+        if (write->solved)
+            break;
+        if (is_cause(rerunner, write == harmful->write ? *harmful : (struct hold){write, .crossed = harmful->crossed}))
+            return write->solved;
+        write->refuted[harmful->crossed] = true;
+        left--;
+    }
+    return NULL;
+}
+
+struct solved_race *proof_find_by_harm(const struct hunt *hunt, const struct finding *finding)
+{
+    list_foreach (solved, hunt->solved)
+        if (findings_find(&solved->harms, finding, SAME_TRIAL))
+            return solved;
+    return NULL;
+}
+
+void proof_try(const struct rerunner *rerunner, const struct trial *trial, uint64_t nth, const struct finding *harm)
 {
     struct hunt *hunt = rerunner->hunt;
+    double began = clock_seconds();
     struct hold hold = {trial->write, trial->race.before, trial->race.crossed, .nth = nth};
-    double began = clock_seconds(), allowed = MAX_RACE_SEARCH_SECONDS - hunt->wasted_seconds;
-    size_t at = 0;
-    while (hunt->writes.items[at] != trial->write)
-        at++;
-    /* Where both sides do harm, an earlier write had opened the way. */
-    for (int left = EARLIER_WRITES; left > 0 && clock_seconds() - began < allowed && !interrupt_received(); at--) {
-        hold.write = hunt->writes.items[at];
-        if (writes_share_window(hold.write, trial->write) && !hold.write->refuted[hold.crossed] && !hold.write->solved) {
-            if (is_cause(rerunner, hold)) {
-                trial->write->solved = hold.write->solved;
-                return;
-            }
-            hold.write->refuted[hold.crossed] = true;
-            left--;
-        }
-        hold = (struct hold){.crossed = hold.crossed};
-        left = at ? left : 0;
+    struct solved_race *cause = find_cause(rerunner, &hold, began + MAX_RACE_SEARCH_SECONDS - hunt->wasted_seconds);
+    /* Then it was held in the midst of a race that is known. */
+    if (!cause)
+        cause = proof_find_by_harm(hunt, harm);
+    if (cause) {
+        mark_solved(hunt, trial->write, cause);
+        return;
     }
+    trial->write->refuted[hold.crossed] = true;
     hunt->wasted_seconds += clock_seconds() - began;
     if (hunt->wasted_seconds >= MAX_RACE_SEARCH_SECONDS)
         knowledge_reach(rerunner->knowledge, LIMIT_RACE_SEARCH_SECONDS);

@@ -14,7 +14,9 @@ bool proof_is_harm(const struct rerunner *rerunner, bool warm, const struct sigh
 bool proof_is_due(const struct hunt *hunt, const struct trial *trial);
 /* For a hold that has done harm, at the `nth` write of its instruction. Marks the hunt's writes as solved or
  * refuted, and adds to its races. */
-void proof_try(const struct rerunner *rerunner, const struct trial *trial, uint64_t nth);
+void proof_try(const struct rerunner *rerunner, const struct trial *trial, uint64_t nth, const struct finding *harm);
+/* The first race that has been seen to do this harm, or NULL. */
+struct solved_race *proof_find_by_harm(const struct hunt *hunt, const struct finding *finding);
 
 /* The write at which the trial's first thread was held, counted from 1; or 0. */
 uint64_t proof_held_at(const struct observation *seen);

@@ -57,17 +57,12 @@ void race_explain_hold(struct inquiry *inquiry)
     if (!race_is_suspected(inquiry) || !proof_is_harm(inquiry->rerunner, write->warm, inquiry->sighting))
         return;
     if (!write->solved)
-        proof_try(inquiry->rerunner, &inquiry->trial, inquiry->held_at);
+        proof_try(inquiry->rerunner, &inquiry->trial, inquiry->held_at, inquiry->sighting->finding);
     if (!write->solved)
         return;
     if (!findings_find(&write->solved->harms, inquiry->sighting->finding, SAME_ID))
         list_add(&write->solved->harms, object_copy(inquiry->sighting->finding));
     attribute(inquiry, write->solved);
-}
-
-static bool does_this_harm(const struct solved_race *solved, const struct finding *finding)
-{
-    return findings_find(&solved->harms, finding, SAME_TRIAL);
 }
 
 static bool is_at_its_line(const struct solved_race *solved, const struct finding *finding)
@@ -80,11 +75,10 @@ static bool is_at_its_line(const struct solved_race *solved, const struct findin
     return false;
 }
 
-static struct solved_race *find_solved(const struct hunt *hunt, const struct finding *finding,
-                                       bool (*fits)(const struct solved_race *, const struct finding *))
+static struct solved_race *find_by_line(const struct hunt *hunt, const struct finding *finding)
 {
     list_foreach (solved, hunt->solved)
-        if (fits(solved, finding))
+        if (is_at_its_line(solved, finding))
             return solved;
     return NULL;
 }
@@ -95,7 +89,7 @@ static void try_hold(const struct rerunner *rerunner, struct hold *hold)
     AUTO(observation) seen = rerun(rerunner, &trial);
     const struct sighting *harm = proof_find_harm(rerunner, hold->write->warm, &seen);
     if (harm && proof_is_due(rerunner->hunt, &trial))
-        proof_try(rerunner, &trial, proof_held_at(&seen));
+        proof_try(rerunner, &trial, proof_held_at(&seen), harm->finding);
     if (harm && hold->write->solved)
         list_add(&hold->write->solved->harms, object_copy(harm->finding));
     hold->searched = true;
@@ -110,7 +104,7 @@ static bool try_holds(const struct inquiry *inquiry)
     double found_at = 0;
     list_foreach (hold, hunt->holds) {
         double now = clock_seconds(), wasted = hunt->wasted_seconds;
-        if (!found_at && find_solved(hunt, inquiry->sighting->finding, does_this_harm))
+        if (!found_at && proof_find_by_harm(hunt, inquiry->sighting->finding))
             found_at = now;
         if (hold->planned || hold->searched || hold->write->solved)
             continue;
@@ -154,14 +148,14 @@ void race_search(struct inquiry *inquiry)
         return;
     hunt_survey(inquiry->rerunner);
     bool tried_all = try_holds(inquiry);
-    struct solved_race *cause = find_solved(hunt, finding, does_this_harm);
+    struct solved_race *cause = proof_find_by_harm(hunt, finding);
     if (!cause)
-        cause = find_solved(hunt, finding, is_at_its_line);
+        cause = find_by_line(hunt, finding);
     if (!cause && tried_all && may_be_sole_races_doing(inquiry))
         cause = hunt->solved.items[0];
     /* A scenario that did not ask for races must not come to fail for one whose harm it never showed. */
     list_foreach (solved, hunt->solved)
-        solved->is_owed |= !solved->has_finding && (hunt->is_wanted || does_this_harm(solved, finding));
+        solved->is_owed |= !solved->has_finding && (hunt->is_wanted || findings_find(&solved->harms, finding, SAME_TRIAL));
     if (cause)
         attribute(inquiry, cause);
 }
