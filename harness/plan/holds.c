@@ -1,7 +1,7 @@
 #include "plan/holds.h"
 
 /* A matrix product writes its buffers from hundreds of instructions. Those after the first few can wait. */
-enum { EARLY_IN_WINDOW = 8, LATE = 2, STATIC_FIRST = 3 };
+enum { EARLY_IN_WINDOW = 8, LATE = 2, SORTS_OF_WRITE = 4 };
 
 static void add(struct holds *holds, struct hold hold)
 {
@@ -70,7 +70,7 @@ static void add_wished(struct holds *holds, const struct writes *writes, const s
 static int weight_of(const struct hold *hold)
 {
     const struct write *write = hold->write;
-    return hold->rank * STATIC_FIRST + (write->is.site.with_gil ? 1 : write->variable ? 0 : 2);
+    return hold->rank * SORTS_OF_WRITE + (write->variable ? 0 : 2) + (write->is.site.with_gil != 0);
 }
 
 struct holds holds_arrange(const struct writes *writes, const struct hold_wish *wish)

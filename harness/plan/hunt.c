@@ -146,7 +146,8 @@ bool hunt_next(const struct rerunner *rerunner, size_t rounds, bool thrifty, str
     const struct solved_race *wished = find_wished(hunt);
     if (wished) {
         *trial = wished->trial;
-        trial->race.named = trial->fresh = false;
+        trial->race.named = trial->race.ledger = trial->fresh = false;
+        trial->may_follow = trial->race.warm;
         return endless;
     }
     if (hunt->holds.count && next_hold(rerunner, rounds, thrifty, trial))

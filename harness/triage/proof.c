@@ -95,6 +95,7 @@ static bool name_race(const struct rerunner *rerunner, const struct hold *hold)
     struct hunt *hunt = rerunner->hunt;
     struct trial trial = hunt_hold(rerunner, hold);
     trial.race.named = true;
+    trial.race.ledger = !hold->write->variable;
     trial.race.seconds += WATCHING_SECONDS;
     trial.may_follow = false;
     for (int left = pace_tries(&rerunner->knowledge->pace, NAMINGS - 1); left >= 0 && !interrupt_received(); left--) {

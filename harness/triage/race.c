@@ -75,12 +75,13 @@ static bool is_at_its_line(const struct solved_race *solved, const struct findin
     return false;
 }
 
-static struct solved_race *find_by_line(const struct hunt *hunt, const struct finding *finding)
+static struct solved_race *find_cause(const struct hunt *hunt, const struct finding *finding)
 {
+    struct solved_race *cause = proof_find_by_harm(hunt, finding);
     list_foreach (solved, hunt->solved)
-        if (is_at_its_line(solved, finding))
-            return solved;
-    return NULL;
+        if (!cause && is_at_its_line(solved, finding))
+            cause = solved;
+    return cause;
 }
 
 static void try_hold(const struct rerunner *rerunner, struct hold *hold)
@@ -104,7 +105,7 @@ static bool try_holds(const struct inquiry *inquiry)
     double found_at = 0;
     list_foreach (hold, hunt->holds) {
         double now = clock_seconds(), wasted = hunt->wasted_seconds;
-        if (!found_at && proof_find_by_harm(hunt, inquiry->sighting->finding))
+        if (!found_at && find_cause(hunt, inquiry->sighting->finding))
             found_at = now;
         if (hold->planned || hold->searched || hold->write->solved)
             continue;
@@ -148,9 +149,7 @@ void race_search(struct inquiry *inquiry)
         return;
     hunt_survey(inquiry->rerunner);
     bool tried_all = try_holds(inquiry);
-    struct solved_race *cause = proof_find_by_harm(hunt, finding);
-    if (!cause)
-        cause = find_by_line(hunt, finding);
+    struct solved_race *cause = find_cause(hunt, finding);
     if (!cause && tried_all && may_be_sole_races_doing(inquiry))
         cause = hunt->solved.items[0];
     /* A scenario that did not ask for races must not come to fail for one whose harm it never showed. */

@@ -65,7 +65,7 @@ static void *allocate_really(const struct domain *domain, size_t size, bool zero
     void *block = zeroed ? real->calloc(real->context, 1, size) : real->malloc(real->context, size);
     self.beneath_python = false;
     if (races_on)
-        races_note_block(block, size, domain == &objects);
+        races_note_block(block, size, domain->family);
     return block;
 }
 
@@ -75,7 +75,7 @@ static void *resize_really(const struct domain *domain, void *old, size_t size)
     void *block = domain->real.realloc(domain->real.context, old, size);
     self.beneath_python = false;
     if (races_on)
-        races_note_block(block, size, domain == &objects);
+        races_note_block(block, size, domain->family);
     return block;
 }
 

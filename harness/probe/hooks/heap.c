@@ -58,7 +58,7 @@ static inline bool is_struck(size_t size, const char *function)
 static void account(void *block, int64_t sign)
 {
     if (block && races_on && sign > 0)
-        races_note_block(block, libc()->malloc_usable_size(block), false);
+        races_note_block(block, libc()->malloc_usable_size(block), FAMILY_MALLOC);
     else if (block && races_on)
         races_note_freeing(block, libc()->malloc_usable_size(block));
     if (block && probe.instructions.faults.mode == FAULT_BUDGET)

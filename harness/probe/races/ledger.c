@@ -3,8 +3,7 @@
 #include "probe/recording/tally.h"
 #include "util/seeds.h"
 
-/* An import allocates millions of blocks, and each frame costs time. */
-enum { PLACES = 2 * MAX_LEDGER_BLOCKS, TRIES = 64, FRAMES_IN_IMPORT = 3 };
+enum { PLACES = 2 * MAX_LEDGER_BLOCKS, TRIES = 64 };
 
 static struct tally *places; /* each counts up to its entry */
 static struct ledger_entry *entries;
@@ -18,7 +17,7 @@ void ledger_open(void)
         places = libc_map(PLACES * sizeof *places, PROT_READ | PROT_WRITE);
 }
 
-void ledger_add(uintptr_t start, size_t size)
+void ledger_add(uintptr_t start, size_t size, size_t frames)
 {
     struct tally *place = places ? tally_find(places, PLACES, TRIES, hash_mix(0, start), LOAD(entry_count) < MAX_LEDGER_BLOCKS) : NULL;
     if (place && !place->count)
@@ -27,7 +26,8 @@ void ledger_add(uintptr_t start, size_t size)
         return;
     struct ledger_entry *entry = &entries[place->count - 1];
     *entry = (struct ledger_entry){start, size, .number = ADD(block_count, 1)};
-    stack_save(entry->frames, probe.state->header.stage < STAGE_SETUP ? FRAMES_IN_IMPORT : MAX_BLOCK_FRAMES);
+    if (frames)
+        stack_save(entry->frames, frames);
 }
 
 const struct ledger_entry *ledger_starting_at(uintptr_t address)

@@ -14,7 +14,7 @@ struct ledger_entry {
 
 /* Before the first block. */
 void ledger_open(void);
-void ledger_add(uintptr_t start, size_t size);
+void ledger_add(uintptr_t start, size_t size, size_t frames);
 /* These give NULL for none. The second is slow. */
 const struct ledger_entry *ledger_starting_at(uintptr_t address);
 const struct ledger_entry *ledger_holding(uintptr_t address);

@@ -3,6 +3,7 @@
 #define GILROY_PROBE_RACES_RACES_H
 
 #include "probe/base/python.h"
+#include "probe/features/fence.h"
 
 /* Whether this process is to tell of its blocks and of the GIL. */
 extern bool races_on;
@@ -16,8 +17,8 @@ void races_watch_calls(void);
 void races_begin(void);
 void races_end(void);
 
-/* An object of Python's is not named by who allocated it. Safe in hooks. */
-void races_note_block(const void *block, size_t size, bool is_object);
+/* Safe in hooks. */
+void races_note_block(const void *block, size_t size, enum family family);
 void races_note_freeing(const void *block, size_t size);
 
 /* Just after `caller` has released the GIL, and just before it is taken. */

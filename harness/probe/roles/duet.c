@@ -33,7 +33,7 @@ static void play_first(const struct player *player, const struct race_settings *
     /* A collection would have to stop the thread that is held. */
     if (py.free_threaded)
         python_discard(python_call_in("gc", "disable", "()"));
-    if (settings->named)
+    if (settings->ledger)
         workload_name_memory();
     races_begin();
     for (int64_t step = 0; step < workload_pass_length(); step++) {
