@@ -50,7 +50,7 @@ static void save(const struct search *search)
 static bool gives_way(const struct search *search)
 {
     const struct finding *finding = search->sought.finding;
-    return search->scenario->plan || (finding && finding->race && finding->folder && !search->scenario->hold.function);
+    return search->scenario->plan || (finding && finding->race && finding->folder && !search->scenario->hold.function && search->scenario->schedule != SCHEDULE_SERIAL);
 }
 
 /* Takes `batch`. `result` may be NULL. */

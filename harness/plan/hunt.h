@@ -19,6 +19,7 @@ struct solved_race {
 struct hunt {
     struct trial base;
     GMutex *lock; /* that the callers hold */
+    bool keeps_schedule; /* the user chose `serial`, whose trials replay exactly as they are */
 
     bool is_wanted, is_forbidden; /* by the user; with neither, it only explains other findings */
     GMutex turn;

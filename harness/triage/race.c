@@ -29,7 +29,7 @@ static void attribute(struct inquiry *inquiry, struct solved_race *solved)
     struct sighting *same = observation_find(&solved->seen, own->finding);
     struct sighting *better = same ? same : proof_find_harm(inquiry->rerunner, solved->trial.race.warm, &solved->seen);
     describe(own, solved);
-    if (!solved->has_finding && better && better != own) {
+    if (!solved->has_finding && better && better != own && !inquiry->rerunner->hunt->keeps_schedule) {
         /* Under the ids that it has as this race, since its kind decides some of them. */
         regroup_by_race(own->finding, inquiry->subject);
         object_set(&better->harmed_at, own->harmed_at);

@@ -14,6 +14,7 @@ static const struct {
     /* This wrong fix was tried in a runtime whose scheduler aborted when memory ran out. */
     [DEFECT_REFRESH_MOST] = {"refresh-most", 1U << DEFECT_WORKER_ABORT},
     [DEFECT_UNLOCKED_GRADIENT] = {"unlocked-gradient", 0},
+    [DEFECT_SHARED_STAGING] = {"shared-staging", 0},
 };
 
 static unsigned selected;

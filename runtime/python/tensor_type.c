@@ -1,6 +1,7 @@
 /* reference.Tensor */
 #include "python/bindings.h"
 
+#include "core/defects.h"
 #include "core/scheduler.h"
 #include "python/gil.h"
 
@@ -99,12 +100,37 @@ static PyObject *tensor_wait(PyObject *self, PyObject *unused)
     return self;
 }
 
+/* The GIL once guarded this buffer, until the copy was made without it. */
+__attribute__((noinline)) static void tensor_stage(char *to, const char *from, size_t size)
+{
+    static char staging[1024];
+    for (size_t at = 0; at < size; at += sizeof staging) {
+        size_t part = size - at < sizeof staging ? size - at : sizeof staging;
+        memcpy(staging, from + at, part);
+        /* Or the compiler would copy straight across. */
+        __asm__ volatile("" : : "r"(staging) : "memory");
+        memcpy(to + at, staging, part);
+    }
+}
+
+static PyObject *bytes_of(const struct tensor *host)
+{
+    bool staged = defect_is_on(DEFECT_SHARED_STAGING);
+    PyObject *bytes = PyBytes_FromStringAndSize(staged ? NULL : (char *)host->data, (Py_ssize_t)tensor_bytes(host));
+    if (bytes && staged) {
+        char *values = PyBytes_AsString(bytes);
+        PyThreadState *state = PyEval_SaveThread();
+        tensor_stage(values, (const char *)host->data, tensor_bytes(host));
+        PyEval_RestoreThread(state);
+    }
+    return bytes;
+}
+
 static PyObject *tensor_tobytes(PyObject *self, PyObject *unused)
 {
     (void)unused;
     struct tensor *host = tensor_await_copy(unwrap(self), DEVICE_CPU, FORMAT_CONTIGUOUS);
-    PyObject *bytes =
-        host ? PyBytes_FromStringAndSize((char *)host->data, (Py_ssize_t)tensor_bytes(host)) : NULL;
+    PyObject *bytes = host ? bytes_of(host) : NULL;
     tensor_release(host);
     return bytes;
 }

@@ -14,6 +14,7 @@ static void leave_thread(void *signal_stack)
 {
     thread_states_forget();
     blind_stop_own();
+    age_note_thread_end();
     struct thread_slot *slot = slots_own();
     self.slot = NULL;
     STORE(slot->tid, 0);

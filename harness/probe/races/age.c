@@ -19,18 +19,19 @@ static size_t all_pages_size;
 
 /* A dead thread's stays, since the C library gives its stack to the next. */
 static struct thread_memory {
-    uintptr_t handle, bottom, signal_stack, signal_stack_end;
+    uintptr_t handle, bottom, top, signal_stack, signal_stack_end;
 } threads[2 * MAX_SLOTS];
 
 void age_note_thread(void *signal_stack, size_t size)
 {
     static uint32_t count;
     uintptr_t handle = (uintptr_t)pthread_self();
-    /* The main thread's own variables lie below its handle, as do the stacks of the others. */
+    /* The main thread's own variables lie around its handle. The others' are in their stacks. */
     void *bottom = (void *)(MIN((uintptr_t)&self, (uintptr_t)&errno) - AGE_PAGE_SIZE);
+    size_t extent = handle + AGE_PAGE_SIZE - (uintptr_t)bottom;
     pthread_attr_t attributes;
     if (self.role != ROLE_MAIN && pthread_getattr_np(pthread_self(), &attributes) == 0) {
-        pthread_attr_getstack(&attributes, &bottom, &(size_t){0});
+        pthread_attr_getstack(&attributes, &bottom, &extent);
         pthread_attr_destroy(&attributes);
     }
     struct thread_memory *entry = threads;
@@ -38,7 +39,7 @@ void age_note_thread(void *signal_stack, size_t size)
         entry++;
     if (entry == threads + COUNT_OF(threads) || !entry->handle)
         entry = &threads[(ADD(count, 1) - 1) % COUNT_OF(threads)];
-    *entry = (struct thread_memory){handle, (uintptr_t)bottom, (uintptr_t)signal_stack, (uintptr_t)signal_stack + size};
+    *entry = (struct thread_memory){handle, (uintptr_t)bottom, (uintptr_t)bottom + extent, (uintptr_t)signal_stack, (uintptr_t)signal_stack + size};
 }
 
 struct page *age_page(uintptr_t address)
@@ -111,7 +112,7 @@ static void leave_out_threads(void)
         /* A handle points to itself, until its memory is put to another use. */
         if (!age_page(thread->handle) || *(const uintptr_t *)thread->handle != thread->handle)
             continue;
-        mark(thread->bottom, thread->handle + AGE_PAGE_SIZE, false, false);
+        mark(thread->bottom, thread->top, false, false);
         mark(thread->signal_stack, thread->signal_stack_end, false, false);
     }
 }
@@ -142,10 +143,18 @@ bool age_take_snapshot(void)
     }
     STORE(region_count, count);
     modules_refresh();
-    mark_modules();
     leave_out_threads();
+    /* After that, since the margin around the main thread's variables may reach into a library. */
+    mark_modules();
     mark((uintptr_t)regions, (uintptr_t)(regions + KERNEL_MAPPINGS), false, false);
     return true;
+}
+
+void age_note_thread_end(void)
+{
+    for (struct thread_memory *thread = threads; thread < threads + COUNT_OF(threads) && thread->handle; thread++)
+        if (thread->handle == (uintptr_t)pthread_self())
+            thread->signal_stack = thread->signal_stack_end = 0;
 }
 
 bool age_each_run(bool (*visit)(uintptr_t start, size_t size))

@@ -17,8 +17,9 @@ struct page {
     uint8_t young[AGE_PAGE_SIZE / AGE_GRAIN / 8];
 };
 
-/* For each thread as it starts. */
+/* For each thread as it starts, and as it gives up its signal stack. */
 void age_note_thread(void *signal_stack, size_t size);
+void age_note_thread_end(void);
 
 /* False where the process's mappings can't be listed. */
 bool age_take_snapshot(void);

@@ -143,7 +143,7 @@ static void reach_write(const ucontext_t *context)
     struct write write = {.target = sites_target(&settings->site, &hold.operand, context)};
     bool sought = is_sought(write.target, &write.nth), is_first = LOAD(hold.seeking) == SEEKING_FIRST;
     making.target = 0;
-    if (sought && is_first && settings->before) {
+    if (sought && settings->before) {
         note_place();
         hold_own(&write);
     } else if (sought) {
