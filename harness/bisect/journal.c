@@ -5,6 +5,8 @@
 /* So many tries that all end in another failure make a revision untestable; fewer if each waits out a time
  * limit. */
 enum { MASKING_TRIES = 20, SLOW_MASKING_TRIES = 4, SLOW_MASKING_SECONDS = 60, RECENT_BUILDS = 4 };
+/* To repeat a hold would teach nothing, so it counts as this many tries. */
+enum { TRIES_PER_HOLD = 32 };
 static const double SHORTEST_TRIAL = 1e-4, START_SHARE = 0.9;
 
 /* A stored count is not trusted. */
@@ -47,8 +49,9 @@ static void take_in(struct journal *journal, const struct batch *batch)
      */
     if (hits && tries > hits + clean)
         hits = 1 + (hits - 1) * clean / (tries - hits);
+    int64_t weight = batch->held ? TRIES_PER_HOLD : 1;
     if (journal->posterior->suspect[revision])
-        posterior_record(journal->posterior, revision, hits, clean);
+        posterior_record(journal->posterior, revision, weight * hits, weight * clean);
     account->masked = is_masked(account);
     if (batch->untestable && batch->untestable[0])
         account->untestable = batch->untestable;

@@ -46,11 +46,14 @@ static void save(const struct search *search)
     run_folder_checkpoint(search->run, search->err);
 }
 
-/* The plan gives way to the one scenario that showed the finding, and so does any whose race has been named. */
+/* The plan gives way to the one scenario that showed the finding, and so does any whose race has been named.
+ */
 static bool gives_way(const struct search *search)
 {
     const struct finding *finding = search->sought.finding;
-    return search->scenario->plan || (finding && finding->race && finding->folder && !search->scenario->hold.function && search->scenario->schedule != SCHEDULE_SERIAL);
+    return search->scenario->plan ||
+           (finding && finding->race && finding->folder && !search->scenario->hold.function &&
+            search->scenario->schedule != SCHEDULE_SERIAL);
 }
 
 /* Takes `batch`. `result` may be NULL. */
@@ -63,6 +66,7 @@ static void record(struct search *search, struct batch *batch, const struct resu
     }
     if (result)
         sought_tally(&search->sought, result, sought_needs_whole_campaigns(search->scenario), batch);
+    batch->held = search->scenario->hold.function && search->sought.finding && search->sought.finding->race;
     /* What it shows says nothing of the rate in the scenario that takes its place. */
     if (gives_way(search))
         batch->tries = batch->hits = batch->clean = -1;
@@ -90,7 +94,8 @@ static struct batch *run_batch(struct search *search, size_t revision, struct ca
     return batch;
 }
 
-/* It was stored with the bad end's surroundings and a copy of the workload, so those stay as they were given. */
+/* It was stored with the bad end's surroundings and a copy of the workload, so those stay as they were given.
+ */
 static void take_stored_scenario(struct search *search)
 {
     g_autofree char *folder = summary_finding_folder(search->run->path, search->sought.finding->folder);

@@ -62,7 +62,8 @@ const char *absence_unchecked(const struct finding *finding, const struct unchec
     bool was_held = finding->race;
     const char *output = finding->mismatch ? finding->mismatch->output : NULL;
     list_foreach (entry, *unchecked)
-        if ((text_equals(entry->what, what) && (!entry->output || text_equals(entry->output, output))) || (was_held && text_equals(entry->what, "races")))
+        if ((text_equals(entry->what, what) && (!entry->output || text_equals(entry->output, output))) ||
+            (was_held && text_equals(entry->what, "races")))
             return entry->why;
     return NULL;
 }

@@ -200,10 +200,12 @@ static void run_trials(struct campaign *campaign)
                                    .duration = options->duration,
                                    .only = options->only,
                                    .skip = options->skip,
-                                   .has_gpu = machine_has_gpu(), .hunt = subject->kind->traits->takes_steps ? &subject->hunt : NULL};
+                                   .has_gpu = machine_has_gpu(),
+                                   .hunt = subject->kind->traits->takes_steps ? &subject->hunt : NULL};
     campaign->tally = (struct tally){.findings = &result->findings,
                                      .subject = subject->name,
-                                     .count_only = options->count_only, .hurried = options->fail_fast,
+                                     .count_only = options->count_only,
+                                     .hurried = options->fail_fast,
                                      .lock = &subject->lock,
                                      .on_news = keep_finding,
                                      .context = campaign};

@@ -72,19 +72,24 @@ static bool can_go_on(const struct measure *measure)
     return !measure->replayed->exact && !measure->result->reason && !interrupt_received();
 }
 
-/* Another race may do the same harm. So one that could not be named counts only where the stored one was held. */
-static const struct sighting *find_again(const struct replay *replay, const struct trial *trial, const struct observation *seen)
+/* Another race may do the same harm. So one that could not be named counts only where the stored one was
+ * held. */
+static const struct sighting *find_again(const struct replay *replay, const struct trial *trial,
+                                         const struct observation *seen)
 {
     const struct finding *stored = replay->stored->record->finding;
     if (!stored->race || trial->mix.schedule != SCHEDULE_RACES)
         return observation_find(seen, stored);
     list_foreach (sighting, seen->sightings) {
-        struct inquiry inquiry = inquiry_open(&replay->job.rerunner, replay->subject.name, trial, seen, sighting);
+        struct inquiry inquiry =
+            inquiry_open(&replay->job.rerunner, replay->subject.name, trial, seen, sighting);
         race_explain_hold(&inquiry);
     }
     const struct sighting *again = observation_find(seen, stored);
     g_autofree char *function = again && trial->write ? write_function(trial->write->event) : NULL;
-    return again && (again->finding->race || text_equals(function, replay->stored->scenario->hold.function)) ? again : NULL;
+    return again && (again->finding->race || text_equals(function, replay->stored->scenario->hold.function))
+               ? again
+               : NULL;
 }
 
 static void try_once(struct measure *measure, struct trial trial)
@@ -180,10 +185,12 @@ static void choose_hold(struct measure *measure)
     const struct rerunner *rerunner = &replay->job.rerunner;
     const struct holds *holds = &rerunner->hunt->holds;
     hunt_survey(rerunner);
-    replay->trial = holds->count ? hunt_hold(rerunner, holds->items[0]) : hunt_trial(rerunner, RACE_TASK_APART, false);
+    replay->trial =
+        holds->count ? hunt_hold(rerunner, holds->items[0]) : hunt_trial(rerunner, RACE_TASK_APART, false);
     for (size_t i = 0; i < holds->count && can_go_on(measure) && !measure->replayed->recurred; i++) {
         if (i >= LEAST_TRIES && !is_in_time(measure)) {
-            text_set(&measure->result->reason, "The time ran out before a thread had been held at each write.");
+            text_set(&measure->result->reason,
+                     "The time ran out before a thread had been held at each write.");
             return;
         }
         struct trial trial = hunt_hold(rerunner, holds->items[i]);
@@ -201,7 +208,8 @@ static void choose_task(struct measure *measure)
     struct replay *replay = measure->replay;
     bool surveyed = finding_is(replay->stored->record->finding, KIND_GIL_VIOLATION);
     for (int warm = surveyed; warm >= 0 && can_go_on(measure) && !measure->replayed->recurred; warm--) {
-        replay->trial = hunt_trial(&replay->job.rerunner, surveyed ? RACE_TASK_SURVEY : RACE_TASK_APART, warm);
+        replay->trial =
+            hunt_trial(&replay->job.rerunner, surveyed ? RACE_TASK_SURVEY : RACE_TASK_APART, warm);
         measure->result->trials = measure->result->clean_trials = 0;
         try_once(measure, replay->trial);
     }

@@ -7,7 +7,8 @@
 
 char *race_static_name(const struct event *variable)
 {
-    AUTO_OBJECT struct frame *place = variable->record.frame_count ? symbols_describe(&variable->frames[0]) : NULL;
+    AUTO_OBJECT struct frame *place =
+        variable->record.frame_count ? symbols_describe(&variable->frames[0]) : NULL;
     return place ? frame_label(place) : g_strdup("?");
 }
 
@@ -16,7 +17,9 @@ static void add_access(struct race *race, const struct event *event)
     const struct access_payload *access = &event->record.as.access;
     AUTO(trace) trace = trace_of_event(event);
     g_autofree char *thread = thread_label(event->record.role, event->record.index, "");
-    enum race_gil gil = access->access_gil == ACCESS_WITH_GIL ? RACE_GIL_HELD : access->access_gil == ACCESS_WITHOUT_GIL ? RACE_GIL_RELEASED : RACE_GIL_NONE;
+    enum race_gil gil = access->access_gil == ACCESS_WITH_GIL      ? RACE_GIL_HELD
+                        : access->access_gil == ACCESS_WITHOUT_GIL ? RACE_GIL_RELEASED
+                                                                   : RACE_GIL_NONE;
     list_add(&race->accesses, race_access_new(&trace, access->write, thread, gil));
 }
 
@@ -29,9 +32,11 @@ static struct race *name_memory(const struct event *variable)
     }
     struct frame *allocator = trace_frame(&trace, trace_allocation_culprit(&trace, NULL));
     if (*event_text(variable, 0))
-        return NEW(race, event_text(variable, 0), RACE_STATE, .allocated_by = variable->record.as.variable.is_pointed_to ? allocator : NULL);
+        return NEW(race, event_text(variable, 0), RACE_STATE,
+                   .allocated_by = variable->record.as.variable.is_pointed_to ? allocator : NULL);
     g_autofree char *label = frame_label(allocator), *name = g_strconcat("a block from ", label, NULL);
-    return NEW(race, allocator ? name : "unnamed memory", allocator ? RACE_HEAP : RACE_OTHER, .allocated_by = allocator);
+    return NEW(race, allocator ? name : "unnamed memory", allocator ? RACE_HEAP : RACE_OTHER,
+               .allocated_by = allocator);
 }
 
 struct race *race_of_log(const struct process_log *log)
@@ -64,7 +69,9 @@ void race_describe(struct sighting *sighting, const struct race *race)
     finding->culprit = object_new(&frame_shape, &culprit);
     object_set(&finding->caller, trace_frame(&trace, trace_caller(&trace, trace_culprit(&trace))));
     if (race->memory == RACE_STATIC)
-        draft_title(finding, "%s keeps its state in %s, a static variable that all threads share", name, race->variable);
+        draft_title(finding, "%s keeps its state in %s, a static variable that all threads share", name,
+                    race->variable);
     else
-        draft_title(finding, "%s writes to %s%s, which threads share", name, race->memory == RACE_STATE && race->allocated_by ? "memory behind " : "", race->variable);
+        draft_title(finding, "%s writes to %s%s, which threads share", name,
+                    race->memory == RACE_STATE && race->allocated_by ? "memory behind " : "", race->variable);
 }

@@ -5,7 +5,8 @@
 
 #include "evidence/observation.h"
 
-/* A new object, from a trial that was to name one. NULL unless another thread touched the memory meanwhile. */
+/* A new object, from a trial that was to name one. NULL unless another thread touched the memory meanwhile.
+ */
 struct race *race_of_log(const struct process_log *log);
 
 /* For the RECORD_VARIABLE of a static one: its symbol, or where it is in its file. The caller frees it. */

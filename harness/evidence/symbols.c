@@ -99,7 +99,8 @@ static void open_symbols(struct open_file *file, const char *path)
         GElf_Sym symbol;
         GElf_Addr address;
         if (dwfl_module_getsym_info(file->module, i, &symbol, &address, NULL, NULL, NULL) &&
-            (GELF_ST_TYPE(symbol.st_info) == STT_FUNC || GELF_ST_TYPE(symbol.st_info) == STT_OBJECT) && symbol.st_size && address < UINT32_MAX)
+            (GELF_ST_TYPE(symbol.st_info) == STT_FUNC || GELF_ST_TYPE(symbol.st_info) == STT_OBJECT) &&
+            symbol.st_size && address < UINT32_MAX)
             file->functions[file->count++] =
                 (struct function){(uint32_t)address, (uint32_t)symbol.st_size, i};
     }

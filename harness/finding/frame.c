@@ -2,7 +2,7 @@
 
 static const struct member frame_members[] = {
     MEMBER(frame, module, ALWAYS), MEMBER(frame, function, NULLABLE), MEMBER(frame, offset, ALWAYS),
-    MEMBER(frame, file, OPTIONAL), MEMBER(frame, line, OPTIONAL), MEMBER(frame, entry, UNSTORED),
+    MEMBER(frame, file, OPTIONAL), MEMBER(frame, line, OPTIONAL),     MEMBER(frame, entry, UNSTORED),
 };
 DEFINE_SHAPE(frame);
 

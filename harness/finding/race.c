@@ -31,8 +31,9 @@ struct race_access *race_access_new(const struct trace *trace, bool write, const
 {
     const struct frame *frame = trace_frame(trace, MAX(trace_culprit(trace), 0));
     struct frame place = frame ? *frame : (struct frame){0};
-    return NEW(race_access, place.entry ? place.entry : place.function, place.module, place.offset, place.file, place.line, write, thread,
-               gil, trace->python, trace->frames, trace->python_frames);
+    return NEW(race_access, place.entry ? place.entry : place.function, place.module, place.offset,
+               place.file, place.line, write, thread, gil, trace->python, trace->frames,
+               trace->python_frames);
 }
 
 struct frame race_access_frame(const struct race_access *access)

@@ -32,8 +32,8 @@ struct race {
     enum race_memory memory;
     const char *module;         /* that holds a static variable, or NULL */
     struct frame *allocated_by; /* or NULL */
-    struct strings group;       /* other variables that are written beside it, with the same harm */
-    /* In order of time. The first is the write after which its thread was held. */
+    struct strings group;       /* other static variables that are written beside it */
+    /* In order of time. The first is the write at which its thread was held. */
     LIST_TYPE(race_accesses, struct race_access *) accesses;
     const char *then;     /* the harm: the title that the finding would have without its race */
     struct strings kinds; /* others than the finding's, as which it has also shown */

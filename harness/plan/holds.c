@@ -18,7 +18,8 @@ static bool is_alike(const struct write *write, const struct write *other)
 static bool stands_for_window(const struct writes *writes, size_t at, bool crossed)
 {
     const struct write *write = writes->items[at];
-    while (write->is.site.with_gil && ++at < writes->count && writes->items[at]->is.window == write->is.window)
+    while (write->is.site.with_gil && ++at < writes->count &&
+           writes->items[at]->is.window == write->is.window)
         if (writes_share_window(write, writes->items[at]) && (!crossed || is_alike(write, writes->items[at])))
             return false;
     return true;
@@ -28,8 +29,10 @@ static bool is_late(const struct writes *writes, size_t at)
 {
     const struct write *write = writes->items[at];
     size_t earlier = 0;
-    while (!write->variable && !write->is.site.with_gil && at-- > 0 && earlier < EARLY_IN_WINDOW && writes->items[at]->is.window == write->is.window)
-        earlier += writes_share_window(write, writes->items[at]) && write->is.site.module == writes->items[at]->is.site.module;
+    while (!write->variable && !write->is.site.with_gil && at-- > 0 && earlier < EARLY_IN_WINDOW &&
+           writes->items[at]->is.window == write->is.window)
+        earlier += writes_share_window(write, writes->items[at]) &&
+                   write->is.site.module == writes->items[at]->is.site.module;
     return earlier == EARLY_IN_WINDOW;
 }
 
@@ -56,14 +59,17 @@ static void add_each_way(struct holds *holds, const struct writes *writes, size_
         add(holds, (struct hold){write, .before = true, .nth = 1, .rank = rank + 2});
 }
 
-static void add_wished(struct holds *holds, const struct writes *writes, const struct hold_wish *wish, bool any_function)
+static void add_wished(struct holds *holds, const struct writes *writes, const struct hold_wish *wish,
+                       bool any_function)
 {
     for (size_t at = 0; at < writes->count; at++) {
         struct write *write = writes->items[at];
         g_autofree char *function = write_function(write->event);
         bool is_same = write->is.site.offset == wish->offset;
-        if ((any_function || text_equals(function, wish->function)) && !(wish->before && write->is.site.with_gil))
-            add(holds, (struct hold){write, wish->before, wish->crossed, is_same ? MAX(wish->nth, 1) : 1, .is_first = true, .rank = !is_same});
+        if ((any_function || text_equals(function, wish->function)) &&
+            !(wish->before && write->is.site.with_gil))
+            add(holds, (struct hold){write, wish->before, wish->crossed, is_same ? MAX(wish->nth, 1) : 1,
+                                     .is_first = true, .rank = !is_same});
     }
 }
 

@@ -9,9 +9,9 @@ struct hold {
     struct write *write;
     bool before, crossed;
     uint64_t nth;
-    bool is_first; /* of its write's: until it has been tried, that write is unchecked */
+    bool is_first;          /* of its write's: until it has been tried, that write is unchecked */
     bool planned, searched; /* it has been tried as a counted trial, or by triage */
-    bool showed_something; /* to triage */
+    bool showed_something;  /* to triage */
     int rank;
 };
 LIST_TYPE(holds, struct hold *);

@@ -9,7 +9,8 @@ enum { SURVEYS = 2 };
 
 void hunt_open(struct hunt *hunt, const struct trial *base, GMutex *lock)
 {
-    *hunt = (struct hunt){trial_without_faults(base), .lock = lock, .keeps_schedule = base->mix.schedule == SCHEDULE_SERIAL};
+    *hunt = (struct hunt){trial_without_faults(base), .lock = lock,
+                          .keeps_schedule = base->mix.schedule == SCHEDULE_SERIAL};
     struct trial *trial = &hunt->base;
     trial->mix.inference_threads = 2;
     trial->mix.churn_threads = 0;
@@ -18,7 +19,8 @@ void hunt_open(struct hunt *hunt, const struct trial *base, GMutex *lock)
     trial->mix.steps = 0;
     trial->passes = 1;
     trial->seconds = 0;
-    trial->fresh = trial->own_caches = trial->finalize = trial->measure_memory = trial->mix.memory_checks = false;
+    trial->fresh = trial->own_caches = trial->finalize = trial->measure_memory = trial->mix.memory_checks =
+        false;
 }
 
 void hunt_free(struct hunt *hunt)
@@ -69,9 +71,11 @@ static void take_survey(const struct rerunner *rerunner, bool warm)
     const struct process_log *log = evidence_root(&seen->evidence);
     writes_add(&hunt->writes, log, warm);
     hunt->is_unable |= seen->evidence.limits & LIMIT_BIT(LIMIT_NO_SURVEY);
-    if ((!log_first(log, RECORD_SURVEYED) || log_first(log, RECORD_EXCEPTION)) && !seen->interrupted && !hunt->is_unable)
-        unchecked_add(&rerunner->knowledge->unchecked, "races",
-                      "A step failed while its writes were being followed, so later ones were not tried for races.");
+    if ((!log_first(log, RECORD_SURVEYED) || log_first(log, RECORD_EXCEPTION)) && !seen->interrupted &&
+        !hunt->is_unable)
+        unchecked_add(
+            &rerunner->knowledge->unchecked, "races",
+            "A step failed while its writes were being followed, so later ones were not tried for races.");
 }
 
 void hunt_survey(const struct rerunner *rerunner)
@@ -107,7 +111,8 @@ static bool saw_reference_change(const struct observation *survey)
 static const struct solved_race *find_wished(const struct hunt *hunt)
 {
     list_foreach (solved, hunt->solved) {
-        g_autofree char *function = hunt->base.mix.hold.function ? write_function(solved->trial.write->event) : NULL;
+        g_autofree char *function =
+            hunt->base.mix.hold.function ? write_function(solved->trial.write->event) : NULL;
         if (function && text_equals(function, hunt->base.mix.hold.function))
             return solved;
     }
@@ -117,15 +122,18 @@ static const struct solved_race *find_wished(const struct hunt *hunt)
 static bool next_hold(const struct rerunner *rerunner, size_t rounds, bool thrifty, struct trial *trial)
 {
     struct hunt *hunt = rerunner->hunt;
-    for (size_t passed = 0; passed <= hunt->holds.count && (hunt->next - SURVEYS) / hunt->holds.count < rounds; passed++) {
+    for (size_t passed = 0;
+         passed <= hunt->holds.count && (hunt->next - SURVEYS) / hunt->holds.count < rounds; passed++) {
         size_t number = hunt->next++ - SURVEYS, round = number / hunt->holds.count;
         struct hold *listed = hunt->holds.items[number % hunt->holds.count], hold = *listed;
         uint64_t count = hold.write->is.count;
         listed->planned = true;
-        if (thrifty && (hold.write->solved || (round ? round >= count : hold.searched && !hold.showed_something)))
+        if (thrifty &&
+            (hold.write->solved || (round ? round >= count : hold.searched && !hold.showed_something)))
             continue;
         if (round)
-            hold.nth = 1 + (round >= count ? round % count : 1 + hash_mix(hunt->base.seed, number) % (count - 1));
+            hold.nth =
+                1 + (round >= count ? round % count : 1 + hash_mix(hunt->base.seed, number) % (count - 1));
         *trial = hunt_hold(rerunner, &hold);
         return true;
     }
@@ -166,8 +174,14 @@ void hunt_list_unchecked(const struct hunt *hunt, struct knowledge *knowledge)
         left += hold->is_first && !hold->planned && !hold->searched && !hold->write->solved;
     }
     if (left && hunt->is_wanted && !find_wished(hunt))
-        unchecked_add(&knowledge->unchecked, "races", "The budget ran out before a thread had been held at %zu of the %zu writes to shared memory.", left, all);
+        unchecked_add(
+            &knowledge->unchecked, "races",
+            "The budget ran out before a thread had been held at %zu of the %zu writes to shared memory.",
+            left, all);
     list_foreach (solved, hunt->solved)
         if (!solved->has_finding)
-            knowledge_note(knowledge, "A hold showed a race on %s, whose harm these trials did not. `schedule: races` reports it.", solved->race->variable);
+            knowledge_note(
+                knowledge,
+                "A hold showed a race on %s, whose harm these trials did not. `schedule: races` reports it.",
+                solved->race->variable);
 }

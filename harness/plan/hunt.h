@@ -18,7 +18,7 @@ struct solved_race {
 /* hunt_open fills what comes before the gap. Arrays of two go by `warm`. */
 struct hunt {
     struct trial base;
-    GMutex *lock; /* that the callers hold */
+    GMutex *lock;        /* that the callers hold */
     bool keeps_schedule; /* the user chose `serial`, whose trials replay exactly as they are */
 
     bool is_wanted, is_forbidden; /* by the user; with neither, it only explains other findings */

@@ -60,7 +60,8 @@ struct patience pace_patience(const struct pace *pace, const struct trial *trial
     const struct scenario *mix = &trial->mix;
     if (trial->debugged || !trial->traits->takes_steps)
         return (struct patience){.fixed = trial->debugged ? 0 : mix->timeout};
-    double least = trial_has_faults(trial) || trial_race_task(trial) || pace->has_hung ? SHORT_PATIENCE : LEAST_PATIENCE;
+    double least =
+        trial_has_faults(trial) || trial_race_task(trial) || pace->has_hung ? SHORT_PATIENCE : LEAST_PATIENCE;
     double slowness = SLOWNESS * (mix->memory_checks || trial->census ? 4 : 1);
     double known = MAX(least, slowness * pace->longest_gap * mix->inference_threads);
     bool cold = pace->longest_gap <= 0 || trial->own_caches || (!pace->all_cases_timed && case_count > 1);

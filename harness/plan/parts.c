@@ -115,7 +115,8 @@ static bool is_listed(const char *name, const char *names)
 
 bool part_is_chosen(const struct part *part, const char *only, const char *skip)
 {
-    bool skipped = skip && (is_listed(part->name, skip) || (part->goes_with && is_listed(part->goes_with, skip)));
+    bool skipped =
+        skip && (is_listed(part->name, skip) || (part->goes_with && is_listed(part->goes_with, skip)));
     return (!only || is_listed(part->name, only)) && !skipped;
 }
 

@@ -8,8 +8,8 @@ struct part {
     const char *name;
     int weight;   /* its share of the time, once every part has had its first turns */
     int at_least; /* trials that are run whatever the budget */
-    /* `turn` counts the part's own trials. A part has one of these two, or hunts or sweeps. The second returns
-     * false once it has nothing more to try. */
+    /* `turn` counts the part's own trials. A part has one of these two, or hunts or sweeps. The second
+     * returns false once it has nothing more to try. */
     void (*shape)(struct trial *trial, int64_t turn);
     bool (*arrange_cases)(struct trial *trial, int64_t turn, size_t case_count);
     bool meets_first_calls; /* in those first trials, so they never follow others in a warm process */

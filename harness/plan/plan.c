@@ -45,7 +45,8 @@ void plan_start(struct plan *plan, struct pace *pace, double seconds)
         can_run &= !parts[i].hunts || plan->hunt;
         plan->progress[i].over = !can_run || !part_is_chosen(&parts[i], plan->only, plan->skip);
         if (parts[i].hunts && plan->hunt) {
-            plan->hunt->is_wanted = scenario->plan ? !plan->progress[i].over : scenario->schedule == SCHEDULE_RACES;
+            plan->hunt->is_wanted =
+                scenario->plan ? !plan->progress[i].over : scenario->schedule == SCHEDULE_RACES;
             plan->hunt->is_forbidden = scenario->plan && !part_is_chosen(&parts[i], NULL, plan->skip);
         }
     }
@@ -124,7 +125,9 @@ static const struct part *choose_part(const struct plan *plan, const struct know
         double turns = (double)progress->turns;
         double use = (plan->trials ? turns : progress->seconds + 1e-3 * turns) / parts[i].weight;
         use += spares_loads && parts[i].loads_anew ? pace->duration : 0;
-        bool has_head_start = parts[i].hunts && !plan->trials && progress->seconds < HUNT_HEAD_START * pace->duration && !pace_is_past_deadline(pace);
+        bool has_head_start = parts[i].hunts && !plan->trials &&
+                              progress->seconds < HUNT_HEAD_START * pace->duration &&
+                              !pace_is_past_deadline(pace);
         if (!progress->over && (progress->turns < parts[i].at_least || has_head_start) &&
             !(pace->firm && pace_is_past_deadline(pace)))
             return &parts[i];
@@ -158,7 +161,10 @@ static bool sweep_fits(const struct sweep *sweep, const struct knowledge *knowle
 static bool hunt_fits(const struct plan *plan, const struct knowledge *knowledge)
 {
     double pass = knowledge->pace.step_seconds * (double)knowledge_case_count(knowledge);
-    return plan->hunt->surveyed || pass * HUNT_PASSES <= (knowledge->pace.firm ? pace_time_left(&knowledge->pace) : plan->trials ? INFINITY : knowledge->pace.duration);
+    return plan->hunt->surveyed ||
+           pass * HUNT_PASSES <= (knowledge->pace.firm ? pace_time_left(&knowledge->pace)
+                                  : plan->trials       ? INFINITY
+                                                       : knowledge->pace.duration);
 }
 
 static bool next_of_part(struct plan *plan, const struct rerunner *rerunner, struct planned *next)
@@ -170,7 +176,8 @@ static bool next_of_part(struct plan *plan, const struct rerunner *rerunner, str
     trial->mix.steps = PLAN_STEPS;
     trial->seconds = shares_slow_load(rerunner->knowledge) ? LARGE_TRIAL_SECONDS : PLAN_TRIAL_SECONDS;
     trial->measure_memory = false;
-    if (part->sweeps ? !sweep_fits(&progress->sweep, rerunner->knowledge) : part->hunts && !hunt_fits(plan, rerunner->knowledge)) {
+    if (part->sweeps ? !sweep_fits(&progress->sweep, rerunner->knowledge)
+                     : part->hunts && !hunt_fits(plan, rerunner->knowledge)) {
         progress->over = progress->did_not_fit = true;
     } else if (part->hunts) {
         progress->over = !next_of_hunt(plan, rerunner, next);
@@ -232,7 +239,9 @@ bool plan_next(struct plan *plan, const struct rerunner *rerunner, struct planne
     *next =
         (struct planned){.trial = trial_of_scenario(scenario, plan->traits, plan->seed, plan->next_number)};
     bool found =
-        !scenario->plan && (scenario->schedule == SCHEDULE_RACES ? next_of_hunt(plan, rerunner, next) : scenario->oom.mode != FAULT_SWEEP || next_of_sweep(plan, rerunner, next));
+        !scenario->plan && (scenario->schedule == SCHEDULE_RACES
+                                ? next_of_hunt(plan, rerunner, next)
+                                : scenario->oom.mode != FAULT_SWEEP || next_of_sweep(plan, rerunner, next));
     while (scenario->plan && !found && (next->part = choose_part(plan, rerunner->knowledge)))
         found = next_of_part(plan, rerunner, next);
     if (scenario->plan && !found && !plan->next_number)

@@ -149,9 +149,11 @@ bool trial_save_scenario(const struct trial *trial, const char *path, const char
         saved.oom.site = saved.oom.nth = 0;
     }
     const struct race_settings *race = &trial->race;
-    g_autofree char *function = trial_race_task(trial) == RACE_TASK_HOLD ? write_function(trial->write->event) : NULL;
+    g_autofree char *function =
+        trial_race_task(trial) == RACE_TASK_HOLD ? write_function(trial->write->event) : NULL;
     if (function)
-        saved.hold = (struct hold_wish){function, race->site.offset, race->nth, race->warm, race->before, race->crossed};
+        saved.hold = (struct hold_wish){function,   race->site.offset, race->nth,
+                                        race->warm, race->before,      race->crossed};
     else if (saved.schedule != SCHEDULE_RACES)
         saved.hold = (struct hold_wish){0};
     return scenario_save(&saved, path, comment, err);

@@ -23,12 +23,12 @@ struct trial {
     double seconds;    /* caps the steps after `passes`; 0 for no cap */
     double time_limit; /* cuts it short, to keep a budget that the user gave; 0 for none */
     bool fresh, own_caches, finalize, census, measure_memory, debugged, echo;
-    bool may_follow;   /* other trials in a warm process, since it is not after first calls */
-    bool brief_checks; /* memory checks that the user did not ask for give up on a long step */
-    bool measure_cost; /* it is run for its step time and peak memory */
-    bool survey;       /* it is run for its evidence, and its outputs are not compared */
-    bool impatient;    /* its first step gets no more time than any other */
-    bool lenient;      /* only native code is held to surviving a small failed allocation */
+    bool may_follow;           /* other trials in a warm process, since it is not after first calls */
+    bool brief_checks;         /* memory checks that the user did not ask for give up on a long step */
+    bool measure_cost;         /* it is run for its step time and peak memory */
+    bool survey;               /* it is run for its evidence, and its outputs are not compared */
+    bool impatient;            /* its first step gets no more time than any other */
+    bool lenient;              /* only native code is held to surviving a small failed allocation */
     struct race_settings race; /* see trial_race_task */
     struct write *write;       /* at which it holds; borrowed from the hunt */
     size_t order_length;

@@ -6,8 +6,8 @@
 static bool is_sound(const struct event *event)
 {
     const struct write_payload *write = &event->record.as.write;
-    return write->count && event->record.frame_count && write->site.length && write->site.length < RACE_CODE_BYTES &&
-           write->site.anchor < ANCHOR_COUNT;
+    return write->count && event->record.frame_count && write->site.length &&
+           write->site.length < RACE_CODE_BYTES && write->site.anchor < ANCHOR_COUNT;
 }
 
 void writes_add(struct writes *writes, const struct process_log *log, bool warm)
@@ -17,7 +17,8 @@ void writes_add(struct writes *writes, const struct process_log *log, bool warm)
         if (!is_sound(event))
             continue;
         struct write *write = list_add(writes, g_new(struct write, 1));
-        *write = (struct write){event->record.as.write, event, log_preceding(log, event, RECORD_VARIABLE), .warm = warm};
+        *write = (struct write){event->record.as.write, event, log_preceding(log, event, RECORD_VARIABLE),
+                                .warm = warm};
         /* One with the GIL is recorded when it is first made, which may be before it first counts. */
         size_t at = writes->count - 1;
         for (; at > first && writes->items[at - 1]->is.window > write->is.window; at--)
@@ -36,7 +37,8 @@ void writes_free(struct writes *writes)
 
 bool writes_share_window(const struct write *left, const struct write *right)
 {
-    return left->warm == right->warm && left->is.window == right->is.window && left->is.site.with_gil == right->is.site.with_gil;
+    return left->warm == right->warm && left->is.window == right->is.window &&
+           left->is.site.with_gil == right->is.site.with_gil;
 }
 
 bool writes_share_instruction(const struct write *left, const struct write *right)
@@ -49,5 +51,6 @@ char *write_function(const struct event *event)
 {
     AUTO(trace) trace = trace_of_event(event);
     const struct frame *frame = trace_frame(&trace, MAX(trace_culprit(&trace), 0));
-    return *frame_function(frame) ? function_bare_name(frame->entry ? frame->entry : frame->function) : module_stem(frame_module(frame));
+    return *frame_function(frame) ? function_bare_name(frame->entry ? frame->entry : frame->function)
+                                  : module_stem(frame_module(frame));
 }

@@ -93,16 +93,16 @@
         "Only the first %d bytes of a block were poisoned, so an unwritten part after them may be missed.")  \
     ROW(LIMIT_DEVICE_HOOKS, MAX_DEVICE_HOOKS, 40, "failed allocations",                                      \
         "The CUDA driver gave out more than %d functions, and no call of the rest was made to fail.")        \
-    ROW(LIMIT_NO_SURVEY, MAX_REFUSED_SURVEYS, 0, "races", \
-        "Writes can be followed only on x86-64, and where pages can be protected, so no race was named.") \
-    ROW(LIMIT_SURVEY_SECONDS, MAX_SURVEY_SECONDS, 3, "races", \
-        "Following a step's writes took over %d seconds, and its later ones were not tried for races.") \
-    ROW(LIMIT_SURVEYED_WRITES, MAX_SURVEYED_WRITES, 4096, "races", \
-        "Over %d instructions wrote to memory that steps share, and the rest were not tried for races.") \
-    ROW(LIMIT_HOLD_PASSES, MAX_HOLD_PASSES, 50000, "races", \
-        "An instruction ran %d times before it wrote to shared memory, and was not tried for races.") \
-    ROW(LIMIT_RACE_SEARCH_SECONDS, MAX_RACE_SEARCH_SECONDS, 10, "culprits", \
-        "After %d seconds, gilroy gave up looking for the race behind a finding.") \
+    ROW(LIMIT_NO_SURVEY, MAX_REFUSED_SURVEYS, 0, "races",                                                    \
+        "Writes can be followed only on x86-64, and where pages can be protected, so no race was named.")    \
+    ROW(LIMIT_SURVEY_SECONDS, MAX_SURVEY_SECONDS, 3, "races",                                                \
+        "Following a step's writes took over %d seconds, and its later ones were not tried for races.")      \
+    ROW(LIMIT_SURVEYED_WRITES, MAX_SURVEYED_WRITES, 4096, "races",                                           \
+        "Over %d instructions wrote to memory that steps share, and the rest were not tried for races.")     \
+    ROW(LIMIT_HOLD_PASSES, MAX_HOLD_PASSES, 50000, "races",                                                  \
+        "An instruction ran %d times before it wrote to shared memory, and was not tried for races.")        \
+    ROW(LIMIT_RACE_SEARCH_SECONDS, MAX_RACE_SEARCH_SECONDS, 10, "culprits",                                  \
+        "After %d seconds, gilroy gave up looking for the race behind a finding.")                           \
     ROW(LIMIT_TIME, MAX_OVERTIME, 0, NULL, NULL)
 
 #define LIMIT_NAME(limit, name, value, what, words) limit,

@@ -131,11 +131,11 @@ enum record_type {
     RECORD_MEMORY,     /* memory */
     RECORD_WAITING,    /* the Python stack of a thread that then goes on waiting */
     RECORD_COST,       /* cost */
-    RECORD_VARIABLE, /* variable, of the next RECORD_WRITE or RECORD_HOLD; its path from ctx.state */
-    RECORD_WRITE, /* write */
-    RECORD_SURVEYED, /* the survey came to its end */
-    RECORD_HOLD, /* access */
-    RECORD_ACCESS, /* access */
+    RECORD_VARIABLE,   /* variable, of the next RECORD_WRITE or RECORD_HOLD; its path from ctx.state */
+    RECORD_WRITE,      /* write */
+    RECORD_SURVEYED,   /* the survey came to its end */
+    RECORD_HOLD,       /* access */
+    RECORD_ACCESS,     /* access */
     RECORD_TYPE_COUNT,
 };
 

@@ -94,12 +94,12 @@ static char *wording_bound(const struct part_count *part)
 }
 
 /* Parts provoke different things, so their trials are never pooled. Nor are a sweep's, each of which fails
- * another allocation. */
+ * another allocation, or the holds, each of which is at another write. */
 static bool has_like_trials(const struct part_count *part)
 {
     for (size_t i = 0; i < part_count; i++)
         if (text_equals(parts[i].name, part->name))
-            return !parts[i].sweeps && part->trials >= LEAST_FOR_A_BOUND;
+            return !parts[i].sweeps && !parts[i].hunts && part->trials >= LEAST_FOR_A_BOUND;
     return false;
 }
 

@@ -14,6 +14,7 @@ static const struct member batch_members[] = {
     MEMBER(batch, seconds, UNLESS_NEGATIVE),
     MEMBER(batch, trials, UNLESS_NEGATIVE),
     MEMBER(batch, untestable, OPTIONAL),
+    MEMBER(batch, held, OPTIONAL),
     OBJECTS(batch, others, mention, OPTIONAL),
     OBJECTS(batch, renamed, mention, OPTIONAL),
     MEMBER(batch, tries, UNLESS_NEGATIVE),

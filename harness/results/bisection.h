@@ -16,7 +16,8 @@ struct batch {
     const char *revision, *untestable;
     int64_t seed, trials;
     double build_seconds, seconds;
-    int64_t tries, hits, clean;      /* tries that are neither ended in another failure */
+    int64_t tries, hits, clean; /* tries that are neither ended in another failure */
+    bool held; /* it held a thread at the write of a named race, and so goes the same way each time */
     struct mentions others, renamed; /* those failures, and the hits that had another id */
 };
 

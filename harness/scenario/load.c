@@ -106,15 +106,18 @@ static bool settle_races(const struct node *root, struct scenario *scenario)
     if (hold && !scenario->hold.function)
         return node_fail(hold, "hold needs the function that makes the write, as in hold: {function: NAME}");
     if (hold && schedule && scenario->schedule != SCHEDULE_RACES)
-        return node_fail(schedule, "hold belongs to schedule races, not %s", schedule_names[scenario->schedule]);
+        return node_fail(schedule, "hold belongs to schedule races, not %s",
+                         schedule_names[scenario->schedule]);
     if (hold)
         scenario->schedule = SCHEDULE_RACES;
     const char *clash = scenario->program.count ? "a program; it needs a workload's steps, so use blind"
                         : scenario->oom.mode || scenario->oom_threads ? "failed allocations"
-                        : scenario->churn_threads ? "churn threads"
-                        : scenario->memory_checks ? "memory_checks"
-                        : scenario->plan && hold ? "plan: true" : NULL;
-    return scenario->schedule != SCHEDULE_RACES || !clash || node_fail(schedule ? schedule : hold, "schedule races does not go with %s", clash);
+                        : scenario->churn_threads                     ? "churn threads"
+                        : scenario->memory_checks                     ? "memory_checks"
+                        : scenario->plan && hold                      ? "plan: true"
+                                                                      : NULL;
+    return scenario->schedule != SCHEDULE_RACES || !clash ||
+           node_fail(schedule ? schedule : hold, "schedule races does not go with %s", clash);
 }
 
 struct scenario *scenario_parse(const char *path, const char *bytes, size_t size, struct error *err)
@@ -127,7 +130,8 @@ struct scenario *scenario_parse(const char *path, const char *bytes, size_t size
     bool ok = parse_document(&document, bytes, size) &&
               read_section(scenario, document.root, scenario_keys, NULL) &&
               check_subject(document.root, scenario) &&
-              settle_fault_mode(node_find(document.root, "oom"), scenario) && settle_races(document.root, scenario);
+              settle_fault_mode(node_find(document.root, "oom"), scenario) &&
+              settle_races(document.root, scenario);
     return ok ? g_steal_pointer(&scenario) : NULL;
 }
 

@@ -1,7 +1,8 @@
 #include "scenario/scenario.h"
 
 const char *const host_names[HOST_COUNT + 1] = {"native", "callback", "python"};
-const char *const schedule_names[SCHEDULE_COUNT + 1] = {"mixed", "plain", "delays", "serial", "blind", "races"};
+const char *const schedule_names[SCHEDULE_COUNT + 1] = {"mixed",  "plain", "delays",
+                                                        "serial", "blind", "races"};
 const char *const allocator_names[ALLOCATOR_COUNT + 1] = {"malloc", "python", "device"};
 const char *const fault_mode_names[FAULT_MODE_COUNT + 1] = {"none", "sweep", "nth", "random", "budget"};
 const char *const fault_phase_names[PHASE_COUNT + 1] = {"both", "first", "warm"};

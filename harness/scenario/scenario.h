@@ -47,7 +47,7 @@ struct scenario {
     enum churn churn;          /* churn; both */
     enum host host;            /* host; native */
     enum schedule schedule;    /* schedule; mixed */
-    struct hold_wish hold; /* hold */
+    struct hold_wish hold;     /* hold */
     double switch_interval;    /* switch_interval, in seconds; 0, which lets the schedule choose */
     int64_t steps;             /* steps; 0, which lets the campaign choose */
     int64_t trials;            /* trials; 0, which lets the campaign choose */

@@ -45,9 +45,12 @@ struct observation observe_process(struct job *job, const struct trial *trial, c
                          : (seen.broken = ran ? why_broken(evidence) : g_strdup(err.message)) != NULL)
         return seen;
     const struct process_header *header = &evidence_root(evidence)->header;
-    evidence->facts =
-        (struct trial_facts){subject->name, .is_program = is_program, .guard = trial->mix.guard, .is_survey = trial_race_task(trial) == RACE_TASK_SURVEY,
-                             .lenient = trial->lenient, .small_is_minor = !trial->mix.oom.has_min_size};
+    evidence->facts = (struct trial_facts){subject->name,
+                                           .is_program = is_program,
+                                           .guard = trial->mix.guard,
+                                           .is_survey = trial_race_task(trial) == RACE_TASK_SURVEY,
+                                           .lenient = trial->lenient,
+                                           .small_is_minor = !trial->mix.oom.has_min_size};
     knowledge_learn(&subject->knowledge, trial, evidence);
     seen.forked = evidence->forked;
     seen.reached_shutdown = header->stage == STAGE_SHUTDOWN;

@@ -45,9 +45,10 @@ static struct observation run_trial(void *self, const struct trial *trial)
 
 void job_start(struct job *job, struct subject *subject)
 {
-    *job = (struct job){subject,
-                        {&subject->settings, &subject->knowledge, &subject->shelf, .lock = &subject->lock},
-                        {run_trial, job, &subject->knowledge, subject->kind->traits->takes_steps ? &subject->hunt : NULL}};
+    *job = (struct job){
+        subject,
+        {&subject->settings, &subject->knowledge, &subject->shelf, .lock = &subject->lock},
+        {run_trial, job, &subject->knowledge, subject->kind->traits->takes_steps ? &subject->hunt : NULL}};
 }
 
 void job_free(struct job *job)

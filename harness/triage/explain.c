@@ -98,7 +98,8 @@ bool explain_identify(struct inquiry *inquiry)
     if (inquiry->sighting->symptom && trial_has_faults(&inquiry->trial))
         check_without_faults(inquiry);
     ptrdiff_t kind = inquiry->sighting->finding->kind - finding_kinds;
-    return inquiry->sighting->finding->race || !explainers[kind].identify || explainers[kind].identify(inquiry);
+    return inquiry->sighting->finding->race || !explainers[kind].identify ||
+           explainers[kind].identify(inquiry);
 }
 
 /* A race is likelier in one kind of process than another, so only what one thread shows is put down to

@@ -8,7 +8,8 @@
 struct inquiry inquiry_open(const struct rerunner *rerunner, const char *subject, const struct trial *trial,
                             const struct observation *seen, struct sighting *sighting)
 {
-    struct inquiry inquiry = {rerunner, subject, *trial, sighting, seen->forked, seen->steps, .seconds = seen->seconds};
+    struct inquiry inquiry = {
+        rerunner, subject, *trial, sighting, seen->forked, seen->steps, .seconds = seen->seconds};
     inquiry.lineage = seen->evidence.lineage;
     inquiry.held_at = proof_held_at(seen);
     inquiry.trial.echo = inquiry.trial.may_follow = false;

@@ -47,8 +47,8 @@ struct sighting *proof_find_harm(const struct rerunner *rerunner, bool warm, con
 
 bool proof_is_due(const struct hunt *hunt, const struct trial *trial)
 {
-    return trial_race_task(trial) == RACE_TASK_HOLD && !trial->write->solved && !trial->write->refuted[trial->race.crossed] &&
-           hunt->wasted_seconds < MAX_RACE_SEARCH_SECONDS;
+    return trial_race_task(trial) == RACE_TASK_HOLD && !trial->write->solved &&
+           !trial->write->refuted[trial->race.crossed] && hunt->wasted_seconds < MAX_RACE_SEARCH_SECONDS;
 }
 
 /* A harmless variable that is written in the midst of a race does the same harm from either side. */
@@ -58,7 +58,8 @@ static bool other_side_is_clean(const struct rerunner *rerunner, struct hold hol
     struct trial control = hunt_hold(rerunner, &hold);
     for (int tries = pace_tries(&rerunner->knowledge->pace, CONTROLS); tries > 0; tries--) {
         AUTO(observation) seen = rerun(rerunner, &control);
-        if (seen.broken || seen.interrupted || !proof_held_at(&seen) || proof_find_harm(rerunner, hold.write->warm, &seen))
+        if (seen.broken || seen.interrupted || !proof_held_at(&seen) ||
+            proof_find_harm(rerunner, hold.write->warm, &seen))
             return false;
     }
     return true;
@@ -72,7 +73,9 @@ static bool is_beside(const struct write *write, const struct write *other)
 static void name_group(const struct hunt *hunt, const struct write *write, struct race *race)
 {
     list_foreach (other, hunt->writes) {
-        g_autofree char *name = race->memory == RACE_STATIC && other->variable && is_beside(write, other) ? race_static_name(other->variable) : NULL;
+        g_autofree char *name = race->memory == RACE_STATIC && other->variable && is_beside(write, other)
+                                    ? race_static_name(other->variable)
+                                    : NULL;
         if (name && !text_equals(name, race->variable) && race->group.count < MAX_ALIASES)
             strings_add_once(&race->group, "%s", name);
     }
@@ -98,7 +101,8 @@ static bool name_race(const struct rerunner *rerunner, const struct hold *hold)
     trial.race.ledger = !hold->write->variable;
     trial.race.seconds += WATCHING_SECONDS;
     trial.may_follow = false;
-    for (int left = pace_tries(&rerunner->knowledge->pace, NAMINGS - 1); left >= 0 && !interrupt_received(); left--) {
+    for (int left = pace_tries(&rerunner->knowledge->pace, NAMINGS - 1); left >= 0 && !interrupt_received();
+         left--) {
         trial.fresh = left > 0;
         AUTO(observation) seen = rerun(rerunner, &trial);
         AUTO_OBJECT struct race *race = race_of_log(evidence_root(&seen.evidence));
@@ -130,19 +134,22 @@ static bool is_cause(const struct rerunner *rerunner, struct hold hold)
 
 /* Where both sides do harm, an earlier write has opened the way. Writes with the GIL are held only at their
  * window's end, so any of them may have. */
-static struct solved_race *find_cause(const struct rerunner *rerunner, const struct hold *harmful, double deadline)
+static struct solved_race *find_cause(const struct rerunner *rerunner, const struct hold *harmful,
+                                      double deadline)
 {
     const struct writes *writes = &rerunner->hunt->writes;
     bool reached = harmful->write->is.site.with_gil;
     int left = EARLIER_WRITES;
-    for (size_t at = writes->count; at-- > 0 && left > 0 && clock_seconds() < deadline && !interrupt_received();) {
+    for (size_t at = writes->count;
+         at-- > 0 && left > 0 && clock_seconds() < deadline && !interrupt_received();) {
         struct write *write = writes->items[at];
         reached |= write == harmful->write;
         if (!reached || !writes_share_window(write, harmful->write) || write->refuted[harmful->crossed])
             continue;
         if (write->solved)
             break;
-        if (is_cause(rerunner, write == harmful->write ? *harmful : (struct hold){write, .crossed = harmful->crossed}))
+        if (is_cause(rerunner,
+                     write == harmful->write ? *harmful : (struct hold){write, .crossed = harmful->crossed}))
             return write->solved;
         write->refuted[harmful->crossed] = true;
         left--;
@@ -158,12 +165,14 @@ struct solved_race *proof_find_by_harm(const struct hunt *hunt, const struct fin
     return NULL;
 }
 
-void proof_try(const struct rerunner *rerunner, const struct trial *trial, uint64_t nth, const struct finding *harm)
+void proof_try(const struct rerunner *rerunner, const struct trial *trial, uint64_t nth,
+               const struct finding *harm)
 {
     struct hunt *hunt = rerunner->hunt;
     double began = clock_seconds();
     struct hold hold = {trial->write, trial->race.before, trial->race.crossed, .nth = nth};
-    struct solved_race *cause = find_cause(rerunner, &hold, began + MAX_RACE_SEARCH_SECONDS - hunt->wasted_seconds);
+    struct solved_race *cause =
+        find_cause(rerunner, &hold, began + MAX_RACE_SEARCH_SECONDS - hunt->wasted_seconds);
     /* Then it was held in the midst of a race that is known. */
     if (!cause)
         cause = proof_find_by_harm(hunt, harm);

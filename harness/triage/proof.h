@@ -1,5 +1,6 @@
 /* proof.h: whether the harm that a hold did is one write's doing. It is where the two threads' passes do none
- * apart, nor with the hold on the other side of that write, and where the second thread touches that memory. */
+ * apart, nor with the hold on the other side of that write, and where the second thread touches that memory.
+ */
 #ifndef GILROY_TRIAGE_PROOF_H
 #define GILROY_TRIAGE_PROOF_H
 
@@ -14,7 +15,8 @@ bool proof_is_harm(const struct rerunner *rerunner, bool warm, const struct sigh
 bool proof_is_due(const struct hunt *hunt, const struct trial *trial);
 /* For a hold that has done harm, at the `nth` write of its instruction. Marks the hunt's writes as solved or
  * refuted, and adds to its races. */
-void proof_try(const struct rerunner *rerunner, const struct trial *trial, uint64_t nth, const struct finding *harm);
+void proof_try(const struct rerunner *rerunner, const struct trial *trial, uint64_t nth,
+               const struct finding *harm);
 /* The first race that has been seen to do this harm, or NULL. */
 struct solved_race *proof_find_by_harm(const struct hunt *hunt, const struct finding *finding);
 

@@ -16,10 +16,15 @@ static void describe(struct sighting *sighting, const struct solved_race *solved
 {
     const struct race_settings *how = &solved->trial.race;
     const char *side = how->before ? "before" : "after", *other = how->before ? "after" : "before";
-    g_autofree char *where = how->site.with_gil ? g_strdup("after that write, where the GIL could next change hands,") : g_strdup_printf("just %s that write", side);
+    g_autofree char *where = how->site.with_gil
+                                 ? g_strdup("after that write, where the GIL could next change hands,")
+                                 : g_strdup_printf("just %s that write", side);
     race_describe(sighting, solved->race);
-    draft_note(sighting->finding, "This is a race%s. One thread was held %s while the other %s. Held just %s it, nothing went wrong.",
-               how->warm ? "" : " between first calls", where, how->crossed ? "came to make it too, and waited there in turn" : "took its steps", other);
+    draft_note(
+        sighting->finding,
+        "This is a race%s. One thread was held %s while the other %s. Held just %s it, nothing went wrong.",
+        how->warm ? "" : " between first calls", where,
+        how->crossed ? "came to make it too, and waited there in turn" : "took its steps", other);
 }
 
 /* The first sighting gives way to that of the trial which named the race, so that a replay holds there. */
@@ -27,7 +32,8 @@ static void attribute(struct inquiry *inquiry, struct solved_race *solved)
 {
     struct sighting *own = inquiry->sighting;
     struct sighting *same = observation_find(&solved->seen, own->finding);
-    struct sighting *better = same ? same : proof_find_harm(inquiry->rerunner, solved->trial.race.warm, &solved->seen);
+    struct sighting *better =
+        same ? same : proof_find_harm(inquiry->rerunner, solved->trial.race.warm, &solved->seen);
     describe(own, solved);
     if (!solved->has_finding && better && better != own && !inquiry->rerunner->hunt->keeps_schedule) {
         /* Under the ids that it has as this race, since its kind decides some of them. */
@@ -47,8 +53,9 @@ static void attribute(struct inquiry *inquiry, struct solved_race *solved)
 bool race_is_suspected(const struct inquiry *inquiry)
 {
     const struct trial *trial = &inquiry->trial;
-    return inquiry->held_at && trial_race_task(trial) == RACE_TASK_HOLD && !inquiry->sighting->finding->race &&
-           proof_applies_to(inquiry->sighting) && (trial->write->solved || proof_is_due(inquiry->rerunner->hunt, trial));
+    return inquiry->held_at && trial_race_task(trial) == RACE_TASK_HOLD &&
+           !inquiry->sighting->finding->race && proof_applies_to(inquiry->sighting) &&
+           (trial->write->solved || proof_is_due(inquiry->rerunner->hunt, trial));
 }
 
 void race_explain_hold(struct inquiry *inquiry)
@@ -109,7 +116,8 @@ static bool try_holds(const struct inquiry *inquiry)
             found_at = now;
         if (hold->planned || hold->searched || hold->write->solved)
             continue;
-        if (interrupt_received() || (found_at && (inquiry->hurried || hunt->is_wanted || now - found_at > FURTHER_SECONDS)))
+        if (interrupt_received() ||
+            (found_at && (inquiry->hurried || hunt->is_wanted || now - found_at > FURTHER_SECONDS)))
             return false;
         if (wasted >= MAX_RACE_SEARCH_SECONDS) {
             knowledge_reach(rerunner->knowledge, LIMIT_RACE_SEARCH_SECONDS);
@@ -121,12 +129,15 @@ static bool try_holds(const struct inquiry *inquiry)
     return true;
 }
 
-/* One race may give a wrong value here and an exception there. If it is made without the GIL, threads that take
- * turns can't show it, and a race in Python code is what they show best. */
+/* One race may give a wrong value here and an exception there. The likeliest other cause is a race in Python
+ * code, which gives no crash, and shows when threads take turns. One that is made without the GIL does not.
+ */
 static bool may_be_sole_races_doing(struct inquiry *inquiry)
 {
     const struct hunt *hunt = inquiry->rerunner->hunt;
-    if (hunt->solved.count != 1 || hunt->solved.items[0]->trial.race.site.with_gil || inquiry->trial.mix.schedule == SCHEDULE_SERIAL)
+    if (hunt->solved.count != 1 || finding_is(inquiry->sighting->finding, KIND_CRASH))
+        return hunt->solved.count == 1;
+    if (hunt->solved.items[0]->trial.race.site.with_gil || inquiry->trial.mix.schedule == SCHEDULE_SERIAL)
         return false;
     struct trial serial = inquiry_limit_time(inquiry, inquiry->trial, 3);
     serial.mix.schedule = SCHEDULE_SERIAL;
@@ -154,7 +165,8 @@ void race_search(struct inquiry *inquiry)
         cause = hunt->solved.items[0];
     /* A scenario that did not ask for races must not come to fail for one whose harm it never showed. */
     list_foreach (solved, hunt->solved)
-        solved->is_owed |= !solved->has_finding && (hunt->is_wanted || findings_find(&solved->harms, finding, SAME_TRIAL));
+        solved->is_owed |=
+            !solved->has_finding && (hunt->is_wanted || findings_find(&solved->harms, finding, SAME_TRIAL));
     if (cause)
         attribute(inquiry, cause);
 }

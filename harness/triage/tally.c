@@ -158,7 +158,9 @@ static struct finding *settle(struct tally *tally, struct inquiry *inquiry, doub
 static void count_hit(struct finding *finding, const struct sighting *sighting, struct observation *seen)
 {
     const struct finding *sighted = sighting->finding;
-    const struct frame *place = sighted->race ? sighting->harmed_at : sighted->culprit ? sighted->culprit : innermost(sighted->stack);
+    const struct frame *place = sighted->race      ? sighting->harmed_at
+                                : sighted->culprit ? sighted->culprit
+                                                   : innermost(sighted->stack);
     /* What also happens with no failure kept this one from being judged. */
     if (seen->sightings.after_fault == sighting->harm && !finding_is(finding, KIND_OOM))
         seen->sightings.after_fault = HARM_NOT_REACHED;

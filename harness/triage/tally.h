@@ -9,7 +9,7 @@ struct tally {
     struct findings *findings;
     const char *subject; /* its name, for ids */
     bool count_only;     /* skip the reruns that confirm a finding and find its cause */
-    bool hurried; /* the run ends at its first finding */
+    bool hurried;        /* the run ends at its first finding */
     GMutex *lock;        /* that the callers hold */
     /* Told of a finding that is new, or that now describes a worse sighting of its bug. */
     void (*on_news)(void *context, struct finding *finding, const struct inquiry *inquiry);

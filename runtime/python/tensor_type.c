@@ -116,7 +116,8 @@ __attribute__((noinline)) static void tensor_stage(char *to, const char *from, s
 static PyObject *bytes_of(const struct tensor *host)
 {
     bool staged = defect_is_on(DEFECT_SHARED_STAGING);
-    PyObject *bytes = PyBytes_FromStringAndSize(staged ? NULL : (char *)host->data, (Py_ssize_t)tensor_bytes(host));
+    PyObject *bytes =
+        PyBytes_FromStringAndSize(staged ? NULL : (char *)host->data, (Py_ssize_t)tensor_bytes(host));
     if (bytes && staged) {
         char *values = PyBytes_AsString(bytes);
         PyThreadState *state = PyEval_SaveThread();

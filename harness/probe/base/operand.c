@@ -124,12 +124,15 @@ struct operand operand_decode(const unsigned char *code)
         .base = OPERAND_NONE,
         .index = OPERAND_NONE,
         .scale = 1,
-        .width = !encoding.map ? plain_width(&encoding) : encoding.map == 1 ? two_byte_width(&encoding) : encoding.vector_bytes,
+        .width = !encoding.map       ? plain_width(&encoding)
+                 : encoding.map == 1 ? two_byte_width(&encoding)
+                                     : encoding.vector_bytes,
     };
     if (!encoding.map && ((opcode & 0xfe) == 0xa4 || (opcode & 0xfe) == 0xaa)) {
         operand.base = OPERAND_FIRST_ARGUMENT;
         operand.string_length = (unsigned)(encoding.opcode + 1 - code);
-    } else if (encoding.map == 2 ? (opcode & 0xfc) == 0x90 || (opcode & 0xfc) == 0xa0 : !encoding.map && (row == 5 || row == 0xa)) {
+    } else if (encoding.map == 2 ? (opcode & 0xfc) == 0x90 || (opcode & 0xfc) == 0xa0
+                                 : !encoding.map && (row == 5 || row == 0xa)) {
         operand.known = false;
     } else {
         read_address(&encoding, &operand);

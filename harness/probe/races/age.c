@@ -11,7 +11,7 @@ enum { BUFFER_SIZE = 1024 };
 static struct region {
     uintptr_t start, end;
     struct page *pages;
-} *regions;
+} * regions;
 static size_t region_count;
 
 static struct page *all_pages;
@@ -39,7 +39,8 @@ void age_note_thread(void *signal_stack, size_t size)
         entry++;
     if (entry == threads + COUNT_OF(threads) || !entry->handle)
         entry = &threads[(ADD(count, 1) - 1) % COUNT_OF(threads)];
-    *entry = (struct thread_memory){handle, (uintptr_t)bottom, (uintptr_t)bottom + extent, (uintptr_t)signal_stack, (uintptr_t)signal_stack + size};
+    *entry = (struct thread_memory){handle, (uintptr_t)bottom, (uintptr_t)bottom + extent,
+                                    (uintptr_t)signal_stack, (uintptr_t)signal_stack + size};
 }
 
 struct page *age_page(uintptr_t address)
@@ -52,7 +53,9 @@ struct page *age_page(uintptr_t address)
         else
             high = middle;
     }
-    return low < count && regions[low].start <= address ? &regions[low].pages[(address - regions[low].start) / AGE_PAGE_SIZE] : NULL;
+    return low < count && regions[low].start <= address
+               ? &regions[low].pages[(address - regions[low].start) / AGE_PAGE_SIZE]
+               : NULL;
 }
 
 /* Of the lines that start "7f00-7f80 rw-p". Returns how many it has put in `regions`. */
@@ -66,7 +69,8 @@ static size_t list_mappings(char *text)
         close(fd);
     for (char *line; (line = strsep(&text, "\n")) && *line && count < KERNEL_MAPPINGS;) {
         uintptr_t start = strtoull(line, &line, 16), end = strtoull(line + 1, &line, 16);
-        if (strncmp(line, " rw-p", 5) == 0 && end - start <= LARGEST_MAPPING && !strstr(line, "[stack]") && !strstr(line, " /dev/"))
+        if (strncmp(line, " rw-p", 5) == 0 && end - start <= LARGEST_MAPPING && !strstr(line, "[stack]") &&
+            !strstr(line, " /dev/"))
             regions[count++] = (struct region){start, end, NULL};
     }
     return count;
@@ -102,7 +106,8 @@ static void mark_modules(void)
         for (const ElfW(Phdr) *part = module->parts; part < module->parts + module->part_count; part++)
             if (part->p_type == PT_LOAD && part->p_flags & PF_W)
                 mark(module->base + part->p_vaddr, module->base + part->p_vaddr + part->p_memsz,
-                     module->kind != MODULE_PROBE && module->kind != MODULE_LOADER, module->kind == MODULE_LIBRARY || module->kind == MODULE_SYSTEM);
+                     module->kind != MODULE_PROBE && module->kind != MODULE_LOADER,
+                     module->kind == MODULE_LIBRARY || module->kind == MODULE_SYSTEM);
 }
 
 /* The kernel ends a thread that it can't deliver a signal to, so no stack may be protected. */
@@ -152,7 +157,8 @@ bool age_take_snapshot(void)
 
 void age_note_thread_end(void)
 {
-    for (struct thread_memory *thread = threads; thread < threads + COUNT_OF(threads) && thread->handle; thread++)
+    for (struct thread_memory *thread = threads; thread < threads + COUNT_OF(threads) && thread->handle;
+         thread++)
         if (thread->handle == (uintptr_t)pthread_self())
             thread->signal_stack = thread->signal_stack_end = 0;
 }
@@ -191,7 +197,8 @@ void age_make_young(uintptr_t start, size_t size, void (*retire)(uintptr_t addre
             retire(at, page);
             continue;
         }
-        for (size_t grain = at % AGE_PAGE_SIZE / AGE_GRAIN; grain <= (MIN(end, next) - 1) % AGE_PAGE_SIZE / AGE_GRAIN; grain++)
+        for (size_t grain = at % AGE_PAGE_SIZE / AGE_GRAIN;
+             grain <= (MIN(end, next) - 1) % AGE_PAGE_SIZE / AGE_GRAIN; grain++)
             __atomic_or_fetch(&page->young[grain / 8], (uint8_t)(1U << grain % 8), __ATOMIC_RELAXED);
     }
 }

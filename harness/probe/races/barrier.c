@@ -28,7 +28,9 @@ static _Thread_local struct {
 static void spend(double began)
 {
     ADD(probe.state->header.beats, 1);
-    if (ADD(spent_nanoseconds, (uint64_t)((clock_seconds() - began) * 1e9)) > MAX_SURVEY_SECONDS * UINT64_C(1000000000) && EXCHANGE(raised, false))
+    if (ADD(spent_nanoseconds, (uint64_t)((clock_seconds() - began) * 1e9)) >
+            MAX_SURVEY_SECONDS * UINT64_C(1000000000) &&
+        EXCHANGE(raised, false))
         probe_note_limit(LIMIT_SURVEY_SECONDS);
 }
 
@@ -105,7 +107,8 @@ static bool on_fault(const siginfo_t *info, ucontext_t *context)
         return true;
     if (is_worth_a_step(&write, page)) {
         own.began = began;
-        memcpy(own.before, info->si_addr, MIN(write.operand.width, AGE_PAGE_SIZE - write.address % AGE_PAGE_SIZE));
+        memcpy(own.before, info->si_addr,
+               MIN(write.operand.width, AGE_PAGE_SIZE - write.address % AGE_PAGE_SIZE));
         stepping_begin(&write, context, finish_step);
     } else {
         leave_open(write.address, page);

@@ -65,7 +65,8 @@ static void wait_as_first(void)
         watch_begin(hold.target, false);
     turns_pass(TURN_FIRST_PAUSED);
     turns_hold_until(TURN_SECOND_PAUSED);
-    /* A second thread that had to wait would now run beside this one, and a touch of its would prove nothing. */
+    /* A second thread that had to wait would now run beside this one, and a touch of its would prove nothing.
+     */
     stop_seeking();
     if (settings->named)
         watch_begin(hold.target, true);
@@ -104,7 +105,8 @@ static void hold_own(const struct write *write)
         stop_seeking();
     if (settings->named)
         paths_record(write->target);
-    evidence_write(RECORD_HOLD, .as.access = {true, place.gil, .nth = write->nth}, .stack = &place.stack, .python_stack = place.python_stack);
+    evidence_write(RECORD_HOLD, .as.access = {true, place.gil, .nth = write->nth}, .stack = &place.stack,
+                   .python_stack = place.python_stack);
     wait_without_gil(wait_as_first);
 }
 
@@ -172,7 +174,8 @@ static void leave_write(void)
     /* A call or a string instruction writes more than was kept. */
     bool is_whole = settings->site.anchor == ANCHOR_OPERAND && !hold.operand.string_length;
     if (!write.target || made.target || !LOAD(hold.seeking) ||
-        (write.nth && is_whole && memcmp(write.before, (const void *)write.target, width_at(write.target)) == 0))
+        (write.nth && is_whole &&
+         memcmp(write.before, (const void *)write.target, width_at(write.target)) == 0))
         return;
     note_place();
     if (settings->site.with_gil)
@@ -184,7 +187,8 @@ static void leave_write(void)
 static bool on_trap(const siginfo_t *info, ucontext_t *context)
 {
     uintptr_t address = cpu_register(context, CPU_INSTRUCTION) - 1;
-    if (info->si_code != SI_KERNEL || !at_write.address || (address != at_write.address && address != after_write.address))
+    if (info->si_code != SI_KERNEL || !at_write.address ||
+        (address != at_write.address && address != after_write.address))
         return false;
     cpu_set_register(context, CPU_INSTRUCTION, address);
     if (address == at_write.address)

@@ -19,7 +19,9 @@ void ledger_open(void)
 
 void ledger_add(uintptr_t start, size_t size, size_t frames)
 {
-    struct tally *place = places ? tally_find(places, PLACES, TRIES, hash_mix(0, start), LOAD(entry_count) < MAX_LEDGER_BLOCKS) : NULL;
+    struct tally *place =
+        places ? tally_find(places, PLACES, TRIES, hash_mix(0, start), LOAD(entry_count) < MAX_LEDGER_BLOCKS)
+               : NULL;
     if (place && !place->count)
         place->count = ADD(entry_count, 1);
     if (!place || place->count > MAX_LEDGER_BLOCKS)
@@ -32,7 +34,8 @@ void ledger_add(uintptr_t start, size_t size, size_t frames)
 
 const struct ledger_entry *ledger_starting_at(uintptr_t address)
 {
-    const struct tally *place = places ? tally_find(places, PLACES, TRIES, hash_mix(0, address), false) : NULL;
+    const struct tally *place =
+        places ? tally_find(places, PLACES, TRIES, hash_mix(0, address), false) : NULL;
     return place && place->count - 1 < MAX_LEDGER_BLOCKS ? &entries[place->count - 1] : NULL;
 }
 

@@ -9,21 +9,24 @@
 /* A tensor's values are three pointers from its object. Only the start of a block is likely to have any. */
 enum { POINTER_HOPS = 4, POINTER_BYTES = 2048, ITEMS = 1000, TRIES = 64, PATH_SIZE = 512 };
 
-/* The table is also the queue of a search by breadth, so the first part that holds an address is the nearest. */
+/* The table is also the queue of a search by breadth, so the first part that holds an address is the nearest.
+ */
 static struct part {
     uintptr_t start;
     size_t size;
     const struct part *parent;
-    object *value;     /* until the walk ends; NULL for a buffer or a native block */
-    unsigned hops;     /* through pointers */
-    char label[52];    /* ["key"], [0] or .name */
-} *parts;
+    object *value;  /* until the walk ends; NULL for a buffer or a native block */
+    unsigned hops;  /* through pointers */
+    char label[52]; /* ["key"], [0] or .name */
+} * parts;
 static size_t part_count;
 static struct tally *visited;
 
 static struct part *add(struct part part)
 {
-    struct tally *seen = part_count < MAX_NAMED_PARTS ? tally_find(visited, 2 * MAX_NAMED_PARTS, TRIES, hash_mix(0, part.start), true) : NULL;
+    struct tally *seen = part_count < MAX_NAMED_PARTS
+                             ? tally_find(visited, 2 * MAX_NAMED_PARTS, TRIES, hash_mix(0, part.start), true)
+                             : NULL;
     if (!seen || seen->count++)
         return NULL;
     parts[part_count] = part;
@@ -37,15 +40,20 @@ static bool is_a(object *value, object *type)
     return py.PyType_IsSubtype(own, type);
 }
 
-static void add_object(const struct part *parent, object *value, const char *opening, const char *name, const char *closing)
+static void add_object(const struct part *parent, object *value, const char *opening, const char *name,
+                       const char *closing)
 {
     /* Numbers and texts never change, and code leads to everything. */
-    object *const dull[] = {py.PyLong_Type, py.PyFloat_Type, py.PyUnicode_Type, py.PyType_Type, py.PyModule_Type, py.PyFunction_Type, py.PyCFunction_Type};
+    object *const dull[] = {py.PyLong_Type,   py.PyFloat_Type,    py.PyUnicode_Type,  py.PyType_Type,
+                            py.PyModule_Type, py.PyFunction_Type, py.PyCFunction_Type};
     for (size_t i = 0; i < COUNT_OF(dull); i++)
         if (is_a(value, dull[i]))
             return;
     OWNED object *type = py.PyObject_Type(value), *size = python_optional(type, "__basicsize__");
-    struct part *part = size ? add((struct part){(uintptr_t)value, (size_t)py.PyLong_AsLongLong(size), parent, .value = value}) : NULL;
+    struct part *part =
+        size
+            ? add((struct part){(uintptr_t)value, (size_t)py.PyLong_AsLongLong(size), parent, .value = value})
+            : NULL;
     if (!part)
         return;
     py.Py_IncRef(value);
@@ -58,7 +66,8 @@ static void add_items(const struct part *parent, object *dictionary, const char 
     object *key, *value;
     for (ssize_t at = 0, count = 0; count < ITEMS && py.PyDict_Next(dictionary, &at, &key, &value); count++) {
         bool is_text = is_a(key, py.PyUnicode_Type);
-        OWNED_TEXT char *name = is_text || is_a(key, py.PyLong_Type) ? python_text(py.PyObject_Str(key)) : NULL;
+        OWNED_TEXT char *name =
+            is_text || is_a(key, py.PyLong_Type) ? python_text(py.PyObject_Str(key)) : NULL;
         if (dot && name && strncmp(name, "__", 2) != 0)
             add_object(parent, value, dot, name, "");
         else if (!dot)
@@ -87,7 +96,8 @@ static void add_contents(const struct part *part)
         add((struct part){(uintptr_t)buffer.data, (size_t)buffer.size, .parent = part});
         py.PyBuffer_Release(&buffer);
     }
-    OWNED object *attributes = python_type_has(part->value, "__dict__") ? python_optional(part->value, "__dict__") : NULL;
+    OWNED object *attributes =
+        python_type_has(part->value, "__dict__") ? python_optional(part->value, "__dict__") : NULL;
     if (attributes && is_a(attributes, py.PyDict_Type))
         add_items(part, attributes, ".");
 }
@@ -96,7 +106,8 @@ static void add_pointed_to(void *argument)
 {
     const struct part *part = argument;
     const uintptr_t *words = (const uintptr_t *)part->start;
-    for (size_t i = 0; part->start % sizeof *words == 0 && i < MIN(part->size, POINTER_BYTES) / sizeof *words; i++) {
+    for (size_t i = 0; part->start % sizeof *words == 0 && i < MIN(part->size, POINTER_BYTES) / sizeof *words;
+         i++) {
         const struct ledger_entry *block = words[i] ? ledger_starting_at(words[i]) : NULL;
         if (block)
             add((struct part){block->start, block->size, part, .hops = part->hops + 1});
@@ -154,5 +165,6 @@ void paths_record(uintptr_t address)
     /* Small objects are in no block of their own. */
     const struct ledger_entry *block = part && part->value ? NULL : ledger_holding(address);
     struct stack stack = block ? stack_of_saved(block->frames, MAX_BLOCK_FRAMES) : (struct stack){0};
-    evidence_write(RECORD_VARIABLE, .as.variable.is_pointed_to = part && part->hops, .stack = &stack, .texts = TEXTS(path));
+    evidence_write(RECORD_VARIABLE, .as.variable.is_pointed_to = part && part->hops, .stack = &stack,
+                   .texts = TEXTS(path));
 }

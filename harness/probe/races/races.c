@@ -43,14 +43,16 @@ static void reach_switch(bool thorough)
 static bool leads_to_library(uintptr_t code)
 {
     const struct module *module = modules_find(code);
-    return module && module->kind == MODULE_LIBRARY && (!strstr(module->path, "/lib-dynload/") || strstr(module->name, "_ctypes"));
+    return module && module->kind == MODULE_LIBRARY &&
+           (!strstr(module->path, "/lib-dynload/") || strstr(module->name, "_ctypes"));
 }
 
 static int on_profile_event(UNUSED object *data, UNUSED void *frame, int event, object *argument)
 {
     if (event == PYTHON_EVENT_CALL || event == PYTHON_EVENT_C_RETURN) {
         reach_switch(py.free_threaded);
-    } else if (event == PYTHON_EVENT_C_CALL && LOAD(begun) && settings->task == RACE_TASK_SURVEY && !self.busy) {
+    } else if (event == PYTHON_EVENT_C_CALL && LOAD(begun) && settings->task == RACE_TASK_SURVEY &&
+               !self.busy) {
         uintptr_t function = (uintptr_t)py.PyCFunction_GetFunction(argument);
         if (!function)
             py.PyErr_Clear();
@@ -106,7 +108,9 @@ void races_note_block(const void *block, size_t size, enum family family)
     if (!settings->ledger || family == FAMILY_PYOBJECT || self.busy || LOAD(begun))
         return;
     /* An import allocates millions of blocks, nearly all for the interpreter, and each frame costs time. */
-    size_t frames = probe.state->header.stage >= STAGE_SETUP ? MAX_BLOCK_FRAMES : family == FAMILY_MALLOC && !self.beneath_python ? FRAMES_IN_IMPORT : 0;
+    size_t frames = probe.state->header.stage >= STAGE_SETUP          ? MAX_BLOCK_FRAMES
+                    : family == FAMILY_MALLOC && !self.beneath_python ? FRAMES_IN_IMPORT
+                                                                      : 0;
     ledger_add((uintptr_t)block, size, frames);
 }
 

@@ -7,13 +7,16 @@
 #include "probe/recording/evidence.h"
 #include "util/seeds.h"
 
-/* Most writes of the C library are to locks and heaps of its own. Only these are made on a caller's behalf. */
+/* Most writes of the C library are to locks and heaps of its own. Only these are made on a caller's behalf.
+ */
 static const char *const fillers[] = {
-    "memcpy", "memmove", "mempcpy", "memset", "strcpy", "stpcpy", "strncpy", "strcat", "sprintf", "snprintf", "qsort",
-    "__memcpy_chk", "__memmove_chk", "__memset_chk", "__strcpy_chk", "__sprintf_chk", "__snprintf_chk",
+    "memcpy",        "memmove",      "mempcpy",      "memset",        "strcpy",         "stpcpy",
+    "strncpy",       "strcat",       "sprintf",      "snprintf",      "qsort",          "__memcpy_chk",
+    "__memmove_chk", "__memset_chk", "__strcpy_chk", "__sprintf_chk", "__snprintf_chk",
 };
 static const char *const keepers[] = {
-    "rand", "srand", "random", "srandom", "drand48", "lrand48", "mrand48", "srand48", "strtok", "localtime", "gmtime", "ctime", "asctime",
+    "rand",    "srand",  "random",    "srandom", "drand48", "lrand48", "mrand48",
+    "srand48", "strtok", "localtime", "gmtime",  "ctime",   "asctime",
 };
 
 static struct callee {
@@ -66,7 +69,8 @@ static uintptr_t describe_call(const struct access *write, struct race_site *sit
         if (site->anchor == ANCHOR_LIBC && modules_kind_at(write->address) != MODULE_SYSTEM)
             return 0;
         site->length = cpu_call_before(search.return_address) == CALL_DIRECT ? 5 : 6;
-        site->displacement = site->anchor == ANCHOR_LIBC ? write->address - (uintptr_t)gnu_get_libc_version : 0;
+        site->displacement =
+            site->anchor == ANCHOR_LIBC ? write->address - (uintptr_t)gnu_get_libc_version : 0;
         return search.return_address - site->length;
     }
     return 0;
@@ -76,16 +80,17 @@ uintptr_t sites_describe(const struct access *write, const ucontext_t *context, 
 {
     uintptr_t instruction = write->instruction;
     unsigned string_length = write->operand.string_length;
-    *site = (struct race_site){
-        .length = string_length ? string_length : cpu_register(context, CPU_INSTRUCTION) - instruction,
-        .displacement = write->address - write->registers,
-        .with_gil = sites_own_gil() == ACCESS_WITH_GIL};
+    *site = (struct race_site){.length = string_length ? string_length
+                                                       : cpu_register(context, CPU_INSTRUCTION) - instruction,
+                               .displacement = write->address - write->registers,
+                               .with_gil = sites_own_gil() == ACCESS_WITH_GIL};
     if (modules_kind_at(instruction) == MODULE_SYSTEM)
         instruction = describe_call(write, site);
     else if (!write->operand.known || site->length >= RACE_CODE_BYTES)
         return 0;
     const struct module *module = instruction ? modules_find(instruction) : NULL;
-    if (!module || module->kind != MODULE_LIBRARY || !modules_has_code(module, instruction - module->base, RACE_CODE_BYTES))
+    if (!module || module->kind != MODULE_LIBRARY ||
+        !modules_has_code(module, instruction - module->base, RACE_CODE_BYTES))
         return 0;
     site->module = module->name_hash;
     site->offset = instruction - module->base;
@@ -104,9 +109,10 @@ uintptr_t sites_find(const struct race_site *site)
 
 uintptr_t sites_target(const struct race_site *site, const struct operand *operand, const ucontext_t *context)
 {
-    uintptr_t anchor = site->anchor == ANCHOR_OPERAND    ? stepping_registers(operand, context)
-                       : site->anchor == ANCHOR_ARGUMENT ? cpu_numbered_register(context, OPERAND_FIRST_ARGUMENT)
-                                                         : (uintptr_t)gnu_get_libc_version;
+    uintptr_t anchor = site->anchor == ANCHOR_OPERAND ? stepping_registers(operand, context)
+                       : site->anchor == ANCHOR_ARGUMENT
+                           ? cpu_numbered_register(context, OPERAND_FIRST_ARGUMENT)
+                           : (uintptr_t)gnu_get_libc_version;
     return anchor + site->displacement;
 }
 
@@ -153,6 +159,7 @@ bool sites_record_static(uintptr_t address)
 {
     if (!modules_find(address))
         return false;
-    evidence_write(RECORD_VARIABLE, .as.variable.is_static = true, .stack = &(struct stack){.count = 1, .frames = {address}});
+    evidence_write(RECORD_VARIABLE, .as.variable.is_static = true,
+                   .stack = &(struct stack){.count = 1, .frames = {address}});
     return true;
 }

@@ -13,7 +13,8 @@ uintptr_t sites_describe(const struct access *write, const ucontext_t *context, 
 /* The instruction's address in this process, or 0. */
 uintptr_t sites_find(const struct race_site *site);
 /* What it is about to write to. `operand` is the instruction's. */
-uintptr_t sites_target(const struct race_site *site, const struct operand *operand, const ucontext_t *context);
+uintptr_t sites_target(const struct race_site *site, const struct operand *operand,
+                       const ucontext_t *context);
 
 /* In a trap at or just after that instruction: the stack from there outwards. */
 struct stack sites_stack(uintptr_t instruction);

@@ -11,7 +11,8 @@ static uintptr_t value_of(unsigned number, const ucontext_t *context)
 {
     if (number == OPERAND_NONE)
         return 0;
-    return number == OPERAND_INSTRUCTION ? cpu_register(context, CPU_INSTRUCTION) : cpu_numbered_register(context, number);
+    return number == OPERAND_INSTRUCTION ? cpu_register(context, CPU_INSTRUCTION)
+                                         : cpu_numbered_register(context, number);
 }
 
 uintptr_t stepping_registers(const struct operand *operand, const ucontext_t *context)
@@ -21,13 +22,15 @@ uintptr_t stepping_registers(const struct operand *operand, const ucontext_t *co
 
 struct access stepping_describe(const siginfo_t *info, const ucontext_t *context)
 {
-    struct access access = {cpu_register(context, CPU_INSTRUCTION), (uintptr_t)info->si_addr, .write = cpu_fault_is_write(context)};
+    struct access access = {cpu_register(context, CPU_INSTRUCTION), (uintptr_t)info->si_addr,
+                            .write = cpu_fault_is_write(context)};
     access.operand = operand_decode((const unsigned char *)access.instruction);
     access.registers = stepping_registers(&access.operand, context);
     return access;
 }
 
-void stepping_begin(const struct access *access, ucontext_t *context, void (*done)(const struct access *access, ucontext_t *context))
+void stepping_begin(const struct access *access, ucontext_t *context,
+                    void (*done)(const struct access *access, ucontext_t *context))
 {
     own.access = *access;
     own.done = done;

@@ -18,7 +18,8 @@ struct access stepping_describe(const siginfo_t *info, const ucontext_t *context
 uintptr_t stepping_registers(const struct operand *operand, const ucontext_t *context);
 
 /* The caller has opened the page. `done` is called after the instruction, in a trap handler. */
-void stepping_begin(const struct access *access, ucontext_t *context, void (*done)(const struct access *access, ucontext_t *context));
+void stepping_begin(const struct access *access, ucontext_t *context,
+                    void (*done)(const struct access *access, ucontext_t *context));
 /* Whether this fault is of the instruction that is being stepped. Then its `done` is told of both pages. */
 bool stepping_extends(const struct access *access);
 

@@ -19,7 +19,8 @@ static struct writer {
 } writers[COUNT_OF(keys)];
 static uint32_t writer_count;
 
-/* Writes with the GIL since it could last change hands. They count if the next such place is in their call. */
+/* Writes with the GIL since it could last change hands. They count if the next such place is in their call.
+ */
 static struct writer *pending[MAX_SURVEYED_WRITES];
 static size_t pending_count;
 
@@ -35,7 +36,9 @@ static void find_header(void *argument)
 {
     struct header_search *search = argument;
     const uintptr_t *type = (const uintptr_t *)search->words[1];
-    for (int i = 0; i < METACLASSES && !search->found && (uintptr_t)type >= AGE_PAGE_SIZE && !((uintptr_t)type % sizeof *type); i++) {
+    for (int i = 0; i < METACLASSES && !search->found && (uintptr_t)type >= AGE_PAGE_SIZE &&
+                    !((uintptr_t)type % sizeof *type);
+         i++) {
         type = (const uintptr_t *)type[1];
         search->found = type == (const uintptr_t *)py.PyType_Type;
     }
@@ -46,7 +49,8 @@ static int reference_change(const struct access *write, const unsigned char *bef
 {
     uint32_t old;
     memcpy(&old, before, sizeof old);
-    if (py.free_threaded || write->address % sizeof(void *) || (write->operand.width != 4 && write->operand.width != 8))
+    if (py.free_threaded || write->address % sizeof(void *) ||
+        (write->operand.width != 4 && write->operand.width != 8))
         return 0;
     int32_t change = (int32_t)(*(const uint32_t *)write->address - old);
     struct header_search search = {.words = (const uintptr_t *)write->address};
@@ -62,14 +66,16 @@ static void record_violation(uintptr_t instruction, int change)
         return;
     struct stack stack = sites_stack(instruction);
     enum gil_history history = gil_record_history();
-    evidence_write(RECORD_VIOLATION, .as.violation = {.act = ACT_REFER, .gil_history = history}, .stack = &stack, .with_python = true,
+    evidence_write(RECORD_VIOLATION, .as.violation = {.act = ACT_REFER, .gil_history = history},
+                   .stack = &stack, .with_python = true,
                    .texts = TEXTS(change > 0 ? "Py_INCREF" : "Py_DECREF"));
 }
 
 /* NULL where there is no room, or another thread is adding it. */
 static struct writer *writer_of(uintptr_t instruction, const struct race_site *site, uintptr_t address)
 {
-    struct tally *key = tally_find(keys, COUNT_OF(keys), TRIES, hash_mix(site->with_gil, instruction), LOAD(writer_count) < MAX_SURVEYED_WRITES);
+    struct tally *key = tally_find(keys, COUNT_OF(keys), TRIES, hash_mix(site->with_gil, instruction),
+                                   LOAD(writer_count) < MAX_SURVEYED_WRITES);
     if (!key) {
         probe_note_limit(LIMIT_SURVEYED_WRITES);
         return NULL;
@@ -96,13 +102,15 @@ static void count_write(const struct writer *writer)
 static bool is_atomic(const struct access *write)
 {
     uint64_t key = hash_mix(0, write->address);
-    return tally_find(atomic_words, COUNT_OF(atomic_words), TRIES, key, write->operand.atomic) || write->operand.atomic;
+    return tally_find(atomic_words, COUNT_OF(atomic_words), TRIES, key, write->operand.atomic) ||
+           write->operand.atomic;
 }
 
 static void observe(const struct access *write, const unsigned char *before, ucontext_t *context)
 {
     size_t width = MIN(write->operand.width, AGE_PAGE_SIZE - write->address % AGE_PAGE_SIZE);
-    if (!age_is_old(write->address) || is_atomic(write) || memcmp(before, (const void *)write->address, width) == 0)
+    if (!age_is_old(write->address) || is_atomic(write) ||
+        memcmp(before, (const void *)write->address, width) == 0)
         return;
     struct race_site site;
     uintptr_t instruction = sites_describe(write, context, &site);
@@ -111,7 +119,8 @@ static void observe(const struct access *write, const unsigned char *before, uco
     int change = site.anchor == ANCHOR_OPERAND ? reference_change(write, before) : 0;
     if (change && !site.with_gil)
         record_violation(instruction, change);
-    if (change || modules_kind_at(write->address) == MODULE_INTERPRETER || (site.with_gil && self.role != ROLE_INFERENCE))
+    if (change || modules_kind_at(write->address) == MODULE_INTERPRETER ||
+        (site.with_gil && self.role != ROLE_INFERENCE))
         return;
     struct writer *writer = writer_of(instruction, &site, write->address);
     if (writer && !site.with_gil) {

@@ -39,7 +39,8 @@ void traps_add(int signal_number, trap_handler *handler)
     /* Once only: a handler that has since been put ahead of ours passes its signals on to ours. */
     if (!chain->handlers[0])
         libc()->sigaction(signal_number,
-                          &(struct sigaction){.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER | SA_RESTART},
+                          &(struct sigaction){.sa_sigaction = on_signal,
+                                              .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER | SA_RESTART},
                           &chain->previous);
     size_t at = 0;
     while (at + 1 < HANDLERS && chain->handlers[at] && chain->handlers[at] != handler)

@@ -51,7 +51,8 @@ void turns_hold_until(enum turn turn)
 {
     double deadline = clock_seconds() + probe.instructions.race.seconds;
     uint64_t last_waits = 0;
-    for (int checks = 0; futex_wait(&passed[turn], 0, CHECK_INTERVAL), !LOAD(passed[turn]) && clock_seconds() < deadline;) {
+    for (int checks = 0;
+         futex_wait(&passed[turn], 0, CHECK_INTERVAL), !LOAD(passed[turn]) && clock_seconds() < deadline;) {
         uint64_t waits = 0;
         int needed = checks_needed(&waits);
         checks = needed && waits == last_waits ? checks + 1 : 0;

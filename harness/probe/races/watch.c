@@ -44,7 +44,8 @@ static int open_watchpoint(int tid, uint32_t type)
         .exclude_hv = 1,
     };
     uint64_t flags;
-    char *place = (char *)&attributes + offsetof(struct perf_event_attr, read_format) + sizeof attributes.read_format;
+    char *place =
+        (char *)&attributes + offsetof(struct perf_event_attr, read_format) + sizeof attributes.read_format;
     memcpy(&flags, place, sizeof flags);
     flags |= INHERIT_BY_THREADS | REMOVE_ON_EXEC | (type == HW_BREAKPOINT_RW ? SEND_SIGTRAP : 0);
     memcpy(place, &flags, sizeof flags);
@@ -75,7 +76,8 @@ static bool open_watchpoints(void)
         int tid = LOAD(probe.state->slots[i].tid);
         if (!is_watched(tid))
             continue;
-        int writes = open_watchpoint(tid, HW_BREAKPOINT_W), accesses = writes < 0 ? -1 : open_watchpoint(tid, HW_BREAKPOINT_RW);
+        int writes = open_watchpoint(tid, HW_BREAKPOINT_W),
+            accesses = writes < 0 ? -1 : open_watchpoint(tid, HW_BREAKPOINT_RW);
         if (accesses < 0 && errno == ESRCH && writes < 0)
             continue;
         watch.points[ADD(watch.point_count, 1) - 1] = (struct watchpoints){accesses, writes};
@@ -89,7 +91,8 @@ static void record_access(bool write, bool is_past)
 {
     struct stack stack = stack_capture_interrupted(false);
     stack.frames[0] -= is_past;
-    evidence_write(RECORD_ACCESS, .as.access = {write, sites_own_gil(), .resumed = watch.resumed}, .stack = &stack, .with_python = true);
+    evidence_write(RECORD_ACCESS, .as.access = {write, sites_own_gil(), .resumed = watch.resumed},
+                   .stack = &stack, .with_python = true);
 }
 
 /* A watchpoint traps after its instruction. */
@@ -114,11 +117,13 @@ static void close_page(UNUSED const struct access *access, UNUSED ucontext_t *co
 
 static bool on_fault(const siginfo_t *info, ucontext_t *context)
 {
-    if (info->si_code != SEGV_ACCERR || !watch.by_page || (uintptr_t)info->si_addr / AGE_PAGE_SIZE != watch.address / AGE_PAGE_SIZE ||
+    if (info->si_code != SEGV_ACCERR || !watch.by_page ||
+        (uintptr_t)info->si_addr / AGE_PAGE_SIZE != watch.address / AGE_PAGE_SIZE ||
         !libc_protect_page(watch.address, PROT_READ | PROT_WRITE))
         return false;
     struct access access = stepping_describe(info, context);
-    if (watch.address - access.address < access.operand.width && !self.busy && is_watched(slots_own_id()) && EXCHANGE(watch.on, false))
+    if (watch.address - access.address < access.operand.width && !self.busy && is_watched(slots_own_id()) &&
+        EXCHANGE(watch.on, false))
         record_access(access.write, false);
     else if (LOAD(watch.on))
         stepping_begin(&access, context, close_page);

@@ -37,7 +37,8 @@ static struct mapping mapping_at(uintptr_t address)
 static enum call call_before(uintptr_t address)
 {
     const struct module *module = modules_find(address);
-    bool is_code = module && modules_has_code(module, address - module->base - sizeof address, sizeof address + 1);
+    bool is_code =
+        module && modules_has_code(module, address - module->base - sizeof address, sizeof address + 1);
     return is_code ? cpu_call_before(address) : CALL_NONE;
 }
 

@@ -423,3 +423,33 @@ def test_bad_usage_is_refused_before_anything_is_written(repository, gilroy, wor
     assert done.returncode == 2
     assert cause in done.stderr
     assert not (repository.path / "results").exists()
+
+
+RACY_LIBRARY = """
+int version = {version};
+long echo(long number) {{ {storage} volatile long scratch; scratch = number; return scratch; }}
+"""
+
+RACY_WORKLOAD = """
+import ctypes
+library = ctypes.CDLL("./libthing.so")
+PARAMS = [1, 2]
+
+def step(ctx):
+    ctx.output("echo", library.echo(ctx.params))
+"""
+
+
+@pytest.mark.skipif(os.uname().machine != "x86_64", reason="writes are followed on x86-64 alone")
+def test_named_race_takes_one_trial_for_each_commit(repository, bisect):
+    makefile = "libthing.so: thing.c\n\tcc -g -O2 -shared -fPIC -o $@ $<\n"
+    sources = [RACY_LIBRARY.format(version=i, storage="static" if i >= 11 else "") for i in range(16)]
+    commits = [repository.commit({"thing.c": source, "Makefile": makefile}) for source in sources]
+    (repository.path / "workload.py").write_text(RACY_WORKLOAD)
+
+    result = bisect(commits[0], "--build", "make", "--only", "races", target="workload.py")
+
+    assert (result["first_bad"], result["finding"]["race"]["variable"]) == (commits[11], "scratch")
+    counted = [batch for batch in result["batches"] if "tries" in batch]
+    assert {(batch["trials"], batch["tries"]) for batch in counted} == {(1, 1)}
+    assert len({batch["revision"] for batch in counted}) == len(counted), result["said"]

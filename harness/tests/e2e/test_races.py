@@ -140,6 +140,19 @@ def test_rightly_shared_memory_gives_no_finding(hunt, function):
     assert run.scenario["trials"] > 1 or function == "stashes_per_thread"
 
 
+def test_openmp_gives_no_finding(hunt):
+    run = hunt(calling("sums_in_parallel"), flags=["-fopenmp"], env={"OMP_WAIT_POLICY": "passive"})
+    run.assert_clean()
+    assert run.scenario["trials"] > 1
+
+
+def test_openblas_gives_no_finding(hunt):
+    setup = "import numpy; ctx.state['a'] = numpy.sin(numpy.arange(40000.0)).reshape(200, 200)"
+    run = hunt(source("ctx.output('product', ctx.state['a'] @ (n * ctx.state['a']))", setup=setup), trials=15)
+    run.assert_clean()
+    assert run.left_unchecked("writes to shared memory"), "it has far more than were held"
+
+
 def test_race_under_a_python_lock_gives_no_finding(hunt):
     lock = "import threading; ctx.state['lock'] = threading.Lock()"
     hunt(source("with ctx.state['lock']: ctx.output('value', races.stashes(n))", setup=lock)).assert_clean()
@@ -165,7 +178,11 @@ def test_two_races_with_one_harm_are_two_findings(hunt, keys):
     assert len({finding["id"] for finding in run.findings}) == 2
 
 
-CALLBACKS = source("ctx.output('value', races.calls_back(lambda: n))")
+# They outlive the steps, so that a stale one gives a wrong value and no crash.
+CALLBACKS = source(
+    "ctx.output('value', races.calls_back(ctx.state[n]))",
+    setup="ctx.state.update({1: lambda: 1, 2: lambda: 2})",
+)
 
 
 def test_triage_names_the_race_and_keeps_the_old_ids(gilroy, hunt):
@@ -200,11 +217,15 @@ def test_replay_and_the_stored_scenario_fail_every_time(gilroy, hunt, either_wat
 
 
 @pytest.mark.parametrize(("flags", "status"), [(["-O0"], 1), (["-DMENDED"], 0)])
-def test_replay_follows_a_race_into_another_build_and_tells_it_from_its_twin(gilroy, hunt, compile_native, flags, status):
+def test_replay_follows_a_race_into_another_build_and_tells_it_from_its_twin(
+    gilroy, hunt, compile_native, flags, status
+):
     run = hunt(TWO_RACES)
     folder = run.folder / next(f["folder"] for f in run.findings if f["race"]["variable"] == "scratch")
     scenario = folder / "scenario.yaml"
-    rebuilt = scenario.read_text().replace(str(compile_native("races.c")), str(compile_native("races.c", *flags)))
+    rebuilt = scenario.read_text().replace(
+        str(compile_native("races.c")), str(compile_native("races.c", *flags))
+    )
     scenario.write_text(rebuilt)
     again = gilroy.results_of("replay", folder)
     assert again.status == status, again.text
@@ -257,5 +278,42 @@ def test_instruction_that_is_long_in_coming_to_shared_memory_is_unchecked(hunt):
 
 def test_slow_survey_is_cut_short_and_unchecked(hunt):
     step = f"races.writes_pages({limits.MAX_SURVEY_SECONDS * 1000})"
-    run = hunt(source(f"for _ in range(120): {step}", setup=step), hold={"function": "writes_pages_kernel"}, trials=1)
+    run = hunt(
+        source(f"for _ in range(120): {step}", setup=step), hold={"function": "writes_pages_kernel"}, trials=1
+    )
     assert run.left_unchecked("Following a step's writes took over")
+
+
+def test_process_that_cannot_list_its_mappings_is_unchecked(hunt):
+    run = hunt(
+        source(
+            "races.stashes(n)", setup="import resource; resource.setrlimit(resource.RLIMIT_NOFILE, (0, 0))"
+        )
+    )
+    run.assert_clean()
+    assert run.left_unchecked("where pages can be protected")
+
+
+def test_search_for_a_race_gives_up_and_says_so(hunt):
+    # A trial has seven steps, and each instruction three holds.
+    pause = f"__import__('time').sleep({limits.MAX_RACE_SEARCH_SECONDS / 10_000})"
+    lines = ["races.writes_everywhere(n)", "ctx.state['n'] = n", pause, "assert ctx.state['n'] == n"]
+    keys = {"schedule": "delays", "threads": {"inference": 3}, "steps": 50, "trials": 5}
+    run = hunt(source(*lines), flags=["-DWRITERS=1000"], **keys)
+    assert "race" not in run.only("exception")
+    assert run.left_unchecked("gave up looking for the race")
+
+
+@pytest.mark.parametrize(
+    ("blocks", "name"), [(1, "a block from fills_heap_kernel"), (limits.MAX_LEDGER_BLOCKS, "unnamed memory")]
+)
+def test_block_past_the_ledger_has_no_name(hunt, blocks, name):
+    run = hunt(source("ctx.output('value', races.uses_workspace(n))", setup=f"races.fills_heap({blocks})"))
+    assert run.only("mismatch")["race"]["variable"] == name
+
+
+def test_memory_past_the_walk_has_no_path(hunt):
+    many = f"[[[] for _ in range(1000)] for _ in range({limits.MAX_NAMED_PARTS // 1000 + 1})]"
+    setup = f"ctx.state.update(many={many}, deep=[[[bytearray(9)]]])"
+    run = hunt(source("ctx.output('value', races.shifts_in_place(ctx.state['deep'][0][0][0]))", setup=setup))
+    assert run.only("mismatch")["race"]["memory"] != "state"

@@ -25,6 +25,7 @@ MIXES = {
     "churn": {"threads": {"inference": 2, "churn": 2}},
     "python": {"threads": {"inference": 3}, "host": "python"},
     "blind": {"threads": {"inference": 3}, "schedule": "blind"},
+    "races": {"schedule": "races"},
     "memory": {"threads": {"inference": 2}, "memory_checks": True},
 }
 # These sleep, start processes or can't be forked, so the others make up the number.

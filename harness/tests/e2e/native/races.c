@@ -11,16 +11,16 @@
 #define UNUSED __attribute__((unused))
 
 /* `name` calls `name_kernel` without the GIL. */
-#define KERNEL(name) \
-    VISIBLE static long name##_kernel(long number); \
-    static PyObject *name(PyObject *module UNUSED, PyObject *argument) \
-    { \
-        long number = PyLong_AsLong(argument); \
-        PyThreadState *state = PyEval_SaveThread(); \
-        number = name##_kernel(number); \
-        PyEval_RestoreThread(state); \
-        return PyLong_FromLong(number); \
-    } \
+#define KERNEL(name)                                                                                         \
+    VISIBLE static long name##_kernel(long number);                                                          \
+    static PyObject *name(PyObject *module UNUSED, PyObject *argument)                                       \
+    {                                                                                                        \
+        long number = PyLong_AsLong(argument);                                                               \
+        PyThreadState *state = PyEval_SaveThread();                                                          \
+        number = name##_kernel(number);                                                                      \
+        PyEval_RestoreThread(state);                                                                         \
+        return PyLong_FromLong(number);                                                                      \
+    }                                                                                                        \
     static long name##_kernel(long number)
 #define FUNCTION(name) VISIBLE static PyObject *name(PyObject *module UNUSED, PyObject *argument UNUSED)
 
@@ -133,7 +133,8 @@ FUNCTION(calls_back)
     PyObject *outer = callback;
     callback = argument;
     Py_XDECREF(PyObject_CallObject(callback, NULL));
-    PyObject *result = callback ? PyObject_CallObject(callback, NULL) : PyErr_Format(PyExc_RuntimeError, "no callback");
+    PyObject *result =
+        callback ? PyObject_CallObject(callback, NULL) : PyErr_Format(PyExc_RuntimeError, "no callback");
     callback = outer;
     return result;
 }
@@ -274,23 +275,77 @@ KERNEL(writes_pages)
     return number;
 }
 
+#ifdef _OPENMP
+KERNEL(sums_in_parallel)
+{
+    long sum = 0;
+#pragma omp parallel for num_threads(2) reduction(+ : sum)
+    for (long i = 0; i < 1000; i++) {
+#pragma omp critical
+        calls_before++;
+        sum += number;
+    }
+    return sum / 1000;
+}
+#endif
+
+/* Allocates that many blocks for good, and then the workspace. */
+KERNEL(fills_heap)
+{
+    for (long i = 0; i < number; i++)
+        workspace = malloc(1);
+    workspace = calloc(1000, sizeof *workspace);
+    return number;
+}
+
 #ifdef WRITERS
 /* That many instructions, each with a byte of its own, and few on any one page. */
 KERNEL(writes_everywhere)
 {
     static char bytes[WRITERS * 64];
-    __asm__ volatile(".set at, 0\n.rept %c1\nincb at(%0)\n.set at, at + 64\n.endr" : : "r"(bytes), "i"(WRITERS) : "memory");
+    __asm__ volatile(".set at, 0\n.rept %c1\nincb at(%0)\n.set at, at + 64\n.endr"
+                     :
+                     : "r"(bytes), "i"(WRITERS)
+                     : "memory");
     return number;
 }
 #endif
 
-#define ROW(name) {#name, name, METH_O, NULL}
+#define ROW(name)                                                                                            \
+    {                                                                                                        \
+#name, name, METH_O, NULL                                                                            \
+    }
 
 static PyMethodDef functions[] = {
-    ROW(stashes), ROW(stashes_too), ROW(counts_and_stashes), ROW(copies), ROW(draws), ROW(builds_lazily), ROW(points),
-    ROW(increments), ROW(uses_workspace), ROW(shifts_in_place), ROW(calls_back), ROW(calls_back_on), ROW(make_counter),
-    ROW(counts_reference_unlocked), ROW(counts_reference), ROW(locks), ROW(spins), ROW(uses_atomics), ROW(caches),
-    ROW(builds_once), ROW(stashes_per_thread), ROW(blocks_signals), ROW(fills_by_system_call), ROW(writes_own_then_shared), ROW(writes_pages),
+    ROW(stashes),
+    ROW(stashes_too),
+    ROW(counts_and_stashes),
+    ROW(copies),
+    ROW(draws),
+    ROW(builds_lazily),
+    ROW(points),
+    ROW(increments),
+    ROW(uses_workspace),
+    ROW(shifts_in_place),
+    ROW(calls_back),
+    ROW(calls_back_on),
+    ROW(make_counter),
+    ROW(counts_reference_unlocked),
+    ROW(counts_reference),
+    ROW(locks),
+    ROW(spins),
+    ROW(uses_atomics),
+    ROW(caches),
+    ROW(builds_once),
+    ROW(stashes_per_thread),
+    ROW(blocks_signals),
+    ROW(fills_by_system_call),
+    ROW(writes_own_then_shared),
+    ROW(writes_pages),
+    ROW(fills_heap),
+#ifdef _OPENMP
+    ROW(sums_in_parallel),
+#endif
 #ifdef WRITERS
     ROW(writes_everywhere),
 #endif
@@ -299,7 +354,8 @@ static PyMethodDef functions[] = {
 
 PyMODINIT_FUNC PyInit_races(void)
 {
-    static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "races", .m_size = -1, .m_methods = functions};
+    static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "races", .m_size = -1,
+                                     .m_methods = functions};
     make_workspace();
     PyObject *module = PyModule_Create(&definition);
 #ifdef Py_GIL_DISABLED
