@@ -48,9 +48,9 @@ struct trial_facts {
     const char *subject; /* names the workload or program, in ids of bugs that have no place */
     bool is_program;     /* it chooses when to exit, and with what status */
     bool guard;
-    bool is_survey;      /* its protected pages may make a sound step fail */
     bool lenient;        /* only native code is held to surviving a small failed allocation */
     bool small_is_minor; /* the user did not ask for small requests to fail */
+    bool is_survey;      /* its protected pages may make a sound step fail */
 };
 
 /* What a trial's process had been through before it. */

@@ -55,7 +55,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     memcpy(&setting, data, sizeof setting);
     AUTO(observation) seen = {
         .evidence = {
-            .facts = {"work", setting.flags & PROGRAM, setting.flags & GUARD, setting.flags & LENIENT, true},
+            .facts = {"work", setting.flags & PROGRAM, setting.flags & GUARD, setting.flags & LENIENT, .small_is_minor = true},
             .ending = setting.ending % ENDED_BY_INTERRUPT,
             .status = setting.status < 128 ? setting.status : (setting.status - 127) << 8,
             .stall = make_stall(setting)}};

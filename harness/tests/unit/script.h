@@ -33,7 +33,7 @@ static inline struct observation script_run(void *self, const struct trial *tria
 static inline void script_start(struct script *script,
                                 void (*answer)(const struct trial *, struct observation *))
 {
-    *script = (struct script){answer, .rerunner = {script_run, script, &script->knowledge}};
+    *script = (struct script){answer, .rerunner = {script_run, script, .knowledge = &script->knowledge}};
 }
 
 /* Adds a finding of that kind in a function of libx.so, or for NULL in the interpreter. */

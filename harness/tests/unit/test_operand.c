@@ -77,8 +77,10 @@ START_TEST(any_bytes_give_registers_that_exist_and_a_width_that_fits)
 {
     uint64_t random = 1;
     for (int i = 0; i < 200000; i++) {
-        uint64_t code[3] = {random_next(&random), random_next(&random), 0};
-        struct operand operand = operand_decode((const unsigned char *)code);
+        unsigned char code[24] = {0};
+        for (size_t at = 0; at < 16; at++)
+            code[at] = (unsigned char)random_next(&random);
+        struct operand operand = operand_decode(code);
         if (operand.base > NONE || operand.index > NONE || operand.index == RIP || !operand.width ||
             operand.width > OPERAND_WIDEST)
             ck_abort_msg("code %d", i);
