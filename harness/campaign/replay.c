@@ -99,7 +99,7 @@ static void try_once(struct measure *measure, struct trial trial)
     struct replay_result *replayed = measure->replayed;
     const struct finding *stored = replay->stored->record->finding;
     /* A forked trial is quicker, and finds what only forked ones had shown. */
-    trial.fresh = result->trials % 4 == 0;
+    trial.fresh = result->trials % 4 == 0 || trial.audit.task == AUDIT_LEAKS;
     trial.may_follow = false;
     AUTO(observation) seen = rerun(&replay->job.rerunner, &trial);
     const struct sighting *again = find_again(replay, &trial, &seen);
@@ -141,7 +141,7 @@ static void try_with_filled_memory(struct measure *measure)
     if (!finding_is(stored, KIND_MISMATCH) &&
         (!finding_is(stored, KIND_CRASH) || trial_is_concurrent(&filled)))
         return;
-    if (filled.mix.memory_checks || trial_has_faults(&filled) || trial_race_task(&filled))
+    if (filled.mix.memory_checks || trial_has_faults(&filled) || trial_race_task(&filled) || filled.fill.on)
         return;
     filled.mix.memory_checks = filled.fresh = true;
     AUTO(observation) seen = rerun(&replay->job.rerunner, &filled);

@@ -163,6 +163,8 @@ struct trial store_trial(const struct stored_finding *stored, const struct subje
     trial.finalize = rest->finalize;
     trial.measure_memory = rest->measure_memory;
     trial.lenient = rest->lenient;
+    if (trial.audit.task || trial.fill.on)
+        trial.mix.steps = 0;
     if (rest->site && *rest->site) {
         trial.mix.oom.mode = FAULT_NTH;
         trial.mix.oom.site = strtoull(rest->site, NULL, 16);

@@ -13,7 +13,7 @@
 
 struct arguments {
     struct run_request request; /* has the options that need no more work */
-    const char *shard, *known, *oom, *schedule;
+    const char *shard, *known, *oom, *schedule, *fail_on;
     int64_t seed, jobs, threads;
     double timeout;
 };
@@ -38,6 +38,7 @@ static const struct option_row options[] = {
     {"only", OPTION_TEXT, AT(request.campaign.only), "PARTS", "these parts of the built-in plan alone"},
     {"skip", OPTION_TEXT, AT(request.campaign.skip), "PARTS", "all but these parts"},
     {"fail-fast", OPTION_FLAG, AT(request.campaign.fail_fast), NULL, "stop at the first unexpected finding"},
+    {"fail-on", OPTION_TEXT, AT(fail_on), "KINDS", "minor findings of these kinds fail the run, e.g. leak"},
     {"strict", OPTION_FLAG, AT(request.campaign.strict), NULL, "exit 125 if anything went unchecked"},
     {"copy-data", OPTION_FLAG, AT(request.campaign.copy_data), NULL,
      "findings keep copies of data files, not just their hashes"},
@@ -128,6 +129,25 @@ static bool parse_schedule(const char *name, struct scenario *scenario, struct e
     return error_set(err, "--schedule takes mixed, plain, delays or blind, not \"%s\"", name);
 }
 
+static bool parse_fail_on(const char *names, struct scenario *scenario, struct error *err)
+{
+    g_auto(GStrv) words = g_strsplit_set(*names ? names : ",", ", ", -1);
+    g_autoptr(GString) all = g_string_new("");
+    uint32_t chosen = 0;
+    const char *unknown = NULL;
+    for (char **word = words; *word; word++) {
+        size_t kind = 0;
+        while (kind < KIND_COUNT && g_ascii_strcasecmp(*word, finding_kinds[kind].name) != 0)
+            kind++;
+        chosen |= kind < KIND_COUNT ? 1U << kind : 0;
+        unknown = kind == KIND_COUNT && **word ? *word : unknown;
+    }
+    for (size_t kind = 0; kind < KIND_COUNT; kind++)
+        g_string_append_printf(all, "%s%s", kind ? ", " : "", finding_kinds[kind].name);
+    scenario->fail_on |= chosen;
+    return (chosen && !unknown) || error_set(err, "--fail-on takes some of %s; not \"%s\"", all->str, unknown ? unknown : names);
+}
+
 static bool apply_overrides(const struct arguments *given, const struct scenarios *scenarios,
                             struct error *err)
 {
@@ -140,6 +160,8 @@ static bool apply_overrides(const struct arguments *given, const struct scenario
         if (given->threads)
             scenario->test_threads = (int)given->threads;
         if (given->schedule && !parse_schedule(given->schedule, scenario, err))
+            return false;
+        if (given->fail_on && !parse_fail_on(given->fail_on, scenario, err))
             return false;
         if (given->timeout > 0)
             scenario->timeout = given->timeout;

@@ -3,19 +3,21 @@
 #include "detect/detector.h"
 
 extern const struct detector violation_detector, exception_detector, crash_detector, stall_detector,
-    freed_state_detector, ending_detector, leak_detector, mismatch_detector, oom_detector;
+    freed_state_detector, ending_detector, growth_detector, leak_detector, mismatch_detector, oom_detector;
 
 static const struct detector *const detectors[] = {
     &violation_detector, &exception_detector, &crash_detector,    &stall_detector, &freed_state_detector,
-    &ending_detector,    &leak_detector,      &mismatch_detector, &oom_detector, /* last, since it judges what
+    &ending_detector,    &growth_detector,      &mismatch_detector, &oom_detector, /* last, since it judges what
                                                                                     the others found */
 };
 
-struct sightings detect_findings(const struct trial_evidence *evidence)
+static struct sightings run_detectors(const struct trial_evidence *evidence)
 {
     struct sightings found = {0};
-    if (evidence->facts.is_survey) {
-        violation_detector.detect(evidence, evidence_root(evidence), &found);
+    /* These trials change the process so much that nothing else of theirs is believed. */
+    bool is_audit = evidence->facts.audit.task == AUDIT_SUSPECT || evidence->facts.audit.task == AUDIT_LEAKS;
+    if (evidence->facts.is_survey || is_audit) {
+        (is_audit ? &leak_detector : &violation_detector)->detect(evidence, evidence_root(evidence), &found);
         return found;
     }
     list_foreach (log, evidence->processes) {
@@ -30,5 +32,13 @@ struct sightings detect_findings(const struct trial_evidence *evidence)
     for (size_t i = 0; i < COUNT_OF(detectors); i++)
         if (!detectors[i]->children)
             detectors[i]->detect(evidence, evidence_root(evidence), &found);
+    return found;
+}
+
+struct sightings detect_findings(const struct trial_evidence *evidence)
+{
+    struct sightings found = run_detectors(evidence);
+    list_foreach (sighting, found)
+        sighting->finding->minor &= !(evidence->facts.fail_on >> (sighting->finding->kind - finding_kinds) & 1);
     return found;
 }

@@ -1,54 +1,200 @@
-/* leak.c: a finding for memory that grows with every step. */
+/* leak.c: findings for what an audit saw grow or fall with each step, each with its culprit. */
+#include <math.h>
+
 #include "detect/detector.h"
+#include "detect/race.h"
+#include "finding/likeness.h"
+#include "util/files.h"
 
-/* Samples are taken at doubling step counts. A cache fills and levels off; a leak keeps its rate. */
-enum { SAMPLES = 4 };
-#define RATE_SPREAD 2.5
-/* Growth for each step below which a measure is noise. */
-#define LEAST_MALLOC_BYTES 16
-#define LEAST_PYTHON_BLOCKS 0.9
-#define LEAST_MAPPED_BYTES 2048
+/* One RECORD_LEAK, with the records that come before it. */
+struct entry {
+    const struct event *event, *variable;
+    const struct leak_payload *is;
+    struct trace trace, allocation;
+};
 
-static double growth_per_step(const double *steps, const double *amounts, double least)
+static void entry_free(struct entry *entry)
 {
-    double lowest = G_MAXDOUBLE, highest = 0, rate = 0;
-    for (size_t i = 1; i < SAMPLES; i++) {
-        if (steps[i] <= steps[i - 1] ||
-            (rate = (amounts[i] - amounts[i - 1]) / (steps[i] - steps[i - 1])) < least)
-            return 0;
-        lowest = MIN(lowest, rate);
-        highest = MAX(highest, rate);
-    }
-    return highest <= RATE_SPREAD * lowest && rate < 1e15 ? rate : 0;
+    trace_free(&entry->trace);
+    trace_free(&entry->allocation);
 }
 
-static void detect(const struct trial_evidence *evidence, const struct process_log *log,
-                   struct sightings *found)
+static struct entry read_entry(const struct process_log *log, const struct event *event)
 {
-    double steps[SAMPLES], malloc_bytes[SAMPLES], python_blocks[SAMPLES], mapped_bytes[SAMPLES];
-    const struct event *last = log_last_before(log, NULL, RECORD_MEMORY), *sample = last;
-    for (size_t i = SAMPLES; i-- > 0; sample = log_last_before(log, sample, RECORD_MEMORY)) {
-        /* After another finding growth means nothing: the guard leaks on purpose, and so do tracebacks. */
-        if (!sample || found->count)
-            return;
-        steps[i] = (double)sample->record.as.memory.steps;
-        malloc_bytes[i] = (double)sample->record.as.memory.malloc_bytes;
-        python_blocks[i] = (double)sample->record.as.memory.python_blocks;
-        mapped_bytes[i] = (double)sample->record.as.memory.mapped_bytes;
+    const struct event *block = log_preceding(log, event, RECORD_BLOCK);
+    return (struct entry){event, log_preceding(log, block ? block : event, RECORD_VARIABLE), &event->record.as.leak, trace_of_event(event), trace_of_event(block)};
+}
+
+static int compare_amounts(const void *left, const void *right)
+{
+    return (*(const int64_t *)left > *(const int64_t *)right) - (*(const int64_t *)left < *(const int64_t *)right);
+}
+
+/* By the middle two quarters, since the last has what the next step would free, and a table may double in one. */
+static double per_step(const struct leak_payload *is)
+{
+    int64_t sorted[QUARTERS];
+    qsort(memcpy(sorted, is->amounts, sizeof sorted), QUARTERS, sizeof *sorted, compare_amounts);
+    return ((double)sorted[1] + (double)sorted[2]) / 2 / (double)MAX(is->steps, 1);
+}
+
+static char *describe_holder(const struct entry *entry)
+{
+    const char *path = event_text(entry->event, 1), *type = event_text(entry->event, 2);
+    g_autofree char *variable = entry->variable ? race_static_name(entry->variable) : NULL;
+    bool is_graph = false;
+    list_foreach (frame, entry->trace.frames)
+        is_graph |= strstr(frame_function(frame), "autograd::VariableType") != NULL;
+    if (entry->is->holding != HOLDING_PYTHON && entry->is->holding != HOLDING_NATIVE)
+        return NULL;
+    if (variable)
+        return g_strdup_printf("the static variable %s", variable);
+    if (!*path)
+        return g_strdup_printf("%s%s from before the steps", *type ? "a " : "native memory", type);
+    if (entry->is->holding == HOLDING_NATIVE)
+        return g_strdup_printf("%s behind %s", is_graph ? "an autograd graph" : "native memory", path);
+    return g_strdup_printf("the %s %s", text_equals(type, "_lru_cache_wrapper") ? "unbounded cache of" : type, path);
+}
+
+static struct leak *measure(const struct entry *entry)
+{
+    const struct leak_payload *is = entry->is;
+    const char *type = event_text(entry->event, 0);
+    g_autofree char *holder = describe_holder(entry);
+    bool has_blocks = is->resource == RESOURCE_MEMORY || is->resource == RESOURCE_DEVICE;
+    struct leak *leak = NEW(leak, is->resource, per_step(is), has_blocks ? (double)is->blocks / QUARTERS / (double)MAX(is->steps, 1) : 0, *type ? type : NULL, .held_by = holder);
+    uint64_t amount = 0;
+    for (uint64_t quarter = 0; quarter <= QUARTERS; quarter++) {
+        list_add(&leak->steps, (int64_t)((is->first_step + quarter * is->steps) & INT64_MAX));
+        list_add(&leak->amounts, (int64_t)amount);
+        amount += quarter < QUARTERS ? (uint64_t)is->amounts[quarter] : 0;
     }
-    double heap = growth_per_step(steps, malloc_bytes, LEAST_MALLOC_BYTES);
-    double bytes = heap > 0 ? heap : growth_per_step(steps, mapped_bytes, LEAST_MAPPED_BYTES);
-    double blocks = growth_per_step(steps, python_blocks, LEAST_PYTHON_BLOCKS);
-    if (bytes <= 0 && blocks <= 0)
-        return;
-    struct finding *finding = draft_placeless(KIND_LEAK, evidence->facts.subject, "");
-    if (bytes > 0)
-        draft_title(finding, "memory grows by about %s with every step", text_bytes((uint64_t)bytes).text);
+    return leak;
+}
+
+static char *describe_amount(const struct entry *entry, const struct leak *leak)
+{
+    static const char *const units[RESOURCE_COUNT] = {[RESOURCE_REFERENCES] = "reference", [RESOURCE_DESCRIPTORS] = "file descriptor", [RESOURCE_THREADS] = "thread"};
+    const char *path = event_text(entry->event, 1), *type = event_text(entry->event, 0);
+    double amount = fabs(leak->per_step);
+    if (!units[leak->resource])
+        return g_strdup_printf("%s%s", text_bytes((uint64_t)ceil(amount)).text, leak->resource == RESOURCE_DEVICE ? " of device memory" : "");
+    const char *target = leak->resource != RESOURCE_REFERENCES ? "" : text_equals(type, "NoneType") ? "None" : *path ? path : type;
+    return g_strdup_printf("%.3g %s%s%s%s", amount, units[leak->resource], amount == 1 ? "" : "s", !*target ? "" : target == type ? " to a " : " to ", target);
+}
+
+static char *describe_line(const struct python_frame *python)
+{
+    return python ? g_strdup_printf("%s:%" PRId64, path_name(python->file), python->line) : g_strdup("the workload");
+}
+
+static void describe(struct finding *finding, const struct entry *entry)
+{
+    const struct leak *leak = finding->leak;
+    g_autofree char *amount = describe_amount(entry, leak);
+    g_autofree char *name = finding->culprit ? frame_label(finding->culprit) : describe_line(finding->python);
+    if (leak->per_step < 0)
+        draft_title(finding, "%s loses %s with every step", name, amount);
+    else if (leak->held_by)
+        draft_title(finding, "%s keeps %s more with every step, from %s", leak->held_by, amount, name);
     else
-        draft_title(finding, "Python's heap grows by about %.0f block%s with every step", blocks,
-                    blocks < 1.5 ? "" : "s");
-    draft_detail(finding, "measured", "from step %.0f to step %.0f", steps[0], steps[SAMPLES - 1]);
-    sightings_add(found, (struct sighting){finding, .when = last->record});
+        draft_title(finding, "%s leaks %s with every step", name, amount);
+    if (leak->blocks_per_step > 0)
+        draft_detail(finding, "blocks", "%.3g with every step", leak->blocks_per_step);
+    if (leak->type)
+        draft_detail(finding, leak->resource == RESOURCE_DESCRIPTORS ? "open on" : "type", "%s", leak->type);
+    if (leak->per_step < 0)
+        draft_note(finding, "Once its count reaches zero the object is freed while in use, and whatever touches it next crashes.");
+    else if (leak->held_by || entry->is->holding == HOLDING_UNBALANCED)
+        draft_detail(finding, "held by", "%s", leak->held_by ? leak->held_by : "nothing: its reference count is too high");
+    else if (leak->resource == RESOURCE_MEMORY || leak->resource == RESOURCE_DEVICE)
+        draft_detail(finding, "held by", "nothing: no block or static variable points to it");
+    if (entry->is->holding == HOLDING_UNBALANCED && !entry->is->names_call)
+        draft_note(finding, "No call from Python into a library was seen to leave the count unbalanced.");
+    if (entry->allocation.frames.count)
+        draft_add_stack(finding, &entry->allocation, "Allocated");
+    draft_detail(finding, "measured", "from step %" PRId64 " to step %" PRId64, leak->steps.items[0], leak->steps.items[QUARTERS]);
+}
+
+static struct finding *draft_leak(const struct entry *entry, const char *subject)
+{
+    const struct trace *trace = &entry->trace;
+    int culprit = entry->is->names_call ? trace_called_function(trace) : entry->is->holding == HOLDING_UNBALANCED ? -1 : trace_block_owner(trace);
+    struct finding *finding = draft_new(entry->is->amounts[0] < 0 ? KIND_REFCOUNT : KIND_LEAK, trace, culprit);
+    finding->leak = measure(entry);
+    describe(finding, entry);
+    if (entry->is->names_call && culprit != trace_culprit(trace) && trace_culprit(trace) >= 0) {
+        g_autofree char *inner = frame_label(trace_frame(trace, trace_culprit(trace)));
+        draft_detail(finding, "count changed in", "%s", inner);
+    }
+    g_autofree char *line = describe_line(finding->python);
+    g_autofree char *cause = g_strconcat(line, " ", event_text(entry->event, 0), " ", event_text(entry->event, 1), NULL);
+    if (finding->leak->held_by || culprit < 0)
+        identify_by_cause(finding, subject, finding->leak->held_by ? finding->leak->held_by : cause);
+    return finding;
+}
+
+/* An open file or a thread has memory too. */
+static struct finding *find_whole(const struct sightings *found, const struct finding *part)
+{
+    list_foreach (sighting, *found) {
+        const struct finding *whole = sighting->finding;
+        bool is_handle = whole->leak->resource == RESOURCE_DESCRIPTORS || whole->leak->resource == RESOURCE_THREADS;
+        bool same_line = whole->python && part->python && whole->python->line == part->python->line && text_equals(whole->python->file, part->python->file);
+        if (finding_is_same(whole, part, SAME_ID) || (is_handle && part->leak->resource == RESOURCE_MEMORY && (same_line || (whole->leak->resource == RESOURCE_THREADS && !part->culprit))))
+            return sighting->finding;
+    }
+    return NULL;
+}
+
+static void add_leak(const struct trial_evidence *evidence, const struct event *event, struct sightings *found)
+{
+    AUTO(entry) entry = read_entry(evidence_root(evidence), event);
+    AUTO_OBJECT struct finding *finding = draft_leak(&entry, evidence->facts.subject);
+    struct finding *whole = find_whole(found, finding);
+    g_autofree char *amount = describe_amount(&entry, finding->leak);
+    if (whole)
+        draft_detail(whole, "also", "%s%s%s", amount, finding->leak->held_by ? ", held by " : "", finding->leak->held_by ? finding->leak->held_by : "");
+    else
+        sightings_add(found, (struct sighting){g_steal_pointer(&finding), .when = event->record});
+}
+
+/* A release gave all of a workload's growth one id, which now goes to the most of it. */
+static void keep_old_id(const struct sightings *found, const char *subject)
+{
+    struct finding *largest = NULL;
+    list_foreach (sighting, *found)
+        if (sighting->finding->leak->resource != RESOURCE_REFERENCES && (!largest || sighting->finding->leak->per_step > largest->leak->per_step))
+            largest = sighting->finding;
+    AUTO_OBJECT struct finding *old = draft_placeless(KIND_LEAK, subject, "");
+    if (largest)
+        identity_absorb(largest, old, MAX_ALIASES);
+}
+
+static void add_suspicion(const struct trial_evidence *evidence, const struct event *audited, struct sightings *found)
+{
+    struct finding *finding = draft_placeless(KIND_LEAK, evidence->facts.subject, evidence->facts.audit.new_threads ? "suspected of threads" : "suspected");
+    draft_title(finding, "something grows or falls with every step");
+    sightings_add(found, (struct sighting){finding, audited->record, .is_suspicion = true});
+}
+
+static void detect(const struct trial_evidence *evidence, const struct process_log *log, struct sightings *found)
+{
+    /* Whichever leak is the cause of others comes first. */
+    static const enum resource order[] = {RESOURCE_THREADS, RESOURCE_DESCRIPTORS, RESOURCE_DEVICE, RESOURCE_MEMORY, RESOURCE_REFERENCES};
+    const struct event *audited = log_first(log, RECORD_AUDITED);
+    /* The guard leaks on purpose. */
+    if (!audited || log_first(log, RECORD_VIOLATION))
+        return;
+    if (evidence->facts.audit.task == AUDIT_SUSPECT && (audited->record.as.audited.grows || audited->record.as.audited.falls))
+        add_suspicion(evidence, audited, found);
+    if (evidence->facts.audit.task != AUDIT_LEAKS)
+        return;
+    for (size_t i = 0; i < COUNT_OF(order); i++)
+        log_foreach (log, event, RECORD_LEAK)
+            if (event->record.as.leak.resource == order[i] && event->record.as.leak.holding < HOLDING_BOUNDED)
+                add_leak(evidence, event, found);
+    keep_old_id(found, evidence->facts.subject);
 }
 
 const struct detector leak_detector = {.detect = detect};

@@ -73,6 +73,8 @@ static struct sighting *add_difference(const struct trial_evidence *evidence,
         return related;
     }
     describe(finding, difference);
+    if (evidence->facts.filled)
+        finding->unwritten = NEW(unwritten, .size = 0);
     struct wrong_output *wrong = g_new0(struct wrong_output, 1);
     *wrong = (struct wrong_output){difference->case_number, difference->reference,
                                    .actual.params = g_strdup(difference->params)};

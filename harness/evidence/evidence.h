@@ -50,6 +50,9 @@ struct trial_facts {
     bool guard;
     bool lenient;        /* only native code is held to surviving a small failed allocation */
     bool small_is_minor; /* the user did not ask for small requests to fail */
+    struct audit_settings audit;
+    bool filled;
+    uint32_t fail_on; /* a bit for each kind whose minor findings fail the run */
     bool is_survey;      /* its protected pages may make a sound step fail */
 };
 

@@ -20,8 +20,9 @@ struct sighting {
     bool in_allocator;  /* a crash whose place is probably innocent */
     bool first_bad_act; /* a memory error, caught as it was made */
     bool out_of_memory; /* its last words say so */
+    bool is_suspicion;  /* of a leak, which is never a finding as it is */
     struct wrong_output *wrong;
-    struct frame *harmed_at; /* for a race, whose culprit is the write: where the harm showed, or NULL */
+    struct frame *harmed_at; /* where the culprit is the cause: where the harm showed, or NULL */
     struct finding *symptom; /* for oom: the finding that followed the failed allocation */
 };
 void sighting_free(struct sighting *sighting);

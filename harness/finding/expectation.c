@@ -21,11 +21,17 @@ static bool blames(const struct expectation *expectation, const struct frame *fr
            (!expectation->module || strstr(frame_module(frame), expectation->module));
 }
 
+/* A count that fell far enough answers to the crash that followed. */
+static bool is_also_crash(const struct finding *finding)
+{
+    return finding_is(finding, KIND_REFCOUNT) && finding->signal;
+}
+
 /* A race also answers to what its findings were before it had a name: each kind, harm and place. */
 static bool has_kind(const struct expectation *expectation, const struct finding *finding)
 {
     list_foreach (kind, expectation->kind)
-        if (text_equals(kind, finding->kind->name) ||
+        if (text_equals(kind, finding->kind->name) || (is_also_crash(finding) && text_equals(kind, finding_kinds[KIND_CRASH].name)) ||
             (finding->race && strings_contain(&finding->race->kinds, kind)))
             return true;
     return !expectation->kind.count;
@@ -34,10 +40,12 @@ static bool has_kind(const struct expectation *expectation, const struct finding
 static bool has_culprit(const struct expectation *expectation, const struct finding *finding)
 {
     bool found = blames(expectation, finding->culprit);
-    if (!finding->race)
+    if (!finding->race && !is_also_crash(finding))
         return found;
-    list_foreach (access, finding->race->accesses)
-        found |= blames(expectation, &(struct frame){access->module, .function = access->function});
+    for (size_t i = 0; finding->race && i < finding->race->accesses.count; i++) {
+        struct frame access = race_access_frame(finding->race->accesses.items[i]);
+        found |= blames(expectation, &access);
+    }
     list_foreach (place, finding->places)
         found |= blames(expectation,
                         &(struct frame){place->module ? place->module : "", .function = place->function});
@@ -47,6 +55,8 @@ static bool has_culprit(const struct expectation *expectation, const struct find
 static bool has_title(const char *part, const struct finding *finding)
 {
     bool found = strstr(finding->title, part);
+    /* What a release would have called it, before its cause was known. */
+    found |= finding->former_title && strstr(finding->former_title, part);
     if (!finding->race)
         return found;
     list_foreach (harm, finding->race->also)

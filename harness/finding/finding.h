@@ -3,6 +3,7 @@
 #ifndef GILROY_FINDING_FINDING_H
 #define GILROY_FINDING_FINDING_H
 
+#include "finding/growth.h"
 #include "finding/kind.h"
 #include "finding/race.h"
 
@@ -102,8 +103,11 @@ struct finding {
     struct fault *fault;
     struct mismatch *mismatch;
     struct race *race;
+    struct leak *leak;
+    struct unwritten *unwritten;
 
     /* What triage and counting add. */
+    const char *former_title; /* of its symptom, where it has been retitled after its cause */
     bool minor, confirmed, wanders;
     int64_t hits, first_trial;
     double first_after;

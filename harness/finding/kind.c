@@ -11,6 +11,7 @@ const struct finding_kind finding_kinds[KIND_COUNT] = {
     [KIND_MISMATCH] = {"mismatch", 50, HARM_WRONG_ANSWER, .survivable = true},
     [KIND_LEAK] = {"leak", 10, HARM_EXCEPTION, .minor = true, .survivable = true},
     [KIND_EXCEPTION] = {"exception", 20, .harm = HARM_EXCEPTION, .last_words = true},
+    [KIND_REFCOUNT] = {"refcount", 75, HARM_CRASH, .survivable = true, .only_native = true},
 };
 
 const void *finding_kind_named(const char *name)

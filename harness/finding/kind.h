@@ -14,6 +14,7 @@ enum kind {
     KIND_MISMATCH,
     KIND_LEAK,
     KIND_EXCEPTION,
+    KIND_REFCOUNT,
     KIND_COUNT,
 };
 

@@ -92,3 +92,64 @@ int trace_allocation_culprit(const struct trace *allocation, const struct frame 
         at = trace_next_library_frame(allocation, at);
     return at < 0 ? first : at;
 }
+
+/* Of the run of library frames from `first`, the outermost. */
+static int outermost_of_run(const struct trace *trace, int first)
+{
+    for (int next; (next = trace_next_library_frame(trace, first)) >= 0;)
+        first = next;
+    return first;
+}
+
+static bool is_foreign_call(const struct frame *frame)
+{
+    return text_starts_with_any(frame->module, WORDS("_ctypes", "libffi", "_cffi_backend"));
+}
+
+static bool only_makes_room(const char *function)
+{
+    return is_allocator_wrapper(function) || text_starts_with_any(function, WORDS("c10::", "PyArray_New", "PyArray_From", "PyArray_Zeros", "PyDataMem_")) ||
+           text_has_any(function, WORDS("empty", "Empty", "resize", "create_out", "set_output", "strdup"));
+}
+
+bool trace_is_users_empty(const struct trace *allocation)
+{
+    int called = outermost_of_run(allocation, trace_direct_culprit(allocation));
+    return strstr(trace_function(allocation, called), "empty") && allocation->python && allocation->python == innermost(allocation->python_frames);
+}
+
+int trace_block_owner(const struct trace *allocation)
+{
+    int unnamed = -1, last = -1;
+    if (trace_is_users_empty(allocation))
+        return outermost_of_run(allocation, trace_direct_culprit(allocation));
+    for (int at = trace_direct_culprit(allocation); at >= 0 && !is_foreign_call(trace_frame(allocation, at)); at = trace_next_library_frame(allocation, at)) {
+        const char *function = trace_function(allocation, at);
+        if (*function && !only_makes_room(function))
+            return at;
+        unnamed = unnamed < 0 && !*function ? at : unnamed;
+        last = at;
+    }
+    return unnamed >= 0 ? unnamed : last;
+}
+
+int trace_called_function(const struct trace *trace)
+{
+    int called = -1, outermost = -1;
+    for (int at = 0; trace_frame(trace, at); at++) {
+        const char *function = trace_function(trace, at);
+        bool dispatches = is_foreign_call(trace_frame(trace, at)) || text_has_any(function, WORDS("pybind11::", "nanobind::", "__Pyx_CyFunction", "pyo3::"));
+        outermost = is_library_code(trace, at) ? at : outermost;
+        called = is_library_code(trace, at) && !dispatches ? at : called;
+    }
+    return called >= 0 ? called : outermost;
+}
+
+int trace_called_library(const struct trace *trace)
+{
+    int innermost = -1;
+    for (int at = trace_direct_culprit(trace); at >= 0 && !is_foreign_call(trace_frame(trace, at)); at = trace_next_library_frame(trace, at))
+        if (innermost < 0 || !text_equals(trace_frame(trace, at)->module, trace_frame(trace, innermost)->module))
+            innermost = at;
+    return innermost;
+}

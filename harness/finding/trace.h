@@ -31,4 +31,14 @@ int trace_caller(const struct trace *trace, int culprit);
 /* Who asked for memory, past any wrappers but the one that it `crashed_in`, which may be NULL. */
 int trace_allocation_culprit(const struct trace *allocation, const struct frame *crashed_in);
 
+/* The same for any block, past also what only makes an empty array; none where Python code called malloc. */
+int trace_block_owner(const struct trace *allocation);
+/* Whether the user's own code asked for that block, by a function such as NumPy's empty(). */
+bool trace_is_users_empty(const struct trace *allocation);
+
+/* The function that Python called, past any dispatcher of a binding. */
+int trace_called_function(const struct trace *trace);
+/* The innermost frame of the library that Python called. */
+int trace_called_library(const struct trace *trace);
+
 #endif

@@ -9,7 +9,8 @@ enum { SURVEYS = 2 };
 
 void hunt_open(struct hunt *hunt, const struct trial *base, GMutex *lock)
 {
-    *hunt = (struct hunt){trial_without_faults(base), .lock = lock,
+    struct trial plain = trial_unexamined(base);
+    *hunt = (struct hunt){trial_without_faults(&plain), .lock = lock,
                           .keeps_schedule = base->mix.schedule == SCHEDULE_SERIAL};
     struct trial *trial = &hunt->base;
     trial->mix.inference_threads = 2;

@@ -17,6 +17,7 @@ struct knowledge {
     struct margins margins;          /* and whoever compares an output, to this */
     struct strings outdated_goldens; /* each as the number of its case and its name */
     GHashTable *held_against_old;    /* the set of outputs, with their cases, that were; or NULL */
+    bool audited[2]; /* for leaks; the second with a new thread for each step */
     bool never_fork;                 /* after the import */
 };
 void knowledge_free(struct knowledge *knowledge);

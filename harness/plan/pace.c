@@ -10,6 +10,8 @@
 #define SLOWNESS 10.0
 #define SECONDS_FOR_A_QUESTION 4.0
 #define TIME_PER_OVERHEAD 7.0
+#define SLOW_STEP 1.0
+#define SLOW_PROCESS 10.0
 #define LONGEST_DEFAULT 240.0
 
 static void learn_time(struct pace *pace, const struct trial *trial, const struct trial_evidence *evidence)
@@ -31,7 +33,7 @@ static void learn_time(struct pace *pace, const struct trial *trial, const struc
 void pace_learn(struct pace *pace, const struct trial *trial, const struct trial_evidence *evidence)
 {
     /* Its steps are slowed or held. */
-    if (trial_race_task(trial))
+    if (trial_race_task(trial) || trial->audit.task || trial->fill.on)
         return;
     bool hung = evidence->ending == ENDED_IN_HANG;
     bool timed = evidence->ending == ENDED_BY_ITSELF && evidence_root(evidence)->header.warmed;
@@ -75,6 +77,11 @@ struct patience pace_patience(const struct pace *pace, const struct trial *trial
 int pace_tries(const struct pace *pace, int most)
 {
     return (int)CLAMP(SECONDS_FOR_A_QUESTION / (pace->cold_start + 1e-3), 1, most);
+}
+
+bool pace_allows_extras(const struct pace *pace)
+{
+    return pace->longest_gap < SLOW_STEP && pace->cold_start < SLOW_PROCESS;
 }
 
 double pace_time_left(const struct pace *pace)

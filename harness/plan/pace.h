@@ -37,6 +37,9 @@ void pace_make_up_for_loading(struct pace *pace);
 struct patience pace_patience(const struct pace *pace, const struct trial *trial, size_t case_count);
 /* How many reruns to spend on a question: `most` where processes start quickly, down to 1. */
 int pace_tries(const struct pace *pace, int most);
+/* Whether trials are quick enough to spend a few on a cause that is only possible. */
+bool pace_allows_extras(const struct pace *pace);
+
 /* Infinite with no budget. */
 double pace_time_left(const struct pace *pace);
 bool pace_is_past_deadline(const struct pace *pace);

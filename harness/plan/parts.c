@@ -39,6 +39,18 @@ static void shape_calm(struct trial *trial, int64_t turn)
     trial->measure_memory = turn == 0;
 }
 
+static void shape_leaks(struct trial *trial, int64_t turn)
+{
+    *trial = trial_for_audit(trial, AUDIT_SUSPECT, turn == 1);
+}
+
+static void shape_fills(struct trial *trial, int64_t turn)
+{
+    *trial = trial_with_fills(trial, trial_fill_bytes[turn]);
+    /* One seed, so that one trial with zeros serves them all. */
+    trial->seed = trial_seed(0, trial->mix.name, 0);
+}
+
 static void shape_memory(struct trial *trial, int64_t turn)
 {
     trial->brief_checks = !trial->mix.memory_checks;
@@ -91,8 +103,10 @@ static bool arrange_orders(struct trial *trial, int64_t turn, size_t case_count)
 
 const struct part parts[] = {
     {"calm", 1, 1, .shape = shape_calm},
+    {"fills", 8, 1, .shape = shape_fills, .turns = COUNT_OF(trial_fill_bytes), .passes = 2},
+    {"leaks", 8, 1, .shape = shape_leaks, .turns = 2, .passes = 12},
     {"memory", 3, 1, .shape = shape_memory, .loads_anew = true},
-    {"races", 12, 1, .hunts = true, .goes_with = "threads"},
+    {"races", 12, 1, .passes = 7, .hunts = true, .goes_with = "threads"},
     {"threads", 8, 1, .shape = shape_threads, .meets_first_calls = true},
     {"schedules", 12, 2, .shape = shape_schedules, .meets_first_calls = true},
     {"churn", 3, 1, .shape = shape_churn},

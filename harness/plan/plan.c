@@ -1,7 +1,5 @@
 #include "plan/plan.h"
 
-#include <math.h>
-
 enum { PLAN_STEPS = 4000 };
 #define PLAN_DURATION 30.0
 #define PLAN_TRIAL_SECONDS 0.2
@@ -13,8 +11,8 @@ enum { SWEEP_PASSES = 4, CENSUS_PASSES = 3 };
 #define LARGE_LOAD_SECONDS 2.0
 /* A process that took so long to load is large, and dear to fork. */
 #define LARGE_TRIAL_SECONDS 1.0
-/* The surveys and one hold. Their first holds are the likeliest, and get this share of the budget at once. */
-enum { HUNT_PASSES = 7, HUNT_ROUNDS = 4 };
+enum { HUNT_ROUNDS = 4 };
+/* The first holds are the likeliest, and get this share of the budget at once. */
 #define HUNT_HEAD_START 0.05
 #define A_MOMENT 1e-3
 #define NOTHING_ON_DEVICE "The device sweep found no allocation to fail. Does the work run on a GPU?"
@@ -35,14 +33,14 @@ void plan_start(struct plan *plan, struct pace *pace, double seconds)
         if (!plan->trials && scenario->plan)
             plan->duration = PLAN_DURATION;
         else if (!plan->trials && scenario->oom.mode != FAULT_SWEEP && scenario->schedule != SCHEDULE_RACES)
-            plan->trials = plan->traits->default_trials;
+            plan->trials = scenario->audit || scenario->fill ? 1 : plan->traits->default_trials;
     }
     pace->duration = plan->duration > 0 ? MAX(plan->duration - seconds, A_MOMENT) : 0;
     plan->progress = g_new0(struct progress, part_count);
     for (size_t i = 0; i < part_count; i++) {
         bool can_run =
             !parts[i].needs_gpu || plan->has_gpu || (plan->only && strstr(plan->only, parts[i].name));
-        can_run &= !parts[i].hunts || plan->hunt;
+        can_run &= !parts[i].passes || plan->hunt;
         plan->progress[i].over = !can_run || !part_is_chosen(&parts[i], plan->only, plan->skip);
         if (parts[i].hunts && plan->hunt) {
             plan->hunt->is_wanted =
@@ -158,13 +156,15 @@ static bool sweep_fits(const struct sweep *sweep, const struct knowledge *knowle
            pass * (SWEEP_PASSES + (sweep->sites ? 0 : CENSUS_PASSES)) <= pace_time_left(&knowledge->pace);
 }
 
-static bool hunt_fits(const struct plan *plan, const struct knowledge *knowledge)
+/* Nor can one that follows writes or blocks. Without a budget of the user's, its first turn may go past the end. */
+static bool part_fits(const struct plan *plan, const struct part *part, const struct knowledge *knowledge)
 {
-    double pass = knowledge->pace.step_seconds * (double)knowledge_case_count(knowledge);
-    return plan->hunt->surveyed ||
-           pass * HUNT_PASSES <= (knowledge->pace.firm ? pace_time_left(&knowledge->pace)
-                                  : plan->trials       ? INFINITY
-                                                       : knowledge->pace.duration);
+    const struct pace *pace = &knowledge->pace;
+    const struct progress *progress = &plan->progress[part - parts];
+    double seconds = pace->step_seconds * (double)knowledge_case_count(knowledge) * part->passes;
+    if (part->sweeps)
+        return sweep_fits(&progress->sweep, knowledge);
+    return !part->passes || progress->turns || pace->duration <= 0 || seconds <= (pace->firm ? pace_time_left(pace) : pace->duration);
 }
 
 static bool next_of_part(struct plan *plan, const struct rerunner *rerunner, struct planned *next)
@@ -176,8 +176,7 @@ static bool next_of_part(struct plan *plan, const struct rerunner *rerunner, str
     trial->mix.steps = PLAN_STEPS;
     trial->seconds = shares_slow_load(rerunner->knowledge) ? LARGE_TRIAL_SECONDS : PLAN_TRIAL_SECONDS;
     trial->measure_memory = false;
-    if (part->sweeps ? !sweep_fits(&progress->sweep, rerunner->knowledge)
-                     : part->hunts && !hunt_fits(plan, rerunner->knowledge)) {
+    if (!part_fits(plan, part, rerunner->knowledge)) {
         progress->over = progress->did_not_fit = true;
     } else if (part->hunts) {
         progress->over = !next_of_hunt(plan, rerunner, next);
@@ -192,10 +191,12 @@ static bool next_of_part(struct plan *plan, const struct rerunner *rerunner, str
     } else {
         part->shape(trial, progress->turns);
     }
-    progress->turns += !progress->over;
-    if (progress->over)
+    if (progress->over) {
         *trial = plain;
-    return !progress->over;
+        return false;
+    }
+    progress->over = ++progress->turns == part->turns;
+    return true;
 }
 
 static bool device_sweep_was_idle(const struct plan *plan)
@@ -246,7 +247,7 @@ bool plan_next(struct plan *plan, const struct rerunner *rerunner, struct planne
         found = next_of_part(plan, rerunner, next);
     if (scenario->plan && !found && !plan->next_number)
         found = note_futile(plan);
-    if (!next->site && !trial_race_task(&next->trial))
+    if (!next->site && !trial_race_task(&next->trial) && !next->trial.audit.task && !next->trial.fill.on)
         next->trial.may_follow = may_follow(plan, next);
     /* The built-in plan's first trial leaves time for the fresh processes that its outputs are held against.
      */

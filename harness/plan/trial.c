@@ -60,7 +60,9 @@ struct trial trial_of_scenario(const struct scenario *scenario, const struct sub
     choose_faults(&trial);
     trial.measure_memory =
         !trial_is_concurrent(&trial) && !trial_has_faults(&trial) && !scenario->memory_checks && number == 0;
-    return trial;
+    if (scenario->audit)
+        return trial_for_audit(&trial, AUDIT_LEAKS, scenario->audit == AUDIT_MODE_THREADS);
+    return scenario->fill ? trial_with_fills(&trial, (uint8_t)scenario->fill) : trial;
 }
 
 bool trial_is_concurrent(const struct trial *trial)
@@ -72,7 +74,7 @@ bool trial_is_concurrent(const struct trial *trial)
 bool trial_starts_pristine(const struct trial *trial)
 {
     return trial->number == 0 && trial->fresh && !trial_is_concurrent(trial) && !trial_has_faults(trial) &&
-           !trial->mix.memory_checks;
+           !trial->mix.memory_checks && !trial->fill.on && !trial->audit.task;
 }
 
 bool trial_needs_new_process(const struct trial *trial)
@@ -120,14 +122,56 @@ struct trial trial_with_blind_delays(const struct trial *trial)
     return blind;
 }
 
-struct trial trial_of_cases(const struct trial *trial, const uint16_t *cases, size_t count)
+struct trial trial_unexamined(const struct trial *trial)
 {
-    struct trial alone = trial_on_one_thread(trial), calm = trial_without_faults(&alone);
-    calm.fresh = calm.own_caches = true;
-    calm.finalize = calm.measure_memory = calm.mix.memory_checks = false;
-    calm.mix.steps = (int64_t)count;
+    struct trial plain = *trial;
+    plain.survey &= !trial->audit.task;
+    plain.audit = (struct audit_settings){0};
+    plain.fill = (struct fill_settings){0};
+    plain.mix.audit = AUDIT_MODE_NONE;
+    plain.mix.fill = 0;
+    return plain;
+}
+
+static struct trial one_calm_pass(const struct trial *trial)
+{
+    struct trial plain = trial_unexamined(trial), alone = trial_on_one_thread(&plain), calm = trial_without_faults(&alone);
+    calm.fresh = calm.own_caches = calm.finalize = calm.measure_memory = calm.mix.memory_checks = calm.may_follow = false;
+    calm.mix.steps = 0;
     calm.passes = 1;
     calm.seconds = 0;
+    return calm;
+}
+
+struct trial trial_for_audit(const struct trial *trial, enum audit_task task, bool new_threads)
+{
+    struct trial audit = one_calm_pass(trial);
+    audit.audit = (struct audit_settings){task, .new_threads = new_threads};
+    audit.mix.audit = new_threads ? AUDIT_MODE_THREADS : AUDIT_MODE_STEPS;
+    audit.fresh = task == AUDIT_LEAKS;
+    audit.survey = true;
+    return audit;
+}
+
+const uint8_t trial_fill_bytes[3] = {0xff, 0x7f, 0x3c};
+
+struct trial trial_with_fills(const struct trial *trial, uint8_t byte)
+{
+    struct trial filled = one_calm_pass(trial);
+    filled.fill = (struct fill_settings){true, .byte = byte};
+    filled.mix.fill = byte;
+    /* All of a scenario's take the same steps, since they share their references. */
+    filled.order_length = MIN(trial->mix.order.count, MAX_ORDER_LENGTH);
+    for (size_t i = 0; i < filled.order_length; i++)
+        filled.order[i] = (uint16_t)trial->mix.order.items[i];
+    return filled;
+}
+
+struct trial trial_of_cases(const struct trial *trial, const uint16_t *cases, size_t count)
+{
+    struct trial calm = one_calm_pass(trial);
+    calm.fresh = calm.own_caches = true;
+    calm.mix.steps = (int64_t)count;
     calm.order_length = count;
     memcpy(calm.order, cases, count * sizeof *cases);
     return calm;

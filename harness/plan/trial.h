@@ -31,6 +31,8 @@ struct trial {
     bool lenient;              /* only native code is held to surviving a small failed allocation */
     struct race_settings race; /* see trial_race_task */
     struct write *write;       /* at which it holds; borrowed from the hunt */
+    struct audit_settings audit;
+    struct fill_settings fill;
     size_t order_length;
     uint16_t order[MAX_ORDER_LENGTH]; /* of the cases; with no length, they come in turn */
 };
@@ -54,6 +56,13 @@ struct trial trial_on_one_thread(const struct trial *trial);
 struct trial trial_without_faults(const struct trial *trial);
 /* In place of a hold, where that can't be had: on arm64, and under a debugger, which takes the traps. */
 struct trial trial_with_blind_delays(const struct trial *trial);
+/* The same with no audit and no fills. */
+struct trial trial_unexamined(const struct trial *trial);
+/* These are on one thread with nothing else going on. The second takes one pass through the cases. */
+struct trial trial_for_audit(const struct trial *trial, enum audit_task task, bool new_threads);
+struct trial trial_with_fills(const struct trial *trial, uint8_t byte);
+/* The first is a NaN in every width. The others are a huge number, and a small one that is not zero. */
+extern const uint8_t trial_fill_bytes[3];
 /* Fresh, with caches of its own, one thread and no faults: one step for each of these cases. */
 struct trial trial_of_cases(const struct trial *trial, const uint16_t *cases, size_t count);
 

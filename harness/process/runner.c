@@ -50,7 +50,9 @@ static bool write_instructions(const struct runner *runner, const struct trial *
         .seconds = trial->seconds,
         .time_limit = trial->time_limit,
         .faults = mix->oom,
-        .race = trial_race_task(trial) ? trial->race : (struct race_settings){0},
+        .audit = service ? (struct audit_settings){0} : trial->audit,
+        .fill = service ? (struct fill_settings){0} : trial->fill,
+        .race = trial_race_task(trial) && !service ? trial->race : (struct race_settings){0},
         .order_length = (uint32_t)trial->order_length,
     };
     memcpy(instructions.case_order, trial->order, sizeof instructions.case_order);

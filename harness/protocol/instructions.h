@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 
+#include "protocol/audit.h"
 #include "protocol/race.h"
 #include "protocol/settings.h"
 
@@ -45,6 +46,8 @@ struct instructions {
     double time_limit; /* the same, however little has been done; a first step is always taken */
     struct fault_settings faults;
     struct race_settings race;
+    struct audit_settings audit;
+    struct fill_settings fill;
     uint32_t order_length; /* 0: the cases in turn */
     uint16_t case_order[MAX_ORDER_LENGTH];
     char workload[4096];

@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <stdint.h>
 
+#include "protocol/audit.h"
 #include "protocol/limits.h"
 #include "protocol/race.h"
 
@@ -136,6 +137,11 @@ enum record_type {
     RECORD_SURVEYED,   /* the survey came to its end */
     RECORD_HOLD,       /* access */
     RECORD_ACCESS,     /* access */
+    RECORD_LEAK, /* leak; its objects' type, its path or its holder's, the holder's type */
+    RECORD_AUDITED, /* audited */
+    RECORD_BORROWED, /* borrowed; the object's type */
+    RECORD_FILLED, /* filled */
+    RECORD_STRAY, /* stray; the buffer's path */
     RECORD_TYPE_COUNT,
 };
 
@@ -232,6 +238,26 @@ union payload {
     struct access_payload {
         uint64_t write, access_gil, nth, resumed;
     } access;
+    /* A quarter is `passes` passes, or `steps` steps. With `names_call` the stack is a native call's, and any
+     * allocation's is in a RECORD_BLOCK before it. A RECORD_VARIABLE before those is the holder. */
+    struct leak_payload {
+        uint64_t resource, holding, bound, names_call;
+        uint64_t first_step, passes, steps, blocks;
+        int64_t amounts[QUARTERS];
+    } leak;
+    struct audited_payload {
+        uint64_t grows, falls;
+    } audited;
+    struct borrowed_payload {
+        uint64_t is_result;
+    } borrowed;
+    /* The most, of an origin's blocks that were chosen: of their numbers, their sizes and the area's. */
+    struct filled_payload {
+        uint64_t origin, last_number, size, extent;
+    } filled;
+    struct stray_payload {
+        uint64_t buffer, offset;
+    } stray;
 };
 
 /* A line of a Python stack that starts so names the pytest test that was running. */

@@ -303,6 +303,16 @@ static bool read_expectation(const struct node *node, struct expectation *expect
            node_fail(node, "an expectation needs a kind, culprit, module or title");
 }
 
+static bool read_kind_bits(const struct node *node, uint32_t *bits)
+{
+    AUTO_OBJECT struct expectation *listed = object_new(&expectation_shape, NULL);
+    if ((node->type == NODE_SCALAR || node->count) && !read_kinds(node, listed))
+        return false;
+    for (size_t kind = 0; kind < KIND_COUNT; kind++)
+        *bits |= (uint32_t)strings_contain(&listed->kind, finding_kinds[kind].name) << kind;
+    return true;
+}
+
 static bool read_expect(const struct node *node, struct expectations *list)
 {
     if (node->type != NODE_SCALAR && !node->count)
@@ -374,6 +384,8 @@ bool field_read(struct scenario *scenario, const struct key *key, const char *na
         return read_tolerance(node, scenario);
     case KEY_EXPECT:
         return read_expect(node, field.member);
+    case KEY_KINDS:
+        return read_kind_bits(node, field.member);
     }
     return false;
 }

@@ -5,6 +5,7 @@
 #define AT(member) .offset = offsetof(struct scenario, member), .size = sizeof((struct scenario *)0)->member
 
 static const char *const churn_names[] = {"python", "malloc", "both", NULL}; /* as in enum churn */
+static const char *const audit_names[] = {"none", "steps", "threads", NULL}; /* and enum audit_mode */
 
 static const struct key thread_keys[] = {
     {"inference", KEY_COUNT, AT(inference_threads), .most = MAX_ROLE_THREADS},
@@ -57,6 +58,8 @@ const struct key scenario_keys[] = {
     {"trials", KEY_COUNT, AT(trials), .least = 1, .most = MAX_REPEATS},
     {"guard", KEY_FLAG, AT(guard)},
     {"memory_checks", KEY_FLAG, AT(memory_checks)},
+    {"audit", KEY_CHOICE, AT(audit), .words = audit_names},
+    {"fill", KEY_COUNT, AT(fill), .least = 1, .most = UINT8_MAX},
     {"fork", KEY_FLAG, AT(fork)},
     {"plan", KEY_FLAG, AT(plan)},
     {"timeout", KEY_DURATION, AT(timeout)},
@@ -70,5 +73,6 @@ const struct key scenario_keys[] = {
     {"old_outputs", KEY_PATH, AT(old_outputs)},
     {"tolerance", KEY_TOLERANCE, AT(tolerance)},
     {"expect", KEY_EXPECT, AT(expect)},
+    {"fail_on", KEY_KINDS, AT(fail_on)},
     {0},
 };

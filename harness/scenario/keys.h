@@ -29,6 +29,7 @@ enum key_type {
     KEY_ORDER,
     KEY_TOLERANCE,
     KEY_EXPECT,
+    KEY_KINDS,
 };
 
 struct key {

@@ -120,6 +120,20 @@ static bool settle_races(const struct node *root, struct scenario *scenario)
            node_fail(schedule ? schedule : hold, "schedule races does not go with %s", clash);
 }
 
+/* Each takes its own steps on one thread, with nothing else going on. */
+static bool check_audit(const struct node *root, const struct scenario *scenario)
+{
+    const char *key = scenario->audit ? "audit" : "fill";
+    const char *clash = scenario->program.count ? "a program"
+                        : scenario->audit && scenario->fill ? "fill"
+                        : scenario->inference_threads + scenario->churn_threads + scenario->oom_threads > 1 ? "several threads"
+                        : scenario->oom.mode ? "failed allocations"
+                        : scenario->schedule == SCHEDULE_RACES ? "schedule races"
+                        : scenario->memory_checks ? "memory_checks"
+                        : scenario->plan ? "plan: true, which has it as a part" : NULL;
+    return (!scenario->audit && !scenario->fill) || !clash || node_fail(node_find(root, key), "%s does not go with %s", key, clash);
+}
+
 struct scenario *scenario_parse(const char *path, const char *bytes, size_t size, struct error *err)
 {
     g_autofree char *stem = path_stem(path);
@@ -131,7 +145,7 @@ struct scenario *scenario_parse(const char *path, const char *bytes, size_t size
               read_section(scenario, document.root, scenario_keys, NULL) &&
               check_subject(document.root, scenario) &&
               settle_fault_mode(node_find(document.root, "oom"), scenario) &&
-              settle_races(document.root, scenario);
+              settle_races(document.root, scenario) && check_audit(document.root, scenario);
     return ok ? g_steal_pointer(&scenario) : NULL;
 }
 

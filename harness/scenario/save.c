@@ -81,6 +81,15 @@ static json_t *describe_expect(const struct expectations *expectations)
     return list;
 }
 
+static json_t *describe_kinds(uint32_t bits)
+{
+    json_t *list = json_array();
+    for (size_t kind = 0; kind < KIND_COUNT; kind++)
+        if (bits >> kind & 1)
+            json_array_append_new(list, json_string(finding_kinds[kind].name));
+    return list;
+}
+
 /* A member that is an enum or a whole number, of either width. */
 static uint64_t number_at(const struct key *key, const void *member)
 {
@@ -135,6 +144,8 @@ static json_t *describe_key(const struct key *key, const struct scenario *scenar
         return describe_tolerance(member);
     case KEY_EXPECT:
         return describe_expect(member);
+    case KEY_KINDS:
+        return describe_kinds(*(const uint32_t *)member);
     }
     return NULL;
 }

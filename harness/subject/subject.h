@@ -27,6 +27,7 @@ struct subject {
     struct hunt hunt;
     struct shelf shelf;
     struct references *references; /* a workload's */
+    struct zeroed *zeroed;         /* and those of its trials with fills */
 };
 
 /* Runs a subject's trials, one at a time. Several jobs may share a subject. */

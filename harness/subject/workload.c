@@ -1,4 +1,5 @@
 /* workload.c: a file with a step, which gilroy calls from threads of its own. */
+#include "subject/fills.h"
 #include "subject/observe.h"
 #include "subject/outputs.h"
 #include "subject/references.h"
@@ -48,7 +49,7 @@ static struct observation observe(struct job *job, const struct trial *trial)
     struct observation seen =
         unknown_pace ? run_at_unknown_pace(job, trial) : observe_process(job, trial, nothing);
     if (!trial->survey && !seen.broken && !seen.interrupted) {
-        outputs_compare(job->subject, trial, &seen);
+        (trial->fill.on ? fills_compare : outputs_compare)(job->subject, trial, &seen);
         /* Whatever was not compared with a fresh process has not been judged. */
         seen.interrupted = interrupt_received() && log_first(evidence_root(&seen.evidence), RECORD_OUTPUT);
     }
@@ -58,4 +59,10 @@ static struct observation observe(struct job *job, const struct trial *trial)
     return seen;
 }
 
-const struct subject_kind workload_kind = {&traits, claims, name, observe, .close = references_free};
+static void close_workload(struct subject *subject)
+{
+    references_free(subject);
+    fills_free(subject);
+}
+
+const struct subject_kind workload_kind = {&traits, claims, name, observe, .close = close_workload};

@@ -2,6 +2,7 @@
 
 #include "detect/draft.h"
 #include "finding/identity.h"
+#include "triage/leak.h"
 
 static void find_first_bad_act(struct inquiry *inquiry)
 {
@@ -58,5 +59,6 @@ bool crash_identify(struct inquiry *inquiry)
         find_first_bad_act(inquiry);
     if (repeatable)
         check_wandering(inquiry);
+    leak_explain_crash(inquiry);
     return true;
 }

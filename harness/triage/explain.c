@@ -3,13 +3,13 @@
 #include "detect/draft.h"
 #include "finding/identity.h"
 #include "triage/crash.h"
+#include "triage/leak.h"
 #include "triage/mismatch.h"
 #include "triage/race.h"
 #include "util/interrupt.h"
 
-enum { CONFIRMATIONS = 6, SLOW_CONFIRMATIONS = 2, FORK_CONTROLS = 3, LEAK_STRETCH = 16 };
+enum { CONFIRMATIONS = 6, SLOW_CONFIRMATIONS = 2, FORK_CONTROLS = 3 };
 #define SLOW_START 0.5
-#define LEAK_SECONDS 3.0
 
 static const char only_when_forked[] =
     "It has shown only in trials that gilroy forked after the import or setup, and not in the fresh "
@@ -36,24 +36,6 @@ static bool exception_identify(struct inquiry *inquiry)
             draft_note(finding, "One thread alone did not raise it, so this is probably a race.");
     }
     return true;
-}
-
-/* A cache that is still filling looks like a leak, until it is given longer. */
-static bool leak_identify(struct inquiry *inquiry)
-{
-    struct trial longer = inquiry->trial;
-    longer.mix.steps = (int64_t)inquiry->steps * LEAK_STRETCH;
-    longer.seconds = LEAK_SECONDS;
-    longer.fresh = true;
-    longer.finalize = false;
-    AUTO(observation) seen = inquiry_rerun(inquiry, &longer);
-    struct sighting *again = observation_find(&seen, inquiry->sighting->finding);
-    if (again)
-        inquiry_adopt(inquiry, &longer, &seen, again);
-    else if (inquiry->broke)
-        unchecked_add(&inquiry->rerunner->knowledge->unchecked, "leaks",
-                      "Memory grew, and the longer trial that tells a leak from a cache did not finish.");
-    return again || (seen.steps < 2 * inquiry->steps && !inquiry->broke);
 }
 
 /* A kind that needs no reruns of its own needs no row. */

@@ -2,6 +2,8 @@
 
 #include "compare/case.h"
 #include "detect/draft.h"
+#include "triage/stray.h"
+#include "triage/unwritten.h"
 #include "util/interrupt.h"
 
 enum { ORDER_RUNS = 40 };
@@ -114,7 +116,7 @@ void mismatch_find_cause(struct inquiry *inquiry)
 {
     const struct wrong_output *wrong = inquiry->sighting->wrong;
     struct case_order order;
-    if (!wrong->actual.tensors.count && !wrong->actual.operators.count)
+    if ((!wrong->actual.tensors.count && !wrong->actual.operators.count) || unwritten_explain(inquiry))
         return;
     if (is_wrong_by_itself(inquiry)) {
         bool golden = inquiry->sighting->wrong->reference == REFERENCE_GOLDEN;
@@ -140,6 +142,7 @@ void mismatch_find_cause(struct inquiry *inquiry)
                        "It is right with no churn beside it, so it depends on what the allocator hands out.");
     } else if (find_shortest_order(inquiry, &order)) {
         describe_order(inquiry, &order);
+        stray_explain(inquiry);
     } else if (inquiry->trial.mix.memory_checks) {
         draft_note(inquiry->sighting->finding, "It shows with memory checks, which fill new blocks with a "
                                                "pattern: look for a read of memory that was never written.");

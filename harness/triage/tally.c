@@ -21,6 +21,8 @@ static bool says_more(const struct sighting *sighting, const struct finding *fin
     const struct finding *sighted = sighting->finding;
     if (finding->race || sighted->race)
         return !finding->race;
+    if (finding->unwritten || sighted->unwritten)
+        return !finding->unwritten;
     if (finding_is(finding, KIND_OOM) && finding_is(sighted, KIND_OOM))
         return finding_is_worse(sighted, finding);
     return finding->wanders && !finding->culprit && sighted->culprit && !sighting->in_allocator &&
@@ -158,7 +160,7 @@ static struct finding *settle(struct tally *tally, struct inquiry *inquiry, doub
 static void count_hit(struct finding *finding, const struct sighting *sighting, struct observation *seen)
 {
     const struct finding *sighted = sighting->finding;
-    const struct frame *place = sighted->race      ? sighting->harmed_at
+    const struct frame *place = sighted->race || sighting->harmed_at ? sighting->harmed_at
                                 : sighted->culprit ? sighted->culprit
                                                    : innermost(sighted->stack);
     /* What also happens with no failure kept this one from being judged. */
@@ -183,6 +185,11 @@ static void enter_sightings(struct tally *tally, const struct rerunner *rerunner
         struct inquiry inquiry = inquiry_open(rerunner, tally->subject, trial, seen, sighting);
         inquiry.hurried = tally->hurried;
         g_ptr_array_add(findings, settle(tally, &inquiry, seen->steps_began, entry));
+        if (inquiry.further) {
+            enter_sightings(tally, rerunner, &inquiry.further->trial, &inquiry.further->seen, entry);
+            observation_free(&inquiry.further->seen);
+            g_free(inquiry.further);
+        }
         if (entry->void_trial)
             return;
     }

@@ -122,6 +122,11 @@ bool python_type_is(object *value, const char *names)
     return is;
 }
 
+void python_clear_caches(void)
+{
+    python_discard(python_call_in("sys", py.minor_version >= 13 ? "_clear_internal_caches" : "_clear_type_cache", "()"));
+}
+
 void python_without_gil(void (*action)(void))
 {
     thread_state *state = py.PyEval_SaveThread();

@@ -46,6 +46,8 @@ enum {
     PYTHON_TAKES_KEYWORDS = 3,
     PYTHON_BUFFER_RECORDS = 0x1c,
     PYTHON_EVENT_CALL = 0,
+    PYTHON_EVENT_LINE = 2,
+    PYTHON_EVENT_RETURN = 3,
     PYTHON_EVENT_C_CALL = 4,
     PYTHON_EVENT_C_RETURN = 6,
 };
@@ -60,7 +62,12 @@ enum {
     X(thread_state *, PyEval_SaveThread, (void)) \
     X(void, PyEval_RestoreThread, (thread_state *)) \
     X(void, PyEval_SetProfile, (int (*)(object *, void *, int, object *), object *)) \
+    X(void, PyEval_SetTrace, (int (*)(object *, void *, int, object *), object *)) \
     X(object *, PyEval_GetFrame, (void)) \
+    X(int, PyFrame_GetLineNumber, (object *)) \
+    X(object *, PyTuple_New, (ssize_t)) \
+    X(int, PyTuple_SetItem, (object *, ssize_t, object *)) \
+    X(object *, PyCapsule_New, (void *, const char *, void *)) \
     X(int, PyGILState_Ensure, (void)) \
     X(void, PyGILState_Release, (int)) \
     X(thread_state *, PyGILState_GetThisThreadState, (void)) \
@@ -176,6 +183,9 @@ char *python_type_name(object *value);
 /* These leave no exception. `names` has spaces between. */
 bool python_type_has(object *value, const char *attribute);
 bool python_type_is(object *value, const char *names);
+/* Empties the method cache, which keeps thousands of attribute names alive, the probe's own among them. */
+void python_clear_caches(void);
+
 /* Lets other threads have the GIL while `action` runs. */
 void python_without_gil(void (*action)(void));
 

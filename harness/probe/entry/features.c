@@ -1,5 +1,6 @@
 #include "probe/entry/features.h"
 
+#include "probe/audit/audit.h"
 #include "probe/features/blind.h"
 #include "probe/features/fault.h"
 #include "probe/features/fence.h"
@@ -22,8 +23,8 @@ static void (*const features[][MOMENT_COUNT])(void) = {
     {[AT_PYTHON_READY] = gil_calibrate},
     {[AT_PYTHON_READY] = python_locks_install},
     {[AT_PYTHON_READY] = redirect_start, [AT_TRIAL_START] = redirect_start},
-    {[AT_PYTHON_READY] = races_prepare_early,
-     [AT_TRIAL_START] = races_prepare,
+    {[AT_PYTHON_READY] = audit_prepare_early, [AT_TRIAL_START] = audit_prepare, [AT_CHILD_START] = audit_after_fork},
+    {[AT_TRIAL_START] = races_prepare,
      [AT_REST] = turns_forget,
      [AT_CHILD_START] = races_after_fork},
     {[AT_PYTHON_READY] = guard_install, [AT_TRIAL_START] = guard_install},

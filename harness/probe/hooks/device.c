@@ -1,5 +1,6 @@
 #include "probe/hooks/device.h"
 
+#include "probe/audit/audit.h"
 #include "probe/features/fault.h"
 
 enum { CUDA_SUCCESS = 0, CUDA_ERROR_OUT_OF_MEMORY = 2, FIRST_64_BIT_API = 3020 };
@@ -87,8 +88,10 @@ static int serve(size_t number, uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t
         return result;
     if (allocates) {
         fault_remember_block(ALLOCATOR_DEVICE, *(uint64_t *)a, size);
+        audit_note_block(*(uint64_t *)a, size, BLOCK_DEVICE, size);
     } else if (call->job == FREES) {
         fault_forget_block(ALLOCATOR_DEVICE, a);
+        audit_note_freeing(a);
     } else if ((int)c >= FIRST_64_BIT_API && *(void **)b) {
         void *replacement = take_hook(find_call((const char *)a, false), *(void **)b);
         if (replacement)

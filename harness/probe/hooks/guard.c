@@ -1,5 +1,6 @@
 #include "probe/hooks/guard.h"
 
+#include "probe/audit/audit.h"
 #include "probe/features/fault.h"
 #include "probe/features/fence.h"
 #include "probe/features/gil.h"
@@ -61,21 +62,23 @@ int guard_borrow_gil(void)
 static void *allocate_really(const struct domain *domain, size_t size, bool zeroed)
 {
     const struct python_allocator *real = &domain->real;
+    size_t padded = audit_padded(size);
     self.beneath_python = true;
-    void *block = zeroed ? real->calloc(real->context, 1, size) : real->malloc(real->context, size);
+    void *block = zeroed ? real->calloc(real->context, 1, padded) : real->malloc(real->context, padded);
     self.beneath_python = false;
-    if (races_on)
-        races_note_block(block, size, domain->family);
+    races_note_block(block, size);
+    audit_note_block((uintptr_t)block, size, (enum block_sort)domain->family, zeroed ? size : 0);
     return block;
 }
 
 static void *resize_really(const struct domain *domain, void *old, size_t size)
 {
+    size_t padded = audit_padded(size), old_size = audit_note_freeing((uintptr_t)old);
     self.beneath_python = true;
-    void *block = domain->real.realloc(domain->real.context, old, size);
+    void *block = domain->real.realloc(domain->real.context, old, padded);
     self.beneath_python = false;
-    if (races_on)
-        races_note_block(block, size, domain->family);
+    races_note_block(block, size);
+    audit_note_block((uintptr_t)block, size, (enum block_sort)domain->family, old_size);
     return block;
 }
 
@@ -149,6 +152,7 @@ __attribute__((noinline)) static void free_slowly(const struct domain *domain, v
 {
     if (!block || !guard_allows(ACT_FREE, domain->free_name))
         return;
+    audit_note_freeing((uintptr_t)block);
     if (fence_owns(block))
         fence_free(block, domain->family);
     else
@@ -177,7 +181,7 @@ __attribute__((noinline)) static void free_slowly(const struct domain *domain, v
     }                                                                                                        \
     static void domain##_free(void *context, void *block)                                                    \
     {                                                                                                        \
-        if (LIKELY(gil_is_surely_held() && !fence_owns(block)))                                              \
+        if (LIKELY(gil_is_surely_held() && !watching && !fence_owns(block)))                                 \
             (domain).real.free(context, block);                                                              \
         else                                                                                                 \
             free_slowly(&(domain), block);                                                                   \
@@ -189,7 +193,7 @@ DEFINE_HOOKS(objects)
 void guard_install(void)
 {
     const struct instructions *instructions = &probe.instructions;
-    watching = instructions->memory_checks || races_on ||
+    watching = instructions->memory_checks || races_on || audit_on ||
                (instructions->faults.mode && instructions->faults.allocator == ALLOCATOR_PYTHON);
     if (instructions->memory_checks && !can_fence(&objects))
         probe_note_limit(LIMIT_OBJECTS_UNFENCED);

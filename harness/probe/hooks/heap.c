@@ -1,10 +1,13 @@
 #include "probe/hooks/heap.h"
 
+#include "probe/audit/audit.h"
 #include "probe/features/fault.h"
 #include "probe/features/fence.h"
 #include "probe/hooks/thread_states.h"
 #include "probe/races/races.h"
 #include "probe/recording/modules.h"
+
+enum { SMALLEST_MAPPED = 64 << 10 };
 
 static bool watching;
 
@@ -25,7 +28,7 @@ static void *allocate_early(size_t size)
 
 void heap_watch_import(void)
 {
-    watching = races_on;
+    watching = audit_on;
 }
 
 void heap_watch(void)
@@ -35,7 +38,7 @@ void heap_watch(void)
                (instructions->faults.mode && instructions->faults.allocator != ALLOCATOR_DEVICE);
     if (watching && modules_kind_at((uintptr_t)libc_lookup(RTLD_DEFAULT, "malloc")) == MODULE_SYSTEM)
         probe_note_limit(LIMIT_MALLOC_UNSEEN);
-    watching |= races_on;
+    watching |= races_on || audit_on;
 }
 
 static void *failed(size_t size, const char *function)
@@ -54,13 +57,8 @@ static inline bool is_struck(size_t size, const char *function)
     return true;
 }
 
-/* A sign of -1 is for a block that is about to be freed or moved. */
 static void account(void *block, int64_t sign)
 {
-    if (block && races_on && sign > 0)
-        races_note_block(block, libc()->malloc_usable_size(block), FAMILY_MALLOC);
-    else if (block && races_on)
-        races_note_freeing(block, libc()->malloc_usable_size(block));
     if (block && probe.instructions.faults.mode == FAULT_BUDGET)
         fault_account(ALLOCATOR_MALLOC, sign * (int64_t)libc()->malloc_usable_size(block));
 }
@@ -75,15 +73,19 @@ __attribute__((noinline)) static void *allocate(size_t size, size_t alignment, b
     void *block = fence_wanted() ? fence_allocate(size, alignment, FAMILY_MALLOC, zeroed) : NULL;
     if (block)
         return block;
-    block = alignment ? libc_table.memalign(alignment, size)
-            : zeroed  ? libc_table.calloc(1, size)
-                      : libc_table.malloc(size);
+    size_t padded = audit_on ? audit_padded(size) : size;
+    block = alignment ? libc_table.memalign(alignment, padded)
+            : zeroed  ? libc_table.calloc(1, padded)
+                      : libc_table.malloc(padded);
     if (!block)
         return failed(size, function);
-    if (watching && !zeroed)
+    if (!watching)
+        return block;
+    if (!zeroed)
         fault_poison(block, size);
-    if (watching)
-        account(block, 1);
+    account(block, 1);
+    races_note_block(block, size);
+    audit_note_block((uintptr_t)block, size, BLOCK_MALLOC, zeroed ? size : 0);
     return block;
 }
 
@@ -105,15 +107,52 @@ INTERPOSER void *calloc(size_t count, size_t size)
 
 INTERPOSER void free(void *block)
 {
-    if (!block || is_early(block) || (thread_state_retiring && thread_states_keep(block)))
+    if (!block || is_early(block))
         return;
+    if (thread_state_retiring && thread_states_keep(block)) {
+        audit_note_freeing((uintptr_t)block);
+        return;
+    }
     if (fence_owns(block)) {
         fence_free(block, FAMILY_MALLOC);
         return;
     }
-    if (watching)
+    if (watching) {
         account(block, -1);
+        races_note_block(block, libc()->malloc_usable_size(block));
+        if (audit_on && audit_takes(block))
+            return;
+    }
     libc()->free(block);
+}
+
+/* It always moves, so that the old block is filled. */
+static void *move_for_fills(void *old, size_t size)
+{
+    void *block = allocate(size, 0, false, "realloc");
+    size_t old_size = ledger_find((uintptr_t)old).size;
+    if (block) {
+        memcpy(block, old, MIN(size, old_size ? old_size : libc()->malloc_usable_size(old)));
+        free(old);
+    }
+    return block;
+}
+
+static void *resize(void *old, size_t size)
+{
+    size_t room = watching ? libc()->malloc_usable_size(old) : 0, old_size = MIN(audit_note_freeing((uintptr_t)old), room);
+    /* A block that stays where it is stays shared. One with pages of its own must be writable to be moved. */
+    if (room >= SMALLEST_MAPPED && size > room)
+        races_note_block(old, room);
+    account(old, -1);
+    void *block = libc()->realloc(old, size);
+    account(block ? block : old, 1);
+    if (block != old && block) {
+        races_note_block(old, room);
+        races_note_block(block, size);
+    }
+    audit_note_block((uintptr_t)(block ? block : old), block ? size : old_size, BLOCK_MALLOC, old_size);
+    return block ? block : failed(size, "realloc");
 }
 
 INTERPOSER void *realloc(void *old, size_t size)
@@ -131,12 +170,9 @@ INTERPOSER void *realloc(void *old, size_t size)
             memcpy(block, old, size < left ? size : left);
         return block;
     }
-    if (is_struck(size, "realloc"))
-        return NULL;
-    account(old, -1);
-    void *block = libc()->realloc(old, size);
-    account(block ? block : old, 1);
-    return block ? block : failed(size, "realloc");
+    if (audit_on && audit_padded(size) > size)
+        return move_for_fills(old, size);
+    return is_struck(size, "realloc") ? NULL : resize(old, size);
 }
 
 INTERPOSER int posix_memalign(void **result, size_t alignment, size_t size)
@@ -187,7 +223,9 @@ INTERPOSER void *mmap(void *address, size_t size, int protection, int flags, int
     else if (watching && takes_memory && memory != MAP_FAILED)
         fault_remember_block(ALLOCATOR_MALLOC, (uintptr_t)memory, size);
     if (races_on && memory != MAP_FAILED)
-        races_note_freeing(memory, size);
+        races_note_block(memory, size);
+    if (takes_memory && memory != MAP_FAILED)
+        audit_note_block((uintptr_t)memory, size, BLOCK_MAPPING, size);
     return memory;
 }
 
@@ -199,6 +237,7 @@ INTERPOSER int munmap(void *address, size_t size)
     if (watching)
         fault_forget_block(ALLOCATOR_MALLOC, (uintptr_t)address);
     if (races_on)
-        races_note_freeing(address, size);
+        races_note_block(address, size);
+    audit_note_freeing((uintptr_t)address);
     return libc()->munmap(address, size);
 }

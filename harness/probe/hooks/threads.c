@@ -1,5 +1,6 @@
 #include "probe/hooks/threads.h"
 
+#include "probe/audit/audit.h"
 #include "probe/features/blind.h"
 #include "probe/hooks/thread_states.h"
 #include "probe/races/age.h"
@@ -9,12 +10,14 @@
 enum { SIGNAL_STACK_SIZE = 128 << 10 };
 
 static pthread_key_t exit_key;
+static _Thread_local uintptr_t own_name; /* in the ledger */
 
 static void leave_thread(void *signal_stack)
 {
     thread_states_forget();
     blind_stop_own();
     age_note_thread_end();
+    audit_note_freeing(own_name);
     struct thread_slot *slot = slots_own();
     self.slot = NULL;
     STORE(slot->tid, 0);
@@ -57,12 +60,14 @@ void threads_start(void)
 struct start {
     void *(*routine)(void *);
     void *argument;
+    uintptr_t name;
 };
 
 static void *run_thread(void *argument)
 {
     struct start start = *(struct start *)argument;
     libc()->free(argument);
+    own_name = start.name;
     self.busy++;
     enter_thread();
     self.busy--;
@@ -78,9 +83,15 @@ INTERPOSER int pthread_create(pthread_t *thread, const pthread_attr_t *attribute
     struct start *start = libc()->malloc(sizeof *start);
     if (!start)
         return EAGAIN;
-    *start = (struct start){routine, argument};
+    static uintptr_t names = ~(UINTPTR_MAX >> 1);
+    uintptr_t name = ADD(names, 1);
+    *start = (struct start){routine, argument, name};
+    /* First, since the thread may end before the call returns. */
+    audit_note_block(name, 1, BLOCK_THREAD, 1);
     int result = libc()->pthread_create(thread, attributes, run_thread, start);
-    if (result != 0)
+    if (result != 0) {
         libc()->free(start);
+        audit_note_freeing(name);
+    }
     return result;
 }

@@ -62,14 +62,16 @@ static void stop_seeking(void)
 static void wait_as_first(void)
 {
     if (settings->named)
-        watch_begin(hold.target, false);
+        watch_begin(hold.target, WATCH_OTHERS);
     turns_pass(TURN_FIRST_PAUSED);
     turns_hold_until(TURN_SECOND_PAUSED);
     /* A second thread that had to wait would now run beside this one, and a touch of its would prove nothing.
      */
     stop_seeking();
-    if (settings->named)
-        watch_begin(hold.target, true);
+    watch_end();
+    /* That thread may have freed it. */
+    if (settings->named && age_is_old(hold.target))
+        watch_begin(hold.target, WATCH_OWN);
 }
 
 static void wait_as_second(void)

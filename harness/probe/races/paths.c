@@ -1,13 +1,14 @@
 #include "probe/races/paths.h"
 
-#include "probe/races/ledger.h"
+#include "probe/features/ledger.h"
+#include "probe/features/origins.h"
 #include "probe/races/sites.h"
 #include "probe/recording/evidence.h"
 #include "probe/recording/tally.h"
 #include "util/seeds.h"
 
 /* A tensor's values are three pointers from its object. Only the start of a block is likely to have any. */
-enum { POINTER_HOPS = 4, POINTER_BYTES = 2048, ITEMS = 1000, TRIES = 64, PATH_SIZE = 512 };
+enum { POINTER_HOPS = 4, POINTER_BYTES = 2048, ITEMS = 1000, TRIES = 64 };
 
 /* The table is also the queue of a search by breadth, so the first part that holds an address is the nearest.
  */
@@ -15,7 +16,7 @@ static struct part {
     uintptr_t start;
     size_t size;
     const struct part *parent;
-    object *value;  /* until the walk ends; NULL for a buffer or a native block */
+    object *value;  /* kept for good; NULL for a buffer or a native block */
     unsigned hops;  /* through pointers */
     char label[52]; /* ["key"], [0] or .name */
 } * parts;
@@ -85,16 +86,32 @@ static void add_sequence(const struct part *part, object *(*item_at)(object *, s
     }
 }
 
-static void add_contents(const struct part *part)
+/* From its lowest byte to its highest, whatever its strides. One of objects holds no values. */
+static void add_buffer(const struct part *part, object *exporter)
 {
     struct python_buffer buffer;
+    if (!exporter || py.PyObject_GetBuffer(exporter, &buffer, PYTHON_BUFFER_RECORDS) != 0)
+        return;
+    ssize_t lowest = 0, end = buffer.strides ? buffer.item_size : buffer.size;
+    for (int axis = 0; buffer.strides && axis < buffer.dimensions; axis++)
+        *(buffer.strides[axis] < 0 ? &lowest : &end) += (buffer.shape[axis] - 1) * buffer.strides[axis];
+    if (buffer.size && !(buffer.format && strcmp(buffer.format, "O") == 0))
+        add((struct part){(uintptr_t)buffer.data + (uintptr_t)lowest, (size_t)(end - lowest), .parent = part});
+    py.PyBuffer_Release(&buffer);
+}
+
+static void add_contents(const struct part *part)
+{
     if (is_a(part->value, py.PyDict_Type)) {
         add_items(part, part->value, NULL);
     } else if (is_a(part->value, py.PyList_Type) || is_a(part->value, py.PyTuple_Type)) {
         add_sequence(part, is_a(part->value, py.PyList_Type) ? py.PyList_GetItem : py.PyTuple_GetItem);
-    } else if (py.PyObject_GetBuffer(part->value, &buffer, PYTHON_BUFFER_RECORDS) == 0) {
-        add((struct part){(uintptr_t)buffer.data, (size_t)buffer.size, .parent = part});
-        py.PyBuffer_Release(&buffer);
+    } else if (python_type_has(part->value, "data_ptr") && python_type_has(part->value, "detach")) {
+        /* A tensor has no buffer, but shares its memory with this array. */
+        OWNED object *detached = python_call(part->value, "detach", "()"), *array = python_call(detached, "numpy", "()");
+        add_buffer(part, array);
+    } else {
+        add_buffer(part, part->value);
     }
     OWNED object *attributes =
         python_type_has(part->value, "__dict__") ? python_optional(part->value, "__dict__") : NULL;
@@ -108,9 +125,9 @@ static void add_pointed_to(void *argument)
     const uintptr_t *words = (const uintptr_t *)part->start;
     for (size_t i = 0; part->start % sizeof *words == 0 && i < MIN(part->size, POINTER_BYTES) / sizeof *words;
          i++) {
-        const struct ledger_entry *block = words[i] ? ledger_starting_at(words[i]) : NULL;
-        if (block)
-            add((struct part){block->start, block->size, part, .hops = part->hops + 1});
+        struct block block = words[i] ? ledger_find(words[i]) : (struct block){0};
+        if (block.start)
+            add((struct part){block.start, block.size, part, .hops = part->hops + 1});
     }
 }
 
@@ -134,8 +151,6 @@ void paths_walk(object *state, object *globals)
     for (size_t at = 0; at < part_count; at++)
         if (parts[at].hops < POINTER_HOPS && (parts[at].value || parts[at].hops))
             stack_protect(add_pointed_to, &parts[at]);
-    for (size_t at = 0; at < part_count; at++)
-        py.Py_DecRef(parts[at].value);
     py.PyErr_Clear();
 }
 
@@ -153,6 +168,30 @@ static void spell(const struct part *part, char *path)
     }
 }
 
+const char *paths_spell(size_t part, char *path)
+{
+    *path = '\0';
+    spell(&parts[part], path);
+    return path;
+}
+
+bool paths_next_buffer(size_t *part, struct buffer_part *buffer)
+{
+    while (*part < part_count && (parts[*part].value || parts[*part].hops))
+        ++*part;
+    if (*part < part_count)
+        *buffer = (struct buffer_part){(unsigned char *)parts[*part].start, parts[*part].size};
+    return *part < part_count;
+}
+
+/* `sought` starts as an address with no size. */
+static void find_block(const struct block *block, void *sought)
+{
+    struct block *found = sought;
+    if (!found->size && found->start - block->start < block->size)
+        *found = *block;
+}
+
 void paths_record(uintptr_t address)
 {
     if (sites_record_static(address))
@@ -162,9 +201,7 @@ void paths_record(uintptr_t address)
         part = address - parts[at].start < parts[at].size ? &parts[at] : NULL;
     char path[PATH_SIZE] = "";
     spell(part, path);
-    /* Small objects are in no block of their own. */
-    const struct ledger_entry *block = part && part->value ? NULL : ledger_holding(address);
-    struct stack stack = block ? stack_of_saved(block->frames, MAX_BLOCK_FRAMES) : (struct stack){0};
-    evidence_write(RECORD_VARIABLE, .as.variable.is_pointed_to = part && part->hops, .stack = &stack,
-                   .texts = TEXTS(path));
+    struct block block = {.start = address};
+    ledger_each(find_block, &block);
+    origins_record(block.origin, (struct evidence){RECORD_VARIABLE, .as.variable.is_pointed_to = part && part->hops, .texts = TEXTS(path)});
 }

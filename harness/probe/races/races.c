@@ -3,11 +3,8 @@
 #include "probe/base/cpu.h"
 #include "probe/races/barrier.h"
 #include "probe/races/hold.h"
-#include "probe/races/ledger.h"
 #include "probe/races/survey.h"
 #include "probe/recording/modules.h"
-
-enum { FRAMES_IN_IMPORT = 3 };
 
 static const struct race_settings *const settings = &probe.instructions.race;
 
@@ -17,14 +14,6 @@ static bool begun;
 void races_prepare(void)
 {
     races_on = probe.root && (settings->task == RACE_TASK_SURVEY || settings->task == RACE_TASK_HOLD);
-    if (races_on && settings->ledger)
-        ledger_open();
-}
-
-void races_prepare_early(void)
-{
-    if (settings->ledger && !probe.instructions.service)
-        races_prepare();
 }
 
 static void reach_switch(bool thorough)
@@ -94,24 +83,10 @@ void races_end(void)
         hold_end();
 }
 
-void races_note_freeing(const void *block, size_t size)
+void races_note_block(const void *block, size_t size)
 {
-    if (LOAD(begun))
+    if (block && LOAD(begun))
         age_make_young((uintptr_t)block, size, barrier_retire);
-}
-
-void races_note_block(const void *block, size_t size, enum family family)
-{
-    if (!block)
-        return;
-    races_note_freeing(block, size);
-    if (!settings->ledger || family == FAMILY_PYOBJECT || self.busy || LOAD(begun))
-        return;
-    /* An import allocates millions of blocks, nearly all for the interpreter, and each frame costs time. */
-    size_t frames = probe.state->header.stage >= STAGE_SETUP          ? MAX_BLOCK_FRAMES
-                    : family == FAMILY_MALLOC && !self.beneath_python ? FRAMES_IN_IMPORT
-                                                                      : 0;
-    ledger_add((uintptr_t)block, size, frames);
 }
 
 void races_after_release(uintptr_t caller)

@@ -3,13 +3,11 @@
 #define GILROY_PROBE_RACES_RACES_H
 
 #include "probe/base/python.h"
-#include "probe/features/fence.h"
 
 /* Whether this process is to tell of its blocks and of the GIL. */
 extern bool races_on;
 
-/* Reads the instructions. The first is for before the import, whose blocks may have to be named. */
-void races_prepare_early(void);
+/* Reads the instructions. */
 void races_prepare(void);
 
 /* These need the GIL. The first is for each inference thread, and the others go around the first's pass. */
@@ -17,9 +15,8 @@ void races_watch_calls(void);
 void races_begin(void);
 void races_end(void);
 
-/* Safe in hooks. */
-void races_note_block(const void *block, size_t size, enum family family);
-void races_note_freeing(const void *block, size_t size);
+/* For one that has been allocated, or is about to be freed. Safe in hooks. */
+void races_note_block(const void *block, size_t size);
 
 /* Just after `caller` has released the GIL, and just before it is taken. */
 void races_after_release(uintptr_t caller);

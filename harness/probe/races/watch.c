@@ -20,7 +20,8 @@ enum { PAGE_STEPS = 100000 };
 
 static struct {
     uintptr_t address; /* it stays, since a fault may be on its way */
-    bool on, by_page, resumed;
+    bool on, by_page;
+    enum watched watched;
     int holder;
     uint32_t steps;
     /* The processor can't tell a read, so each thread has a second watchpoint, which counts writes. */
@@ -30,15 +31,15 @@ static struct {
     uint32_t point_count;
 } watch;
 
-static int open_watchpoint(int tid, uint32_t type)
+static int open_watchpoint(int tid, bool signals)
 {
     struct perf_event_attr attributes = {
         .size = sizeof attributes,
         .type = PERF_TYPE_BREAKPOINT,
-        .bp_type = type,
+        .bp_type = signals && watch.watched != WATCH_WRITES ? HW_BREAKPOINT_RW : HW_BREAKPOINT_W,
         .bp_addr = watch.address,
         .bp_len = HW_BREAKPOINT_LEN_1,
-        .sample_period = type == HW_BREAKPOINT_RW,
+        .sample_period = signals,
         .inherit = 1,
         .exclude_kernel = 1,
         .exclude_hv = 1,
@@ -47,7 +48,7 @@ static int open_watchpoint(int tid, uint32_t type)
     char *place =
         (char *)&attributes + offsetof(struct perf_event_attr, read_format) + sizeof attributes.read_format;
     memcpy(&flags, place, sizeof flags);
-    flags |= INHERIT_BY_THREADS | REMOVE_ON_EXEC | (type == HW_BREAKPOINT_RW ? SEND_SIGTRAP : 0);
+    flags |= INHERIT_BY_THREADS | REMOVE_ON_EXEC | (signals ? SEND_SIGTRAP : 0);
     memcpy(place, &flags, sizeof flags);
     return (int)syscall(SYS_perf_event_open, &attributes, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
 }
@@ -67,7 +68,7 @@ static bool close_watchpoints(void)
 
 static bool is_watched(int tid)
 {
-    return tid && (tid == watch.holder) == watch.resumed;
+    return tid && (watch.watched >= WATCH_ALL || (tid == watch.holder) == (watch.watched == WATCH_OWN));
 }
 
 static bool open_watchpoints(void)
@@ -76,8 +77,8 @@ static bool open_watchpoints(void)
         int tid = LOAD(probe.state->slots[i].tid);
         if (!is_watched(tid))
             continue;
-        int writes = open_watchpoint(tid, HW_BREAKPOINT_W),
-            accesses = writes < 0 ? -1 : open_watchpoint(tid, HW_BREAKPOINT_RW);
+        int writes = open_watchpoint(tid, false),
+            accesses = writes < 0 ? -1 : open_watchpoint(tid, true);
         if (accesses < 0 && errno == ESRCH && writes < 0)
             continue;
         watch.points[ADD(watch.point_count, 1) - 1] = (struct watchpoints){accesses, writes};
@@ -91,7 +92,7 @@ static void record_access(bool write, bool is_past)
 {
     struct stack stack = stack_capture_interrupted(false);
     stack.frames[0] -= is_past;
-    evidence_write(RECORD_ACCESS, .as.access = {write, sites_own_gil(), .resumed = watch.resumed},
+    evidence_write(RECORD_ACCESS, .as.access = {write, sites_own_gil(), .resumed = watch.watched == WATCH_OWN},
                    .stack = &stack, .with_python = true);
 }
 
@@ -105,12 +106,17 @@ static bool on_trap(const siginfo_t *info, UNUSED ucontext_t *context)
     return true;
 }
 
+static void protect_page(void)
+{
+    libc_protect_page(watch.address, watch.watched == WATCH_WRITES ? PROT_READ : PROT_NONE);
+}
+
 static void close_page(UNUSED const struct access *access, UNUSED ucontext_t *context)
 {
     if (!LOAD(watch.on) || ADD(watch.steps, 1) > PAGE_STEPS)
         return;
     ADD(probe.state->header.beats, 1);
-    libc_protect_page(watch.address, PROT_NONE);
+    protect_page();
     if (!LOAD(watch.on))
         libc_protect_page(watch.address, PROT_READ | PROT_WRITE);
 }
@@ -137,11 +143,11 @@ void watch_prepare(void)
     traps_add(SIGSEGV, on_fault);
 }
 
-void watch_begin(uintptr_t address, bool resumed)
+void watch_begin(uintptr_t address, enum watched watched)
 {
     watch_end();
     watch.address = address;
-    watch.resumed = resumed;
+    watch.watched = watched;
     watch.holder = slots_own_id();
     watch.steps = 0;
     STORE(watch.on, true);
@@ -149,11 +155,7 @@ void watch_begin(uintptr_t address, bool resumed)
         return;
     close_watchpoints();
     watch.by_page = true;
-    /* The other thread may have freed it. */
-    if (age_is_old(address))
-        libc_protect_page(address, PROT_NONE);
-    else
-        STORE(watch.on, false);
+    protect_page();
 }
 
 void watch_end(void)

@@ -6,8 +6,11 @@
 #include "probe/base/probe.h"
 
 void watch_prepare(void);
-/* For any other thread's access; or if the caller has been `resumed`, for its own. Ends any earlier watch. */
-void watch_begin(uintptr_t address, bool resumed);
+/* Whose accesses count. The last is for any thread's writes. */
+enum watched { WATCH_OTHERS, WATCH_OWN, WATCH_ALL, WATCH_WRITES };
+
+/* Ends any earlier watch. */
+void watch_begin(uintptr_t address, enum watched watched);
 void watch_end(void);
 
 #endif

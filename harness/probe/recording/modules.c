@@ -168,7 +168,7 @@ static bool is_loaded(const struct module *module)
     return stamp && stamp >= whole;
 }
 
-static const struct module *search(uintptr_t address)
+const struct module *modules_find_loaded(uintptr_t address)
 {
     for (uint32_t i = count_entries(); i-- > 0;)
         if (holds(&modules[i], address) && is_loaded(&modules[i]))
@@ -178,11 +178,11 @@ static const struct module *search(uintptr_t address)
 
 const struct module *modules_find(uintptr_t address)
 {
-    const struct module *module = search(address);
+    const struct module *module = modules_find_loaded(address);
     if (module)
         return module;
     modules_refresh();
-    return search(address);
+    return modules_find_loaded(address);
 }
 
 enum module_kind modules_kind_at(uintptr_t address)

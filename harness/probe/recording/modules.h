@@ -26,6 +26,8 @@ void modules_refresh_unlocked(void *argument);
 
 /* NULL for an address in no file, such as compiled code. */
 const struct module *modules_find(uintptr_t address);
+/* The same, among the files that are known already. */
+const struct module *modules_find_loaded(uintptr_t address);
 enum module_kind modules_kind_at(uintptr_t address);
 /* The loaded files in turn, from NULL to NULL. */
 const struct module *modules_next(const struct module *previous);

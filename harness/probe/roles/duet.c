@@ -1,5 +1,6 @@
 #include "probe/roles/duet.h"
 
+#include "probe/races/paths.h"
 #include "probe/races/races.h"
 #include "probe/races/turns.h"
 #include "probe/workload/workload.h"
@@ -34,7 +35,7 @@ static void play_first(const struct player *player, const struct race_settings *
     if (py.free_threaded)
         python_discard(python_call_in("gc", "disable", "()"));
     if (settings->ledger)
-        workload_name_memory();
+        paths_walk(workload_state(), workload_globals());
     races_begin();
     for (int64_t step = 0; step < workload_pass_length(); step++) {
         STORE(current_step, step);

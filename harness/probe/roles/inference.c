@@ -1,5 +1,11 @@
 /* inference.c: the threads that call step(). */
+#include "probe/audit/audit.h"
+#include "probe/audit/borrowed.h"
+#include "probe/audit/inquest.h"
+#include "probe/audit/stray.h"
 #include "probe/base/python.h"
+#include "probe/races/paths.h"
+#include "probe/recording/evidence.h"
 #include "probe/features/fault.h"
 #include "probe/features/schedule.h"
 #include "probe/features/token.h"
@@ -34,20 +40,69 @@ static void start_together(int thread)
     py.PyEval_RestoreThread(state);
 }
 
+/* Each thread state has its own trace and profile functions. */
+static void watch_thread_state(void)
+{
+    schedule_watch_calls();
+    races_watch_calls();
+    audit_enter_thread();
+}
+
 static void take_step(struct runner *runner, bool armed, bool final)
 {
     if (probe.instructions.host == HOST_CALLBACK && runner->iteration > 0) {
         thread_states_release(runner->ensured);
         runner->ensured = py.PyGILState_Ensure();
-        schedule_watch_calls();
-        races_watch_calls();
+        watch_thread_state();
     }
     workload_step(runner->thread, runner->iteration++, armed, final);
+    if (probe.instructions.audit.task == AUDIT_STRAY)
+        stray_check();
 }
 
 static void take_plain_step(void *runner)
 {
     take_step(runner, false, false);
+}
+
+static void *step_and_end(void *argument)
+{
+    struct runner *runner = argument;
+    self.role = ROLE_INFERENCE;
+    self.immune = true;
+    int ensured = py.PyGILState_Ensure();
+    watch_thread_state();
+    workload_step(runner->thread, runner->iteration++, false, false);
+    thread_states_release(ensured);
+    return NULL;
+}
+
+static void take_step_on_new_thread(void *runner)
+{
+    pthread_t thread;
+    self.busy++;
+    thread_state *state = py.PyEval_SaveThread();
+    if (pthread_create(&thread, NULL, step_and_end, runner) != 0)
+        evidence_give_up("the system refused to start an inference thread");
+    pthread_join(thread, NULL);
+    py.PyEval_RestoreThread(state);
+    self.busy--;
+}
+
+/* One that looks for leaks takes its own steps, and does not return. */
+static void begin_audit(struct runner *runner)
+{
+    const struct audit_settings *audit = &probe.instructions.audit;
+    if (audit->task == AUDIT_SUSPECT || audit->task == AUDIT_LEAKS)
+        inquest_hold((struct inquest){workload_state(), workload_globals(), workload_pass_length(), audit->new_threads ? take_step_on_new_thread : take_plain_step, runner});
+    self.busy++;
+    if (audit->task == AUDIT_BORROWED) {
+        borrowed_begin();
+    } else if (audit->task == AUDIT_STRAY) {
+        paths_walk(workload_state(), workload_globals());
+        stray_begin();
+    }
+    self.busy--;
 }
 
 static void take_pass(struct runner *runner, bool final)
@@ -113,8 +168,8 @@ static void infer(const struct worker *worker)
         workload_set_up();
     }
     start_together(runner.thread);
-    schedule_watch_calls();
-    races_watch_calls();
+    watch_thread_state();
+    begin_audit(&runner);
     if (faults->mode && faults->phase == PHASE_WARM)
         take_pass(&runner, false);
     if (faults->mode && faults->allocator == ALLOCATOR_PYTHON)

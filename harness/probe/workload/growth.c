@@ -72,9 +72,7 @@ void growth_sample(int64_t steps, int64_t pass_length)
         python_discard(python_call_in("gc", "freeze", "()"));
     if (passes == ENOUGH_PASSES)
         check_malloc_is_measured();
-    /* The method cache keeps thousands of attribute names alive, the probe's own among them. */
-    python_discard(
-        python_call_in("sys", py.minor_version >= 13 ? "_clear_internal_caches" : "_clear_type_cache", "()"));
+    python_clear_caches();
     python_discard(python_call_in("gc", "collect", "()"));
     evidence_write(RECORD_MEMORY, .as.memory = {.steps = (uint64_t)steps,
                                                 .malloc_bytes = malloc_bytes(),

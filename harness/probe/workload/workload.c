@@ -1,7 +1,6 @@
 #include "probe/workload/workload.h"
 
 #include "probe/features/schedule.h"
-#include "probe/races/paths.h"
 #include "probe/recording/evidence.h"
 #include "probe/workload/completion.h"
 #include "probe/workload/exception.h"
@@ -237,10 +236,15 @@ void workload_step(int thread, int64_t iteration, bool armed, bool final)
         probe.state->header.warmed = true;
 }
 
-void workload_name_memory(void)
+object *workload_state(void)
+{
+    return shared_state;
+}
+
+object *workload_globals(void)
 {
     OWNED object *globals = required(python_attribute(module, "__dict__"));
-    paths_walk(shared_state, globals);
+    return globals;
 }
 
 void workload_tear_down(void)

@@ -2,8 +2,7 @@
 #ifndef GILROY_PROBE_WORKLOAD_WORKLOAD_H
 #define GILROY_PROBE_WORKLOAD_WORKLOAD_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "probe/base/python.h"
 
 /* Each ends the process, with a RECORD_BROKEN, if the workload raises. */
 void workload_load(void);
@@ -16,8 +15,9 @@ int64_t workload_pass_length(void);
 
 /* With `armed`, its allocations may fail. */
 void workload_step(int thread, int64_t iteration, bool armed, bool final);
-/* Lets a race be named by its path from `ctx.state`, or from a global of the file. */
-void workload_name_memory(void);
+/* Both are borrowed dictionaries. */
+object *workload_state(void);
+object *workload_globals(void);
 
 /* Drops `ctx.state`, so that what it holds is destroyed while the interpreter is whole. */
 void workload_tear_down(void);

@@ -1,0 +1,18 @@
+#include "finding/growth.h"
+
+static const struct member leak_members[] = {
+    CHOICE(leak, resource, WORDS("memory", "references", "descriptors", "threads", "device"), ALWAYS),
+    MEMBER(leak, per_step, ALWAYS),
+    MEMBER(leak, blocks_per_step, OPTIONAL),
+    MEMBER(leak, type, OPTIONAL),
+    MEMBER(leak, held_by, OPTIONAL),
+    MEMBER(leak, steps, OPTIONAL),
+    MEMBER(leak, amounts, OPTIONAL),
+};
+DEFINE_SHAPE(leak);
+
+static const struct member unwritten_members[] = {
+    MEMBER(unwritten, size, ALWAYS),
+    CHOICE(unwritten, area, WORDS("new", "freed", "beyond"), ALWAYS),
+};
+DEFINE_SHAPE(unwritten);

@@ -1,0 +1,109 @@
+#include "probe/audit/audit.h"
+
+#include "probe/audit/fill.h"
+#include "probe/audit/inquest.h"
+#include "probe/audit/numpy_pool.h"
+#include "probe/features/lines.h"
+#include "probe/features/origins.h"
+#include "probe/races/watch.h"
+
+enum { FRAMES_IN_IMPORT = 3 };
+
+static const struct instructions *const instructions = &probe.instructions;
+
+bool audit_on;
+
+static bool seeks_leaks(void)
+{
+    return instructions->audit.task == AUDIT_SUSPECT || instructions->audit.task == AUDIT_LEAKS;
+}
+
+void audit_prepare_early(void)
+{
+    audit_on = probe.root && !instructions->service && (instructions->race.ledger || instructions->audit.task == AUDIT_LEAKS);
+}
+
+void audit_prepare(void)
+{
+    audit_on = probe.root && (instructions->race.ledger || seeks_leaks() || instructions->fill.on);
+    if (instructions->fill.watched)
+        watch_prepare();
+    audit_enter_thread();
+}
+
+void audit_enter_thread(void)
+{
+    self.busy++;
+    if (instructions->fill.on || seeks_leaks())
+        numpy_pool_bypass();
+    if (instructions->fill.narrowed || instructions->audit.task == AUDIT_LEAKS || instructions->audit.task == AUDIT_BORROWED)
+        lines_follow();
+    self.busy--;
+}
+
+/* Another thread may have had the ledger's lock. */
+void audit_after_fork(void)
+{
+    audit_on = false;
+}
+
+/* Python's allocator tells of its own blocks, and passes the large ones on to malloc. */
+static bool is_followed(void)
+{
+    return audit_on && !self.busy && !self.beneath_python && !(instructions->fill.on && self.immune);
+}
+
+size_t audit_padded(size_t size)
+{
+    return is_followed() && instructions->fill.on && size < SIZE_MAX - FILL_BEYOND_BYTES ? size + FILL_BEYOND_BYTES : size;
+}
+
+/* An import allocates millions of blocks, nearly all for the interpreter, and each frame costs time. */
+static void note_for_race(struct block block)
+{
+    bool in_import = probe.state->header.stage < STAGE_SETUP;
+    if (block.sort == BLOCK_OBJECT || block.sort > BLOCK_MAPPING)
+        return;
+    block.origin = in_import && block.sort == BLOCK_PYMEM ? 0 : origins_here(in_import ? FRAMES_IN_IMPORT : MAX_BLOCK_FRAMES);
+    ledger_add(block);
+}
+
+void audit_note_block(uintptr_t start, size_t size, enum block_sort sort, size_t written)
+{
+    struct block block = {start, size, .sort = sort};
+    if (!start || !is_followed())
+        return;
+    self.busy++;
+    if (instructions->race.ledger)
+        note_for_race(block);
+    else if (!instructions->fill.on)
+        inquest_note_block(block, written);
+    else if (sort <= BLOCK_OBJECT)
+        fill_new(block, written);
+    self.busy--;
+}
+
+static struct block remove_block(uintptr_t start)
+{
+    self.busy++;
+    struct block block = ledger_remove(start);
+    self.busy--;
+    return block;
+}
+
+size_t audit_note_freeing(uintptr_t start)
+{
+    struct block block = audit_on && start ? remove_block(start) : (struct block){0};
+    return block.start ? block.size : SIZE_MAX;
+}
+
+bool audit_takes(void *start)
+{
+    struct block block = remove_block((uintptr_t)start);
+    if (!instructions->fill.on || self.busy)
+        return false;
+    self.busy++;
+    fill_freed(block.start ? block : (struct block){(uintptr_t)start, .size = libc()->malloc_usable_size(start)});
+    self.busy--;
+    return true;
+}

@@ -1,0 +1,217 @@
+#include "probe/audit/balance.h"
+
+#include "probe/audit/calls.h"
+#include "util/clock.h"
+
+enum { PASSES = 3, WATCHED_OBJECTS = 64, YOUNG_BLOCKS = 1 << 16, SCANNED_BYTES = 4096, BLAMED_CALLS = 256 };
+enum { FOLLOWED_INSTRUCTIONS = 200000, OPEN_CHANGES = 16 };
+
+static struct account {
+    struct leak *leak;
+    uintptr_t objects[WATCHED_OBJECTS];
+    uint32_t object_count;
+    int64_t surplus;              /* of counts over pointers, at the last look */
+    int64_t expected[CALL_DEPTH]; /* for each call that is under way */
+    struct blame {
+        uintptr_t entry;
+        uint32_t line;
+        int64_t sum;
+    } blames[BLAMED_CALLS];
+} accounts[MAX_LEAKS];
+static size_t account_count;
+
+/* Pointers in older blocks are taken to stay as they are. */
+static uintptr_t young[YOUNG_BLOCKS];
+static uint32_t young_count;
+static bool on;
+
+void balance_note_block(const struct block *block)
+{
+    if (!LOAD(on) || block->sort > BLOCK_OBJECT)
+        return;
+    uint32_t at = block->size <= SCANNED_BYTES ? ADD(young_count, 1) - 1 : YOUNG_BLOCKS;
+    if (at < YOUNG_BLOCKS)
+        young[at] = block->start;
+    for (struct account *account = accounts; account < accounts + account_count; account++) {
+        uintptr_t address = block->start + account->leak->object_offset;
+        bool is_new = block->sort == BLOCK_OBJECT && block->origin && block->origin == account->leak->object_origin && account->object_count < WATCHED_OBJECTS;
+        for (uint32_t i = 0; i < account->object_count; i++)
+            is_new &= account->objects[i] != address;
+        if (is_new)
+            account->objects[account->object_count++] = address;
+    }
+}
+
+static bool has_object(const struct account *account, uintptr_t address)
+{
+    for (uint32_t i = 0; i < account->object_count; i++)
+        if (account->objects[i] == address)
+            return true;
+    return false;
+}
+
+/* It forgets the objects that have been freed, since another may get the address. */
+static int64_t sum_counts(struct account *account)
+{
+    int64_t sum = 0;
+    for (uint32_t i = account->object_count; i-- > 0;) {
+        if (account->leak->value || ledger_find(account->objects[i] - account->leak->object_offset).origin == account->leak->object_origin)
+            sum += objects_count((object *)account->objects[i]);
+        else
+            account->objects[i] = account->objects[--account->object_count];
+    }
+    return sum;
+}
+
+static int compare_addresses(const void *left, const void *right)
+{
+    return (*(const uintptr_t *)left > *(const uintptr_t *)right) - (*(const uintptr_t *)left < *(const uintptr_t *)right);
+}
+
+/* An object on a free list still has its old pointers. */
+static bool is_dead(const struct block *block)
+{
+    return block->sort == BLOCK_OBJECT && !objects_in(block);
+}
+
+static void take_stock(void)
+{
+    for (struct account *account = accounts; account < accounts + account_count; account++)
+        account->surplus = sum_counts(account);
+    uint32_t count = MIN(LOAD(young_count), YOUNG_BLOCKS), kept = 0;
+    qsort(young, count, sizeof *young, compare_addresses);
+    for (uint32_t at = 0; at < count; at++) {
+        struct block block = kept && young[kept - 1] == young[at] ? (struct block){0} : ledger_find(young[at]);
+        if (block.start)
+            young[kept++] = block.start;
+        const uintptr_t *words = (const uintptr_t *)block.start;
+        for (size_t i = 0, end = is_dead(&block) ? 0 : MIN(block.size, SCANNED_BYTES) / sizeof *words; i < end; i++)
+            for (struct account *account = accounts; words[i] && account < accounts + account_count; account++)
+                account->surplus -= has_object(account, words[i]);
+    }
+    STORE(young_count, kept);
+    ADD(probe.state->header.beats, 1);
+}
+
+static double deadline;
+
+static bool open_books(const struct native_call *call)
+{
+    if (clock_seconds() > deadline)
+        return false;
+    take_stock();
+    for (struct account *account = accounts; account < accounts + account_count; account++)
+        account->expected[call->depth] = account->surplus;
+    return false;
+}
+
+static void add_blame(struct account *account, const struct native_call *call, int64_t imbalance)
+{
+    struct blame *blame = account->blames;
+    while (blame < account->blames + BLAMED_CALLS - 1 && blame->entry && (blame->entry != call->entry || blame->line != call->line))
+        blame++;
+    if (blame < account->blames + BLAMED_CALLS - 1)
+        *blame = (struct blame){call->entry, call->line, blame->sum + imbalance};
+    /* The calls around it are not to blame as well. */
+    for (size_t outer = 0; outer < call->depth; outer++)
+        account->expected[outer] += imbalance;
+}
+
+static void close_books(const struct native_call *call, uintptr_t result)
+{
+    if (clock_seconds() > deadline)
+        return;
+    take_stock();
+    for (struct account *account = accounts; account < accounts + account_count; account++) {
+        int64_t imbalance = account->surplus - account->expected[call->depth] - has_object(account, result);
+        if (imbalance)
+            add_blame(account, call, imbalance);
+    }
+}
+
+static int64_t sign_of(const struct leak *leak)
+{
+    return leak->is.amounts[0] < 0 ? -1 : 1;
+}
+
+/* A call that stores a pointer in an older block looks unbalanced too, so the amount should also be right. */
+static void choose_call(const struct account *account, int64_t passes_per_quarter)
+{
+    struct leak *leak = account->leak;
+    int64_t sign = sign_of(leak), wanted = leak->value ? sign * leak->is.amounts[1] * PASSES / passes_per_quarter : PASSES, least = INT64_MAX;
+    for (const struct blame *blame = account->blames; blame->entry; blame++) {
+        int64_t distance = llabs(sign * blame->sum - wanted);
+        if (sign * blame->sum > 0 && distance < least) {
+            least = distance;
+            leak->entry = blame->entry;
+            leak->line = blame->line;
+        }
+    }
+}
+
+/* The changes in the guilty call that no later one has undone. */
+static struct {
+    struct account *account;
+    int64_t counts, instructions;
+    struct stack changes[OPEN_CHANGES];
+    size_t open;
+} close_up;
+
+static bool follow_if_guilty(const struct native_call *call)
+{
+    const struct leak *leak = close_up.account->leak;
+    if (call->entry != leak->entry || call->line != leak->line || leak->change.count || close_up.instructions > FOLLOWED_INSTRUCTIONS)
+        return false;
+    close_up.counts = sum_counts(close_up.account);
+    close_up.open = 0;
+    return true;
+}
+
+/* In a hook, this thread may have the ledger's lock. */
+static bool look_after_instruction(void)
+{
+    int64_t counts = self.busy > 1 ? close_up.counts : sum_counts(close_up.account), change = (counts - close_up.counts) * sign_of(close_up.account->leak);
+    close_up.counts = counts;
+    if (change > 0 && close_up.open < OPEN_CHANGES) {
+        close_up.changes[close_up.open] = stack_capture_interrupted(false);
+        close_up.changes[close_up.open++].frames[0]--;
+    } else if (change < 0 && close_up.open) {
+        close_up.open--;
+    }
+    ADD(probe.state->header.beats, 1);
+    return ++close_up.instructions <= FOLLOWED_INSTRUCTIONS;
+}
+
+static void keep_open_change(const struct native_call *call, UNUSED uintptr_t result)
+{
+    struct leak *leak = close_up.account->leak;
+    if (call->entry == leak->entry && call->line == leak->line && close_up.open && !leak->change.count)
+        leak->change = close_up.changes[0];
+}
+
+void balance_find_calls(struct leaks *leaks, void (*take_pass)(void))
+{
+    static const struct call_observer books = {open_books, close_books, NULL}, closely = {follow_if_guilty, keep_open_change, look_after_instruction};
+    for (struct leak *leak = leaks->items; leak < leaks->items + leaks->count; leak++)
+        if (leak->is.holding == HOLDING_UNBALANCED)
+            accounts[account_count++] = (struct account){leak, {(uintptr_t)leak->value}, .object_count = leak->value != NULL};
+    if (!account_count)
+        return;
+    STORE(on, true);
+    deadline = clock_seconds() + MAX_BALANCE_SECONDS;
+    calls_observe(&books);
+    for (int pass = 0; pass < PASSES && clock_seconds() < deadline; pass++)
+        take_pass();
+    for (struct account *account = accounts; account < accounts + account_count; account++) {
+        choose_call(account, (int64_t)account->leak->is.passes);
+        close_up.account = account;
+        close_up.instructions = 0;
+        calls_observe(&closely);
+        if (account->leak->entry && clock_seconds() < deadline)
+            take_pass();
+        else if (!account->leak->entry && clock_seconds() > deadline)
+            probe_note_limit(LIMIT_BALANCE_SECONDS);
+    }
+    calls_observe(NULL);
+    STORE(on, false);
+}

@@ -1,0 +1,153 @@
+#include "probe/audit/calls.h"
+
+#include <unwind.h>
+
+#include "probe/base/cpu.h"
+#include "probe/features/gil.h"
+#include "probe/features/lines.h"
+#include "probe/races/traps.h"
+#include "probe/recording/stack.h"
+#include "util/seeds.h"
+
+enum { ENTRIES = 1 << 17, TRIES = 64, SCANNED_BYTES = 160, RESULT_REGISTER = 0 };
+/* In an entry's count, above the byte that its breakpoint replaces. */
+enum { IS_ENTRY = 1 << 8, IS_METHOD = 1 << 9 };
+
+static struct tally entries[ENTRIES];
+static uintptr_t addresses[ENTRIES];
+static const struct call_observer *observer;
+static uintptr_t landing; /* a breakpoint, which each call returns to */
+
+static _Thread_local uintptr_t lifted; /* the entry whose breakpoint is out for one instruction */
+static _Thread_local const struct native_call *followed;
+
+/* Of the stepping thread, of which there is one at a time. */
+static struct frame {
+    struct native_call call;
+    uintptr_t slot, return_address;
+} frames[CALL_DEPTH];
+static size_t depth;
+
+static struct tally *entry_at(uintptr_t address, bool add)
+{
+    return tally_find(entries, COUNT_OF(entries), TRIES, hash_mix(0, address), add);
+}
+
+/* Constants may share a segment with code, so the unwinder's tables must say that a function starts there. */
+static void add_entry(uintptr_t address, uint64_t flags)
+{
+    const struct module *module = modules_find_loaded(address);
+    if (!module || module->kind != MODULE_LIBRARY || !modules_has_code(module, address - module->base, 1) || entry_at(address, false) ||
+        (uintptr_t)_Unwind_FindEnclosingFunction((void *)(address + 1)) != address)
+        return;
+    struct tally *entry = libc_protect_page(address, PROT_READ | PROT_WRITE | PROT_EXEC) ? entry_at(address, true) : NULL;
+    if (entry) {
+        entry->count = IS_ENTRY | flags | *(const unsigned char *)address;
+        addresses[entry - entries] = address;
+    }
+}
+
+/* The row of a method or a getter has its name, and then its function. */
+static void add_row(void *row)
+{
+    add_entry(((const uintptr_t *)row)[1], IS_METHOD);
+}
+
+void calls_find_entries(const struct census *census)
+{
+    landing = CPU_CAN_STEP ? (uintptr_t)libc_map(1, PROT_READ | PROT_WRITE | PROT_EXEC) : 0;
+    if (!landing)
+        return;
+    cpu_set_breakpoint(landing);
+    modules_refresh();
+    OWNED object *get = python_build("s", "__get__"), *call = python_build("s", "__call__");
+    for (size_t at = 0; at < census->count; at++) {
+        object *value = census->items[at];
+        OWNED object *type = py.PyObject_Type(value);
+        if (type == py.PyFunction_Type || py.PyType_IsSubtype(type, py.PyType_Type) || !(py._PyType_Lookup(type, call) || py._PyType_Lookup(type, get)))
+            continue;
+        const uintptr_t *words = (const uintptr_t *)value;
+        for (size_t i = objects_header_size() / sizeof *words; i < MIN(objects_basic_size(value), SCANNED_BYTES) / sizeof *words; i++) {
+            if (words[i] % sizeof *words == 0 && words[i] >> 16)
+                stack_protect(add_row, (void *)words[i]);
+            add_entry(words[i], 0);
+        }
+        ADD(probe.state->header.beats, 1);
+    }
+}
+
+static void enter(uintptr_t address, uint64_t flags, ucontext_t *context)
+{
+    static const unsigned argument_registers[CALL_ARGUMENTS] = {7, 6, 2};
+    uintptr_t *slot = (uintptr_t *)cpu_register(context, CPU_STACK);
+    /* A call may have been left by longjmp. */
+    while (self.role == ROLE_INFERENCE && depth && frames[depth - 1].slot < (uintptr_t)slot)
+        depth--;
+    if (!observer || self.busy || self.immune || self.role != ROLE_INFERENCE || depth == CALL_DEPTH || !gil_is_held() ||
+        modules_kind_at(*slot) != MODULE_INTERPRETER)
+        return;
+    struct frame *frame = &frames[depth];
+    *frame = (struct frame){{address, lines_current(), depth++, .is_method = flags & IS_METHOD}, (uintptr_t)slot, .return_address = *slot};
+    for (size_t i = 0; i < CALL_ARGUMENTS; i++)
+        frame->call.arguments[i] = cpu_numbered_register(context, argument_registers[i]);
+    *slot = landing;
+    self.busy++;
+    if (observer->enter && observer->enter(&frame->call) && !followed)
+        followed = &frame->call;
+    self.busy--;
+}
+
+static void leave(ucontext_t *context)
+{
+    while (depth > 1 && frames[depth - 1].slot + sizeof(uintptr_t) < cpu_register(context, CPU_STACK))
+        depth--;
+    const struct frame *frame = &frames[depth - 1];
+    cpu_set_register(context, CPU_INSTRUCTION, frame->return_address);
+    if (followed == &frame->call)
+        followed = NULL;
+    self.busy++;
+    if (observer && observer->leave)
+        observer->leave(&frame->call, cpu_numbered_register(context, RESULT_REGISTER));
+    self.busy--;
+    depth--;
+}
+
+static bool on_trap(const siginfo_t *info, ucontext_t *context)
+{
+    uintptr_t address = cpu_register(context, CPU_INSTRUCTION) - 1;
+    const struct tally *entry = info->si_code == SI_KERNEL ? entry_at(address, false) : NULL;
+    if (info->si_code == TRAP_TRACE && (lifted || followed)) {
+        if (lifted && observer)
+            cpu_set_breakpoint(lifted);
+        lifted = 0;
+        self.busy++;
+        if (followed && !observer->step())
+            followed = NULL;
+        self.busy--;
+    } else if (entry) {
+        cpu_set_register(context, CPU_INSTRUCTION, address);
+        enter(address, entry->count, context);
+        *(volatile unsigned char *)address = (unsigned char)entry->count;
+        lifted = address;
+    } else if (info->si_code == SI_KERNEL && address == landing && depth) {
+        leave(context);
+    } else {
+        return false;
+    }
+    cpu_single_step(context, lifted || followed);
+    return true;
+}
+
+void calls_observe(const struct call_observer *next)
+{
+    if (!landing)
+        return;
+    traps_add(SIGTRAP, on_trap);
+    observer = next;
+    for (size_t i = 0; i < COUNT_OF(entries); i++) {
+        if (addresses[i] && next)
+            cpu_set_breakpoint(addresses[i]);
+        else if (addresses[i])
+            *(volatile unsigned char *)addresses[i] = (unsigned char)entries[i].count;
+    }
+}

@@ -1,0 +1,176 @@
+#include "probe/audit/objects.h"
+
+#include "probe/recording/stack.h"
+#include "util/seeds.h"
+
+enum { TRIES = 64, TYPES = 1 << 17, LARGEST_COUNT = 1 << 29, WAVE = 1 << 14, LOWEST_ADDRESS = 1 << 16 };
+/* The collector's links and an instance's dictionary come before an object, in pairs of words. */
+enum { PREFIX_STEP = 16, LONGEST_PREFIX = 32 };
+
+/* On a free-threaded build. The shared count's lowest bits are flags. */
+struct split_header {
+    uintptr_t owner;
+    uint32_t flags, local;
+    intptr_t shared;
+};
+enum { SHARED_UNIT = 4 };
+
+static struct tally types[TYPES];
+static size_t header_size;
+static object *get_referents;
+
+static void learn_type(object *type, uint64_t round)
+{
+    struct tally *known = tally_find(types, COUNT_OF(types), TRIES, hash_mix(0, (uintptr_t)type), true);
+    if (!known || EXCHANGE(known->count, round) == round)
+        return;
+    OWNED object *subclasses = python_call(py.PyType_Type, "__subclasses__", "(O)", type);
+    for (ssize_t i = 0; subclasses && i < py.PySequence_Size(subclasses); i++)
+        learn_type(py.PyList_GetItem(subclasses, i), round);
+}
+
+void objects_learn_types(void)
+{
+    static uint64_t round;
+    OWNED object *collector = py.PyImport_ImportModule("gc"), *size = python_optional(py.PyBaseObject_Type, "__basicsize__");
+    header_size = (size_t)py.PyLong_AsLongLong(size);
+    if (!get_referents)
+        get_referents = python_attribute(collector, "get_referents");
+    learn_type(py.PyBaseObject_Type, ++round);
+    py.PyErr_Clear();
+}
+
+int32_t objects_count(const object *value)
+{
+    const struct split_header *split = (const void *)value;
+    /* From 3.14 the top quarter of the word is flags. */
+    int64_t count = py.free_threaded ? split->local + (split->shared >> 2) : (int64_t)(*(const uint64_t *)value & UINT64_MAX >> 16);
+    return count > 0 && count < LARGEST_COUNT ? (int32_t)count : 0;
+}
+
+void objects_add_to_count(object *value, int32_t amount)
+{
+    if (py.free_threaded)
+        ADD(((struct split_header *)value)->shared, (intptr_t)amount * SHARED_UNIT);
+    else
+        *(int32_t *)value += amount;
+}
+
+size_t objects_header_size(void)
+{
+    return header_size;
+}
+
+size_t objects_basic_size(object *value)
+{
+    /* A type's size follows its header, its count of items and its name. */
+    const char *type = *(const char **)((const char *)value + header_size - sizeof(void *));
+    return *(const size_t *)(type + header_size + 2 * sizeof(void *));
+}
+
+bool objects_has_type(uintptr_t address)
+{
+    uintptr_t type = *(const uintptr_t *)(address + header_size - sizeof type);
+    return type >= LOWEST_ADDRESS && tally_find(types, COUNT_OF(types), TRIES, hash_mix(0, type), false);
+}
+
+static void check_address(void *argument)
+{
+    uintptr_t *address = argument, candidate = EXCHANGE(*address, 0);
+    if (objects_has_type(candidate) && objects_count((object *)candidate))
+        *address = candidate;
+}
+
+object *objects_at(uintptr_t address)
+{
+    if (address < LOWEST_ADDRESS || address % sizeof address || address >> 48)
+        return NULL;
+    stack_protect(check_address, &address);
+    return (object *)address;
+}
+
+object *objects_in(const struct block *block)
+{
+    for (size_t at = 0; block->sort == BLOCK_OBJECT && at <= LONGEST_PREFIX && at + header_size <= block->size; at += PREFIX_STEP)
+        if (objects_has_type(block->start + at) && objects_count((object *)(block->start + at)))
+            return (object *)(block->start + at);
+    return NULL;
+}
+
+object *objects_referents(object *value)
+{
+    OWNED object *arguments = python_build("(O)", value);
+    object *referents = arguments ? py.PyObject_Call(get_referents, arguments, NULL) : NULL;
+    if (!referents)
+        py.PyErr_Clear();
+    return referents;
+}
+
+static struct tally *find(const struct census *census, const object *value, bool add)
+{
+    return census->seen && census->items ? tally_find(census->seen, (size_t)2 * MAX_CENSUS_OBJECTS, TRIES, hash_mix(0, (uintptr_t)value), add) : NULL;
+}
+
+bool census_add(struct census *census, object *value, bool is_reference)
+{
+    if (!census->seen) {
+        census->items = libc_map(MAX_CENSUS_OBJECTS * sizeof(object *), PROT_READ | PROT_WRITE);
+        census->seen = libc_map(2 * sizeof *census->seen * MAX_CENSUS_OBJECTS, PROT_READ | PROT_WRITE);
+    }
+    struct tally *seen = find(census, value, census->count < MAX_CENSUS_OBJECTS);
+    if (!seen) {
+        probe_note_limit(LIMIT_CENSUS_OBJECTS);
+        return false;
+    }
+    bool is_new = !seen->count;
+    seen->count += is_new + is_reference;
+    if (is_new)
+        census->items[census->count++] = value;
+    return is_new;
+}
+
+/* Takes the list. */
+static void add_all(struct census *census, object *list, bool are_references)
+{
+    for (ssize_t i = 0, count = list ? py.PySequence_Size(list) : 0; i < count; i++)
+        census_add(census, py.PyList_GetItem(list, i), are_references);
+    python_discard(list);
+    ADD(probe.state->header.beats, 1);
+}
+
+void census_take(struct census *census)
+{
+    /* Or a later collection would free what has been noted by its address. */
+    python_discard(python_call_in("gc", "collect", "()"));
+    object *tracked = python_call_in("gc", "get_objects", "()");
+    py.Py_IncRef(tracked);
+    add_all(census, tracked, false);
+    while (census->expanded < census->count) {
+        size_t count = MIN(census->count - census->expanded, WAVE);
+        OWNED object *wave = py.PyTuple_New((ssize_t)count);
+        for (size_t i = 0; wave && i < count; i++) {
+            py.Py_IncRef(census->items[census->expanded + i]);
+            py.PyTuple_SetItem(wave, (ssize_t)i, census->items[census->expanded + i]);
+        }
+        census->expanded += count;
+        add_all(census, wave ? py.PyObject_Call(get_referents, wave, NULL) : NULL, true);
+    }
+    /* The list kept alive whatever only the call that made it had held. */
+    for (ssize_t i = 0, count = tracked ? py.PySequence_Size(tracked) : 0; i < count; i++)
+        if (objects_count(py.PyList_GetItem(tracked, i)) == 1)
+            py.Py_IncRef(py.PyList_GetItem(tracked, i));
+    py.Py_DecRef(tracked);
+}
+
+uint64_t census_references_to(const struct census *census, const object *value)
+{
+    const struct tally *seen = find(census, value, false);
+    return seen && seen->count ? seen->count - 1 : 0;
+}
+
+void census_free(struct census *census)
+{
+    libc()->munmap(census->items, MAX_CENSUS_OBJECTS * sizeof(object *));
+    libc()->munmap(census->seen, 2 * sizeof *census->seen * MAX_CENSUS_OBJECTS);
+    *census = (struct census){0};
+}
