@@ -3,6 +3,8 @@
 #include "evidence/stacks.h"
 #include "results/rate.h"
 
+#define LUCKY_HOLD 0.02
+
 bool absence_is_culprits(const struct finding *finding, const struct event *allocation)
 {
     AUTO(trace) trace = trace_of_event(allocation);
@@ -84,7 +86,8 @@ int64_t absence_tries_needed(const struct finding_record *record, const struct t
     int64_t hits = MAX(finding->hits, 1);
     int64_t trials = MAX(MAX(record->trials, finding->first_trial + 1), hits) + trial_is_concurrent(trial);
     int64_t needed = rate_trials_to_rule_out((double)hits / (double)trials);
-    return MAX(needed, least);
+    /* One that was not may have shown by luck, at a rate of which the other holds say nothing. */
+    return MAX(needed, trial->mix.schedule == SCHEDULE_RACES ? rate_trials_to_rule_out(LUCKY_HOLD) : least);
 }
 
 bool absence_is_repeatable(const struct finding *finding, const struct trial *trial)

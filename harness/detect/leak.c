@@ -123,9 +123,13 @@ static struct finding *draft_leak(const struct entry *entry, const char *subject
     struct finding *finding = draft_new(entry->is->amounts[0] < 0 ? KIND_REFCOUNT : KIND_LEAK, trace, culprit);
     finding->leak = measure(entry);
     describe(finding, entry);
-    if (entry->is->names_call && culprit != trace_culprit(trace) && trace_culprit(trace) >= 0) {
-        g_autofree char *inner = frame_label(trace_frame(trace, trace_culprit(trace)));
-        draft_detail(finding, "count changed in", "%s", inner);
+    /* An older object's count is changed by whoever means to keep it. A new one may come from any helper. */
+    const struct frame *inner = trace_frame(trace, trace_own_culprit(trace));
+    if (entry->is->names_call && entry->is->resource == RESOURCE_REFERENCES && inner && inner != trace_frame(trace, culprit) && text_equals(inner->module, frame_module(finding->culprit))) {
+        object_set(&finding->caller, finding->culprit);
+        object_set(&finding->culprit, inner);
+        g_autofree char *name = frame_label(inner);
+        draft_title(finding, "%s, in %s", finding->title, name);
     }
     g_autofree char *line = describe_line(finding->python);
     g_autofree char *cause = g_strconcat(line, " ", event_text(entry->event, 0), " ", event_text(entry->event, 1), NULL);

@@ -67,7 +67,7 @@ void race_describe(struct sighting *sighting, const struct race *race)
         object_set(&sighting->harmed_at, finding->culprit ? finding->culprit : innermost(finding->stack));
     object_free(finding->culprit);
     finding->culprit = object_new(&frame_shape, &culprit);
-    object_set(&finding->caller, trace_frame(&trace, trace_caller(&trace, trace_culprit(&trace))));
+    object_set(&finding->caller, trace_frame(&trace, trace_caller(&trace, trace_own_culprit(&trace))));
     if (race->memory == RACE_STATIC)
         draft_title(finding, "%s keeps its state in %s, a static variable that all threads share", name,
                     race->variable);

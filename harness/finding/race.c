@@ -29,7 +29,7 @@ DEFINE_SHAPE(race);
 struct race_access *race_access_new(const struct trace *trace, bool write, const char *thread,
                                     enum race_gil gil)
 {
-    const struct frame *frame = trace_frame(trace, MAX(trace_culprit(trace), 0));
+    const struct frame *frame = trace_frame(trace, MAX(trace_own_culprit(trace), 0));
     struct frame place = frame ? *frame : (struct frame){0};
     return NEW(race_access, place.entry ? place.entry : place.function, place.module, place.offset,
                place.file, place.line, write, thread, gil, trace->python, trace->frames,

@@ -67,6 +67,15 @@ int trace_next_library_frame(const struct trace *trace, int after)
     return -1;
 }
 
+int trace_own_culprit(const struct trace *trace)
+{
+    const char *const *borrowed = WORDS("std::", "__gnu_cxx::", "Py_INCREF", "Py_XINCREF", "_Py_INCREF", "_Py_XINCREF", "_Py_NewRef", "_Py_XNewRef");
+    int at = trace_culprit(trace);
+    while (at >= 0 && text_starts_with_any(trace_function(trace, at), borrowed))
+        at = trace_next_library_frame(trace, at);
+    return at < 0 ? trace_culprit(trace) : at;
+}
+
 int trace_caller(const struct trace *trace, int culprit)
 {
     int nearest = trace_next_library_frame(trace, culprit);

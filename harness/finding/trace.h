@@ -25,6 +25,8 @@ bool trace_runs_python(const struct trace *trace, int first, int end);
 int trace_culprit(const struct trace *trace);
 /* The same, but none where that frame has called Python code, which is then at fault itself. */
 int trace_direct_culprit(const struct trace *trace);
+/* The culprit, or where that is a template of C++'s or a macro of Python's, the code that used it. */
+int trace_own_culprit(const struct trace *trace);
 /* The next such frame outwards, within the same call from Python. */
 int trace_next_library_frame(const struct trace *trace, int after);
 int trace_caller(const struct trace *trace, int culprit);

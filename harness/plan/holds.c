@@ -59,18 +59,25 @@ static void add_each_way(struct holds *holds, const struct writes *writes, size_
         add(holds, (struct hold){write, .before = true, .nth = 1, .rank = rank + 2});
 }
 
-static void add_wished(struct holds *holds, const struct writes *writes, const struct hold_wish *wish,
-                       bool any_function)
+/* Another build may have moved the write into a function that this one calls. */
+static void add_wished(struct holds *holds, const struct writes *writes, const struct hold_wish *wish)
 {
-    for (size_t at = 0; at < writes->count; at++) {
-        struct write *write = writes->items[at];
+    struct writes own = {0};
+    list_foreach (write, *writes) {
         g_autofree char *function = write_function(write->event);
-        bool is_same = write->is.site.offset == wish->offset;
-        if ((any_function || text_equals(function, wish->function)) &&
-            !(wish->before && write->is.site.with_gil))
-            add(holds, (struct hold){write, wish->before, wish->crossed, is_same ? MAX(wish->nth, 1) : 1,
-                                     .is_first = true, .rank = !is_same});
+        if (text_equals(function, wish->function))
+            list_add(&own, write);
     }
+    list_foreach (write, *writes) {
+        bool is_own = false, is_near = !own.count || write_is_beneath(write, wish->function), is_same = write->is.site.offset == wish->offset;
+        list_foreach (other, own) {
+            is_own |= other == write;
+            is_near |= writes_share_call(other, write);
+        }
+        if (is_near && !(wish->before && write->is.site.with_gil))
+            add(holds, (struct hold){write, wish->before, wish->crossed, is_same ? MAX(wish->nth, 1) : 1, .is_first = true, .rank = !is_own ? 2 : !is_same});
+    }
+    g_free(own.items);
 }
 
 static int weight_of(const struct hold *hold)
@@ -83,10 +90,7 @@ struct holds holds_arrange(const struct writes *writes, const struct hold_wish *
 {
     struct holds all = {0}, sorted = {0};
     if (wish->function)
-        add_wished(&all, writes, wish, false);
-    /* Another build may have renamed or inlined it. */
-    if (wish->function && !all.count)
-        add_wished(&all, writes, wish, true);
+        add_wished(&all, writes, wish);
     for (size_t at = 0; !wish->function && at < writes->count; at++)
         add_each_way(&all, writes, at);
     /* Equals keep their order in time, since the first write that does harm is the likeliest cause. */

@@ -4,6 +4,7 @@
 #include "util/turn.h"
 
 #define SHORTEST_HOLD 0.25
+#define SHORTEST_SLEEP 0.1
 #define HOLD_SLOWNESS 5.0
 enum { SURVEYS = 2 };
 
@@ -46,7 +47,7 @@ struct trial hunt_trial(const struct rerunner *rerunner, enum race_task task, bo
     struct trial trial = rerunner->hunt->base;
     const struct knowledge *knowledge = rerunner->knowledge;
     double pass = knowledge->pace.longest_gap * (double)(knowledge_case_count(knowledge) + 1);
-    trial.race = (struct race_settings){task, warm, .seconds = MAX(SHORTEST_HOLD, HOLD_SLOWNESS * pass)};
+    trial.race = (struct race_settings){task, warm, .seconds = MAX(SHORTEST_HOLD, HOLD_SLOWNESS * pass), .longest_sleep = MAX(SHORTEST_SLEEP, 2 * knowledge->pace.longest_gap)};
     trial.survey = task == RACE_TASK_SURVEY;
     trial.may_follow = warm && !trial.survey;
     return trial;

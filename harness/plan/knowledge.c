@@ -64,7 +64,10 @@ void knowledge_learn(struct knowledge *knowledge, const struct trial *trial,
     pace_learn(&knowledge->pace, trial, evidence);
     sharing_learn(&knowledge->sharing, trial, evidence);
     bool seeks_leaks = trial->audit.task == AUDIT_SUSPECT || trial->audit.task == AUDIT_LEAKS;
-    if (seeks_leaks && !log_first(evidence_root(evidence), RECORD_AUDITED))
+    const struct event *audited = log_first(evidence_root(evidence), RECORD_AUDITED);
+    if (audited)
+        knowledge->suspected[trial->audit.new_threads] = audited->record.as.audited;
+    else if (seeks_leaks)
         unchecked_add(&knowledge->unchecked, "leaks", "A trial that was looking for them did not come to its end.");
     if (evidence->lineage.shared_setup)
         pace_make_up_for_loading(&knowledge->pace);

@@ -18,6 +18,7 @@ struct knowledge {
     struct strings outdated_goldens; /* each as the number of its case and its name */
     GHashTable *held_against_old;    /* the set of outputs, with their cases, that were; or NULL */
     bool audited[2]; /* for leaks; the second with a new thread for each step */
+    struct audited_payload suspected[2]; /* likewise */
     bool never_fork;                 /* after the import */
 };
 void knowledge_free(struct knowledge *knowledge);

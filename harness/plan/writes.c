@@ -41,6 +41,28 @@ bool writes_share_window(const struct write *left, const struct write *right)
            left->is.site.with_gil == right->is.site.with_gil;
 }
 
+static const char *library_of(const struct write *write)
+{
+    uint32_t at = event_first_frame(write->event, false);
+    return write->event->frames[at < write->event->record.frame_count ? at : 0].path;
+}
+
+bool writes_share_call(const struct write *left, const struct write *right)
+{
+    return writes_share_window(left, right) && text_equals(library_of(left), library_of(right));
+}
+
+bool write_is_beneath(const struct write *write, const char *function)
+{
+    AUTO(trace) trace = trace_of_event(write->event);
+    list_foreach (frame, trace.frames) {
+        g_autofree char *name = function_bare_name(frame->entry ? frame->entry : frame_function(frame));
+        if (text_equals(name, function))
+            return true;
+    }
+    return false;
+}
+
 bool writes_share_instruction(const struct write *left, const struct write *right)
 {
     return left->is.site.module == right->is.site.module && left->is.site.offset == right->is.site.offset &&
@@ -50,7 +72,7 @@ bool writes_share_instruction(const struct write *left, const struct write *righ
 char *write_function(const struct event *event)
 {
     AUTO(trace) trace = trace_of_event(event);
-    const struct frame *frame = trace_frame(&trace, MAX(trace_culprit(&trace), 0));
+    const struct frame *frame = trace_frame(&trace, MAX(trace_own_culprit(&trace), 0));
     return *frame_function(frame) ? function_bare_name(frame->entry ? frame->entry : frame->function)
                                   : module_stem(frame_module(frame));
 }

@@ -22,10 +22,14 @@ void writes_free(struct writes *writes);
 
 /* Whether they were made in one stretch in which the GIL can't change hands. */
 bool writes_share_window(const struct write *left, const struct write *right);
+/* The same, and for one library. */
+bool writes_share_call(const struct write *left, const struct write *right);
 bool writes_share_instruction(const struct write *left, const struct write *right);
 
 /* What a scenario's `hold.function` calls the code of a RECORD_WRITE: its function, or else its library.
  * The caller frees it. */
 char *write_function(const struct event *event);
+/* Whether a function of that name led to it. */
+bool write_is_beneath(const struct write *write, const char *function);
 
 #endif

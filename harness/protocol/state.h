@@ -245,6 +245,7 @@ union payload {
         uint64_t first_step, passes, steps, blocks;
         int64_t amounts[QUARTERS];
     } leak;
+    /* `grows` adds up the blocks, descriptors and counts that do, in thousandths of one for each pass. */
     struct audited_payload {
         uint64_t grows, falls;
     } audited;

@@ -4,7 +4,7 @@
 #include "evidence/stacks.h"
 #include "finding/identity.h"
 
-enum { LEAK_STRETCH = 16 };
+enum { LEAK_STRETCH = 16, HALF_A_BLOCK = 500 };
 #define LEAK_SECONDS 3.0
 
 /* Returns whether there was any. */
@@ -61,13 +61,21 @@ static bool goes_on_growing(struct inquiry *inquiry)
     return again || (seen.steps < 2 * inquiry->steps && !inquiry->broke);
 }
 
+/* With new threads, only what grows faster than on one is worth another whole audit. */
+static bool is_audited(const struct knowledge *knowledge, bool new_threads)
+{
+    const struct audited_payload *one = &knowledge->suspected[false], *many = &knowledge->suspected[true];
+    bool is_more = many->grows >= one->grows + HALF_A_BLOCK || many->falls >= one->falls + HALF_A_BLOCK;
+    return knowledge->audited[new_threads] || (new_threads && knowledge->audited[false] && !is_more);
+}
+
 bool leak_identify(struct inquiry *inquiry)
 {
     struct knowledge *knowledge = inquiry->rerunner->knowledge;
     bool is_suspicion = inquiry->sighting->is_suspicion;
     if (inquiry->trial.audit.task == AUDIT_LEAKS)
         return true;
-    if (!inquiry->rerunner->hunt || knowledge->audited[inquiry->trial.audit.new_threads])
+    if (!inquiry->rerunner->hunt || is_audited(knowledge, inquiry->trial.audit.new_threads))
         return !is_suspicion && goes_on_growing(inquiry);
     const struct observation *seen = audit(inquiry);
     bool bounded = note_bounded_caches(knowledge, seen);

@@ -65,15 +65,10 @@ static bool other_side_is_clean(const struct rerunner *rerunner, struct hold hol
     return true;
 }
 
-static bool is_beside(const struct write *write, const struct write *other)
-{
-    return writes_share_window(write, other) && write->is.site.module == other->is.site.module;
-}
-
 static void name_group(const struct hunt *hunt, const struct write *write, struct race *race)
 {
     list_foreach (other, hunt->writes) {
-        g_autofree char *name = race->memory == RACE_STATIC && other->variable && is_beside(write, other)
+        g_autofree char *name = race->memory == RACE_STATIC && other->variable && writes_share_call(write, other)
                                     ? race_static_name(other->variable)
                                     : NULL;
         if (name && !text_equals(name, race->variable) && race->group.count < MAX_ALIASES)
@@ -87,8 +82,22 @@ static void mark_solved(const struct hunt *hunt, const struct write *write, stru
     list_foreach (twin, hunt->writes)
         if (writes_share_instruction(twin, write))
             list_foreach (other, hunt->writes)
-                if (!other->solved && is_beside(twin, other))
+                if (!other->solved && writes_share_call(twin, other))
                     other->solved = solved;
+}
+
+/* A write with the GIL is held some way further on, and what did the harm may have come in between, unseen. So
+ * its thread must go on to use the variable in that step, or else a hold at the very write must do harm too. */
+static bool is_needed_later(const struct rerunner *rerunner, const struct hold *hold, const struct process_log *log)
+{
+    const struct event *write = log_first(log, RECORD_HOLD), *next = log_last_before(log, NULL, RECORD_ACCESS);
+    if (!hold->write->is.site.with_gil || (next->record.as.access.resumed && next->record.step == write->record.step && next->record.frame_count &&
+        next->frames[0].offset - hold->write->is.site.offset + RACE_CODE_BYTES > (uint64_t)2 * RACE_CODE_BYTES))
+        return true;
+    struct trial control = hunt_hold(rerunner, hold);
+    control.race.at_once = true;
+    AUTO(observation) seen = rerun(rerunner, &control);
+    return proof_find_harm(rerunner, hold->write->warm, &seen);
 }
 
 /* A new process also confirms it, and knows who allocated each block. The last try is any, for a harm that
@@ -108,6 +117,8 @@ static bool name_race(const struct rerunner *rerunner, const struct hold *hold)
         AUTO_OBJECT struct race *race = race_of_log(evidence_root(&seen.evidence));
         if (!race || !proof_find_harm(rerunner, hold->write->warm, &seen))
             continue;
+        if (!is_needed_later(rerunner, hold, evidence_root(&seen.evidence)))
+            return false;
         name_group(hunt, hold->write, race);
         struct solved_race *solved = list_add(&hunt->solved, g_new(struct solved_race, 1));
         *solved = (struct solved_race){g_steal_pointer(&race), trial, .seen = seen};

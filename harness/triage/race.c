@@ -135,8 +135,12 @@ static bool try_holds(const struct inquiry *inquiry)
 static bool may_be_sole_races_doing(struct inquiry *inquiry)
 {
     const struct hunt *hunt = inquiry->rerunner->hunt;
-    if (hunt->solved.count != 1 || finding_is(inquiry->sighting->finding, KIND_CRASH))
-        return hunt->solved.count == 1;
+    const struct sighting *sighting = inquiry->sighting;
+    if (hunt->solved.count != 1)
+        return false;
+    /* A crash in a library's own code may be another bug, which a known file would then hide. */
+    if (finding_is(sighting->finding, KIND_CRASH))
+        return sighting->in_allocator || !sighting->finding->culprit;
     if (hunt->solved.items[0]->trial.race.site.with_gil || inquiry->trial.mix.schedule == SCHEDULE_SERIAL)
         return false;
     struct trial serial = inquiry_limit_time(inquiry, inquiry->trial, 3);

@@ -80,7 +80,7 @@ static void describe(struct finding *finding, const struct search *search)
     draft_detail(finding, "offset", "%" PRIu64, (area == FILL_BEYOND ? filled->record.as.filled.size : 0) + search->trial.fill.ranges[FILL_BY_OFFSET].first);
     if (filled != log_last_before(log, NULL, RECORD_FILLED))
         draft_note(finding, "It takes blocks from other places too: none alone changed the output.");
-    const struct frame *reader = trace_frame(&read, trace_direct_culprit(&read));
+    const struct frame *reader = trace_called_library(&read) < 0 ? NULL : trace_frame(&read, trace_direct_culprit(&read));
     g_autofree char *name = frame_label(reader);
     if (!reader)
         return;

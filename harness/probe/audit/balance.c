@@ -152,7 +152,7 @@ static void choose_call(const struct account *account, int64_t passes_per_quarte
 /* The changes in the guilty call that no later one has undone. */
 static struct {
     struct account *account;
-    int64_t counts, instructions;
+    int64_t first_counts, counts, instructions;
     struct stack changes[OPEN_CHANGES];
     size_t open;
 } close_up;
@@ -162,7 +162,7 @@ static bool follow_if_guilty(const struct native_call *call)
     const struct leak *leak = close_up.account->leak;
     if (call->entry != leak->entry || call->line != leak->line || leak->change.count || close_up.instructions > FOLLOWED_INSTRUCTIONS)
         return false;
-    close_up.counts = sum_counts(close_up.account);
+    close_up.first_counts = close_up.counts = sum_counts(close_up.account);
     close_up.open = 0;
     return true;
 }
@@ -185,7 +185,8 @@ static bool look_after_instruction(void)
 static void keep_open_change(const struct native_call *call, UNUSED uintptr_t result)
 {
     struct leak *leak = close_up.account->leak;
-    if (call->entry == leak->entry && call->line == leak->line && close_up.open && !leak->change.count)
+    /* Where the mistake is a change that was not made, there is none to show. */
+    if (call->entry == leak->entry && call->line == leak->line && close_up.open && !leak->change.count && (close_up.counts - close_up.first_counts) * sign_of(leak) > 0)
         leak->change = close_up.changes[0];
 }
 

@@ -175,9 +175,11 @@ void inquest_hold(struct inquest given)
     counts_watch(inquest.state, inquest.globals);
 
     struct leak_payload early = take_quarters(PERIOD_EARLY, passes_in_each);
-    struct audited_payload audited = {.grows = keeps_growing(&early) || survivors_are_suspect()};
+    struct audited_payload audited = {.grows = survivors_count_early() + (keeps_growing(&early) ? (uint64_t)early.amounts[1] : 0)};
     for (struct drift *drift = NULL; (drift = counts_next(drift));)
-        *(drift->sign < 0 ? &audited.falls : &audited.grows) = true;
+        *(drift->sign < 0 ? &audited.falls : &audited.grows) += (uint64_t)abs(drift->changes[1]);
+    audited.grows = audited.grows * 1000 / passes_in_each;
+    audited.falls = audited.falls * 1000 / passes_in_each;
     if (is_whole()) {
         take_middle(keeps_growing(&early));
         collect();

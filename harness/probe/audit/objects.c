@@ -92,8 +92,9 @@ object *objects_at(uintptr_t address)
 object *objects_in(const struct block *block)
 {
     for (size_t at = 0; block->sort == BLOCK_OBJECT && at <= LONGEST_PREFIX && at + header_size <= block->size; at += PREFIX_STEP)
-        if (objects_has_type(block->start + at) && objects_count((object *)(block->start + at)))
-            return (object *)(block->start + at);
+        /* The first decides: further on, a tuple's length and first item may look like a header too. */
+        if (objects_has_type(block->start + at))
+            return objects_count((object *)(block->start + at)) ? (object *)(block->start + at) : NULL;
     return NULL;
 }
 

@@ -24,16 +24,18 @@ void survivors_note_block(const struct block *block, uint64_t pass)
     origins[block->origin].enlarged_in = pass;
 }
 
-static void note_period(const struct block *block, void *periods)
+static void count_in_period(const struct block *block, void *counts)
 {
-    *(uint32_t *)periods |= 1U << block->number;
+    ((uint64_t *)counts)[block->number]++;
 }
 
-bool survivors_are_suspect(void)
+uint64_t survivors_count_early(void)
 {
-    uint32_t periods = 0;
-    ledger_each(note_period, &periods);
-    return (periods & EARLY_QUARTERS) == EARLY_QUARTERS;
+    uint64_t counts[PERIOD_AFTER + 1] = {0}, fewest = UINT64_MAX;
+    ledger_each(count_in_period, counts);
+    for (size_t quarter = 0; quarter < QUARTERS; quarter++)
+        fewest = MIN(fewest, counts[PERIOD_EARLY + quarter]);
+    return fewest;
 }
 
 static void note_survivor(const struct block *block, void *any)

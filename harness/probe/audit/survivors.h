@@ -14,8 +14,8 @@ enum { SWELLING_BYTES = 2048 };
 
 /* For each block that has an origin, and the pass that made it. Safe in hooks. */
 void survivors_note_block(const struct block *block, uint64_t pass);
-/* Whether each early quarter has left some. */
-bool survivors_are_suspect(void);
+/* The fewest that an early quarter has left. */
+uint64_t survivors_count_early(void);
 /* Whether any origin leaks, after that many passes in all. */
 bool survivors_judge(uint64_t passes);
 /* Adds those leaks, each as a copy of `blank`. Needs the GIL, and self.busy. */

@@ -103,6 +103,7 @@ enum {
     X(object *, PyDict_GetItem, (object *, object *)) \
     X(int, PyDict_Next, (object *, ssize_t *, object **, object **)) \
     X(int, PyType_IsSubtype, (object *, object *)) \
+    X(unsigned long, PyType_GetFlags, (object *)) \
     X(int, PyDict_SetItem, (object *, object *, object *)) \
     X(object *, PyObject_GetAttr, (object *, object *)) \
     X(object *, _PyType_Lookup, (object *, object *)) \

@@ -17,7 +17,10 @@ static struct breakpoint {
     unsigned char original;
 } at_write, after_write;
 
-enum seeking { SEEKING_NONE, SEEKING_FIRST, SEEKING_SECOND };
+/* The first thread's team are the workers that run the same loop. They get this long to come to the write. */
+#define TEAM_SECONDS 0.005
+
+enum seeking { SEEKING_NONE, SEEKING_FIRST, SEEKING_TEAM, SEEKING_SECOND };
 
 static struct {
     enum seeking seeking;
@@ -72,6 +75,12 @@ static void wait_as_first(void)
     /* That thread may have freed it. */
     if (settings->named && age_is_old(hold.target))
         watch_begin(hold.target, WATCH_OWN);
+    turns_pass(TURN_FIRST_RESUMED);
+}
+
+static void wait_as_teammate(void)
+{
+    turns_await(TURN_FIRST_RESUMED);
 }
 
 static void wait_as_second(void)
@@ -90,25 +99,35 @@ static void wait_without_gil(void (*wait)(void))
     self.busy--;
 }
 
+static bool has_workers(void)
+{
+    for (uint32_t i = 0; i < probe.state->header.slot_count; i++)
+        if (LOAD(probe.state->slots[i].tid) && probe.state->slots[i].role == ROLE_LIBRARY)
+            return true;
+    return false;
+}
+
 static void hold_own(const struct write *write)
 {
-    if (turns_have_passed(TURN_FIRST_PAUSED)) {
-        if (LOAD(hold.seeking) == SEEKING_SECOND) {
-            stop_seeking();
-            wait_without_gil(wait_as_second);
-        }
+    if (LOAD(hold.seeking) == SEEKING_SECOND && turns_have_passed(TURN_FIRST_PAUSED)) {
+        stop_seeking();
+        wait_without_gil(wait_as_second);
         return;
     }
-    if (!SWAP_IF(hold.target, 0, write->target))
+    if (!SWAP_IF(hold.target, 0, write->target)) {
+        wait_without_gil(wait_as_teammate);
         return;
+    }
     hold.passes = 0;
+    STORE(hold.seeking, SEEKING_TEAM);
+    if (!settings->site.with_gil && has_workers())
+        futex_wait(&(uint32_t){0}, 0, TEAM_SECONDS);
     STORE(hold.seeking, SEEKING_SECOND);
     if (!settings->crossed)
         stop_seeking();
     if (settings->named)
         paths_record(write->target);
-    evidence_write(RECORD_HOLD, .as.access = {true, place.gil, .nth = write->nth}, .stack = &place.stack,
-                   .python_stack = place.python_stack);
+    evidence_write(RECORD_HOLD, .as.access = {true, place.gil, .nth = write->nth}, .stack = &place.stack, .python_stack = place.python_stack);
     wait_without_gil(wait_as_first);
 }
 
@@ -138,6 +157,8 @@ static bool is_sought(uintptr_t target, uint64_t *nth)
         return target == hold.target && turns_have_passed(TURN_FIRST_PAUSED);
     if (!age_is_old(target) || (settings->site.with_gil && self.role != ROLE_INFERENCE))
         return false;
+    if (LOAD(hold.seeking) == SEEKING_TEAM)
+        return true;
     *nth = ADD(hold.old_passes, 1);
     return *nth >= settings->nth;
 }
@@ -180,7 +201,7 @@ static void leave_write(void)
          memcmp(write.before, (const void *)write.target, width_at(write.target)) == 0))
         return;
     note_place();
-    if (settings->site.with_gil)
+    if (settings->site.with_gil && !settings->at_once)
         made = write;
     else
         hold_own(&write);
@@ -233,7 +254,7 @@ void hold_reach_switch(void)
     if (!write.target)
         return;
     struct stack stack = stack_capture(MAX_FRAMES);
-    if (sites_is_inside(&stack, entry))
+    if (LOAD(hold.seeking) && sites_is_inside(&stack, entry))
         hold_own(&write);
 }
 

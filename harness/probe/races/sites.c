@@ -35,6 +35,18 @@ void sites_prepare(void)
     *next = (struct callee){(uintptr_t)dlvsym(RTLD_DEFAULT, "memcpy", CPU_OLDEST_GLIBC), ANCHOR_ARGUMENT};
 }
 
+/* The C++ library's code works on its caller's strings and maps. */
+static bool is_surveyed(const struct module *module)
+{
+    return module && (module->kind == MODULE_LIBRARY || strstr(module->name, "c++"));
+}
+
+static bool is_in_libc(uintptr_t address)
+{
+    const struct module *module = modules_find(address);
+    return module && module->kind == MODULE_SYSTEM && !is_surveyed(module);
+}
+
 static uint64_t hash_code(uintptr_t instruction, uint64_t length)
 {
     for (size_t i = 0; i < RACE_CODE_BYTES; i++)
@@ -56,9 +68,9 @@ static uintptr_t describe_call(const struct access *write, struct race_site *sit
 {
     struct stack stack = stack_capture_interrupted(false);
     size_t at = 0;
-    while (at < stack.count && modules_kind_at(stack.frames[at]) == MODULE_SYSTEM)
+    while (at < stack.count && is_in_libc(stack.frames[at]))
         at++;
-    if (at == stack.count || modules_kind_at(stack.frames[at]) != MODULE_LIBRARY)
+    if (at == stack.count || !is_surveyed(modules_find(stack.frames[at])))
         return 0;
     struct call_search search = {.return_address = stack.frames[at] + 1};
     stack_protect(find_callee, &search);
@@ -84,12 +96,12 @@ uintptr_t sites_describe(const struct access *write, const ucontext_t *context, 
                                                        : cpu_register(context, CPU_INSTRUCTION) - instruction,
                                .displacement = write->address - write->registers,
                                .with_gil = sites_own_gil() == ACCESS_WITH_GIL};
-    if (modules_kind_at(instruction) == MODULE_SYSTEM)
+    if (is_in_libc(instruction))
         instruction = describe_call(write, site);
     else if (!write->operand.known || site->length >= RACE_CODE_BYTES)
         return 0;
     const struct module *module = instruction ? modules_find(instruction) : NULL;
-    if (!module || module->kind != MODULE_LIBRARY ||
+    if (!is_surveyed(module) ||
         !modules_has_code(module, instruction - module->base, RACE_CODE_BYTES))
         return 0;
     site->module = module->name_hash;
@@ -120,7 +132,7 @@ struct stack sites_stack(uintptr_t instruction)
 {
     struct stack stack = stack_capture_interrupted(false);
     size_t skipped = 0;
-    while (skipped + 1 < stack.count && modules_kind_at(stack.frames[skipped]) == MODULE_SYSTEM)
+    while (skipped + 1 < stack.count && is_in_libc(stack.frames[skipped]))
         skipped++;
     stack.count = MAX(stack.count - skipped, 1);
     memmove(stack.frames, stack.frames + skipped, stack.count * sizeof *stack.frames);

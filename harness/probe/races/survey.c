@@ -31,16 +31,18 @@ struct header_search {
     bool found;
 };
 
-/* An object's count is followed by its type, whose type in the end is `type`. */
+/* An object's count is followed by its type, which is an instance of a type of types. */
 static void find_header(void *argument)
 {
+    enum { MAKES_TYPES = 31 };
     struct header_search *search = argument;
-    const uintptr_t *type = (const uintptr_t *)search->words[1];
-    for (int i = 0; i < METACLASSES && !search->found && (uintptr_t)type >= AGE_PAGE_SIZE &&
-                    !((uintptr_t)type % sizeof *type);
-         i++) {
-        type = (const uintptr_t *)type[1];
-        search->found = type == (const uintptr_t *)py.PyType_Type;
+    const uintptr_t *type = (const uintptr_t *)search->words[1], *maker = type;
+    for (int i = 0; i < METACLASSES && (uintptr_t)maker >= AGE_PAGE_SIZE && !((uintptr_t)maker % sizeof *maker); i++) {
+        maker = (const uintptr_t *)maker[1];
+        if (maker == (const uintptr_t *)py.PyType_Type) {
+            search->found = py.PyType_GetFlags((object *)type[1]) >> MAKES_TYPES & 1;
+            return;
+        }
     }
 }
 

@@ -1,11 +1,12 @@
 #include "probe/races/turns.h"
 
+#include <sys/syscall.h>
+
 #include "probe/recording/slots.h"
 #include "util/clock.h"
 
 #define CHECK_INTERVAL 0.002
-/* A thread whose wait the probe can't see may only be sleeping. */
-enum { CHECKS_OF_KNOWN_WAIT = 3, CHECKS_OF_UNKNOWN_WAIT = 50 };
+#define LONGEST_WAIT 0.005
 
 static uint32_t passed[TURN_COUNT];
 
@@ -26,11 +27,19 @@ void turns_await(enum turn turn)
         futex_wait(&passed[turn], 0, 0);
 }
 
-/* Of a look at the other threads, how many in a row would show that they are stuck; 0 where one is running.
- * `waits` changes with each new wait of theirs. */
-static int checks_needed(uint64_t *waits)
+/* Whatever else a thread sleeps in is no wait for another thread. */
+static bool is_in_futex(int tid)
 {
-    int needed = CHECKS_OF_UNKNOWN_WAIT;
+    char path[64], text[32];
+    snprintf(path, sizeof path, "/proc/self/task/%d/syscall", tid);
+    return strtol(libc_read_text(path, text, sizeof text), NULL, 10) == SYS_futex;
+}
+
+/* For how long the other threads must stay as they are, to be taken for stuck; 0 where one is running.
+ * `waits` changes with each new wait of theirs. */
+static double time_to_be_stuck(uint64_t *waits)
+{
+    bool all_wait = true, is_published = false;
     for (uint32_t i = 0; i < probe.state->header.slot_count; i++) {
         const struct thread_slot *slot = &probe.state->slots[i];
         int tid = LOAD(slot->tid);
@@ -41,24 +50,25 @@ static int checks_needed(uint64_t *waits)
         if (wait != WAIT_MUTEX && !slots_is_asleep(tid))
             return 0;
         *waits += slot->wait_number;
-        if (slot->role == ROLE_INFERENCE && wait != WAIT_NONE)
-            needed = CHECKS_OF_KNOWN_WAIT;
+        all_wait = all_wait && (wait != WAIT_NONE || is_in_futex(tid));
+        is_published |= slot->role == ROLE_INFERENCE && wait != WAIT_NONE && wait != WAIT_CONDITION && wait != WAIT_SEMAPHORE && wait != WAIT_JOIN && wait != WAIT_PYTHON_JOIN;
     }
-    return needed;
+    /* The first is brief, or a lock with a time limit would give up. */
+    return all_wait || is_published ? LONGEST_WAIT : probe.instructions.race.longest_sleep;
 }
 
 void turns_hold_until(enum turn turn)
 {
-    double deadline = clock_seconds() + probe.instructions.race.seconds;
-    uint64_t last_waits = 0;
-    for (int checks = 0;
-         futex_wait(&passed[turn], 0, CHECK_INTERVAL), !LOAD(passed[turn]) && clock_seconds() < deadline;) {
+    double now = clock_seconds(), deadline = now + probe.instructions.race.seconds, still_since = now;
+    for (uint64_t last_waits = 0; futex_wait(&passed[turn], 0, CHECK_INTERVAL), !LOAD(passed[turn]) && now < deadline;) {
         uint64_t waits = 0;
-        int needed = checks_needed(&waits);
-        checks = needed && waits == last_waits ? checks + 1 : 0;
-        last_waits = waits;
-        if (needed && checks >= needed)
+        double enough = time_to_be_stuck(&waits);
+        now = clock_seconds();
+        if (enough <= 0 || waits != last_waits)
+            still_since = now;
+        else if (now - still_since >= enough)
             break;
+        last_waits = waits;
         ADD(probe.state->header.beats, 1);
     }
 }

@@ -8,6 +8,7 @@
 enum turn {
     TURN_WARMED,       /* the second thread is through its warm-up, if it has one */
     TURN_FIRST_PAUSED, /* held, or done */
+    TURN_FIRST_RESUMED,
     TURN_FIRST_DONE,
     TURN_SECOND_PAUSED,
     TURN_SECOND_DONE,
