@@ -8,4 +8,4 @@ PARAMS = [{"seed": 1}, {"seed": 2}]
 
 
 def step(ctx: Any) -> None:
-    ctx.output("values", reference.uniform((16,), seed=ctx.params["seed"]).tobytes())
+    ctx.output("values", reference.uniform((20,), seed=ctx.params["seed"]).tobytes())

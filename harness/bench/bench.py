@@ -10,6 +10,7 @@ import tempfile
 from pathlib import Path
 from typing import Callable
 
+import culprits
 import latency
 import overhead
 import real
@@ -25,6 +26,8 @@ ROWS: dict[str, tuple[Callable[[Bench], None], str]] = {
     "jobs": (throughput.jobs, "Two jobs on single-threaded trials"),
     "compare": (latency.compare, "Comparing two 4096 x 4096 RGB float images"),
     "growth": (throughput.growth, "The supervisor at 10,000 and 100,000 trials"),
+    "leak": (culprits.leak, "From a workload to its leak's culprit"),
+    "unwritten": (culprits.unwritten, "From a workload to the block that it reads unwritten"),
     "real": (real.cases, "Real cases, as bare workloads under the built-in plan"),
 }
 

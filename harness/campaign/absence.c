@@ -60,7 +60,9 @@ char *absence_unfair(const struct finding_record *record, const struct observati
 
 const char *absence_unchecked(const struct finding *finding, const struct unchecked_list *unchecked)
 {
-    const char *what = finding->mismatch ? "outputs" : finding->leak || finding_is(finding, KIND_LEAK) ? "leaks" : "";
+    const char *what = finding->mismatch                                 ? "outputs"
+                       : finding->leak || finding_is(finding, KIND_LEAK) ? "leaks"
+                                                                         : "";
     bool was_held = finding->race;
     const char *output = finding->mismatch ? finding->mismatch->output : NULL;
     list_foreach (entry, *unchecked)
@@ -76,8 +78,8 @@ int64_t absence_tries_needed(const struct finding_record *record, const struct t
     /* The second try is the first that is forked. */
     int64_t least = finding->confirmed ? 1 : 2;
     /* A run has one trial of each of these sorts, so its rate says nothing of them. */
-    if (!trial_is_concurrent(trial) &&
-        (trial->mix.oom.site || trial->audit.task || trial->fill.on || finding_is(finding, KIND_LEAK) || trial->finalize))
+    if (!trial_is_concurrent(trial) && (trial->mix.oom.site || trial->audit.task || trial->fill.on ||
+                                        finding_is(finding, KIND_LEAK) || trial->finalize))
         return least;
     /* A hold that was proved goes the same way each time. */
     if (trial->mix.schedule == SCHEDULE_RACES && (finding->race || !trial->mix.hold.function))

@@ -118,7 +118,8 @@ static void try_once(struct measure *measure, struct trial trial)
     if (!again)
         return;
     if (!result->findings.count)
-        identity_adopt(list_add(&result->findings, object_copy(again->finding)), stored);
+        identity_adopt(list_add(&result->findings, object_copy(stored->unwritten ? stored : again->finding)),
+                       stored);
     result->findings.items[0]->hits = ++replayed->hits;
     result->findings.items[0]->confirmed = replayed->recurred = true;
     replayed->exact = result->trials == 1 && is_exact(replay, again);

@@ -145,7 +145,8 @@ static bool parse_fail_on(const char *names, struct scenario *scenario, struct e
     for (size_t kind = 0; kind < KIND_COUNT; kind++)
         g_string_append_printf(all, "%s%s", kind ? ", " : "", finding_kinds[kind].name);
     scenario->fail_on |= chosen;
-    return (chosen && !unknown) || error_set(err, "--fail-on takes some of %s; not \"%s\"", all->str, unknown ? unknown : names);
+    return (chosen && !unknown) ||
+           error_set(err, "--fail-on takes some of %s; not \"%s\"", all->str, unknown ? unknown : names);
 }
 
 static bool apply_overrides(const struct arguments *given, const struct scenarios *scenarios,

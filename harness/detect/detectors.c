@@ -7,8 +7,8 @@ extern const struct detector violation_detector, exception_detector, crash_detec
 
 static const struct detector *const detectors[] = {
     &violation_detector, &exception_detector, &crash_detector,    &stall_detector, &freed_state_detector,
-    &ending_detector,    &growth_detector,      &mismatch_detector, &oom_detector, /* last, since it judges what
-                                                                                    the others found */
+    &ending_detector,    &growth_detector,    &mismatch_detector, &oom_detector, /* last, since it judges what
+                                                                                  the others found */
 };
 
 static struct sightings run_detectors(const struct trial_evidence *evidence)
@@ -39,6 +39,7 @@ struct sightings detect_findings(const struct trial_evidence *evidence)
 {
     struct sightings found = run_detectors(evidence);
     list_foreach (sighting, found)
-        sighting->finding->minor &= !(evidence->facts.fail_on >> (sighting->finding->kind - finding_kinds) & 1);
+        sighting->finding->minor &=
+            !(evidence->facts.fail_on >> (sighting->finding->kind - finding_kinds) & 1);
     return found;
 }

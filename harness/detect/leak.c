@@ -22,15 +22,18 @@ static void entry_free(struct entry *entry)
 static struct entry read_entry(const struct process_log *log, const struct event *event)
 {
     const struct event *block = log_preceding(log, event, RECORD_BLOCK);
-    return (struct entry){event, log_preceding(log, block ? block : event, RECORD_VARIABLE), &event->record.as.leak, trace_of_event(event), trace_of_event(block)};
+    return (struct entry){event, log_preceding(log, block ? block : event, RECORD_VARIABLE),
+                          &event->record.as.leak, trace_of_event(event), trace_of_event(block)};
 }
 
 static int compare_amounts(const void *left, const void *right)
 {
-    return (*(const int64_t *)left > *(const int64_t *)right) - (*(const int64_t *)left < *(const int64_t *)right);
+    return (*(const int64_t *)left > *(const int64_t *)right) -
+           (*(const int64_t *)left < *(const int64_t *)right);
 }
 
-/* By the middle two quarters, since the last has what the next step would free, and a table may double in one. */
+/* By the middle two quarters, since the last has what the next step would free, and a table may double in
+ * one. */
 static double per_step(const struct leak_payload *is)
 {
     int64_t sorted[QUARTERS];
@@ -53,7 +56,8 @@ static char *describe_holder(const struct entry *entry)
         return g_strdup_printf("%s%s from before the steps", *type ? "a " : "native memory", type);
     if (entry->is->holding == HOLDING_NATIVE)
         return g_strdup_printf("%s behind %s", is_graph ? "an autograd graph" : "native memory", path);
-    return g_strdup_printf("the %s %s", text_equals(type, "_lru_cache_wrapper") ? "unbounded cache of" : type, path);
+    return g_strdup_printf("the %s %s", text_equals(type, "_lru_cache_wrapper") ? "unbounded cache of" : type,
+                           path);
 }
 
 static struct leak *measure(const struct entry *entry)
@@ -62,7 +66,9 @@ static struct leak *measure(const struct entry *entry)
     const char *type = event_text(entry->event, 0);
     g_autofree char *holder = describe_holder(entry);
     bool has_blocks = is->resource == RESOURCE_MEMORY || is->resource == RESOURCE_DEVICE;
-    struct leak *leak = NEW(leak, is->resource, per_step(is), has_blocks ? (double)is->blocks / QUARTERS / (double)MAX(is->steps, 1) : 0, *type ? type : NULL, .held_by = holder);
+    struct leak *leak = NEW(leak, is->resource, per_step(is),
+                            has_blocks ? (double)is->blocks / QUARTERS / (double)MAX(is->steps, 1) : 0,
+                            *type ? type : NULL, .held_by = holder);
     uint64_t amount = 0;
     for (uint64_t quarter = 0; quarter <= QUARTERS; quarter++) {
         list_add(&leak->steps, (int64_t)((is->first_step + quarter * is->steps) & INT64_MAX));
@@ -74,18 +80,29 @@ static struct leak *measure(const struct entry *entry)
 
 static char *describe_amount(const struct entry *entry, const struct leak *leak)
 {
-    static const char *const units[RESOURCE_COUNT] = {[RESOURCE_REFERENCES] = "reference", [RESOURCE_DESCRIPTORS] = "file descriptor", [RESOURCE_THREADS] = "thread"};
+    static const char *const units[RESOURCE_COUNT] = {[RESOURCE_REFERENCES] = "reference",
+                                                      [RESOURCE_DESCRIPTORS] = "file descriptor",
+                                                      [RESOURCE_THREADS] = "thread"};
     const char *path = event_text(entry->event, 1), *type = event_text(entry->event, 0);
     double amount = fabs(leak->per_step);
     if (!units[leak->resource])
-        return g_strdup_printf("%s%s", text_bytes((uint64_t)ceil(amount)).text, leak->resource == RESOURCE_DEVICE ? " of device memory" : "");
-    const char *target = leak->resource != RESOURCE_REFERENCES ? "" : text_equals(type, "NoneType") ? "None" : *path ? path : type;
-    return g_strdup_printf("%.3g %s%s%s%s", amount, units[leak->resource], amount == 1 ? "" : "s", !*target ? "" : target == type ? " to a " : " to ", target);
+        return g_strdup_printf("%s%s", text_bytes((uint64_t)ceil(amount)).text,
+                               leak->resource == RESOURCE_DEVICE ? " of device memory" : "");
+    const char *target = leak->resource != RESOURCE_REFERENCES ? ""
+                         : text_equals(type, "NoneType")       ? "None"
+                         : *path                               ? path
+                                                               : type;
+    return g_strdup_printf("%.3g %s%s%s%s", amount, units[leak->resource], amount == 1 ? "" : "s",
+                           !*target         ? ""
+                           : target == type ? " to a "
+                                            : " to ",
+                           target);
 }
 
 static char *describe_line(const struct python_frame *python)
 {
-    return python ? g_strdup_printf("%s:%" PRId64, path_name(python->file), python->line) : g_strdup("the workload");
+    return python ? g_strdup_printf("%s:%" PRId64, path_name(python->file), python->line)
+                  : g_strdup("the workload");
 }
 
 static void describe(struct finding *finding, const struct entry *entry)
@@ -104,35 +121,43 @@ static void describe(struct finding *finding, const struct entry *entry)
     if (leak->type)
         draft_detail(finding, leak->resource == RESOURCE_DESCRIPTORS ? "open on" : "type", "%s", leak->type);
     if (leak->per_step < 0)
-        draft_note(finding, "Once its count reaches zero the object is freed while in use, and whatever touches it next crashes.");
+        draft_note(finding, "Once its count reaches zero the object is freed while in use, and whatever "
+                            "touches it next crashes.");
     else if (leak->held_by || entry->is->holding == HOLDING_UNBALANCED)
-        draft_detail(finding, "held by", "%s", leak->held_by ? leak->held_by : "nothing: its reference count is too high");
+        draft_detail(finding, "held by", "%s",
+                     leak->held_by ? leak->held_by : "nothing: its reference count is too high");
     else if (leak->resource == RESOURCE_MEMORY || leak->resource == RESOURCE_DEVICE)
         draft_detail(finding, "held by", "nothing: no block or static variable points to it");
     if (entry->is->holding == HOLDING_UNBALANCED && !entry->is->names_call)
         draft_note(finding, "No call from Python into a library was seen to leave the count unbalanced.");
     if (entry->allocation.frames.count)
         draft_add_stack(finding, &entry->allocation, "Allocated");
-    draft_detail(finding, "measured", "from step %" PRId64 " to step %" PRId64, leak->steps.items[0], leak->steps.items[QUARTERS]);
+    draft_detail(finding, "measured", "from step %" PRId64 " to step %" PRId64, leak->steps.items[0],
+                 leak->steps.items[QUARTERS]);
 }
 
 static struct finding *draft_leak(const struct entry *entry, const char *subject)
 {
     const struct trace *trace = &entry->trace;
-    int culprit = entry->is->names_call ? trace_called_function(trace) : entry->is->holding == HOLDING_UNBALANCED ? -1 : trace_block_owner(trace);
-    struct finding *finding = draft_new(entry->is->amounts[0] < 0 ? KIND_REFCOUNT : KIND_LEAK, trace, culprit);
+    int culprit = entry->is->names_call                      ? trace_called_function(trace)
+                  : entry->is->holding == HOLDING_UNBALANCED ? -1
+                                                             : trace_block_owner(trace);
+    struct finding *finding =
+        draft_new(entry->is->amounts[0] < 0 ? KIND_REFCOUNT : KIND_LEAK, trace, culprit);
     finding->leak = measure(entry);
     describe(finding, entry);
     /* An older object's count is changed by whoever means to keep it. A new one may come from any helper. */
     const struct frame *inner = trace_frame(trace, trace_own_culprit(trace));
-    if (entry->is->names_call && entry->is->resource == RESOURCE_REFERENCES && inner && inner != trace_frame(trace, culprit) && text_equals(inner->module, frame_module(finding->culprit))) {
+    if (entry->is->names_call && entry->is->resource == RESOURCE_REFERENCES && inner &&
+        inner != trace_frame(trace, culprit) && text_equals(inner->module, frame_module(finding->culprit))) {
         object_set(&finding->caller, finding->culprit);
         object_set(&finding->culprit, inner);
         g_autofree char *name = frame_label(inner);
         draft_title(finding, "%s, in %s", finding->title, name);
     }
     g_autofree char *line = describe_line(finding->python);
-    g_autofree char *cause = g_strconcat(line, " ", event_text(entry->event, 0), " ", event_text(entry->event, 1), NULL);
+    g_autofree char *cause =
+        g_strconcat(line, " ", event_text(entry->event, 0), " ", event_text(entry->event, 1), NULL);
     if (finding->leak->held_by || culprit < 0)
         identify_by_cause(finding, subject, finding->leak->held_by ? finding->leak->held_by : cause);
     return finding;
@@ -143,22 +168,28 @@ static struct finding *find_whole(const struct sightings *found, const struct fi
 {
     list_foreach (sighting, *found) {
         const struct finding *whole = sighting->finding;
-        bool is_handle = whole->leak->resource == RESOURCE_DESCRIPTORS || whole->leak->resource == RESOURCE_THREADS;
-        bool same_line = whole->python && part->python && whole->python->line == part->python->line && text_equals(whole->python->file, part->python->file);
-        if (finding_is_same(whole, part, SAME_ID) || (is_handle && part->leak->resource == RESOURCE_MEMORY && (same_line || (whole->leak->resource == RESOURCE_THREADS && !part->culprit))))
+        bool is_handle =
+            whole->leak->resource == RESOURCE_DESCRIPTORS || whole->leak->resource == RESOURCE_THREADS;
+        bool same_line = whole->python && part->python && whole->python->line == part->python->line &&
+                         text_equals(whole->python->file, part->python->file);
+        if (finding_is_same(whole, part, SAME_ID) ||
+            (is_handle && part->leak->resource == RESOURCE_MEMORY &&
+             (same_line || (whole->leak->resource == RESOURCE_THREADS && !part->culprit))))
             return sighting->finding;
     }
     return NULL;
 }
 
-static void add_leak(const struct trial_evidence *evidence, const struct event *event, struct sightings *found)
+static void add_leak(const struct trial_evidence *evidence, const struct event *event,
+                     struct sightings *found)
 {
     AUTO(entry) entry = read_entry(evidence_root(evidence), event);
     AUTO_OBJECT struct finding *finding = draft_leak(&entry, evidence->facts.subject);
     struct finding *whole = find_whole(found, finding);
     g_autofree char *amount = describe_amount(&entry, finding->leak);
     if (whole)
-        draft_detail(whole, "also", "%s%s%s", amount, finding->leak->held_by ? ", held by " : "", finding->leak->held_by ? finding->leak->held_by : "");
+        draft_detail(whole, "also", "%s%s%s", amount, finding->leak->held_by ? ", held by " : "",
+                     finding->leak->held_by ? finding->leak->held_by : "");
     else
         sightings_add(found, (struct sighting){g_steal_pointer(&finding), .when = event->record});
 }
@@ -168,29 +199,36 @@ static void keep_old_id(const struct sightings *found, const char *subject)
 {
     struct finding *largest = NULL;
     list_foreach (sighting, *found)
-        if (sighting->finding->leak->resource != RESOURCE_REFERENCES && (!largest || sighting->finding->leak->per_step > largest->leak->per_step))
+        if (sighting->finding->leak->resource != RESOURCE_REFERENCES &&
+            (!largest || sighting->finding->leak->per_step > largest->leak->per_step))
             largest = sighting->finding;
     AUTO_OBJECT struct finding *old = draft_placeless(KIND_LEAK, subject, "");
     if (largest)
         identity_absorb(largest, old, MAX_ALIASES);
 }
 
-static void add_suspicion(const struct trial_evidence *evidence, const struct event *audited, struct sightings *found)
+static void add_suspicion(const struct trial_evidence *evidence, const struct event *audited,
+                          struct sightings *found)
 {
-    struct finding *finding = draft_placeless(KIND_LEAK, evidence->facts.subject, evidence->facts.audit.new_threads ? "suspected of threads" : "suspected");
+    struct finding *finding =
+        draft_placeless(KIND_LEAK, evidence->facts.subject,
+                        evidence->facts.audit.new_threads ? "suspected of threads" : "suspected");
     draft_title(finding, "something grows or falls with every step");
     sightings_add(found, (struct sighting){finding, audited->record, .is_suspicion = true});
 }
 
-static void detect(const struct trial_evidence *evidence, const struct process_log *log, struct sightings *found)
+static void detect(const struct trial_evidence *evidence, const struct process_log *log,
+                   struct sightings *found)
 {
     /* Whichever leak is the cause of others comes first. */
-    static const enum resource order[] = {RESOURCE_THREADS, RESOURCE_DESCRIPTORS, RESOURCE_DEVICE, RESOURCE_MEMORY, RESOURCE_REFERENCES};
+    static const enum resource order[] = {RESOURCE_THREADS, RESOURCE_DESCRIPTORS, RESOURCE_DEVICE,
+                                          RESOURCE_MEMORY, RESOURCE_REFERENCES};
     const struct event *audited = log_first(log, RECORD_AUDITED);
     /* The guard leaks on purpose. */
     if (!audited || log_first(log, RECORD_VIOLATION))
         return;
-    if (evidence->facts.audit.task == AUDIT_SUSPECT && (audited->record.as.audited.grows || audited->record.as.audited.falls))
+    if (evidence->facts.audit.task == AUDIT_SUSPECT &&
+        (audited->record.as.audited.grows || audited->record.as.audited.falls))
         add_suspicion(evidence, audited, found);
     if (evidence->facts.audit.task != AUDIT_LEAKS)
         return;

@@ -81,7 +81,9 @@ static void add_violation(struct sightings *found, const struct process_log *log
     AUTO(trace) trace = trace_of_event(event);
     if (is_interpreter_bookkeeping(&trace))
         return;
-    struct finding *finding = draft_new(KIND_GIL_VIOLATION, &trace, (event->record.as.violation.act == ACT_REFER ? trace_own_culprit : trace_culprit)(&trace));
+    struct finding *finding =
+        draft_new(KIND_GIL_VIOLATION, &trace,
+                  (event->record.as.violation.act == ACT_REFER ? trace_own_culprit : trace_culprit)(&trace));
     g_autofree char *name = frame_label(finding->culprit);
     g_autofree char *thread = thread_label(event->record.role, event->record.index, "");
     draft_title(finding, "%s %s without the GIL", name, describe_act(event));

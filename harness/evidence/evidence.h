@@ -53,7 +53,7 @@ struct trial_facts {
     struct audit_settings audit;
     bool filled;
     uint32_t fail_on; /* a bit for each kind whose minor findings fail the run */
-    bool is_survey;      /* its protected pages may make a sound step fail */
+    bool is_survey;   /* its protected pages may make a sound step fail */
 };
 
 /* What a trial's process had been through before it. */

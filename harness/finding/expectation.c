@@ -31,7 +31,8 @@ static bool is_also_crash(const struct finding *finding)
 static bool has_kind(const struct expectation *expectation, const struct finding *finding)
 {
     list_foreach (kind, expectation->kind)
-        if (text_equals(kind, finding->kind->name) || (is_also_crash(finding) && text_equals(kind, finding_kinds[KIND_CRASH].name)) ||
+        if (text_equals(kind, finding->kind->name) ||
+            (is_also_crash(finding) && text_equals(kind, finding_kinds[KIND_CRASH].name)) ||
             (finding->race && strings_contain(&finding->race->kinds, kind)))
             return true;
     return !expectation->kind.count;

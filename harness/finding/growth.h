@@ -10,7 +10,7 @@ struct leak {
     enum resource resource;
     double per_step; /* bytes, or whatever the resource counts; negative for a count that falls */
     double blocks_per_step;
-    const char *type, *held_by; /* or NULL */
+    const char *type, *held_by;    /* or NULL */
     struct numbers steps, amounts; /* how much there was at each, from 0 at the first */
 };
 

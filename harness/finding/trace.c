@@ -69,7 +69,8 @@ int trace_next_library_frame(const struct trace *trace, int after)
 
 int trace_own_culprit(const struct trace *trace)
 {
-    const char *const *borrowed = WORDS("std::", "__gnu_cxx::", "Py_INCREF", "Py_XINCREF", "_Py_INCREF", "_Py_XINCREF", "_Py_NewRef", "_Py_XNewRef");
+    const char *const *borrowed = WORDS("std::", "__gnu_cxx::", "Py_INCREF", "Py_XINCREF", "_Py_INCREF",
+                                        "_Py_XINCREF", "_Py_NewRef", "_Py_XNewRef");
     int at = trace_culprit(trace);
     while (at >= 0 && text_starts_with_any(trace_function(trace, at), borrowed))
         at = trace_next_library_frame(trace, at);
@@ -117,14 +118,17 @@ static bool is_foreign_call(const struct frame *frame)
 
 static bool only_makes_room(const char *function)
 {
-    return is_allocator_wrapper(function) || text_starts_with_any(function, WORDS("c10::", "PyArray_New", "PyArray_From", "PyArray_Zeros", "PyDataMem_")) ||
+    return is_allocator_wrapper(function) ||
+           text_starts_with_any(
+               function, WORDS("c10::", "PyArray_New", "PyArray_From", "PyArray_Zeros", "PyDataMem_")) ||
            text_has_any(function, WORDS("empty", "Empty", "resize", "create_out", "set_output", "strdup"));
 }
 
 bool trace_is_users_empty(const struct trace *allocation)
 {
     int called = outermost_of_run(allocation, trace_direct_culprit(allocation));
-    return strstr(trace_function(allocation, called), "empty") && allocation->python && allocation->python == innermost(allocation->python_frames);
+    return strstr(trace_function(allocation, called), "empty") && allocation->python &&
+           allocation->python == innermost(allocation->python_frames);
 }
 
 int trace_block_owner(const struct trace *allocation)
@@ -132,7 +136,8 @@ int trace_block_owner(const struct trace *allocation)
     int unnamed = -1, last = -1;
     if (trace_is_users_empty(allocation))
         return outermost_of_run(allocation, trace_direct_culprit(allocation));
-    for (int at = trace_direct_culprit(allocation); at >= 0 && !is_foreign_call(trace_frame(allocation, at)); at = trace_next_library_frame(allocation, at)) {
+    for (int at = trace_direct_culprit(allocation); at >= 0 && !is_foreign_call(trace_frame(allocation, at));
+         at = trace_next_library_frame(allocation, at)) {
         const char *function = trace_function(allocation, at);
         if (*function && !only_makes_room(function))
             return at;
@@ -147,7 +152,9 @@ int trace_called_function(const struct trace *trace)
     int called = -1, outermost = -1;
     for (int at = 0; trace_frame(trace, at); at++) {
         const char *function = trace_function(trace, at);
-        bool dispatches = is_foreign_call(trace_frame(trace, at)) || text_has_any(function, WORDS("pybind11::", "nanobind::", "__Pyx_CyFunction", "pyo3::"));
+        bool dispatches =
+            is_foreign_call(trace_frame(trace, at)) ||
+            text_has_any(function, WORDS("pybind11::", "nanobind::", "__Pyx_CyFunction", "pyo3::"));
         outermost = is_library_code(trace, at) ? at : outermost;
         called = is_library_code(trace, at) && !dispatches ? at : called;
     }
@@ -157,8 +164,10 @@ int trace_called_function(const struct trace *trace)
 int trace_called_library(const struct trace *trace)
 {
     int innermost = -1;
-    for (int at = trace_direct_culprit(trace); at >= 0 && !is_foreign_call(trace_frame(trace, at)); at = trace_next_library_frame(trace, at))
-        if (innermost < 0 || !text_equals(trace_frame(trace, at)->module, trace_frame(trace, innermost)->module))
+    for (int at = trace_direct_culprit(trace); at >= 0 && !is_foreign_call(trace_frame(trace, at));
+         at = trace_next_library_frame(trace, at))
+        if (innermost < 0 ||
+            !text_equals(trace_frame(trace, at)->module, trace_frame(trace, innermost)->module))
             innermost = at;
     return innermost;
 }

@@ -69,13 +69,15 @@ static void add_wished(struct holds *holds, const struct writes *writes, const s
             list_add(&own, write);
     }
     list_foreach (write, *writes) {
-        bool is_own = false, is_near = !own.count || write_is_beneath(write, wish->function), is_same = write->is.site.offset == wish->offset;
+        bool is_own = false, is_near = !own.count || write_is_beneath(write, wish->function),
+             is_same = write->is.site.offset == wish->offset;
         list_foreach (other, own) {
             is_own |= other == write;
             is_near |= writes_share_call(other, write);
         }
         if (is_near && !(wish->before && write->is.site.with_gil))
-            add(holds, (struct hold){write, wish->before, wish->crossed, is_same ? MAX(wish->nth, 1) : 1, .is_first = true, .rank = !is_own ? 2 : !is_same});
+            add(holds, (struct hold){write, wish->before, wish->crossed, is_same ? MAX(wish->nth, 1) : 1,
+                                     .is_first = true, .rank = !is_own ? 2 : !is_same});
     }
     g_free(own.items);
 }

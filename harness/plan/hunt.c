@@ -47,7 +47,9 @@ struct trial hunt_trial(const struct rerunner *rerunner, enum race_task task, bo
     struct trial trial = rerunner->hunt->base;
     const struct knowledge *knowledge = rerunner->knowledge;
     double pass = knowledge->pace.longest_gap * (double)(knowledge_case_count(knowledge) + 1);
-    trial.race = (struct race_settings){task, warm, .seconds = MAX(SHORTEST_HOLD, HOLD_SLOWNESS * pass), .longest_sleep = MAX(SHORTEST_SLEEP, 2 * knowledge->pace.longest_gap)};
+    trial.race =
+        (struct race_settings){task, warm, .seconds = MAX(SHORTEST_HOLD, HOLD_SLOWNESS * pass),
+                               .longest_sleep = MAX(SHORTEST_SLEEP, 2 * knowledge->pace.longest_gap)};
     trial.survey = task == RACE_TASK_SURVEY;
     trial.may_follow = warm && !trial.survey;
     return trial;

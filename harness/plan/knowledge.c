@@ -63,12 +63,12 @@ void knowledge_learn(struct knowledge *knowledge, const struct trial *trial,
         learn_workload(knowledge, trial->mix.workload, evidence_root(evidence));
     pace_learn(&knowledge->pace, trial, evidence);
     sharing_learn(&knowledge->sharing, trial, evidence);
-    bool seeks_leaks = trial->audit.task == AUDIT_SUSPECT || trial->audit.task == AUDIT_LEAKS;
     const struct event *audited = log_first(evidence_root(evidence), RECORD_AUDITED);
     if (audited)
         knowledge->suspected[trial->audit.new_threads] = audited->record.as.audited;
-    else if (seeks_leaks)
-        unchecked_add(&knowledge->unchecked, "leaks", "A trial that was looking for them did not come to its end.");
+    else if (trial->mix.audit)
+        unchecked_add(&knowledge->unchecked, "leaks",
+                      "A trial that was looking for them did not come to its end.");
     if (evidence->lineage.shared_setup)
         pace_make_up_for_loading(&knowledge->pace);
     for (enum limit limit = 0; limit < LIMIT_COUNT; limit++)

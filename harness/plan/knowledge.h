@@ -13,13 +13,13 @@ struct knowledge {
     struct strings cases;   /* the parameters of each, as JSON, once a trial has loaded the workload */
     struct strings sources; /* the workload, and the modules and data near it that it read; likewise */
     struct strings notes;   /* for the user */
-    struct unchecked_list unchecked; /* whoever passes over a check adds to this */
-    struct margins margins;          /* and whoever compares an output, to this */
-    struct strings outdated_goldens; /* each as the number of its case and its name */
-    GHashTable *held_against_old;    /* the set of outputs, with their cases, that were; or NULL */
-    bool audited[2]; /* for leaks; the second with a new thread for each step */
+    struct unchecked_list unchecked;     /* whoever passes over a check adds to this */
+    struct margins margins;              /* and whoever compares an output, to this */
+    struct strings outdated_goldens;     /* each as the number of its case and its name */
+    GHashTable *held_against_old;        /* the set of outputs, with their cases, that were; or NULL */
+    bool audited[2];                     /* for leaks; the second with a new thread for each step */
     struct audited_payload suspected[2]; /* likewise */
-    bool never_fork;                 /* after the import */
+    bool never_fork;                     /* after the import */
 };
 void knowledge_free(struct knowledge *knowledge);
 

@@ -14,8 +14,8 @@ struct part {
     bool (*arrange_cases)(struct trial *trial, int64_t turn, size_t case_count);
     bool meets_first_calls; /* in those first trials, so they never follow others in a warm process */
     bool loads_anew;        /* its trials can't use the process that the other parts share */
-    int turns;  /* after which it has no more to try, or 0 */
-    int passes; /* through the cases, which must fit in the budget; or 0 */
+    int turns;              /* after which it has no more to try, or 0 */
+    int passes;             /* through the cases, which must fit in the budget; or 0 */
     bool hunts;             /* for races */
     const char *goes_with;  /* a part whose name skips this one too, or NULL */
     bool sweeps, needs_gpu;

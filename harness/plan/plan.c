@@ -156,7 +156,8 @@ static bool sweep_fits(const struct sweep *sweep, const struct knowledge *knowle
            pass * (SWEEP_PASSES + (sweep->sites ? 0 : CENSUS_PASSES)) <= pace_time_left(&knowledge->pace);
 }
 
-/* Nor can one that follows writes or blocks. Without a budget of the user's, its first turn may go past the end. */
+/* Nor can one that follows writes or blocks. Without a budget of the user's, its first turn may go past the
+ * end. */
 static bool part_fits(const struct plan *plan, const struct part *part, const struct knowledge *knowledge)
 {
     const struct pace *pace = &knowledge->pace;
@@ -164,7 +165,8 @@ static bool part_fits(const struct plan *plan, const struct part *part, const st
     double seconds = pace->step_seconds * (double)knowledge_case_count(knowledge) * part->passes;
     if (part->sweeps)
         return sweep_fits(&progress->sweep, knowledge);
-    return !part->passes || progress->turns || pace->duration <= 0 || seconds <= (pace->firm ? pace_time_left(pace) : pace->duration);
+    return !part->passes || progress->turns || pace->duration <= 0 ||
+           seconds <= (pace->firm ? pace_time_left(pace) : pace->duration);
 }
 
 static bool next_of_part(struct plan *plan, const struct rerunner *rerunner, struct planned *next)

@@ -135,8 +135,10 @@ struct trial trial_unexamined(const struct trial *trial)
 
 static struct trial one_calm_pass(const struct trial *trial)
 {
-    struct trial plain = trial_unexamined(trial), alone = trial_on_one_thread(&plain), calm = trial_without_faults(&alone);
-    calm.fresh = calm.own_caches = calm.finalize = calm.measure_memory = calm.mix.memory_checks = calm.may_follow = false;
+    struct trial plain = trial_unexamined(trial), alone = trial_on_one_thread(&plain),
+                 calm = trial_without_faults(&alone);
+    calm.fresh = calm.own_caches = calm.finalize = calm.measure_memory = calm.mix.memory_checks =
+        calm.may_follow = false;
     calm.mix.steps = 0;
     calm.passes = 1;
     calm.seconds = 0;

@@ -26,7 +26,8 @@ struct audit_settings {
 enum fill_area { FILL_NEW, FILL_FREED, FILL_BEYOND, FILL_AREA_COUNT };
 enum { FILL_BEYOND_BYTES = 64 };
 
-/* In order: the hash of the place that allocated a block, the block's number there, and a byte of the area. */
+/* In order: the hash of the place that allocated a block, the block's number there, and a byte of the area.
+ */
 enum fill_axis { FILL_BY_ORIGIN, FILL_BY_NUMBER, FILL_BY_OFFSET, FILL_AXIS_COUNT };
 
 /* What is not chosen is filled with zeros, so that all trials with fills are alike in everything else. */
@@ -41,7 +42,14 @@ struct fill_settings {
     } ranges[FILL_AXIS_COUNT];
 };
 
-enum resource { RESOURCE_MEMORY, RESOURCE_REFERENCES, RESOURCE_DESCRIPTORS, RESOURCE_THREADS, RESOURCE_DEVICE, RESOURCE_COUNT };
+enum resource {
+    RESOURCE_MEMORY,
+    RESOURCE_REFERENCES,
+    RESOURCE_DESCRIPTORS,
+    RESOURCE_THREADS,
+    RESOURCE_DEVICE,
+    RESOURCE_COUNT
+};
 
 /* What keeps a leak alive. */
 enum holding {

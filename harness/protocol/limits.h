@@ -103,17 +103,19 @@
         "An instruction ran %d times before it wrote to shared memory, and was not tried for races.")        \
     ROW(LIMIT_RACE_SEARCH_SECONDS, MAX_RACE_SEARCH_SECONDS, 10, "culprits",                                  \
         "After %d seconds, gilroy gave up looking for the race behind a finding.")                           \
-    ROW(LIMIT_LEDGER_BLOCKS, MAX_LEDGER_BLOCKS, 1 << 22, "leaks", \
-        "A process had over %d blocks in use, and gilroy did not follow the rest.") \
-    ROW(LIMIT_CENSUS_OBJECTS, MAX_CENSUS_OBJECTS, 1 << 21, "leaks", \
-        "A process had over %d objects, and the reference counts of the rest were not watched.") \
-    ROW(LIMIT_ORIGINS, MAX_ORIGINS, 1 << 16, "culprits", \
-        "Blocks came from more places than gilroy tells apart, so one that leaks or is unwritten may be missed.") \
-    ROW(LIMIT_LEAKS, MAX_LEAKS, 64, "leaks", "Over %d things grew with each step, and the rest are not listed.") \
-    ROW(LIMIT_BALANCE_SECONDS, MAX_BALANCE_SECONDS, 8, "culprits", \
-        "Within %d seconds, no native call was found that leaves a count unbalanced.") \
-    ROW(LIMIT_FILLED_BYTES, MAX_FILLED_BYTES, 256 << 20, "unwritten memory", \
-        "Only the first %d bytes of a block were filled, so a read of the rest may be missed.") \
+    ROW(LIMIT_LEDGER_BLOCKS, MAX_LEDGER_BLOCKS, 1 << 22, "leaks",                                            \
+        "A process had over %d blocks in use, and gilroy did not follow the rest.")                          \
+    ROW(LIMIT_CENSUS_OBJECTS, MAX_CENSUS_OBJECTS, 1 << 21, "leaks",                                          \
+        "A process had over %d objects, and the reference counts of the rest were not watched.")             \
+    ROW(LIMIT_ORIGINS, MAX_ORIGINS, 1 << 16, "culprits",                                                     \
+        "Blocks came from more places than gilroy can list, so one that leaks or is unwritten may be "       \
+        "missed.")                                                                                           \
+    ROW(LIMIT_LEAKS, MAX_LEAKS, 64, "leaks",                                                                 \
+        "Over %d things grew with each step, and the rest are not listed.")                                  \
+    ROW(LIMIT_BALANCE_SECONDS, MAX_BALANCE_SECONDS, 8, "culprits",                                           \
+        "Within %d seconds, no native call was found that leaves a count unbalanced.")                       \
+    ROW(LIMIT_FILLED_BYTES, MAX_FILLED_BYTES, 256 << 20, "unwritten memory",                                 \
+        "Only the first %d bytes of a block were filled, so a read of the rest may be missed.")              \
     ROW(LIMIT_TIME, MAX_OVERTIME, 0, NULL, NULL)
 
 #define LIMIT_NAME(limit, name, value, what, words) limit,

@@ -37,7 +37,7 @@ struct race_settings {
     bool warm;      /* the second thread takes a pass before anything else, so that no call is a first */
     bool before;    /* the hold comes just before the write, and not after */
     bool crossed;   /* the second thread is then held at the same write, until the first is done */
-    bool at_once; /* a control: a write with the GIL is held right there, as no real thread could be */
+    bool at_once;   /* a control: a write with the GIL is held right there, as no real thread could be */
     bool named;     /* record what the memory is, and who else touches it */
     bool ledger;    /* and for that, who allocates each block: it is no static variable */
     uint64_t nth;   /* no earlier write of the site to older memory is held; from 1 */

@@ -137,11 +137,11 @@ enum record_type {
     RECORD_SURVEYED,   /* the survey came to its end */
     RECORD_HOLD,       /* access */
     RECORD_ACCESS,     /* access */
-    RECORD_LEAK, /* leak; its objects' type, its path or its holder's, the holder's type */
-    RECORD_AUDITED, /* audited */
-    RECORD_BORROWED, /* borrowed; the object's type */
-    RECORD_FILLED, /* filled */
-    RECORD_STRAY, /* stray; the buffer's path */
+    RECORD_LEAK,       /* leak; its objects' type, its path or its holder's, the holder's type */
+    RECORD_AUDITED,    /* audited */
+    RECORD_BORROWED,   /* borrowed; the object's type */
+    RECORD_FILLED,     /* filled */
+    RECORD_STRAY,      /* stray; the buffer's path */
     RECORD_TYPE_COUNT,
 };
 

@@ -124,14 +124,17 @@ static bool settle_races(const struct node *root, struct scenario *scenario)
 static bool check_audit(const struct node *root, const struct scenario *scenario)
 {
     const char *key = scenario->audit ? "audit" : "fill";
-    const char *clash = scenario->program.count ? "a program"
+    const char *clash = scenario->program.count             ? "a program"
                         : scenario->audit && scenario->fill ? "fill"
-                        : scenario->inference_threads + scenario->churn_threads + scenario->oom_threads > 1 ? "several threads"
-                        : scenario->oom.mode ? "failed allocations"
+                        : scenario->inference_threads + scenario->churn_threads + scenario->oom_threads > 1
+                            ? "several threads"
+                        : scenario->oom.mode                   ? "failed allocations"
                         : scenario->schedule == SCHEDULE_RACES ? "schedule races"
-                        : scenario->memory_checks ? "memory_checks"
-                        : scenario->plan ? "plan: true, which has it as a part" : NULL;
-    return (!scenario->audit && !scenario->fill) || !clash || node_fail(node_find(root, key), "%s does not go with %s", key, clash);
+                        : scenario->memory_checks              ? "memory_checks"
+                        : scenario->plan                       ? "plan: true, which has it as a part"
+                                                               : NULL;
+    return (!scenario->audit && !scenario->fill) || !clash ||
+           node_fail(node_find(root, key), "%s does not go with %s", key, clash);
 }
 
 struct scenario *scenario_parse(const char *path, const char *bytes, size_t size, struct error *err)

@@ -53,9 +53,9 @@ struct scenario {
     int64_t trials;            /* trials; 0, which lets the campaign choose */
     bool guard;                /* guard; true */
     bool memory_checks;        /* memory_checks; false */
-    enum audit_mode audit; /* audit; none */
-    int fill; /* fill; 0, for none */
-    uint32_t fail_on; /* fail_on, as a bit for each kind */
+    enum audit_mode audit;     /* audit; none */
+    int fill;                  /* fill; 0, for none */
+    uint32_t fail_on;          /* fail_on, as a bit for each kind */
     bool fork;                 /* fork: false starts every trial fresh; true */
     bool plan;                 /* plan: true runs the built-in plan, as for a bare workload; false */
     double timeout;            /* timeout, in seconds; 0, which adapts */

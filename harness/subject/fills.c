@@ -27,7 +27,9 @@ void fills_free(struct subject *subject)
 static char *key_of(const struct event *event)
 {
     uint64_t role = event->record.as.given.output_role;
-    return role == OUTPUT_EXPECTED || role == OUTPUT_UNSPLIT ? NULL : g_strdup_printf("%" PRId64 " %s", event->record.step, event_text(event, 0));
+    return role == OUTPUT_EXPECTED || role == OUTPUT_UNSPLIT
+               ? NULL
+               : g_strdup_printf("%" PRId64 " %s", event->record.step, event_text(event, 0));
 }
 
 /* On a job of its own, since the asking job's outputs are still on disk. */
@@ -41,10 +43,12 @@ static void run_with_zeros(struct subject *subject, const struct trial *filled, 
     job_start(&job, subject);
     AUTO(observation) seen = rerun(&job.rerunner, &trial);
     if (!seen.reached_shutdown && !seen.interrupted)
-        unchecked_add(&subject->knowledge.unchecked, "unwritten memory", "The steps did not get through with memory filled with zeros.");
+        unchecked_add(&subject->knowledge.unchecked, "unwritten memory",
+                      "The steps did not get through with memory filled with zeros.");
     log_foreach (evidence_root(&seen.evidence), event, RECORD_OUTPUT) {
         g_autofree char *key = key_of(event);
-        struct tolerance tolerance = scenario_tolerance(subject->scenario, event_text(event, 0), event_whole(event));
+        struct tolerance tolerance =
+            scenario_tolerance(subject->scenario, event_text(event, 0), event_whole(event));
         AUTO(tensor) tensor = {0};
         if (!key || !evidence_read_tensor(&seen.evidence, event, &tensor))
             continue;
@@ -67,13 +71,16 @@ static bool is_repeatable(struct subject *subject, const struct trial *trial, co
     return !strings_contain(&zeroed->unrepeatable, name);
 }
 
-static void compare_output(struct subject *subject, const struct trial *trial, struct observation *seen, const struct event *event)
+static void compare_output(struct subject *subject, const struct trial *trial, struct observation *seen,
+                           const struct event *event)
 {
     g_autofree char *key = key_of(event);
-    struct given given = given_of(subject, seen, event->record.as.given.case_number, event_text(event, 0), event_whole(event));
+    struct given given =
+        given_of(subject, seen, event->record.as.given.case_number, event_text(event, 0), event_whole(event));
     const struct tensor *reference = key ? case_outputs_find(&subject->zeroed->outputs, key) : NULL;
     AUTO(tensor) actual = {0}, expected = {0};
-    if (!reference || given.is.case_number >= knowledge_case_count(&subject->knowledge) || !given_read_tensor(&given, event, &actual))
+    if (!reference || given.is.case_number >= knowledge_case_count(&subject->knowledge) ||
+        !given_read_tensor(&given, event, &actual))
         return;
     struct comparison comparison = compare_tensors(reference, &actual, given.is.tolerance);
     if (comparison.equal)
@@ -83,7 +90,10 @@ static void compare_output(struct subject *subject, const struct trial *trial, s
     if (is_repeatable(subject, trial, given.is.name))
         given_add_difference(&given, REFERENCE_FRESH, comparison.summary)->expected = tensor_copy(&expected);
     else
-        unchecked_add_output(&subject->knowledge.unchecked, given.is.name, "\"%s\" differs between runs with the same fill, so a read of unwritten memory may be missed.", given.is.name);
+        unchecked_add_output(
+            &subject->knowledge.unchecked, given.is.name,
+            "\"%s\" differs between runs with the same fill, so a read of unwritten memory may be missed.",
+            given.is.name);
 }
 
 void fills_compare(struct subject *subject, const struct trial *trial, struct observation *seen)

@@ -1,5 +1,5 @@
-/* fills.h: holds the outputs of a trial with fills against those of the same trial with zeros. A fresh process
- * would not do, since what it finds in unwritten memory is anything. */
+/* fills.h: holds the outputs of a trial with fills against those of the same trial with zeros. A fresh
+ * process would not do, since what it finds in unwritten memory is anything. */
 #ifndef GILROY_SUBJECT_FILLS_H
 #define GILROY_SUBJECT_FILLS_H
 

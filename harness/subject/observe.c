@@ -47,7 +47,10 @@ struct observation observe_process(struct job *job, const struct trial *trial, c
     const struct process_header *header = &evidence_root(evidence)->header;
     evidence->facts = (struct trial_facts){subject->name,
                                            .is_program = is_program,
-                                           .guard = trial->mix.guard, .audit = trial->audit, .filled = trial->fill.on, .fail_on = trial->mix.fail_on,
+                                           .guard = trial->mix.guard,
+                                           .audit = trial->audit,
+                                           .filled = trial->fill.on,
+                                           .fail_on = trial->mix.fail_on,
                                            .is_survey = trial_race_task(trial) == RACE_TASK_SURVEY,
                                            .lenient = trial->lenient,
                                            .small_is_minor = !trial->mix.oom.has_min_size};

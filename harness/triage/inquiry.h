@@ -22,7 +22,7 @@ struct inquiry {
     struct lineage lineage;    /* of its process */
     uint64_t held_at;          /* see proof_held_at */
     bool needs_threads;        /* reruns on one thread did not show it */
-    struct further *further; /* or NULL; whoever opened the inquiry enters and frees it */
+    struct further *further;   /* or NULL; whoever opened the inquiry enters and frees it */
     bool hurried;              /* the run ends at its first finding */
 };
 

@@ -1,6 +1,6 @@
 #include "triage/leak.h"
 
-#include "detect/draft.h"
+#include "detect/growth.h"
 #include "evidence/stacks.h"
 #include "finding/identity.h"
 
@@ -14,8 +14,9 @@ static bool note_bounded_caches(struct knowledge *knowledge, const struct observ
     log_foreach (evidence_root(&seen->evidence), event, RECORD_LEAK) {
         if (event->record.as.leak.holding != HOLDING_BOUNDED)
             continue;
-        knowledge_note(knowledge, "Memory grows, and is held by a bounded cache: %s keeps at most %" PRIu64 " entries.",
-                       *event_text(event, 1) ? event_text(event, 1) : event_text(event, 2), event->record.as.leak.bound);
+        knowledge_note(
+            knowledge, "Memory grows, and is held by a bounded cache: %s keeps at most %" PRIu64 " entries.",
+            *event_text(event, 1) ? event_text(event, 1) : event_text(event, 2), event->record.as.leak.bound);
         any = true;
     }
     return any;
@@ -42,8 +43,8 @@ static void adopt_from_audit(struct inquiry *inquiry, struct sighting *better)
     sightings->items[at] = sightings->items[--sightings->count];
 }
 
-/* For growth that no block accounts for, as in a library's own pool. A cache that is still filling looks like a
- * leak, until it is given longer. */
+/* For growth that no block accounts for, as in a library's own pool. A cache that is still filling looks like
+ * a leak, until it is given longer. */
 static bool goes_on_growing(struct inquiry *inquiry)
 {
     struct trial longer = inquiry->trial;
@@ -53,9 +54,10 @@ static bool goes_on_growing(struct inquiry *inquiry)
     longer.finalize = false;
     AUTO(observation) seen = inquiry_rerun(inquiry, &longer);
     struct sighting *again = observation_find(&seen, inquiry->sighting->finding);
-    if (again)
+    if (again) {
+        again->finding->leak = growth_measure(evidence_root(&seen.evidence));
         inquiry_adopt(inquiry, &longer, &seen, again);
-    else if (inquiry->broke)
+    } else if (inquiry->broke)
         unchecked_add(&inquiry->rerunner->knowledge->unchecked, "leaks",
                       "Memory grew, and the longer trial that tells a leak from a cache did not finish.");
     return again || (seen.steps < 2 * inquiry->steps && !inquiry->broke);
@@ -79,7 +81,8 @@ bool leak_identify(struct inquiry *inquiry)
         return !is_suspicion && goes_on_growing(inquiry);
     const struct observation *seen = audit(inquiry);
     bool bounded = note_bounded_caches(knowledge, seen);
-    struct sighting *named = is_suspicion ? innermost(seen->sightings) : observation_find(seen, inquiry->sighting->finding);
+    struct sighting *named =
+        is_suspicion ? innermost(seen->sightings) : observation_find(seen, inquiry->sighting->finding);
     if (named && !is_suspicion)
         text_set(&named->finding->former_title, inquiry->sighting->finding->title);
     if (named)
@@ -100,6 +103,8 @@ static void keep_crash(struct sighting *cause, const struct finding *crash)
 static bool count_falls(struct inquiry *inquiry)
 {
     struct trial quick = trial_for_audit(&inquiry->trial, AUDIT_SUSPECT, false);
+    /* Nobody has asked for this one, so nothing goes unchecked if it crashes too. */
+    quick.mix.audit = AUDIT_MODE_NONE;
     AUTO(observation) seen = inquiry_rerun(inquiry, &quick);
     const struct event *audited = log_first(evidence_root(&seen.evidence), RECORD_AUDITED);
     if (!audited || !audited->record.as.audited.falls)
@@ -127,7 +132,8 @@ static bool reference_is_borrowed(struct inquiry *inquiry)
     AUTO(trace) trace = trace_of_event(event);
     struct sighting cause = {draft_new(KIND_REFCOUNT, &trace, 0), .when = inquiry->sighting->when};
     g_autofree char *name = frame_label(cause.finding->culprit);
-    draft_title(cause.finding, "%s %s a reference to a %s that it does not own", name, event->record.as.borrowed.is_result ? "returns" : "drops", event_text(event, 0));
+    draft_title(cause.finding, "%s %s a reference to a %s that it does not own", name,
+                event->record.as.borrowed.is_result ? "returns" : "drops", event_text(event, 0));
     draft_note(cause.finding, "With that reference made up for, the steps did not crash.");
     keep_crash(&cause, inquiry->sighting->finding);
     identity_absorb(cause.finding, inquiry->sighting->finding, MAX_ALIASES);
@@ -140,8 +146,10 @@ static bool reference_is_borrowed(struct inquiry *inquiry)
 bool leak_explain_crash(struct inquiry *inquiry)
 {
     const struct sighting *crash = inquiry->sighting;
-    if (!inquiry->rerunner->hunt || !crash->finding->signal || trial_has_faults(&inquiry->trial) || !pace_allows_extras(&inquiry->rerunner->knowledge->pace))
+    if (!inquiry->rerunner->hunt || !crash->finding->signal || trial_has_faults(&inquiry->trial) ||
+        !pace_allows_extras(&inquiry->rerunner->knowledge->pace))
         return false;
-    bool is_innocent = crash->first_bad_act || crash->in_allocator || !crash->finding->culprit || crash->finding->wanders;
+    bool is_innocent =
+        crash->first_bad_act || crash->in_allocator || !crash->finding->culprit || crash->finding->wanders;
     return count_falls(inquiry) || (is_innocent && !inquiry->needs_threads && reference_is_borrowed(inquiry));
 }

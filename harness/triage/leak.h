@@ -1,4 +1,5 @@
-/* leak.h: the reruns that tell a leak from a cache and name its culprit, and that trace a crash to a count. */
+/* leak.h: the reruns that tell a leak from a cache and name its culprit, and that trace a crash to a count.
+ */
 #ifndef GILROY_TRIAGE_LEAK_H
 #define GILROY_TRIAGE_LEAK_H
 

@@ -68,9 +68,10 @@ static bool other_side_is_clean(const struct rerunner *rerunner, struct hold hol
 static void name_group(const struct hunt *hunt, const struct write *write, struct race *race)
 {
     list_foreach (other, hunt->writes) {
-        g_autofree char *name = race->memory == RACE_STATIC && other->variable && writes_share_call(write, other)
-                                    ? race_static_name(other->variable)
-                                    : NULL;
+        g_autofree char *name =
+            race->memory == RACE_STATIC && other->variable && writes_share_call(write, other)
+                ? race_static_name(other->variable)
+                : NULL;
         if (name && !text_equals(name, race->variable) && race->group.count < MAX_ALIASES)
             strings_add_once(&race->group, "%s", name);
     }
@@ -86,13 +87,19 @@ static void mark_solved(const struct hunt *hunt, const struct write *write, stru
                     other->solved = solved;
 }
 
-/* A write with the GIL is held some way further on, and what did the harm may have come in between, unseen. So
- * its thread must go on to use the variable in that step, or else a hold at the very write must do harm too. */
-static bool is_needed_later(const struct rerunner *rerunner, const struct hold *hold, const struct process_log *log)
+/* A write with the GIL is held some way further on, and what did the harm may have come in between, unseen.
+ * So its thread must go on to use the variable in that step, or else a hold at the very write must do harm
+ * too. */
+static bool is_needed_later(const struct rerunner *rerunner, const struct hold *hold,
+                            const struct process_log *log)
 {
-    const struct event *write = log_first(log, RECORD_HOLD), *next = log_last_before(log, NULL, RECORD_ACCESS);
-    if (!hold->write->is.site.with_gil || (next->record.as.access.resumed && next->record.step == write->record.step && next->record.frame_count &&
-        next->frames[0].offset - hold->write->is.site.offset + RACE_CODE_BYTES > (uint64_t)2 * RACE_CODE_BYTES))
+    const struct event *write = log_first(log, RECORD_HOLD),
+                       *next = log_last_before(log, NULL, RECORD_ACCESS);
+    if (!hold->write->is.site.with_gil ||
+        (next->record.as.access.resumed && next->record.step == write->record.step &&
+         next->record.frame_count &&
+         next->frames[0].offset - hold->write->is.site.offset + RACE_CODE_BYTES >
+             (uint64_t)2 * RACE_CODE_BYTES))
         return true;
     struct trial control = hunt_hold(rerunner, hold);
     control.race.at_once = true;

@@ -10,14 +10,16 @@ static void describe(struct finding *finding, const char *path, const struct eve
 {
     AUTO(trace) trace = trace_of_event(write);
     int culprit = trace_called_library(&trace), writer = trace_direct_culprit(&trace);
-    g_autofree char *name = frame_label(trace_frame(&trace, culprit)), *inner = frame_label(trace_frame(&trace, writer));
+    g_autofree char *name = frame_label(trace_frame(&trace, culprit)),
+                    *inner = frame_label(trace_frame(&trace, writer));
     draft_detail(finding, "changed", "%s, by an earlier step", path);
     draft_note(finding, "With %s put back after each step, the output is right.", path);
     if (!write)
         return;
     draft_add_stack(finding, &trace, "The write");
     if (trace.python)
-        draft_detail(finding, "written by", "%s, at %s:%" PRId64, inner, path_name(trace.python->file), trace.python->line);
+        draft_detail(finding, "written by", "%s, at %s:%" PRId64, inner, path_name(trace.python->file),
+                     trace.python->line);
     if (culprit < 0)
         return;
     object_set(&finding->culprit, trace_frame(&trace, culprit));
@@ -40,8 +42,10 @@ void stray_explain(struct inquiry *inquiry)
         trial.audit.buffer = event->record.as.stray.buffer;
         trial.audit.offset = event->record.as.stray.offset;
         AUTO(observation) seen = inquiry_rerun(inquiry, &trial);
-        if (seen.reached_shutdown && !observation_find(&seen, inquiry->sighting->finding) && !observation_find_kind(&seen, KIND_EXCEPTION)) {
-            describe(inquiry->sighting->finding, event_text(event, 0), log_first(evidence_root(&seen.evidence), RECORD_ACCESS));
+        if (seen.reached_shutdown && !observation_find(&seen, inquiry->sighting->finding) &&
+            !observation_find_kind(&seen, KIND_EXCEPTION)) {
+            describe(inquiry->sighting->finding, event_text(event, 0),
+                     log_first(evidence_root(&seen.evidence), RECORD_ACCESS));
             return;
         }
     }

@@ -161,8 +161,8 @@ static void count_hit(struct finding *finding, const struct sighting *sighting, 
 {
     const struct finding *sighted = sighting->finding;
     const struct frame *place = sighted->race || sighting->harmed_at ? sighting->harmed_at
-                                : sighted->culprit ? sighted->culprit
-                                                   : innermost(sighted->stack);
+                                : sighted->culprit                   ? sighted->culprit
+                                                                     : innermost(sighted->stack);
     /* What also happens with no failure kept this one from being judged. */
     if (seen->sightings.after_fault == sighting->harm && !finding_is(finding, KIND_OOM))
         seen->sightings.after_fault = HARM_NOT_REACHED;

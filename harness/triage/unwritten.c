@@ -16,7 +16,8 @@ static bool try_fill(struct search *search, struct fill_settings fill)
     struct trial trial = search->trial;
     trial.fill = fill;
     struct observation seen = inquiry_rerun(search->inquiry, &trial);
-    bool shows = observation_find(&seen, search->inquiry->sighting->finding) && log_first(evidence_root(&seen.evidence), RECORD_FILLED);
+    bool shows = observation_find(&seen, search->inquiry->sighting->finding) &&
+                 log_first(evidence_root(&seen.evidence), RECORD_FILLED);
     observation_free(shows ? &search->seen : &seen);
     if (shows) {
         search->trial = trial;
@@ -32,7 +33,9 @@ static struct fill_range span_of(const struct search *search, enum fill_axis axi
     log_foreach (evidence_root(&search->seen.evidence), event, RECORD_FILLED) {
         const struct filled_payload *filled = &event->record.as.filled;
         span.first = MIN(span.first, axis == FILL_BY_ORIGIN ? filled->origin : UINT64_MAX);
-        span.last = MAX(span.last, axis == FILL_BY_ORIGIN ? filled->origin : axis == FILL_BY_NUMBER ? filled->last_number : filled->extent - 1);
+        span.last = MAX(span.last, axis == FILL_BY_ORIGIN   ? filled->origin
+                                   : axis == FILL_BY_NUMBER ? filled->last_number
+                                                            : filled->extent - 1);
     }
     span.last = MIN(span.last, search->trial.fill.ranges[axis].last);
     return span;
@@ -41,7 +44,8 @@ static struct fill_range span_of(const struct search *search, enum fill_axis axi
 /* Origins are hashes, so half of their range has about half of them. It stops where neither half will do. */
 static void narrow(struct search *search, enum fill_axis axis)
 {
-    for (struct fill_range span; span = span_of(search, axis), span.first < span.last && !search->inquiry->broke;) {
+    for (struct fill_range span;
+         span = span_of(search, axis), span.first < span.last && !search->inquiry->broke;) {
         struct fill_settings lower = search->trial.fill, upper = lower;
         uint64_t middle = span.first + (span.last - span.first) / 2;
         lower.ranges[axis] = (struct fill_range){span.first, middle};
@@ -64,8 +68,12 @@ static void describe(struct finding *finding, const struct search *search)
     AUTO_OBJECT struct finding *place = draft_new(KIND_MISMATCH, &allocation, trace_block_owner(&allocation));
     enum fill_area area = search->trial.fill.area;
     bool is_own = trace_is_users_empty(&allocation);
-    g_autofree char *line = place->python ? g_strdup_printf("%s:%" PRId64, path_name(place->python->file), place->python->line) : g_strdup("before the steps");
-    g_autofree char *owner = is_own ? g_strconcat("the workload's own empty() at ", line, NULL) : place->culprit ? frame_label(place->culprit) : g_strdup(line);
+    g_autofree char *line =
+        place->python ? g_strdup_printf("%s:%" PRId64, path_name(place->python->file), place->python->line)
+                      : g_strdup("before the steps");
+    g_autofree char *owner = is_own           ? g_strconcat("the workload's own empty() at ", line, NULL)
+                             : place->culprit ? frame_label(place->culprit)
+                                              : g_strdup(line);
     g_autofree char *size = g_strdup_printf("%" PRIu64 " bytes", filled->record.as.filled.size);
     g_autofree char *what = g_strdup_printf(wordings[area], size, owner);
     *finding->unwritten = (struct unwritten){(int64_t)(filled->record.as.filled.size & INT64_MAX), area};
@@ -77,10 +85,13 @@ static void describe(struct finding *finding, const struct search *search)
         object_set(&finding->python, place->python);
     if (allocation.frames.count)
         draft_add_stack(finding, &allocation, "Allocated");
-    draft_detail(finding, "offset", "%" PRIu64, (area == FILL_BEYOND ? filled->record.as.filled.size : 0) + search->trial.fill.ranges[FILL_BY_OFFSET].first);
+    draft_detail(finding, "offset", "%" PRIu64,
+                 (area == FILL_BEYOND ? filled->record.as.filled.size : 0) +
+                     search->trial.fill.ranges[FILL_BY_OFFSET].first);
     if (filled != log_last_before(log, NULL, RECORD_FILLED))
         draft_note(finding, "It takes blocks from other places too: none alone changed the output.");
-    const struct frame *reader = trace_called_library(&read) < 0 ? NULL : trace_frame(&read, trace_direct_culprit(&read));
+    const struct frame *reader =
+        trace_called_library(&read) < 0 ? NULL : trace_frame(&read, trace_direct_culprit(&read));
     g_autofree char *name = frame_label(reader);
     if (!reader)
         return;
@@ -88,7 +99,8 @@ static void describe(struct finding *finding, const struct search *search)
     draft_detail(finding, "read by", "%s in %s", name, reader->module);
     /* Whoever allocated it is not at fault for a read outside its life or its bounds. */
     if (area != FILL_NEW) {
-        draft_title(finding, "output \"%s\" depends on what %s reads from %s", finding->mismatch->output, name, what);
+        draft_title(finding, "output \"%s\" depends on what %s reads from %s", finding->mismatch->output,
+                    name, what);
         object_set(&finding->culprit, reader);
         object_set(&finding->caller, trace_frame(&read, trace_caller(&read, trace_direct_culprit(&read))));
     }
@@ -118,14 +130,17 @@ static void name_block(struct inquiry *inquiry)
 bool unwritten_explain(struct inquiry *inquiry)
 {
     const struct knowledge *knowledge = inquiry->rerunner->knowledge;
-    bool may_try = inquiry->rerunner->hunt && pace_allows_extras(&knowledge->pace) && inquiry->sighting->wrong->reference != REFERENCE_AGAINST;
+    bool may_try = inquiry->rerunner->hunt && pace_allows_extras(&knowledge->pace) &&
+                   inquiry->sighting->wrong->reference != REFERENCE_AGAINST;
     for (int64_t turn = 0; turn < 2 && may_try && !inquiry->trial.fill.on; turn++) {
         struct trial filled = trial_with_fills(&inquiry->trial, trial_fill_bytes[turn]);
         inquiry_recurs(inquiry, &filled, 1, true);
     }
     if (!inquiry->sighting->finding->unwritten)
         return false;
-    draft_note(inquiry->sighting->finding, "It changes when memory that no step should read is filled with 0x%02x in place of zeros.", inquiry->trial.fill.byte);
+    draft_note(inquiry->sighting->finding,
+               "It changes when memory that no step should read is filled with 0x%02x in place of zeros.",
+               inquiry->trial.fill.byte);
     name_block(inquiry);
     return true;
 }

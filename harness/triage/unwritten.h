@@ -4,7 +4,8 @@
 
 #include "triage/inquiry.h"
 
-/* For a mismatch. Returns whether it does; the inquiry then has a trial with fills, and the finding a culprit. */
+/* For a mismatch. Returns whether it does; the inquiry then has a trial with fills, and the finding a
+ * culprit. */
 bool unwritten_explain(struct inquiry *inquiry);
 
 #endif

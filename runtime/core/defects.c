@@ -15,6 +15,9 @@ static const struct {
     [DEFECT_REFRESH_MOST] = {"refresh-most", 1U << DEFECT_WORKER_ABORT},
     [DEFECT_UNLOCKED_GRADIENT] = {"unlocked-gradient", 0},
     [DEFECT_SHARED_STAGING] = {"shared-staging", 0},
+    [DEFECT_KEPT_VIEW] = {"kept-view", 0},
+    [DEFECT_BORROWED_SELF] = {"borrowed-self", 0},
+    [DEFECT_UNWRITTEN_TAIL] = {"unwritten-tail", 0},
 };
 
 static unsigned selected;

@@ -1,6 +1,7 @@
 /* reference.tensor and reference.uniform */
 #include "python/bindings.h"
 
+#include "core/defects.h"
 #include "python/gil.h"
 
 static void borrowed_bytes_delete(void *bytes)
@@ -24,7 +25,8 @@ static PyObject *float_bytes(PyObject *data)
     else if (format)
         PyErr_Format(PyExc_TypeError, "the data must be float32 or raw bytes, not of format %R", format);
     Py_XDECREF(format);
-    Py_XDECREF(view);
+    if (!defect_is_on(DEFECT_KEPT_VIEW))
+        Py_XDECREF(view);
     return bytes;
 }
 

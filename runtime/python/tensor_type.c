@@ -113,8 +113,20 @@ __attribute__((noinline)) static void tensor_stage(char *to, const char *from, s
     }
 }
 
+/* Eight floats at a time, with no loop for the rest. */
+__attribute__((noinline)) static PyObject *tensor_copy_vectors(const struct tensor *host)
+{
+    size_t size = tensor_bytes(host);
+    PyObject *bytes = PyBytes_FromStringAndSize(NULL, (Py_ssize_t)size);
+    if (bytes)
+        memcpy(PyBytes_AsString(bytes), host->data, size - size % (8 * sizeof(float)));
+    return bytes;
+}
+
 static PyObject *bytes_of(const struct tensor *host)
 {
+    if (defect_is_on(DEFECT_UNWRITTEN_TAIL))
+        return tensor_copy_vectors(host);
     bool staged = defect_is_on(DEFECT_SHARED_STAGING);
     PyObject *bytes =
         PyBytes_FromStringAndSize(staged ? NULL : (char *)host->data, (Py_ssize_t)tensor_bytes(host));
@@ -166,7 +178,8 @@ static PyObject *tensor_require_grad(PyObject *self, PyObject *unused)
 {
     (void)unused;
     unwrap(self)->requires_grad = true;
-    Py_INCREF(self);
+    if (!defect_is_on(DEFECT_BORROWED_SELF))
+        Py_INCREF(self);
     return self;
 }
 

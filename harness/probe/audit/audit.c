@@ -20,7 +20,8 @@ static bool seeks_leaks(void)
 
 void audit_prepare_early(void)
 {
-    audit_on = probe.root && !instructions->service && (instructions->race.ledger || instructions->audit.task == AUDIT_LEAKS);
+    audit_on = probe.root && !instructions->service &&
+               (instructions->race.ledger || instructions->audit.task == AUDIT_LEAKS);
 }
 
 void audit_prepare(void)
@@ -36,7 +37,8 @@ void audit_enter_thread(void)
     self.busy++;
     if (instructions->fill.on || seeks_leaks())
         numpy_pool_bypass();
-    if (instructions->fill.narrowed || instructions->audit.task == AUDIT_LEAKS || instructions->audit.task == AUDIT_BORROWED)
+    if (instructions->fill.narrowed || instructions->audit.task == AUDIT_LEAKS ||
+        instructions->audit.task == AUDIT_BORROWED)
         lines_follow();
     self.busy--;
 }
@@ -55,7 +57,9 @@ static bool is_followed(void)
 
 size_t audit_padded(size_t size)
 {
-    return is_followed() && instructions->fill.on && size < SIZE_MAX - FILL_BEYOND_BYTES ? size + FILL_BEYOND_BYTES : size;
+    return is_followed() && instructions->fill.on && size < SIZE_MAX - FILL_BEYOND_BYTES
+               ? size + FILL_BEYOND_BYTES
+               : size;
 }
 
 /* An import allocates millions of blocks, nearly all for the interpreter, and each frame costs time. */
@@ -64,7 +68,9 @@ static void note_for_race(struct block block)
     bool in_import = probe.state->header.stage < STAGE_SETUP;
     if (block.sort == BLOCK_OBJECT || block.sort > BLOCK_MAPPING)
         return;
-    block.origin = in_import && block.sort == BLOCK_PYMEM ? 0 : origins_here(in_import ? FRAMES_IN_IMPORT : MAX_BLOCK_FRAMES);
+    block.origin = in_import && block.sort == BLOCK_PYMEM
+                       ? 0
+                       : origins_here(in_import ? FRAMES_IN_IMPORT : MAX_BLOCK_FRAMES);
     ledger_add(block);
 }
 
@@ -103,7 +109,8 @@ bool audit_takes(void *start)
     if (!instructions->fill.on || self.busy)
         return false;
     self.busy++;
-    fill_freed(block.start ? block : (struct block){(uintptr_t)start, .size = libc()->malloc_usable_size(start)});
+    fill_freed(block.start ? block
+                           : (struct block){(uintptr_t)start, .size = libc()->malloc_usable_size(start)});
     self.busy--;
     return true;
 }

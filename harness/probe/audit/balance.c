@@ -34,7 +34,9 @@ void balance_note_block(const struct block *block)
         young[at] = block->start;
     for (struct account *account = accounts; account < accounts + account_count; account++) {
         uintptr_t address = block->start + account->leak->object_offset;
-        bool is_new = block->sort == BLOCK_OBJECT && block->origin && block->origin == account->leak->object_origin && account->object_count < WATCHED_OBJECTS;
+        bool is_new = block->sort == BLOCK_OBJECT && block->origin &&
+                      block->origin == account->leak->object_origin &&
+                      account->object_count < WATCHED_OBJECTS;
         for (uint32_t i = 0; i < account->object_count; i++)
             is_new &= account->objects[i] != address;
         if (is_new)
@@ -55,7 +57,8 @@ static int64_t sum_counts(struct account *account)
 {
     int64_t sum = 0;
     for (uint32_t i = account->object_count; i-- > 0;) {
-        if (account->leak->value || ledger_find(account->objects[i] - account->leak->object_offset).origin == account->leak->object_origin)
+        if (account->leak->value || ledger_find(account->objects[i] - account->leak->object_offset).origin ==
+                                        account->leak->object_origin)
             sum += objects_count((object *)account->objects[i]);
         else
             account->objects[i] = account->objects[--account->object_count];
@@ -65,7 +68,8 @@ static int64_t sum_counts(struct account *account)
 
 static int compare_addresses(const void *left, const void *right)
 {
-    return (*(const uintptr_t *)left > *(const uintptr_t *)right) - (*(const uintptr_t *)left < *(const uintptr_t *)right);
+    return (*(const uintptr_t *)left > *(const uintptr_t *)right) -
+           (*(const uintptr_t *)left < *(const uintptr_t *)right);
 }
 
 /* An object on a free list still has its old pointers. */
@@ -81,12 +85,15 @@ static void take_stock(void)
     uint32_t count = MIN(LOAD(young_count), YOUNG_BLOCKS), kept = 0;
     qsort(young, count, sizeof *young, compare_addresses);
     for (uint32_t at = 0; at < count; at++) {
-        struct block block = kept && young[kept - 1] == young[at] ? (struct block){0} : ledger_find(young[at]);
+        struct block block =
+            kept && young[kept - 1] == young[at] ? (struct block){0} : ledger_find(young[at]);
         if (block.start)
             young[kept++] = block.start;
         const uintptr_t *words = (const uintptr_t *)block.start;
-        for (size_t i = 0, end = is_dead(&block) ? 0 : MIN(block.size, SCANNED_BYTES) / sizeof *words; i < end; i++)
-            for (struct account *account = accounts; words[i] && account < accounts + account_count; account++)
+        for (size_t i = 0, end = is_dead(&block) ? 0 : MIN(block.size, SCANNED_BYTES) / sizeof *words;
+             i < end; i++)
+            for (struct account *account = accounts; words[i] && account < accounts + account_count;
+                 account++)
                 account->surplus -= has_object(account, words[i]);
     }
     STORE(young_count, kept);
@@ -108,7 +115,8 @@ static bool open_books(const struct native_call *call)
 static void add_blame(struct account *account, const struct native_call *call, int64_t imbalance)
 {
     struct blame *blame = account->blames;
-    while (blame < account->blames + BLAMED_CALLS - 1 && blame->entry && (blame->entry != call->entry || blame->line != call->line))
+    while (blame < account->blames + BLAMED_CALLS - 1 && blame->entry &&
+           (blame->entry != call->entry || blame->line != call->line))
         blame++;
     if (blame < account->blames + BLAMED_CALLS - 1)
         *blame = (struct blame){call->entry, call->line, blame->sum + imbalance};
@@ -138,7 +146,9 @@ static int64_t sign_of(const struct leak *leak)
 static void choose_call(const struct account *account, int64_t passes_per_quarter)
 {
     struct leak *leak = account->leak;
-    int64_t sign = sign_of(leak), wanted = leak->value ? sign * leak->is.amounts[1] * PASSES / passes_per_quarter : PASSES, least = INT64_MAX;
+    int64_t sign = sign_of(leak),
+            wanted = leak->value ? sign * leak->is.amounts[1] * PASSES / passes_per_quarter : PASSES,
+            least = INT64_MAX;
     for (const struct blame *blame = account->blames; blame->entry; blame++) {
         int64_t distance = llabs(sign * blame->sum - wanted);
         if (sign * blame->sum > 0 && distance < least) {
@@ -160,7 +170,8 @@ static struct {
 static bool follow_if_guilty(const struct native_call *call)
 {
     const struct leak *leak = close_up.account->leak;
-    if (call->entry != leak->entry || call->line != leak->line || leak->change.count || close_up.instructions > FOLLOWED_INSTRUCTIONS)
+    if (call->entry != leak->entry || call->line != leak->line || leak->change.count ||
+        close_up.instructions > FOLLOWED_INSTRUCTIONS)
         return false;
     close_up.first_counts = close_up.counts = sum_counts(close_up.account);
     close_up.open = 0;
@@ -170,7 +181,8 @@ static bool follow_if_guilty(const struct native_call *call)
 /* In a hook, this thread may have the ledger's lock. */
 static bool look_after_instruction(void)
 {
-    int64_t counts = self.busy > 1 ? close_up.counts : sum_counts(close_up.account), change = (counts - close_up.counts) * sign_of(close_up.account->leak);
+    int64_t counts = self.busy > 1 ? close_up.counts : sum_counts(close_up.account),
+            change = (counts - close_up.counts) * sign_of(close_up.account->leak);
     close_up.counts = counts;
     if (change > 0 && close_up.open < OPEN_CHANGES) {
         close_up.changes[close_up.open] = stack_capture_interrupted(false);
@@ -186,16 +198,19 @@ static void keep_open_change(const struct native_call *call, UNUSED uintptr_t re
 {
     struct leak *leak = close_up.account->leak;
     /* Where the mistake is a change that was not made, there is none to show. */
-    if (call->entry == leak->entry && call->line == leak->line && close_up.open && !leak->change.count && (close_up.counts - close_up.first_counts) * sign_of(leak) > 0)
+    if (call->entry == leak->entry && call->line == leak->line && close_up.open && !leak->change.count &&
+        (close_up.counts - close_up.first_counts) * sign_of(leak) > 0)
         leak->change = close_up.changes[0];
 }
 
 void balance_find_calls(struct leaks *leaks, void (*take_pass)(void))
 {
-    static const struct call_observer books = {open_books, close_books, NULL}, closely = {follow_if_guilty, keep_open_change, look_after_instruction};
+    static const struct call_observer books = {open_books, close_books, NULL},
+                                      closely = {follow_if_guilty, keep_open_change, look_after_instruction};
     for (struct leak *leak = leaks->items; leak < leaks->items + leaks->count; leak++)
         if (leak->is.holding == HOLDING_UNBALANCED)
-            accounts[account_count++] = (struct account){leak, {(uintptr_t)leak->value}, .object_count = leak->value != NULL};
+            accounts[account_count++] =
+                (struct account){leak, {(uintptr_t)leak->value}, .object_count = leak->value != NULL};
     if (!account_count)
         return;
     STORE(on, true);

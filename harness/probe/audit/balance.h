@@ -6,7 +6,8 @@
 #include "probe/audit/leak.h"
 #include "probe/features/ledger.h"
 
-/* For each leak that is HOLDING_UNBALANCED, after calls_find_entries. Needs the GIL, and takes several passes. */
+/* For each leak that is HOLDING_UNBALANCED, after calls_find_entries. Needs the GIL, and takes several
+ * passes. */
 void balance_find_calls(struct leaks *leaks, void (*take_pass)(void));
 /* For each block that is allocated. Safe in hooks. */
 void balance_note_block(const struct block *block);

@@ -43,7 +43,8 @@ static void add_contents(struct near *near, object *value)
     for (ssize_t i = 0; i < count && i < NEAR_OBJECTS; i++)
         add(near, py.PyList_GetItem(referents, i));
     /* Many a native type has nothing to tell the collector. */
-    size_t size = count || modules_kind_at((uintptr_t)type) == MODULE_INTERPRETER ? 0 : objects_basic_size(value);
+    size_t size =
+        count || modules_kind_at((uintptr_t)type) == MODULE_INTERPRETER ? 0 : objects_basic_size(value);
     for (size_t offset = objects_header_size(); offset + sizeof value <= size; offset += sizeof value)
         add(near, objects_at(*(const uintptr_t *)((const char *)value + offset)));
 }
@@ -68,7 +69,8 @@ static void gather(struct near *near, const struct native_call *call)
     if (objects_at(call->arguments[1]))
         add(near, (object *)call->arguments[1]);
     else if (call->arguments[1] && call->arguments[2] <= FAST_ARGUMENTS)
-        stack_protect(add_fast_arguments, &(struct fast_call){near, (const uintptr_t *)call->arguments[1], call->arguments[2]});
+        stack_protect(add_fast_arguments,
+                      &(struct fast_call){near, (const uintptr_t *)call->arguments[1], call->arguments[2]});
     for (size_t hop = 0, at = 0; hop < HOPS; hop++)
         for (size_t end = near->count; at < end; at++)
             add_contents(near, near->items[at].value);
@@ -96,7 +98,8 @@ static void record(const struct native_call *call, object *value, bool is_result
     char python_stack[MAX_PYTHON_STACK];
     OWNED_TEXT char *type = python_type_name(value);
     lines_spell(call->line, python_stack, sizeof python_stack);
-    evidence_write(RECORD_BORROWED, .as.borrowed.is_result = is_result, .stack = &(struct stack){.count = 1, .frames = {call->entry}},
+    evidence_write(RECORD_BORROWED, .as.borrowed.is_result = is_result,
+                   .stack = &(struct stack){.count = 1, .frames = {call->entry}},
                    .python_stack = python_stack, .texts = TEXTS(type));
 }
 

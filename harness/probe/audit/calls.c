@@ -37,10 +37,12 @@ static struct tally *entry_at(uintptr_t address, bool add)
 static void add_entry(uintptr_t address, uint64_t flags)
 {
     const struct module *module = modules_find_loaded(address);
-    if (!module || module->kind != MODULE_LIBRARY || !modules_has_code(module, address - module->base, 1) || entry_at(address, false) ||
+    if (!module || module->kind != MODULE_LIBRARY || !modules_has_code(module, address - module->base, 1) ||
+        entry_at(address, false) ||
         (uintptr_t)_Unwind_FindEnclosingFunction((void *)(address + 1)) != address)
         return;
-    struct tally *entry = libc_protect_page(address, PROT_READ | PROT_WRITE | PROT_EXEC) ? entry_at(address, true) : NULL;
+    struct tally *entry =
+        libc_protect_page(address, PROT_READ | PROT_WRITE | PROT_EXEC) ? entry_at(address, true) : NULL;
     if (entry) {
         entry->count = IS_ENTRY | flags | *(const unsigned char *)address;
         addresses[entry - entries] = address;
@@ -64,10 +66,12 @@ void calls_find_entries(const struct census *census)
     for (size_t at = 0; at < census->count; at++) {
         object *value = census->items[at];
         OWNED object *type = py.PyObject_Type(value);
-        if (type == py.PyFunction_Type || py.PyType_IsSubtype(type, py.PyType_Type) || !(py._PyType_Lookup(type, call) || py._PyType_Lookup(type, get)))
+        if (type == py.PyFunction_Type || py.PyType_IsSubtype(type, py.PyType_Type) ||
+            !(py._PyType_Lookup(type, call) || py._PyType_Lookup(type, get)))
             continue;
         const uintptr_t *words = (const uintptr_t *)value;
-        for (size_t i = objects_header_size() / sizeof *words; i < MIN(objects_basic_size(value), SCANNED_BYTES) / sizeof *words; i++) {
+        for (size_t i = objects_header_size() / sizeof *words;
+             i < MIN(objects_basic_size(value), SCANNED_BYTES) / sizeof *words; i++) {
             if (words[i] % sizeof *words == 0 && words[i] >> 16)
                 stack_protect(add_row, (void *)words[i]);
             add_entry(words[i], 0);
@@ -83,11 +87,13 @@ static void enter(uintptr_t address, uint64_t flags, ucontext_t *context)
     /* A call may have been left by longjmp. */
     while (self.role == ROLE_INFERENCE && depth && frames[depth - 1].slot < (uintptr_t)slot)
         depth--;
-    if (!observer || self.busy || self.immune || self.role != ROLE_INFERENCE || depth == CALL_DEPTH || !gil_is_held() ||
-        modules_kind_at(*slot) != MODULE_INTERPRETER)
+    if (!observer || self.busy || self.immune || self.role != ROLE_INFERENCE || depth == CALL_DEPTH ||
+        !gil_is_held() || modules_kind_at(*slot) != MODULE_INTERPRETER)
         return;
     struct frame *frame = &frames[depth];
-    *frame = (struct frame){{address, lines_current(), depth++, .is_method = flags & IS_METHOD}, (uintptr_t)slot, .return_address = *slot};
+    *frame = (struct frame){{address, lines_current(), depth++, .is_method = flags & IS_METHOD},
+                            (uintptr_t)slot,
+                            .return_address = *slot};
     for (size_t i = 0; i < CALL_ARGUMENTS; i++)
         frame->call.arguments[i] = cpu_numbered_register(context, argument_registers[i]);
     *slot = landing;

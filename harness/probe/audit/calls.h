@@ -1,5 +1,6 @@
-/* calls.h: sees each call from the interpreter into a library begin and end, on the stepping thread. There is a
- * breakpoint on each function that Python's objects point to, and the call returns to another. x86-64 only. */
+/* calls.h: sees each call from the interpreter into a library begin and end, on the stepping thread. There is
+ * a breakpoint on each function that Python's objects point to, and the call returns to another. x86-64 only.
+ */
 #ifndef GILROY_PROBE_AUDIT_CALLS_H
 #define GILROY_PROBE_AUDIT_CALLS_H
 
@@ -10,14 +11,15 @@ enum { CALL_DEPTH = 64, CALL_ARGUMENTS = 3 };
 struct native_call {
     uintptr_t entry;
     uint32_t line;
-    size_t depth;    /* from 0, and under CALL_DEPTH */
-    bool is_method;  /* or a getter, so that its result is an object */
+    size_t depth;   /* from 0, and under CALL_DEPTH */
+    bool is_method; /* or a getter, so that its result is an object */
     uintptr_t arguments[CALL_ARGUMENTS];
 };
 
 /* These run in a trap handler, with the GIL and self.busy. Any may be NULL. */
 struct call_observer {
-    bool (*enter)(const struct native_call *call); /* true to have `step` after each of the call's instructions */
+    bool (*enter)(
+        const struct native_call *call); /* true to have `step` after each of the call's instructions */
     void (*leave)(const struct native_call *call, uintptr_t result);
     bool (*step)(void); /* false to have no more */
 };

@@ -26,7 +26,8 @@ static void add_hidden(struct census *near)
     for (size_t at = 0; at < near->count && near->count < NEAR_OBJECTS; at++) {
         object *value = near->items[at];
         OWNED object *type = py.PyObject_Type(value);
-        if (type == py.PyModule_Type || type == py.PyFunction_Type || py.PyType_IsSubtype(type, py.PyType_Type))
+        if (type == py.PyModule_Type || type == py.PyFunction_Type ||
+            py.PyType_IsSubtype(type, py.PyType_Type))
             continue;
         OWNED object *referents = objects_referents(value);
         for (ssize_t i = 0; referents && i < py.PySequence_Size(referents) && i < NEAR_OBJECTS / 16; i++)
@@ -44,10 +45,15 @@ static void add_hidden(struct census *near)
 static void add_static(void)
 {
     for (const struct module *module = NULL; (module = modules_next(module));) {
-        for (const ElfW(Phdr) *part = module->parts; module->kind == MODULE_LIBRARY && part < module->parts + module->part_count; part++) {
+        for (const ElfW(Phdr) *part = module->parts;
+             module->kind == MODULE_LIBRARY && part < module->parts + module->part_count; part++) {
             uintptr_t start = module->base + part->p_vaddr;
-            for (uintptr_t at = start + -start % sizeof at; part->p_type == PT_LOAD && part->p_flags & PF_W && at + objects_header_size() <= start + part->p_filesz; at += sizeof at)
-                if (objects_count((object *)at) && objects_count((object *)at) < RAISED_BY && objects_has_type(at))
+            for (uintptr_t at = start + -start % sizeof at;
+                 part->p_type == PT_LOAD && part->p_flags & PF_W &&
+                 at + objects_header_size() <= start + part->p_filesz;
+                 at += sizeof at)
+                if (objects_count((object *)at) && objects_count((object *)at) < RAISED_BY &&
+                    objects_has_type(at))
                     add_drift((object *)at, false);
         }
     }
@@ -85,7 +91,8 @@ const struct census *counts_census(void)
 
 struct drift *counts_next(struct drift *previous)
 {
-    for (struct drift *drift = previous ? previous + 1 : drifts; drift && drift < drifts + drift_count; drift++)
+    for (struct drift *drift = previous ? previous + 1 : drifts; drift && drift < drifts + drift_count;
+         drift++)
         if (drift->sign)
             return drift;
     return NULL;
@@ -125,8 +132,10 @@ static void count_pointers(const struct block *block, void *argument)
 {
     const struct pointer_search *search = argument;
     const uintptr_t *words = (const uintptr_t *)block->start;
-    for (size_t i = 0; block->sort <= BLOCK_OBJECT && block->size <= LARGEST_HOLDER && i < block->size / sizeof *words; i++)
-        for (size_t at = 0; words[i] >= search->lowest && words[i] <= search->highest && at < search->count; at++)
+    for (size_t i = 0;
+         block->sort <= BLOCK_OBJECT && block->size <= LARGEST_HOLDER && i < block->size / sizeof *words; i++)
+        for (size_t at = 0; words[i] >= search->lowest && words[i] <= search->highest && at < search->count;
+             at++)
             if (words[i] == (uintptr_t)search->drifts[at]->value)
                 search->drifts[at]->holders[BY_POINTERS] += search->sign;
 }
@@ -159,7 +168,8 @@ void counts_explain(bool after)
         drift->holders[BY_COLLECTOR] += search.sign * (int64_t)census_references_to(&all, drift->value);
         for (size_t quarter = 0; quarter < QUARTERS; quarter++)
             change += drift->changes[quarter];
-        int64_t explained = MAX(drift->holders[BY_COLLECTOR] * drift->sign, drift->holders[BY_POINTERS] * drift->sign);
+        int64_t explained =
+            MAX(drift->holders[BY_COLLECTOR] * drift->sign, drift->holders[BY_POINTERS] * drift->sign);
         if (after && change * drift->sign - explained < QUARTERS)
             drift->sign = 0;
     }

@@ -1,5 +1,5 @@
-/* counts.h: the reference counts of all objects that are older than the steps, and those that drift with each.
- * Each count is first raised by millions, so that none can fall to zero. All of it needs the GIL. */
+/* counts.h: the reference counts of all objects that are older than the steps, and those that drift with
+ * each. Each count is first raised by millions, so that none can fall to zero. All of it needs the GIL. */
 #ifndef GILROY_PROBE_AUDIT_COUNTS_H
 #define GILROY_PROBE_AUDIT_COUNTS_H
 

@@ -23,7 +23,9 @@ static void record_block(const struct block *block, size_t extent)
 {
     if (!EXCHANGE(by_origin[block->origin].recorded, true))
         STORE(by_origin[block->origin].record,
-              origins_record(block->origin, (struct evidence){RECORD_FILLED, .as.filled.origin = origins_get(block->origin)->hash}));
+              origins_record(
+                  block->origin,
+                  (struct evidence){RECORD_FILLED, .as.filled.origin = origins_get(block->origin)->hash}));
     struct record *record = LOAD(by_origin[block->origin].record);
     if (!record)
         return;
@@ -40,10 +42,12 @@ static void fill(const struct block *block, enum fill_area area, uintptr_t start
     if (from >= end)
         return;
     memset((char *)start + from, settings->narrowed ? 0 : settings->byte, end - from);
-    if (!settings->narrowed || area != settings->area || !is_within(FILL_BY_ORIGIN, origins_get(block->origin)->hash) ||
+    if (!settings->narrowed || area != settings->area ||
+        !is_within(FILL_BY_ORIGIN, origins_get(block->origin)->hash) ||
         !is_within(FILL_BY_NUMBER, block->number))
         return;
-    size_t first = MAX(from, settings->ranges[FILL_BY_OFFSET].first), last = MIN(end - 1, settings->ranges[FILL_BY_OFFSET].last);
+    size_t first = MAX(from, settings->ranges[FILL_BY_OFFSET].first),
+           last = MIN(end - 1, settings->ranges[FILL_BY_OFFSET].last);
     if (first > last)
         return;
     memset((char *)start + first, settings->byte, last - first + 1);

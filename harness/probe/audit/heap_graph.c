@@ -33,12 +33,15 @@ static struct block *block_holding(uintptr_t address)
         else
             high = middle;
     }
-    return low && address - graph.blocks[low - 1].start < MAX(graph.blocks[low - 1].size, 1) ? &graph.blocks[low - 1] : NULL;
+    return low && address - graph.blocks[low - 1].start < MAX(graph.blocks[low - 1].size, 1)
+               ? &graph.blocks[low - 1]
+               : NULL;
 }
 
 static struct node *add(struct node node)
 {
-    if (graph.node_count + 1 == NODES || (node.block ? node.block->node : node.value && !census_add(&blockless, node.value, false)))
+    if (graph.node_count + 1 == NODES ||
+        (node.block ? node.block->node : node.value && !census_add(&blockless, node.value, false)))
         return NULL;
     if (node.block)
         node.block->node = (uint32_t)graph.node_count;
@@ -53,7 +56,8 @@ static struct node *add(struct node node)
 static void add_object(object *value, const struct node *parent, enum root root)
 {
     struct block *block = block_holding((uintptr_t)value);
-    add((struct node){parent, root, .value = value, .block = block && block->sort <= BLOCK_OBJECT ? block : NULL});
+    add((struct node){parent, root, .value = value,
+                      .block = block && block->sort <= BLOCK_OBJECT ? block : NULL});
 }
 
 struct scan {
@@ -67,10 +71,13 @@ static void scan_block(void *argument)
     const struct scan *scan = argument;
     const struct block *block = scan->block;
     uintptr_t value = (uintptr_t)objects_in(block);
-    for (uintptr_t at = block->start; block->sort <= BLOCK_OBJECT && block->size <= LARGEST_HOLDER && at + sizeof at <= block->start + block->size; at += sizeof at) {
+    for (uintptr_t at = block->start; block->sort <= BLOCK_OBJECT && block->size <= LARGEST_HOLDER &&
+                                      at + sizeof at <= block->start + block->size;
+         at += sizeof at) {
         /* The collector links each object to its neighbours. */
         bool is_link = !py.free_threaded && at < value && at + COLLECTOR_LINKS >= value;
-        struct block *target = is_link || !(*(const uintptr_t *)at >> 16) ? NULL : block_holding(*(const uintptr_t *)at);
+        struct block *target =
+            is_link || !(*(const uintptr_t *)at >> 16) ? NULL : block_holding(*(const uintptr_t *)at);
         if (target && target != block)
             scan->visit(target, *(const uintptr_t *)at, scan->argument);
     }
@@ -104,9 +111,12 @@ static void follow_all(void)
 static void add_static_holders(void)
 {
     for (const struct module *module = NULL; (module = modules_next(module));) {
-        for (const ElfW(Phdr) *part = module->parts; module->kind == MODULE_LIBRARY && part < module->parts + module->part_count; part++) {
+        for (const ElfW(Phdr) *part = module->parts;
+             module->kind == MODULE_LIBRARY && part < module->parts + module->part_count; part++) {
             uintptr_t start = module->base + part->p_vaddr;
-            for (uintptr_t at = start + -start % sizeof at; part->p_type == PT_LOAD && part->p_flags & PF_W && at + sizeof at <= start + part->p_memsz; at += sizeof at) {
+            for (uintptr_t at = start + -start % sizeof at;
+                 part->p_type == PT_LOAD && part->p_flags & PF_W && at + sizeof at <= start + part->p_memsz;
+                 at += sizeof at) {
                 struct block *target = *(const uintptr_t *)at ? block_holding(*(const uintptr_t *)at) : NULL;
                 if (target && !target->node)
                     add_pointed_to(target, 0, add((struct node){.root = ROOT_STATIC, .address = at}));
@@ -141,7 +151,9 @@ static void add_lost(void)
 struct heap_graph heap_graph_build(object *state, object *globals)
 {
     block_capacity = ledger_count() + 1;
-    graph = (struct heap_graph){libc_map(block_capacity * sizeof *graph.blocks, PROT_READ | PROT_WRITE), .nodes = libc_map(NODES * sizeof *graph.nodes, PROT_READ | PROT_WRITE), .node_count = 1};
+    graph = (struct heap_graph){libc_map(block_capacity * sizeof *graph.blocks, PROT_READ | PROT_WRITE),
+                                .nodes = libc_map(NODES * sizeof *graph.nodes, PROT_READ | PROT_WRITE),
+                                .node_count = 1};
     pointers_to = libc_map(block_capacity * sizeof *pointers_to, PROT_READ | PROT_WRITE);
     if (!graph.blocks || !graph.nodes || !pointers_to)
         return (struct heap_graph){0};

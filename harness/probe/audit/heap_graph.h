@@ -1,5 +1,6 @@
 /* heap_graph.h: what leads to each block in use, by the shortest way that has a name: through what Python's
- * collector sees, and then through any word that points into a block. All of it needs the GIL, and self.busy. */
+ * collector sees, and then through any word that points into a block. All of it needs the GIL, and self.busy.
+ */
 #ifndef GILROY_PROBE_AUDIT_HEAP_GRAPH_H
 #define GILROY_PROBE_AUDIT_HEAP_GRAPH_H
 
@@ -19,8 +20,8 @@ enum root {
 struct node {
     const struct node *parent;
     enum root root;
-    bool by_pointer; /* the collector does not see its parent refer to it */
-    object *value;   /* or NULL */
+    bool by_pointer;     /* the collector does not see its parent refer to it */
+    object *value;       /* or NULL */
     struct block *block; /* or NULL */
     uintptr_t address;
 };

@@ -13,8 +13,15 @@
 
 enum { WARM_PASSES = 4, FEWEST_PASSES = 2, MOST_PASSES = 16, ZEROED_BYTES = 64 << 10 };
 #define QUARTER_SECONDS 0.02
-/* Between the early quarters and the late, caches get this long to fill, unless a leak would do harm by then. */
-enum { MIDDLE_STEPS = 1 << 14, MIDDLE_BYTES = 256 << 20, MIDDLE_BLOCKS = 1 << 20, MIDDLE_DESCRIPTORS = 256, MIDDLE_THREADS = 128 };
+/* Between the early quarters and the late, caches get this long to fill, unless a leak would do harm by then.
+ */
+enum {
+    MIDDLE_STEPS = 1 << 14,
+    MIDDLE_BYTES = 256 << 20,
+    MIDDLE_BLOCKS = 1 << 20,
+    MIDDLE_DESCRIPTORS = 256,
+    MIDDLE_THREADS = 128
+};
 #define MIDDLE_SECONDS 3.0
 
 static struct inquest inquest;
@@ -33,7 +40,8 @@ void inquest_note_block(struct block block, size_t written)
     /* An old pointer in it would seem to hold something. */
     if (is_whole() && block.sort <= BLOCK_OBJECT && written < MIN(block.size, ZEROED_BYTES))
         memset((char *)block.start + written, 0, MIN(block.size, ZEROED_BYTES) - written);
-    if (is_whole() && block.number && !self.immune && (block.number != PERIOD_MIDDLE || block.size >= SWELLING_BYTES)) {
+    if (is_whole() && block.number && !self.immune &&
+        (block.number != PERIOD_MIDDLE || block.size >= SWELLING_BYTES)) {
         block.origin = origins_here(ORIGIN_FRAMES);
         survivors_note_block(&block, LOAD(passes));
     }
@@ -61,7 +69,8 @@ static void collect(void)
 /* Returns the growth of descriptors, with all else that a leak's record needs. */
 static struct leak_payload take_quarters(enum period first, uint64_t passes_in_each)
 {
-    struct leak_payload files = {RESOURCE_DESCRIPTORS, .first_step = passes * (uint64_t)inquest.pass_length, .passes = passes_in_each,
+    struct leak_payload files = {RESOURCE_DESCRIPTORS, .first_step = passes * (uint64_t)inquest.pass_length,
+                                 .passes = passes_in_each,
                                  .steps = passes_in_each * (uint64_t)inquest.pass_length};
     collect();
     counts_begin(first == PERIOD_LATE);
@@ -91,8 +100,10 @@ static void take_middle(bool counts_files)
     double deadline = clock_seconds() + MIDDLE_SECONDS;
     uint64_t bytes = ledger_bytes(), blocks = ledger_count(), threads = probe.state->header.slot_count;
     int64_t files = open_files_count();
-    for (int64_t steps = 0; steps < MIDDLE_STEPS && clock_seconds() < deadline; steps += inquest.pass_length) {
-        if (ledger_bytes() > bytes + MIDDLE_BYTES || ledger_count() > blocks + MIDDLE_BLOCKS || probe.state->header.slot_count > threads + MIDDLE_THREADS ||
+    for (int64_t steps = 0; steps < MIDDLE_STEPS && clock_seconds() < deadline;
+         steps += inquest.pass_length) {
+        if (ledger_bytes() > bytes + MIDDLE_BYTES || ledger_count() > blocks + MIDDLE_BLOCKS ||
+            probe.state->header.slot_count > threads + MIDDLE_THREADS ||
             (counts_files && open_files_count() > files + MIDDLE_DESCRIPTORS))
             break;
         take_pass();
@@ -117,7 +128,8 @@ static void add_drifts(const struct heap_graph *graph, struct leak_payload blank
 
 static void record(const struct leak *leak)
 {
-    struct evidence evidence = {RECORD_LEAK, .as.leak = leak->is, .texts = TEXTS(leak->what, leak->path, leak->holder_type)};
+    struct evidence evidence = {RECORD_LEAK, .as.leak = leak->is,
+                                .texts = TEXTS(leak->what, leak->path, leak->holder_type)};
     if (leak->static_holder)
         sites_record_static(leak->static_holder);
     if (leak->origin) {
@@ -175,7 +187,8 @@ void inquest_hold(struct inquest given)
     counts_watch(inquest.state, inquest.globals);
 
     struct leak_payload early = take_quarters(PERIOD_EARLY, passes_in_each);
-    struct audited_payload audited = {.grows = survivors_count_early() + (keeps_growing(&early) ? (uint64_t)early.amounts[1] : 0)};
+    struct audited_payload audited = {.grows = survivors_count_early() +
+                                               (keeps_growing(&early) ? (uint64_t)early.amounts[1] : 0)};
     for (struct drift *drift = NULL; (drift = counts_next(drift));)
         *(drift->sign < 0 ? &audited.falls : &audited.grows) += (uint64_t)abs(drift->changes[1]);
     audited.grows = audited.grows * 1000 / passes_in_each;

@@ -9,8 +9,8 @@ enum { LEAK_TEXT = 256 };
 
 struct leak {
     struct leak_payload is;
-    uint32_t origin;       /* of most of its bytes, or 0 */
-    char what[LEAK_TEXT];  /* the Python type of its objects, or what a descriptor is open on */
+    uint32_t origin;      /* of most of its bytes, or 0 */
+    char what[LEAK_TEXT]; /* the Python type of its objects, or what a descriptor is open on */
     char path[LEAK_TEXT], holder_type[LEAK_TEXT];
     uintptr_t static_holder;
 
@@ -33,7 +33,9 @@ struct leaks {
 /* Gives a zeroed one, or NULL where the list is full. */
 static inline struct leak *leaks_add(struct leaks *leaks)
 {
-    return probe_within(leaks->count + 1, MAX_LEAKS, LIMIT_LEAKS) ? memset(&leaks->items[leaks->count++], 0, sizeof(struct leak)) : NULL;
+    return probe_within(leaks->count + 1, MAX_LEAKS, LIMIT_LEAKS)
+               ? memset(&leaks->items[leaks->count++], 0, sizeof(struct leak))
+               : NULL;
 }
 
 #endif

@@ -32,7 +32,8 @@ static void learn_type(object *type, uint64_t round)
 void objects_learn_types(void)
 {
     static uint64_t round;
-    OWNED object *collector = py.PyImport_ImportModule("gc"), *size = python_optional(py.PyBaseObject_Type, "__basicsize__");
+    OWNED object *collector = py.PyImport_ImportModule("gc"),
+                 *size = python_optional(py.PyBaseObject_Type, "__basicsize__");
     header_size = (size_t)py.PyLong_AsLongLong(size);
     if (!get_referents)
         get_referents = python_attribute(collector, "get_referents");
@@ -44,7 +45,8 @@ int32_t objects_count(const object *value)
 {
     const struct split_header *split = (const void *)value;
     /* From 3.14 the top quarter of the word is flags. */
-    int64_t count = py.free_threaded ? split->local + (split->shared >> 2) : (int64_t)(*(const uint64_t *)value & UINT64_MAX >> 16);
+    int64_t count = py.free_threaded ? split->local + (split->shared >> 2)
+                                     : (int64_t)(*(const uint64_t *)value & UINT64_MAX >> 16);
     return count > 0 && count < LARGEST_COUNT ? (int32_t)count : 0;
 }
 
@@ -91,7 +93,9 @@ object *objects_at(uintptr_t address)
 
 object *objects_in(const struct block *block)
 {
-    for (size_t at = 0; block->sort == BLOCK_OBJECT && at <= LONGEST_PREFIX && at + header_size <= block->size; at += PREFIX_STEP)
+    for (size_t at = 0;
+         block->sort == BLOCK_OBJECT && at <= LONGEST_PREFIX && at + header_size <= block->size;
+         at += PREFIX_STEP)
         /* The first decides: further on, a tuple's length and first item may look like a header too. */
         if (objects_has_type(block->start + at))
             return objects_count((object *)(block->start + at)) ? (object *)(block->start + at) : NULL;
@@ -109,7 +113,9 @@ object *objects_referents(object *value)
 
 static struct tally *find(const struct census *census, const object *value, bool add)
 {
-    return census->seen && census->items ? tally_find(census->seen, (size_t)2 * MAX_CENSUS_OBJECTS, TRIES, hash_mix(0, (uintptr_t)value), add) : NULL;
+    return census->seen && census->items ? tally_find(census->seen, (size_t)2 * MAX_CENSUS_OBJECTS, TRIES,
+                                                      hash_mix(0, (uintptr_t)value), add)
+                                         : NULL;
 }
 
 bool census_add(struct census *census, object *value, bool is_reference)

@@ -30,7 +30,8 @@ static void look(const struct native_call *call)
     for (int fd = 0; fd < count; fd++) {
         bool open = !(polled[fd].revents & POLLNVAL);
         if (open != openings[fd].open)
-            openings[fd] = (struct opening){open, pass, call ? call->entry : 0, call ? call->line : lines_current()};
+            openings[fd] =
+                (struct opening){open, pass, call ? call->entry : 0, call ? call->line : lines_current()};
         highest = open ? MAX(highest, fd) : highest;
     }
 }
@@ -69,7 +70,8 @@ static struct leak *leak_of(struct leaks *leaks, size_t first, int fd)
     struct leak *leak = leaks_add(leaks);
     char path[64];
     snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
-    if (leak && readlink(path, leak->what, sizeof leak->what - 1) > 0 && strstr(leak->what, ":[") && leak->what[0] != 'a')
+    if (leak && readlink(path, leak->what, sizeof leak->what - 1) > 0 && strstr(leak->what, ":[") &&
+        leak->what[0] != 'a')
         *strstr(leak->what, ":[") = '\0';
     if (leak) {
         leak->entry = openings[fd].entry;
@@ -78,7 +80,8 @@ static struct leak *leak_of(struct leaks *leaks, size_t first, int fd)
     return leak;
 }
 
-void open_files_find_leaks(struct leaks *leaks, struct leak_payload all, void (*take_pass)(void), void (*collect)(void))
+void open_files_find_leaks(struct leaks *leaks, struct leak_payload all, void (*take_pass)(void),
+                           void (*collect)(void))
 {
     static const struct call_observer observer = {on_entry, on_return, NULL};
     open_files_count();
@@ -95,7 +98,9 @@ void open_files_find_leaks(struct leaks *leaks, struct leak_payload all, void (*
     size_t first = leaks->count;
     uint64_t found = 0;
     for (int fd = 0; fd <= highest; fd++) {
-        struct leak *leak = openings[fd].open && openings[fd].pass && openings[fd].pass < PASSES ? leak_of(leaks, first, fd) : NULL;
+        struct leak *leak = openings[fd].open && openings[fd].pass && openings[fd].pass < PASSES
+                                ? leak_of(leaks, first, fd)
+                                : NULL;
         if (leak) {
             leak->is.blocks++;
             found++;

@@ -21,7 +21,8 @@ void stray_begin(void)
     for (size_t part = 0; room && paths_next_buffer(&part, &buffer); part++) {
         if (buffer.size > MAX_COPIED_BUFFERS - used)
             continue;
-        copies[copy_count++] = (struct copy){buffer.start, memcpy(room + used, buffer.start, buffer.size), buffer.size, .part = part};
+        copies[copy_count++] = (struct copy){buffer.start, memcpy(room + used, buffer.start, buffer.size),
+                                             buffer.size, .part = part};
         used += buffer.size;
     }
     if (settings->buffer && settings->buffer <= copy_count) {
@@ -40,7 +41,8 @@ static void compare(void *argument)
         offset++;
     char path[PATH_SIZE];
     if (!EXCHANGE(copy->changed, true))
-        evidence_write(RECORD_STRAY, .as.stray = {number, offset}, .texts = TEXTS(paths_spell(copy->part, path)));
+        evidence_write(RECORD_STRAY, .as.stray = {number, offset},
+                       .texts = TEXTS(paths_spell(copy->part, path)));
     if (number == settings->buffer) {
         watch_end();
         memcpy(copy->start, copy->bytes, copy->size);

@@ -1,4 +1,5 @@
-/* stray.h: notices steps that change a buffer which ctx.state or a global leads to. All of it needs the GIL. */
+/* stray.h: notices steps that change a buffer which ctx.state or a global leads to. All of it needs the GIL.
+ */
 #ifndef GILROY_PROBE_AUDIT_STRAY_H
 #define GILROY_PROBE_AUDIT_STRAY_H
 

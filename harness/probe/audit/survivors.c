@@ -45,7 +45,8 @@ static void note_survivor(const struct block *block, void *any)
         return;
     origin->periods |= 1U << block->number;
     origin->leaks = (~origin->periods & (EARLY_QUARTERS | LATE_QUARTERS)) == 0;
-    origin->swells |= block->size == origin->largest && block->size >= MAX(SWELLING_BYTES, all_passes) && origin->enlargements >= ENLARGEMENTS && 5 * origin->enlarged_in > 2 * all_passes;
+    origin->swells |= block->size == origin->largest && block->size >= MAX(SWELLING_BYTES, all_passes) &&
+                      origin->enlargements >= ENLARGEMENTS && 5 * origin->enlarged_in > 2 * all_passes;
     *(bool *)any |= origin->leaks || origin->swells;
 }
 
@@ -59,7 +60,8 @@ bool survivors_judge(uint64_t passes)
 
 static bool swells(const struct block *block)
 {
-    return origins[block->origin].swells && !origins[block->origin].leaks && block->size == origins[block->origin].largest;
+    return origins[block->origin].swells && !origins[block->origin].leaks &&
+           block->size == origins[block->origin].largest;
 }
 
 static bool is_leaked(const struct block *block)
@@ -68,7 +70,8 @@ static bool is_leaked(const struct block *block)
 }
 
 static struct group {
-    const struct node *holder, *first; /* the first is the outermost that has leaked; a lost one has no holder */
+    const struct node *holder,
+        *first; /* the first is the outermost that has leaked; a lost one has no holder */
     const struct block *largest;
     const struct node *object; /* the outermost */
     int64_t amounts[RESOURCE_COUNT][QUARTERS];
@@ -98,7 +101,9 @@ static struct group *group_of(const struct node *node, const struct node *first)
     if (!holder && !first->block->origin)
         return NULL;
     struct group *group = groups;
-    while (group < groups + group_count && (group->holder != holder || (!holder && (group->first->block->origin != first->block->origin || group->first->root != first->root))))
+    while (group < groups + group_count &&
+           (group->holder != holder || (!holder && (group->first->block->origin != first->block->origin ||
+                                                    group->first->root != first->root))))
         group++;
     if (group == groups + group_count && group_count < GROUPS)
         groups[group_count++] = (struct group){holder, first, .largest = node->block};
@@ -108,7 +113,9 @@ static struct group *group_of(const struct node *node, const struct node *first)
 static void add_to_group(struct group *group, const struct node *node, const struct leak_payload *blank)
 {
     const struct block *block = node->block;
-    enum resource resource = block->sort == BLOCK_THREAD ? RESOURCE_THREADS : block->sort == BLOCK_DEVICE ? RESOURCE_DEVICE : RESOURCE_MEMORY;
+    enum resource resource = block->sort == BLOCK_THREAD   ? RESOURCE_THREADS
+                             : block->sort == BLOCK_DEVICE ? RESOURCE_DEVICE
+                                                           : RESOURCE_MEMORY;
     if (swells(block)) {
         for (size_t quarter = 0; quarter < QUARTERS; quarter++)
             group->amounts[resource][quarter] += (int64_t)(block->size * blank->passes / all_passes);
@@ -117,7 +124,10 @@ static void add_to_group(struct group *group, const struct node *node, const str
         group->blocks++;
     }
     /* A container's own growth says least about what is in it. */
-    if (swells(block) == swells(group->largest) ? block->sort == BLOCK_DEVICE || (block->size > group->largest->size && group->largest->sort != BLOCK_DEVICE) : !swells(block))
+    if (swells(block) == swells(group->largest)
+            ? block->sort == BLOCK_DEVICE ||
+                  (block->size > group->largest->size && group->largest->sort != BLOCK_DEVICE)
+            : !swells(block))
         group->largest = block;
     if (!group->object && node->value)
         group->object = node;
@@ -134,7 +144,9 @@ static bool grows(const int64_t *amounts)
 
 static void add_leak(struct leaks *leaks, const struct group *group, struct leak_payload blank)
 {
-    enum resource resource = grows(group->amounts[RESOURCE_THREADS]) ? RESOURCE_THREADS : grows(group->amounts[RESOURCE_DEVICE]) ? RESOURCE_DEVICE : RESOURCE_MEMORY;
+    enum resource resource = grows(group->amounts[RESOURCE_THREADS])  ? RESOURCE_THREADS
+                             : grows(group->amounts[RESOURCE_DEVICE]) ? RESOURCE_DEVICE
+                                                                      : RESOURCE_MEMORY;
     struct leak *leak = grows(group->amounts[resource]) ? leaks_add(leaks) : NULL;
     if (!leak)
         return;
@@ -161,8 +173,12 @@ void survivors_gather(struct leaks *leaks, const struct heap_graph *graph, struc
     for (uint32_t at = 1; firsts && at < graph->node_count; at++) {
         const struct node *node = &graph->nodes[at];
         const struct block *block = node->block;
-        firsts[at] = node->parent && firsts[node->parent - graph->nodes] ? firsts[node->parent - graph->nodes] : is_leaked(block) ? at : 0;
-        bool counts = block && (swells(block) || (origins[block->origin].leaks && block->number >= PERIOD_LATE && block->number < PERIOD_AFTER));
+        firsts[at] = node->parent && firsts[node->parent - graph->nodes] ? firsts[node->parent - graph->nodes]
+                     : is_leaked(block)                                  ? at
+                                                                         : 0;
+        bool counts =
+            block && (swells(block) || (origins[block->origin].leaks && block->number >= PERIOD_LATE &&
+                                        block->number < PERIOD_AFTER));
         struct group *group = counts ? group_of(node, &graph->nodes[firsts[at]]) : NULL;
         if (group)
             add_to_group(group, node, &blank);

@@ -1,6 +1,7 @@
 /* survivors.h: the blocks that outlive their steps, gathered into leaks by what holds them.
- * An origin leaks if blocks of its are left from each of four early quarters and, thousands of steps later, from
- * each of four late ones. A cache that has filled up lacks the second, and one that evicts lacks the first. */
+ * An origin leaks if blocks of its are left from each of four early quarters and, thousands of steps later,
+ * from each of four late ones. A cache that has filled up lacks the second, and one that evicts lacks the
+ * first. */
 #ifndef GILROY_PROBE_AUDIT_SURVIVORS_H
 #define GILROY_PROBE_AUDIT_SURVIVORS_H
 
@@ -8,7 +9,13 @@
 #include "probe/audit/leak.h"
 
 /* A block's `number` is one of these, plus the quarter. */
-enum period { PERIOD_BEFORE, PERIOD_EARLY, PERIOD_MIDDLE = PERIOD_EARLY + QUARTERS, PERIOD_LATE, PERIOD_AFTER = PERIOD_LATE + QUARTERS };
+enum period {
+    PERIOD_BEFORE,
+    PERIOD_EARLY,
+    PERIOD_MIDDLE = PERIOD_EARLY + QUARTERS,
+    PERIOD_LATE,
+    PERIOD_AFTER = PERIOD_LATE + QUARTERS
+};
 /* Between the quarters, a smaller block needs no origin. */
 enum { SWELLING_BYTES = 2048 };
 

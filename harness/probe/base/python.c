@@ -124,7 +124,8 @@ bool python_type_is(object *value, const char *names)
 
 void python_clear_caches(void)
 {
-    python_discard(python_call_in("sys", py.minor_version >= 13 ? "_clear_internal_caches" : "_clear_type_cache", "()"));
+    python_discard(
+        python_call_in("sys", py.minor_version >= 13 ? "_clear_internal_caches" : "_clear_type_cache", "()"));
 }
 
 void python_without_gil(void (*action)(void))

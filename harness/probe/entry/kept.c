@@ -98,7 +98,8 @@ void kept_begin_trial(void)
 bool kept_rest(int control)
 {
     /* Hooks and breakpoints of such a trial stay for good. */
-    if (!warm || probe.instructions.audit.task || probe.instructions.fill.on || probe.instructions.race.ledger)
+    if (!warm || probe.instructions.audit.task || probe.instructions.fill.on ||
+        probe.instructions.race.ledger)
         return false;
     features_reach(AT_REST);
     probe_save_coverage();

@@ -42,7 +42,9 @@ static bool make_room(void)
     if (2 * count < capacity)
         return true;
     size_t old_capacity = capacity, wanted = capacity ? 2 * capacity : FIRST_CAPACITY;
-    struct block *old = table, *larger = count < MAX_LEDGER_BLOCKS ? libc_map(wanted * sizeof *table, PROT_READ | PROT_WRITE) : NULL;
+    struct block *old = table, *larger = count < MAX_LEDGER_BLOCKS
+                                             ? libc_map(wanted * sizeof *table, PROT_READ | PROT_WRITE)
+                                             : NULL;
     if (!larger)
         return false;
     table = larger;

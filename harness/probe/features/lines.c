@@ -6,12 +6,13 @@
 
 enum { TRIES = 64, TEXT_SIZE = 500 };
 
-/* By the place of its key, plus one. It keeps no reference, which would make a leak of code that steps compile. */
+/* By the place of its key, plus one. It keeps no reference, which would make a leak of code that steps
+ * compile. */
 static struct line {
     uint64_t hash;
     uint32_t caller;
     char text[TEXT_SIZE];
-} *lines;
+} * lines;
 static struct tally keys[MAX_PYTHON_PLACES];
 
 static uint32_t current;
@@ -26,7 +27,8 @@ static uint32_t number_of(uint32_t caller, object *frame)
 {
     OWNED object *code = py.frame_code ? py.frame_code(frame) : python_optional(frame, "f_code");
     int line = py.PyFrame_GetLineNumber(frame);
-    struct tally *key = tally_find(keys, COUNT_OF(keys), TRIES, hash_mix(hash_mix(caller, (uint64_t)line), (uintptr_t)code), true);
+    struct tally *key = tally_find(keys, COUNT_OF(keys), TRIES,
+                                   hash_mix(hash_mix(caller, (uint64_t)line), (uintptr_t)code), true);
     if (!key)
         return 0;
     struct line *entry = &lines[key - keys];
@@ -87,6 +89,7 @@ uint64_t lines_hash(uint32_t number)
 void lines_spell(uint32_t number, char *text, size_t capacity)
 {
     char *end = text;
-    for (*end = '\0'; number && (size_t)(end - text) + TEXT_SIZE < capacity; number = lines[number - 1].caller)
+    for (*end = '\0'; number && (size_t)(end - text) + TEXT_SIZE < capacity;
+         number = lines[number - 1].caller)
         end = stpcpy(end, lines[number - 1].text);
 }

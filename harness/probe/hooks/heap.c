@@ -140,7 +140,8 @@ static void *move_for_fills(void *old, size_t size)
 
 static void *resize(void *old, size_t size)
 {
-    size_t room = watching ? libc()->malloc_usable_size(old) : 0, old_size = MIN(audit_note_freeing((uintptr_t)old), room);
+    size_t room = watching ? libc()->malloc_usable_size(old) : 0,
+           old_size = MIN(audit_note_freeing((uintptr_t)old), room);
     /* A block that stays where it is stays shared. One with pages of its own must be writable to be moved. */
     if (room >= SMALLEST_MAPPED && size > room)
         races_note_block(old, room);

@@ -127,7 +127,8 @@ static void hold_own(const struct write *write)
         stop_seeking();
     if (settings->named)
         paths_record(write->target);
-    evidence_write(RECORD_HOLD, .as.access = {true, place.gil, .nth = write->nth}, .stack = &place.stack, .python_stack = place.python_stack);
+    evidence_write(RECORD_HOLD, .as.access = {true, place.gil, .nth = write->nth}, .stack = &place.stack,
+                   .python_stack = place.python_stack);
     wait_without_gil(wait_as_first);
 }
 

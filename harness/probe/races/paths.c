@@ -96,7 +96,8 @@ static void add_buffer(const struct part *part, object *exporter)
     for (int axis = 0; buffer.strides && axis < buffer.dimensions; axis++)
         *(buffer.strides[axis] < 0 ? &lowest : &end) += (buffer.shape[axis] - 1) * buffer.strides[axis];
     if (buffer.size && !(buffer.format && strcmp(buffer.format, "O") == 0))
-        add((struct part){(uintptr_t)buffer.data + (uintptr_t)lowest, (size_t)(end - lowest), .parent = part});
+        add((struct part){(uintptr_t)buffer.data + (uintptr_t)lowest, (size_t)(end - lowest),
+                          .parent = part});
     py.PyBuffer_Release(&buffer);
 }
 
@@ -108,7 +109,8 @@ static void add_contents(const struct part *part)
         add_sequence(part, is_a(part->value, py.PyList_Type) ? py.PyList_GetItem : py.PyTuple_GetItem);
     } else if (python_type_has(part->value, "data_ptr") && python_type_has(part->value, "detach")) {
         /* A tensor has no buffer, but shares its memory with this array. */
-        OWNED object *detached = python_call(part->value, "detach", "()"), *array = python_call(detached, "numpy", "()");
+        OWNED object *detached = python_call(part->value, "detach", "()"),
+                     *array = python_call(detached, "numpy", "()");
         add_buffer(part, array);
     } else {
         add_buffer(part, part->value);
@@ -203,5 +205,7 @@ void paths_record(uintptr_t address)
     spell(part, path);
     struct block block = {.start = address};
     ledger_each(find_block, &block);
-    origins_record(block.origin, (struct evidence){RECORD_VARIABLE, .as.variable.is_pointed_to = part && part->hops, .texts = TEXTS(path)});
+    origins_record(block.origin,
+                   (struct evidence){RECORD_VARIABLE, .as.variable.is_pointed_to = part && part->hops,
+                                     .texts = TEXTS(path)});
 }

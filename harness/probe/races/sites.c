@@ -101,8 +101,7 @@ uintptr_t sites_describe(const struct access *write, const ucontext_t *context, 
     else if (!write->operand.known || site->length >= RACE_CODE_BYTES)
         return 0;
     const struct module *module = instruction ? modules_find(instruction) : NULL;
-    if (!is_surveyed(module) ||
-        !modules_has_code(module, instruction - module->base, RACE_CODE_BYTES))
+    if (!is_surveyed(module) || !modules_has_code(module, instruction - module->base, RACE_CODE_BYTES))
         return 0;
     site->module = module->name_hash;
     site->offset = instruction - module->base;

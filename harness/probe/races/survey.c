@@ -37,7 +37,8 @@ static void find_header(void *argument)
     enum { MAKES_TYPES = 31 };
     struct header_search *search = argument;
     const uintptr_t *type = (const uintptr_t *)search->words[1], *maker = type;
-    for (int i = 0; i < METACLASSES && (uintptr_t)maker >= AGE_PAGE_SIZE && !((uintptr_t)maker % sizeof *maker); i++) {
+    for (int i = 0;
+         i < METACLASSES && (uintptr_t)maker >= AGE_PAGE_SIZE && !((uintptr_t)maker % sizeof *maker); i++) {
         maker = (const uintptr_t *)maker[1];
         if (maker == (const uintptr_t *)py.PyType_Type) {
             search->found = py.PyType_GetFlags((object *)type[1]) >> MAKES_TYPES & 1;

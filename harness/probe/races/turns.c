@@ -51,7 +51,8 @@ static double time_to_be_stuck(uint64_t *waits)
             return 0;
         *waits += slot->wait_number;
         all_wait = all_wait && (wait != WAIT_NONE || is_in_futex(tid));
-        is_published |= slot->role == ROLE_INFERENCE && wait != WAIT_NONE && wait != WAIT_CONDITION && wait != WAIT_SEMAPHORE && wait != WAIT_JOIN && wait != WAIT_PYTHON_JOIN;
+        is_published |= slot->role == ROLE_INFERENCE && wait != WAIT_NONE && wait != WAIT_CONDITION &&
+                        wait != WAIT_SEMAPHORE && wait != WAIT_JOIN && wait != WAIT_PYTHON_JOIN;
     }
     /* The first is brief, or a lock with a time limit would give up. */
     return all_wait || is_published ? LONGEST_WAIT : probe.instructions.race.longest_sleep;
@@ -60,7 +61,8 @@ static double time_to_be_stuck(uint64_t *waits)
 void turns_hold_until(enum turn turn)
 {
     double now = clock_seconds(), deadline = now + probe.instructions.race.seconds, still_since = now;
-    for (uint64_t last_waits = 0; futex_wait(&passed[turn], 0, CHECK_INTERVAL), !LOAD(passed[turn]) && now < deadline;) {
+    for (uint64_t last_waits = 0;
+         futex_wait(&passed[turn], 0, CHECK_INTERVAL), !LOAD(passed[turn]) && now < deadline;) {
         uint64_t waits = 0;
         double enough = time_to_be_stuck(&waits);
         now = clock_seconds();

@@ -77,8 +77,7 @@ static bool open_watchpoints(void)
         int tid = LOAD(probe.state->slots[i].tid);
         if (!is_watched(tid))
             continue;
-        int writes = open_watchpoint(tid, false),
-            accesses = writes < 0 ? -1 : open_watchpoint(tid, true);
+        int writes = open_watchpoint(tid, false), accesses = writes < 0 ? -1 : open_watchpoint(tid, true);
         if (accesses < 0 && errno == ESRCH && writes < 0)
             continue;
         watch.points[ADD(watch.point_count, 1) - 1] = (struct watchpoints){accesses, writes};
@@ -92,7 +91,8 @@ static void record_access(bool write, bool is_past)
 {
     struct stack stack = stack_capture_interrupted(false);
     stack.frames[0] -= is_past;
-    evidence_write(RECORD_ACCESS, .as.access = {write, sites_own_gil(), .resumed = watch.watched == WATCH_OWN},
+    evidence_write(RECORD_ACCESS,
+                   .as.access = {write, sites_own_gil(), .resumed = watch.watched == WATCH_OWN},
                    .stack = &stack, .with_python = true);
 }
 

@@ -4,13 +4,13 @@
 #include "probe/audit/inquest.h"
 #include "probe/audit/stray.h"
 #include "probe/base/python.h"
-#include "probe/races/paths.h"
-#include "probe/recording/evidence.h"
 #include "probe/features/fault.h"
 #include "probe/features/schedule.h"
 #include "probe/features/token.h"
 #include "probe/hooks/thread_states.h"
+#include "probe/races/paths.h"
 #include "probe/races/races.h"
+#include "probe/recording/evidence.h"
 #include "probe/roles/duet.h"
 #include "probe/roles/roles.h"
 #include "probe/workload/cost.h"
@@ -94,7 +94,9 @@ static void begin_audit(struct runner *runner)
 {
     const struct audit_settings *audit = &probe.instructions.audit;
     if (audit->task == AUDIT_SUSPECT || audit->task == AUDIT_LEAKS)
-        inquest_hold((struct inquest){workload_state(), workload_globals(), workload_pass_length(), audit->new_threads ? take_step_on_new_thread : take_plain_step, runner});
+        inquest_hold((struct inquest){workload_state(), workload_globals(), workload_pass_length(),
+                                      audit->new_threads ? take_step_on_new_thread : take_plain_step,
+                                      runner});
     self.busy++;
     if (audit->task == AUDIT_BORROWED) {
         borrowed_begin();

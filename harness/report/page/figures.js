@@ -1,4 +1,4 @@
-// figures.js: what the report draws: pictures, a deadlock's cycle, a rate over time, and a sweep's outcomes.
+// figures.js: what the report draws: pictures, a deadlock's cycle, a rate over time, a leak's growth, and a sweep's outcomes.
 
 const REFERENCES = new Map([["golden", "Golden"], ["fresh", "Fresh process"], ["against", "Old environment"]]);
 const referenceName = (mismatch) => REFERENCES.get(mismatch.reference) ?? "Expected";
@@ -123,6 +123,30 @@ function historyPlot(runs) {
             shape("circle", {cx: x(i), cy: y(rate(run)), r: 3.5}))),
         shape("text", {class: "soft", x: 64, y: 133}, day(runs[0])),
         shape("text", {class: "soft", x: 612, y: 133, "text-anchor": "end"}, day(runs[runs.length - 1])));
+}
+
+const BYTE_UNITS = [[2 ** 30, "GiB"], [2 ** 20, "MiB"], [2 ** 10, "KiB"], [0, "bytes"]];
+
+// How much there was at each step that was measured, from the first.
+function growthPlot(leak) {
+    const steps = list(leak.steps).map(number), amounts = steps.map((_, i) => number(list(leak.amounts)[i]));
+    const first = steps[0], last = steps[steps.length - 1], low = Math.min(0, ...amounts), high = Math.max(0, ...amounts);
+    const x = (step) => 96 + (510 * (step - first)) / (last - first || 1), y = (amount) => 112 - (100 * (amount - low)) / (high - low || 1);
+    const [size, unit] = ["memory", "device"].includes(leak.resource) ? BYTE_UNITS.find(([least]) => high >= least) : [0, ""];
+    const label = (amount) => `${Number((amount / (size || 1)).toPrecision(3))} ${unit}`.trim();
+    const title = `Change in ${leak.resource === "device" ? "device memory" : text(leak.resource)}`;
+    return steps.length > 1 && element(".part", element("h4", title),
+        shape("svg", {class: "plot growth", viewBox: "0 0 620 138", role: "img", "aria-label": title},
+            [low, (low + high) / 2, high].map((amount) => [
+                shape("line", {class: "grid", x1: 96, x2: 606, y1: y(amount), y2: y(amount)}),
+                shape("text", {class: "soft", x: 88, y: y(amount) + 4, "text-anchor": "end"}, label(amount)),
+            ]),
+            shape("polyline", {class: "trend", points: steps.map((step, i) => `${x(step)},${y(amounts[i])}`).join(" ")}),
+            steps.map((step, i) => shape("g", {class: "failed"},
+                shape("title", {}, `step ${step}: ${label(amounts[i])}`),
+                shape("circle", {cx: x(step), cy: y(amounts[i]), r: 3.5}))),
+            shape("text", {class: "soft", x: 96, y: 133}, `step ${first}`),
+            shape("text", {class: "soft", x: 606, y: 133, "text-anchor": "end"}, `step ${last}`)));
 }
 
 // Worst first. The last three make no finding, and each has a tone of its own.

@@ -85,6 +85,7 @@ function findingBody(finding) {
         facts([...view.facts, ...view.evidence.slice(0, cycle.length), {label: "id", text: identity}]),
         list(finding.notes).length > 0 && element(".stack-up", notes(finding.notes)),
         finding.race != null && raceTimeline(finding.race),
+        finding.leak != null && growthPlot(finding.leak),
         mismatch != null && mismatchParts(mismatch, view.pictures),
         cycle.length > 0 && cycleDrawing(cycle),
         element(".folds",

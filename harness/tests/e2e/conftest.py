@@ -109,6 +109,12 @@ def without_perf_events(gilroy, tmp_path_factory):
     gilroy.launcher = [launcher]
 
 
+@pytest.fixture(params=["watchpoints", "pages"])
+def either_watch(request):
+    if request.param == "pages":
+        request.getfixturevalue("without_perf_events")
+
+
 def interpreters():
     """The one that runs the tests, Debian's stripped and debug builds, and any in GILROY_TEST_PYTHONS."""
     others = [path for path in ["/usr/bin/python3", "/usr/bin/python3-dbg"] if Path(path).exists()]
@@ -130,5 +136,24 @@ def planted(gilroy, compile_native):
         return gilroy.scenario(
             f"import bugs; {prelude}\ndef step(ctx):\n{calls}", python=python, path=path, **keys
         )
+
+    return run
+
+
+@pytest.fixture
+def with_leaks(gilroy, compile_native):
+    """Runs a step of these lines, the first on line 5, beside native/leaks.c; with `parts`, under the plan."""
+
+    def run(*lines, setup="pass", prelude="", parts=None, arguments=(), python=sys.executable, **keys):
+        body = "".join(f"    {line}\n" for line in lines)
+        text = f"import leaks; {prelude}\ndef setup(ctx):\n    {setup}\ndef step(ctx):\n{body}"
+        keys = {
+            "path": [str(compile_native("leaks.c", python=python))],
+            "trials": None,
+            "steps": None,
+            **keys,
+        }
+        chosen = ["--only", parts] if parts else []
+        return gilroy.scenario(text, *chosen, *arguments, python=python, plan=bool(parts), **keys)
 
     return run

@@ -36,7 +36,7 @@ FAULTS = {
     "violation": ("gil-violation", "bugs.drops_list()", "RECORD_VIOLATION", {}),
     "exception": ("exception", "1 / 0", "RECORD_EXCEPTION", {}),
     "mismatch": ("mismatch", "ctx.output('x', 1, expect=2)", "RECORD_OUTPUT", {}),
-    "leak": ("leak", "bugs.leaks()", "RECORD_MEMORY", {"steps": None, "plan": True}),
+    "growth": ("leak", "bugs.leaks()", "RECORD_MEMORY", {"steps": None, "plan": True}),
     "oom": (
         "oom",
         "bugs.forgets_exception()",
@@ -130,6 +130,12 @@ def test_guard_that_is_put_aside(gilroy, monkeypatch, program, call, replaced):
     assert run.left_unchecked(REPLACED) == replaced, run.text
 
 
+def test_audit_whose_steps_end_the_process_is_unchecked(gilroy):
+    """Its records are written after the last step, so this is all that a step can do to them."""
+    run = gilroy.scenario("import os\ndef step(ctx):\n    os._exit(0)\n", audit="steps")
+    assert run.left_unchecked("did not come to its end")
+
+
 def test_every_detector_has_a_test_here():
     detectors = set(re.findall(r"&(\w+)_detector", (HARNESS / "detect/detectors.c").read_text()))
-    assert detectors == {*FAULTS, "crash", "ending", "freed_state", "stall"}
+    assert detectors == {*FAULTS, "crash", "ending", "freed_state", "leak", "stall"}

@@ -153,3 +153,10 @@ def test_the_static_cuda_runtime_fetches_its_driver_functions_through_the_probe(
     ]
     on_device(steps, oom=device(budget="10MiB")).assert_clean()
     assert logged(gilroy)[0] == "libgilroy-probe.so 0 2"
+
+
+def test_leak_of_device_memory_is_named(on_device):
+    steps = ["call('v2-again', 'cuMemFree_v2', allocate(MIB)[1], 0)", "client.client_patient(4096, 1)"]
+    finding = on_device(steps, audit="steps").only("leak")
+    assert (finding["leak"]["resource"], finding["leak"]["per_step"]) == ("device", 4096)
+    assert (finding["culprit"]["module"], finding["python"]["function"]) == ("driver_client.so", "step")

@@ -104,7 +104,7 @@ def test_real_failure_is_recognised(planted):
 def test_growth_with_every_step_is_a_minor_leak(planted):
     run = planted("leaks", steps=128)
     assert (run.status, run.only("leak")["minor"]) == (0, True)
-    assert "about 1008 bytes" in run.text
+    assert "about 1008 bytes" in run.findings[0]["symptom"] and "leaks leaks 1000 bytes" in run.text
 
 
 def test_cache_that_fills_is_no_leak(gilroy):

@@ -452,7 +452,7 @@ def test_leak_is_measured_while_mallocs_figure_wraps(gilroy, library, wraps_at):
     """)
     keys = {"plan": True, "steps": None, "env": {"LD_PRELOAD": line.split("'")[-2]}}
     run = gilroy.scenario(LIBC + "def step(ctx):\n    libc.malloc(1000)\n", "--only", "calm", **keys)
-    assert run.only("leak")["title"] == "memory grows by about 1008 bytes with every step"
+    assert run.only("leak")["symptom"] == "memory grows by about 1008 bytes with every step"
     assert run.scenario["unchecked"] == []
 
 

@@ -32,12 +32,6 @@ def hunt(gilroy, compile_native):
     return run
 
 
-@pytest.fixture(params=["watchpoints", "pages"])
-def either_watch(request):
-    if request.param == "pages":
-        request.getfixturevalue("without_perf_events")
-
-
 def accesses(finding):
     return [(access["function"], access["write"]) for access in finding["race"]["accesses"]]
 
@@ -73,6 +67,7 @@ def test_counters_beside_the_variable_are_not_blamed(hunt):
         ("builds_lazily", "mismatch", "is_built", "between first calls"),
         ("points", "crash", "current", "just after that write"),
         ("increments", "mismatch", "total", "just before that write"),
+        ("resizes_workspace", "mismatch", "a block from resizes_workspace_kernel", "just after that write"),
         ("uses_workspace", "mismatch", "a block from make_workspace", "just after that write"),
     ],
 )
@@ -131,13 +126,53 @@ def test_inline_reference_count_without_the_gil(gilroy, hunt, any_python):
 
 @pytest.mark.parametrize(
     "function",
-    ["locks", "spins", "uses_atomics", "caches", "builds_once", "stashes_per_thread", "blocks_signals"],
+    [
+        "locks",
+        "locks_with_time_limit",
+        "spins",
+        "uses_atomics",
+        "caches",
+        "builds_once",
+        "stashes_per_thread",
+        "blocks_signals",
+    ],
 )
 def test_rightly_shared_memory_gives_no_finding(hunt, function):
     run = hunt(calling(function))
     run.assert_clean()
     assert run.scenario["unchecked"] == []
     assert run.scenario["trials"] > 1 or function == "stashes_per_thread"
+
+
+def test_counter_before_a_pointer_to_an_object_is_no_reference_count(hunt):
+    hunt(source("races.counts_calls_of_object(step)")).assert_clean()
+
+
+def test_counter_is_not_blamed_for_a_write_that_the_survey_cannot_see(hunt):
+    run = hunt(source("ctx.output('depth', races.counts_beside_atomic(lambda: n))"))
+    assert "race" not in run.only("mismatch")
+
+
+def test_step_that_sleeps_is_waited_for(hunt):
+    step = source("__import__('time').sleep(0.12)", "ctx.output('value', races.stashes(n))")
+    assert hunt(step, trials=1).only("mismatch")["race"]["variable"] == "scratch"
+
+
+def test_scratch_that_an_openmp_team_fills_is_named(hunt):
+    run = hunt(calling("fills_in_parallel"), flags=["-fopenmp"], env={"OMP_WAIT_POLICY": "passive"})
+    assert run.only("mismatch")["race"]["variable"] == "cells"
+
+
+def test_string_that_the_cxx_library_writes_is_named(gilroy, compile_native):
+    library = compile_native("shared_string.cpp") / "shared_string.so"
+    workload = f"""
+        import ctypes
+        PARAMS = [1, 2]
+        def step(ctx, library=ctypes.CDLL({str(library)!r})):
+            ctx.output("length", library.repeat(ctx.params))
+    """
+    (finding,) = gilroy.scenario(workload, schedule="races", trials=None).findings
+    assert (finding["race"]["variable"], finding["culprit"]["function"]) == ("text", "repeat")
 
 
 def test_openmp_gives_no_finding(hunt):
@@ -216,7 +251,7 @@ def test_replay_and_the_stored_scenario_fail_every_time(gilroy, hunt, either_wat
     assert (stored.only("mismatch")["id"], stored.findings[0]["hits"]) == (run.findings[0]["id"], 20)
 
 
-@pytest.mark.parametrize(("flags", "status"), [(["-O0"], 1), (["-DMENDED"], 0)])
+@pytest.mark.parametrize(("flags", "status"), [(["-O0"], 1), (["-DMOVED"], 1), (["-DMENDED"], 0)])
 def test_replay_follows_a_race_into_another_build_and_tells_it_from_its_twin(
     gilroy, hunt, compile_native, flags, status
 ):
@@ -302,14 +337,6 @@ def test_search_for_a_race_gives_up_and_says_so(hunt):
     run = hunt(source(*lines), flags=["-DWRITERS=1000"], **keys)
     assert "race" not in run.only("exception")
     assert run.left_unchecked("gave up looking for the race")
-
-
-@pytest.mark.parametrize(
-    ("blocks", "name"), [(1, "a block from fills_heap_kernel"), (limits.MAX_LEDGER_BLOCKS, "unnamed memory")]
-)
-def test_block_past_the_ledger_has_no_name(hunt, blocks, name):
-    run = hunt(source("ctx.output('value', races.uses_workspace(n))", setup=f"races.fills_heap({blocks})"))
-    assert run.only("mismatch")["race"]["variable"] == name
 
 
 def test_memory_past_the_walk_has_no_path(hunt):

@@ -36,7 +36,7 @@ def assert_undecided(run, words):
 def test_unwritten_memory_is_filled_for_a_trial_that_was_stored_without(gilroy):
     folder = folder_of(gilroy.scenario(UNWRITTEN, memory_checks=True), "mismatch")
     scenario = folder / "scenario.yaml"
-    scenario.write_text(scenario.read_text().replace("memory_checks: true\n", ""))
+    scenario.write_text(scenario.read_text().replace("fill: 255\n", ""))
     again = replay(gilroy, folder, "--trials", 1)
     assert (again.status, "memory checks filled" in again.text) == (1, True), again.text
 

@@ -54,11 +54,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
     memcpy(&setting, data, sizeof setting);
     AUTO(observation) seen = {
-        .evidence = {
-            .facts = {"work", setting.flags & PROGRAM, setting.flags & GUARD, setting.flags & LENIENT, .small_is_minor = true},
-            .ending = setting.ending % ENDED_BY_INTERRUPT,
-            .status = setting.status < 128 ? setting.status : (setting.status - 127) << 8,
-            .stall = make_stall(setting)}};
+        .evidence = {.facts = {"work", setting.flags & PROGRAM, setting.flags & GUARD,
+                               setting.flags & LENIENT, .small_is_minor = true},
+                     .ending = setting.ending % ENDED_BY_INTERRUPT,
+                     .status = setting.status < 128 ? setting.status : (setting.status - 127) << 8,
+                     .stall = make_stall(setting)}};
     struct trial_evidence *evidence = &seen.evidence;
     for (int i = 0; i < (setting.flags & AS_CHILD ? 2 : 1); i++)
         list_add(&evidence->processes, decode(setting, data + sizeof setting, size - sizeof setting));

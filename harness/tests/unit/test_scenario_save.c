@@ -116,6 +116,16 @@ static struct scenario *random_scenario(void)
     s->memory_limit = below(1000) << 20;
     randomise_faults(&s->oom);
     randomise_lists(s);
+    s->fail_on = (uint32_t)below(1 << KIND_COUNT);
+    /* These go with little else. */
+    if (s->schedule == SCHEDULE_RACES) {
+        s->oom = (struct fault_settings){.probability = 0.01};
+        s->churn_threads = s->oom_threads = 0;
+        s->memory_checks = s->plan = false;
+        s->schedule = s->workload ? below(2) ? SCHEDULE_RACES : SCHEDULE_PLAIN : SCHEDULE_BLIND;
+    }
+    if (s->schedule == SCHEDULE_RACES)
+        s->hold = (struct hold_wish){g_strdup("ns::write"), below(9), below(9), below(2), below(2), below(2)};
     return s;
 }
 
@@ -154,6 +164,8 @@ static void assert_same(const struct scenario *a, const struct scenario *b)
     for (size_t i = 0; i < a->expect.count; i++)
         assert_same_object(a->expect.items[i], b->expect.items[i]);
     SAME(inference_threads), SAME(churn_threads), SAME(oom_threads), SAME(test_threads), SAME(churn);
+    ck_assert_pstr_eq(a->hold.function, b->hold.function);
+    SAME(hold.offset), SAME(hold.nth), SAME(hold.warm), SAME(hold.before), SAME(hold.crossed), SAME(fail_on);
     SAME(host), SAME(schedule), SAME(switch_interval), SAME(steps), SAME(trials), SAME(guard);
     SAME(memory_checks), SAME(fork), SAME(plan), SAME(timeout), SAME(memory_limit), SAME(oom.mode);
     SAME(oom.allocator), SAME(oom.phase), SAME(oom.burst), SAME(oom.every), SAME(oom.has_min_size);

@@ -26,8 +26,20 @@
 
 static volatile long scratch, second_scratch, calls_before, calls_between;
 
+#ifdef MOVED
+VISIBLE static long stash(long number)
+{
+    scratch = number;
+    return scratch;
+}
+#endif
+
 KERNEL(stashes)
 {
+#ifdef MOVED
+    calls_before++;
+    return stash(number);
+#endif
 #ifdef MENDED
     volatile long scratch;
 #endif
@@ -148,6 +160,33 @@ static PyObject *calls_back_on(PyObject *module UNUSED, PyObject *pair)
     return PyLong_FromLong((*depth)--);
 }
 
+/* Gives what its argument gave. The survey does not see an atomic's write, and the counter is harmless. */
+FUNCTION(counts_beside_atomic)
+{
+    static atomic_long depth;
+    calls_before++;
+    depth++;
+    Py_XDECREF(PyObject_CallObject(argument, NULL));
+    return PyLong_FromLong(depth--);
+}
+
+/* To the eye, a count and a type. */
+FUNCTION(counts_calls_of_object)
+{
+    static struct {
+        volatile long calls;
+        PyObject *volatile user;
+    } context = {1, NULL};
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    context.user = argument;
+    PyThreadState *state = PyEval_SaveThread();
+    pthread_mutex_lock(&lock);
+    context.calls++;
+    pthread_mutex_unlock(&lock);
+    PyEval_RestoreThread(state);
+    Py_RETURN_NONE;
+}
+
 FUNCTION(make_counter)
 {
     return PyCapsule_New(calloc(1, sizeof(long)), NULL, NULL);
@@ -181,6 +220,28 @@ KERNEL(locks)
     number = scratch;
     pthread_mutex_unlock(&lock);
     return number;
+}
+
+KERNEL(locks_with_time_limit)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    struct timespec until;
+    clock_gettime(CLOCK_REALTIME, &until);
+    until.tv_sec += (until.tv_nsec + 90000000) / 1000000000;
+    until.tv_nsec = (until.tv_nsec + 90000000) % 1000000000;
+    if (pthread_mutex_timedlock(&lock, &until) != 0)
+        return -1;
+    scratch = number;
+    pthread_mutex_unlock(&lock);
+    return number;
+}
+
+KERNEL(resizes_workspace)
+{
+    workspace =
+        realloc((void *)workspace, 8 * sizeof *workspace); /* NOLINT(bugprone-suspicious-realloc-usage) */
+    workspace[2] = number;
+    return workspace[2];
 }
 
 KERNEL(spins)
@@ -276,6 +337,15 @@ KERNEL(writes_pages)
 }
 
 #ifdef _OPENMP
+KERNEL(fills_in_parallel)
+{
+    static volatile long cells[64];
+#pragma omp parallel for num_threads(2)
+    for (int i = 0; i < 64; i++)
+        cells[i] = number;
+    return cells[0] * cells[63];
+}
+
 KERNEL(sums_in_parallel)
 {
     long sum = 0;
@@ -288,15 +358,6 @@ KERNEL(sums_in_parallel)
     return sum / 1000;
 }
 #endif
-
-/* Allocates that many blocks for good, and then the workspace. */
-KERNEL(fills_heap)
-{
-    for (long i = 0; i < number; i++)
-        workspace = malloc(1);
-    workspace = calloc(1000, sizeof *workspace);
-    return number;
-}
 
 #ifdef WRITERS
 /* That many instructions, each with a byte of its own, and few on any one page. */
@@ -342,9 +403,13 @@ static PyMethodDef functions[] = {
     ROW(fills_by_system_call),
     ROW(writes_own_then_shared),
     ROW(writes_pages),
-    ROW(fills_heap),
+    ROW(counts_beside_atomic),
+    ROW(counts_calls_of_object),
+    ROW(locks_with_time_limit),
+    ROW(resizes_workspace),
 #ifdef _OPENMP
     ROW(sums_in_parallel),
+    ROW(fills_in_parallel),
 #endif
 #ifdef WRITERS
     ROW(writes_everywhere),

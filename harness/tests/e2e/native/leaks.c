@@ -1,0 +1,201 @@
+/* leaks.c: an extension of planted leaks, wrong counts and reads of what nobody wrote, and of correct code
+ * that resembles them. Each function takes one object. */
+/* NOLINTBEGIN(clang-analyzer-*): the mistakes are the point. */
+#include <Python.h>
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define VISIBLE __attribute__((noinline, used))
+#define UNUSED __attribute__((unused))
+#define FUNCTION(name) VISIBLE static PyObject *name(PyObject *module UNUSED, PyObject *argument UNUSED)
+#define ACTION(name, ...)                                                                                    \
+    FUNCTION(name)                                                                                           \
+    {                                                                                                        \
+        __VA_ARGS__;                                                                                         \
+        Py_RETURN_NONE;                                                                                      \
+    }
+
+/* Keeps the compiler from knowing where a pointer came from or what becomes of it. */
+static void *hidden(void *pointer)
+{
+    __asm__ volatile("" : "+r"(pointer) : : "memory");
+    return pointer;
+}
+
+VISIBLE static void *checked_alloc(size_t size)
+{
+    return hidden(malloc(size));
+}
+
+ACTION(loses_block, checked_alloc(PyLong_AsSize_t(argument)))
+ACTION(loses_another, hidden(malloc(300)))
+ACTION(loses_python_memory, hidden(PyMem_Malloc(48)))
+ACTION(loses_mapping, hidden(mmap(NULL, 8192, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)))
+ACTION(loses_descriptor, open("/dev/null", O_RDONLY))
+ACTION(loses_list, PyList_New(3))
+ACTION(keeps_reference, Py_INCREF(argument))
+ACTION(drops_reference, Py_DECREF(argument))
+
+FUNCTION(loses_on_error)
+{
+    hidden(malloc(64));
+    return PyErr_Format(PyExc_ValueError, "no good");
+}
+
+static void **volatile registry;
+
+ACTION(registers, void **entry = malloc(32); *entry = registry; registry = entry)
+
+FUNCTION(appends)
+{
+    static long *volatile history;
+    static size_t count, room;
+    if (count == room)
+        history = realloc(history, (room = 2 * room + 8) * 4 *
+                                       sizeof *history); /* NOLINT(bugprone-suspicious-realloc-usage) */
+    history[4 * count++] = 1;
+    Py_RETURN_NONE;
+}
+
+static void *idle(void *unused)
+{
+    for (;;)
+        pause();
+    return unused;
+}
+
+ACTION(loses_thread, pthread_t thread; pthread_create(&thread, NULL, idle, NULL))
+
+ACTION(keeps_block_per_thread, static _Thread_local void *own; if (!own) own = hidden(malloc(200)))
+
+ACTION(fills_pool, static void *volatile pool[300]; static size_t count;
+       if (count < 300) pool[count++] = malloc(100))
+
+FUNCTION(returns_borrowed)
+{
+    return PyList_GetItem(argument, 0);
+}
+
+FUNCTION(returns_owned)
+{
+    return PySequence_GetItem(argument, 0);
+}
+
+FUNCTION(wraps)
+{
+    return PyTuple_Pack(1, argument);
+}
+
+enum { COUNT = 12 };
+
+VISIBLE static double add_up(const double *values, size_t count)
+{
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += values[i];
+    return sum;
+}
+
+VISIBLE static double *make_ones(void)
+{
+    double *values = checked_alloc(COUNT * sizeof *values);
+    for (size_t i = 0; i < COUNT; i++)
+        values[i] = 1;
+    return hidden(values);
+}
+
+static PyObject *sum_and_free(double *values, size_t count)
+{
+    double sum = add_up(values, count);
+    free(values);
+    return PyFloat_FromDouble(sum);
+}
+
+/* Only a NaN or an infinity survives. */
+FUNCTION(scales_by_zero)
+{
+    double *other = make_ones(), *result = checked_alloc(COUNT * sizeof *result),
+           beta = PyFloat_AsDouble(argument);
+    for (size_t i = 0; i < COUNT; i++)
+        result[i] = beta * result[i] + other[i];
+    free(other);
+    return sum_and_free(result, COUNT);
+}
+
+FUNCTION(reads_past_end)
+{
+    return sum_and_free(make_ones(), COUNT + PyLong_AsSize_t(argument));
+}
+
+/* As a vectorised kernel does, it reads on and ignores what it got. */
+FUNCTION(peeks_past_end)
+{
+    double *values = make_ones();
+    volatile double ignored UNUSED = add_up(values, COUNT + 1);
+    return sum_and_free(values, COUNT);
+}
+
+FUNCTION(reads_freed)
+{
+    double *values = make_ones(), *stale = hidden(values);
+    free(values);
+    return PyFloat_FromDouble(add_up(stale + 4, COUNT - 4));
+}
+
+/* Gives the first byte, and uses it as scratch space. */
+FUNCTION(overwrites_input)
+{
+    Py_buffer buffer;
+    if (PyObject_GetBuffer(argument, &buffer, PyBUF_SIMPLE) != 0)
+        return NULL;
+    long first = (*(volatile unsigned char *)buffer.buf)++;
+    PyBuffer_Release(&buffer);
+    return PyLong_FromLong(first);
+}
+
+#define ROW(name)                                                                                            \
+    {                                                                                                        \
+#name, name, METH_O, NULL                                                                            \
+    }
+
+static PyMethodDef functions[] = {
+    ROW(loses_block),
+    ROW(loses_another),
+    ROW(loses_python_memory),
+    ROW(loses_mapping),
+    ROW(loses_descriptor),
+    ROW(loses_list),
+    ROW(keeps_reference),
+    ROW(drops_reference),
+    ROW(loses_on_error),
+    ROW(registers),
+    ROW(appends),
+    ROW(loses_thread),
+    ROW(keeps_block_per_thread),
+    ROW(fills_pool),
+    ROW(returns_borrowed),
+    ROW(returns_owned),
+    ROW(wraps),
+    ROW(scales_by_zero),
+    ROW(reads_past_end),
+    ROW(peeks_past_end),
+    ROW(reads_freed),
+    ROW(overwrites_input),
+    {0},
+};
+
+PyMODINIT_FUNC PyInit_leaks(void)
+{
+    static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "leaks", .m_size = -1,
+                                     .m_methods = functions};
+    PyObject *module = PyModule_Create(&definition);
+#ifdef Py_GIL_DISABLED
+    if (module)
+        PyUnstable_Module_SetGIL(module, Py_MOD_GIL_NOT_USED);
+#endif
+    return module;
+}
+/* NOLINTEND(clang-analyzer-*) */
