@@ -104,9 +104,9 @@ static bool arrange_orders(struct trial *trial, int64_t turn, size_t case_count)
 const struct part parts[] = {
     {"calm", 1, 1, .shape = shape_calm},
     {"fills", 8, 1, .shape = shape_fills, .turns = COUNT_OF(trial_fill_bytes), .passes = 2},
-    {"leaks", 8, 1, .shape = shape_leaks, .turns = 2, .passes = 12},
     {"memory", 3, 1, .shape = shape_memory, .loads_anew = true},
     {"races", 12, 1, .passes = 7, .hunts = true, .goes_with = "threads"},
+    {"leaks", 8, 1, .shape = shape_leaks, .turns = 2, .passes = 12},
     {"threads", 8, 1, .shape = shape_threads, .meets_first_calls = true},
     {"schedules", 12, 2, .shape = shape_schedules, .meets_first_calls = true},
     {"churn", 3, 1, .shape = shape_churn},

@@ -9,7 +9,7 @@
 #include "probe/recording/stack.h"
 #include "util/seeds.h"
 
-enum { ENTRIES = 1 << 17, TRIES = 64, SCANNED_BYTES = 160, RESULT_REGISTER = 0 };
+enum { ENTRIES = 1 << 17, TRIES = 64, SCANNED_BYTES = 160, RESULT_REGISTER = 0, CALL_SLOT = 14 };
 /* In an entry's count, above the byte that its breakpoint replaces. */
 enum { IS_ENTRY = 1 << 8, IS_METHOD = 1 << 9 };
 
@@ -69,6 +69,8 @@ void calls_find_entries(const struct census *census)
         if (type == py.PyFunction_Type || py.PyType_IsSubtype(type, py.PyType_Type) ||
             !(py._PyType_Lookup(type, call) || py._PyType_Lookup(type, get)))
             continue;
+        /* A type that its library never made ready has no __call__ to lead there. */
+        add_entry(((const uintptr_t *)type)[objects_header_size() / sizeof(uintptr_t) + CALL_SLOT], 0);
         const uintptr_t *words = (const uintptr_t *)value;
         for (size_t i = objects_header_size() / sizeof *words;
              i < MIN(objects_basic_size(value), SCANNED_BYTES) / sizeof *words; i++) {

@@ -122,7 +122,13 @@ static void add_drifts(const struct heap_graph *graph, struct leak_payload blank
             leak->is.amounts[quarter] = drift->changes[quarter];
         OWNED_TEXT char *type = python_type_name(drift->value);
         snprintf(leak->what, sizeof leak->what, "%s", type);
-        holders_name(leak, graph, drift->value);
+        /* All who use a small number share one object, so its path says nothing. */
+        OWNED_TEXT char *number =
+            python_type_is(drift->value, "int bool") ? python_text(py.PyObject_Repr(drift->value)) : NULL;
+        if (number)
+            snprintf(leak->path, sizeof leak->path, "the %s %.40s", type, number);
+        else
+            holders_name(leak, graph, drift->value);
     }
 }
 
