@@ -1,4 +1,4 @@
-"""From a workload to the culprit of a leak, and of a read of unwritten memory, beside the tools made for each."""
+"""The time to the culprit of a leak, and of unwritten memory, beside the tools made for each."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ def leak(bench: Bench) -> None:
         return seconds
 
     def with_memray() -> float:
-        """For as many steps as gilroy took to rule out a cache. Its leak report needs Python's allocator traced."""
+        """For as many steps as gilroy took. Its leak report needs Python's allocator traced."""
         memray = ["env", f"PYTHONPATH={tools}", python, "-m", "memray"]
         record = [*memray, "run", "--native", "--trace-python-allocators", "--force", "-o", "trace.bin"]
         seconds = bench.timed([*record, *plain(python, workload, steps[-1])[1:]]).wall

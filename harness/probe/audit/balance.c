@@ -87,8 +87,9 @@ static void take_stock(void)
     for (uint32_t at = 0; at < count; at++) {
         struct block block =
             kept && young[kept - 1] == young[at] ? (struct block){0} : ledger_find(young[at]);
-        if (block.start)
-            young[kept++] = block.start;
+        if (!block.start)
+            continue;
+        young[kept++] = block.start;
         const uintptr_t *words = (const uintptr_t *)block.start;
         for (size_t i = 0, end = is_dead(&block) ? 0 : MIN(block.size, SCANNED_BYTES) / sizeof *words;
              i < end; i++)

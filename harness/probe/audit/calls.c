@@ -129,7 +129,7 @@ static bool on_trap(const siginfo_t *info, ucontext_t *context)
             cpu_set_breakpoint(lifted);
         lifted = 0;
         self.busy++;
-        if (followed && !observer->step())
+        if (followed && !(observer && observer->step()))
             followed = NULL;
         self.busy--;
     } else if (entry) {

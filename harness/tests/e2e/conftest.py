@@ -142,7 +142,7 @@ def planted(gilroy, compile_native):
 
 @pytest.fixture
 def with_leaks(gilroy, compile_native):
-    """Runs a step of these lines, the first on line 5, beside native/leaks.c; with `parts`, under the plan."""
+    """Runs a step of these lines, from line 5 on, beside native/leaks.c; with `parts`, under the plan."""
 
     def run(*lines, setup="pass", prelude="", parts=None, arguments=(), python=sys.executable, **keys):
         body = "".join(f"    {line}\n" for line in lines)

@@ -218,8 +218,9 @@ def test_search_for_the_unbalanced_call_gives_up_and_says_so(with_leaks):
         f"if is_followed(): time.sleep({limits.MAX_BALANCE_SECONDS / 2 + 0.1})",
     ]
     prelude = (
-        "import ctypes, time; INCREF = lambda value: ctypes.c_long.from_address(id(value)).__setattr__('value', ctypes.c_long.from_address(id(value)).value + 1); "
-        "row = ctypes.c_void_p.from_address(id(leaks.wraps) + 16).value; code = ctypes.c_void_p.from_address(row + 8).value; "
+        "import ctypes, time; word = ctypes.c_long.from_address; "
+        "INCREF = lambda value: setattr(word(id(value)), 'value', word(id(value)).value + 1); "
+        "code = word(word(id(leaks.wraps) + 16).value + 8).value; "
         "is_followed = lambda: ctypes.c_ubyte.from_address(code).value == 0xcc"
     )
     run = with_leaks(*lines, prelude=prelude, setup=SHARED, audit="steps", timeout="60s")

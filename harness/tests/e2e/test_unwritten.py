@@ -1,4 +1,4 @@
-"""An output that depends on memory which no step wrote, or on an input that one overwrote, names its cause."""
+"""An output that depends on unwritten memory, or on an input that a step overwrote, names its cause."""
 
 import limits
 import pytest
