@@ -130,6 +130,8 @@ static void describe(struct finding *finding, const struct entry *entry)
         draft_detail(finding, "held by", "nothing: no block or static variable points to it");
     if (entry->is->holding == HOLDING_UNBALANCED && !entry->is->names_call)
         draft_note(finding, "No call from Python into a library was seen to leave the count unbalanced.");
+    if (entry->is->has_rival)
+        draft_note(finding, "Another call in the step looks as unbalanced, and may be the culprit instead.");
     if (entry->allocation.frames.count)
         draft_add_stack(finding, &entry->allocation, "Allocated");
     draft_detail(finding, "measured", "from step %" PRId64 " to step %" PRId64, leak->steps.items[0],

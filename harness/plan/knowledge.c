@@ -69,6 +69,10 @@ void knowledge_learn(struct knowledge *knowledge, const struct trial *trial,
     else if (trial->mix.audit)
         unchecked_add(&knowledge->unchecked, "leaks",
                       "A trial that was looking for them did not come to its end.");
+    /* Tracing alone makes some calls raise, as NumPy's resize does. */
+    if (trial->audit.task == AUDIT_LEAKS && log_first(evidence_root(evidence), RECORD_EXCEPTION))
+        unchecked_add(&knowledge->unchecked, "leaks",
+                      "A step raised an exception in the audit, so a leak after that point may be missed.");
     if (evidence->lineage.shared_setup)
         pace_make_up_for_loading(&knowledge->pace);
     for (enum limit limit = 0; limit < LIMIT_COUNT; limit++)

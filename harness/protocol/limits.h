@@ -78,6 +78,8 @@
         "The steps were too slow to show within %d seconds whether memory grows, so leaks may be missed.")   \
     ROW(LIMIT_MALLOC_UNMEASURED, MAX_UNMEASURED_HEAPS, 0, "leaks",                                           \
         "The malloc in use does not tell how much it has given out, so a small leak may be missed.")         \
+    ROW(LIMIT_NATIVE_HOLDERS, MAX_NATIVE_HOLDERS, 0, "leaks",                                                \
+        "A reference count fell with each step, which may be a fault or a native container being emptied.")  \
     ROW(LIMIT_TIMED_SECONDS, MAX_TIMED_SECONDS, 10, "step time",                                             \
         "The steps did not get through their cases twice within %d seconds, so they were not timed.")        \
     ROW(LIMIT_AGAINST_REPLAYS, MAX_AGAINST_REPLAYS, 10, "findings",                                          \

@@ -241,7 +241,7 @@ union payload {
     /* A quarter is `passes` passes, or `steps` steps. With `names_call` the stack is a native call's, and any
      * allocation's is in a RECORD_BLOCK before it. A RECORD_VARIABLE before those is the holder. */
     struct leak_payload {
-        uint64_t resource, holding, bound, names_call;
+        uint64_t resource, holding, bound, names_call, has_rival;
         uint64_t first_step, passes, steps, blocks;
         int64_t amounts[QUARTERS];
     } leak;

@@ -62,6 +62,16 @@ size_t audit_padded(size_t size)
                : size;
 }
 
+size_t audit_usable(uintptr_t start, size_t room)
+{
+    if (!audit_on || !instructions->fill.on || self.busy)
+        return room;
+    self.busy++;
+    struct block block = ledger_find(start);
+    self.busy--;
+    return block.start ? block.size : room;
+}
+
 /* An import allocates millions of blocks, nearly all for the interpreter, and each frame costs time. */
 static void note_for_race(struct block block)
 {

@@ -17,7 +17,9 @@ void audit_after_fork(void);
 
 /* The rest are safe in hooks. How much to allocate for that size. */
 size_t audit_padded(size_t size);
-/* For one that has that room. Its first `written` bytes are set. */
+/* How much of that room the program may use, which leaves out the padding. */
+size_t audit_usable(uintptr_t start, size_t room);
+/* For one of the padded size. Its first `written` bytes are set. */
 void audit_note_block(uintptr_t start, size_t size, enum block_sort sort, size_t written);
 /* Returns its size, or SIZE_MAX where it is not known. */
 size_t audit_note_freeing(uintptr_t start);

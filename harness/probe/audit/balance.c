@@ -143,17 +143,65 @@ static int64_t sign_of(const struct leak *leak)
     return leak->is.amounts[0] < 0 ? -1 : 1;
 }
 
-/* A call that stores a pointer in an older block looks unbalanced too, so the amount should also be right. */
-static void choose_call(const struct account *account, int64_t passes_per_quarter)
+/* A library may take a reference in one call and give it back in a later one, as autograd does. */
+static void cancel_returns(struct account *account)
+{
+    int64_t sign = sign_of(account->leak);
+    for (int across_libraries = 0; across_libraries < 2; across_libraries++) {
+        for (struct blame *later = account->blames; later->entry; later++) {
+            for (struct blame *earlier = later; earlier-- > account->blames && sign * later->sum < 0;) {
+                if (!across_libraries && modules_find(earlier->entry) != modules_find(later->entry))
+                    continue;
+                int64_t returned = sign * MIN(MAX(sign * earlier->sum, 0), -sign * later->sum);
+                earlier->sum -= returned;
+                later->sum += returned;
+            }
+        }
+    }
+}
+
+/* Where the calls' amounts add up to the drift, each is a mistake of its own. */
+static bool share_out(const struct account *account, int64_t wanted, struct leaks *leaks)
 {
     struct leak *leak = account->leak;
-    int64_t sign = sign_of(leak),
-            wanted = leak->value ? sign * leak->is.amounts[1] * PASSES / passes_per_quarter : PASSES,
-            least = INT64_MAX;
+    int64_t sign = sign_of(leak), total = 0;
     for (const struct blame *blame = account->blames; blame->entry; blame++) {
-        int64_t distance = llabs(sign * blame->sum - wanted);
-        if (sign * blame->sum > 0 && distance < least) {
-            least = distance;
+        if (sign * blame->sum > 0 && blame->sum % PASSES)
+            return false;
+        total += MAX(sign * blame->sum, 0);
+    }
+    for (const struct blame *blame = account->blames; total == wanted && blame->entry; blame++) {
+        struct leak *share = sign * blame->sum <= 0 ? NULL : leak->entry ? leaks_add(leaks) : leak;
+        if (!share)
+            continue;
+        *share = *leak;
+        share->entry = blame->entry;
+        share->line = blame->line;
+        for (size_t quarter = 0; quarter < QUARTERS; quarter++)
+            share->is.amounts[quarter] = blame->sum / PASSES * (int64_t)leak->is.passes;
+    }
+    return total == wanted;
+}
+
+/* A call that stores a pointer in an older block looks unbalanced too, so the amount should also be right. Of
+ * equals, the object's own library is likelier to hold it by right. */
+static void choose_call(struct account *account, struct leaks *leaks)
+{
+    struct leak *leak = account->leak;
+    int64_t sign = sign_of(leak), least = INT64_MAX,
+            wanted = leak->value ? sign * leak->is.amounts[1] * PASSES / (int64_t)leak->is.passes : PASSES;
+    cancel_returns(account);
+    if (leak->value && share_out(account, wanted, leaks))
+        return;
+    for (const struct blame *blame = account->blames; blame->entry; blame++) {
+        int64_t distance = llabs(sign * blame->sum - wanted),
+                rank =
+                    2 * distance + (leak->value && objects_is_from(leak->value, modules_find(blame->entry)));
+        if (sign * blame->sum <= 0)
+            continue;
+        leak->is.has_rival = distance == least / 2 || (leak->is.has_rival && rank > least);
+        if (rank < least) {
+            least = rank;
             leak->entry = blame->entry;
             leak->line = blame->line;
         }
@@ -204,10 +252,21 @@ static void keep_open_change(const struct native_call *call, UNUSED uintptr_t re
         leak->change = close_up.changes[0];
 }
 
+static void look_closely(struct account *account, void (*take_pass)(void))
+{
+    static const struct call_observer closely = {follow_if_guilty, keep_open_change, look_after_instruction};
+    close_up.account = account;
+    close_up.instructions = 0;
+    calls_observe(&closely);
+    if (account->leak->entry && clock_seconds() < deadline)
+        take_pass();
+    else if (!account->leak->entry && clock_seconds() > deadline)
+        probe_note_limit(LIMIT_BALANCE_SECONDS);
+}
+
 void balance_find_calls(struct leaks *leaks, void (*take_pass)(void))
 {
-    static const struct call_observer books = {open_books, close_books, NULL},
-                                      closely = {follow_if_guilty, keep_open_change, look_after_instruction};
+    static const struct call_observer books = {open_books, close_books, NULL};
     for (struct leak *leak = leaks->items; leak < leaks->items + leaks->count; leak++)
         if (leak->is.holding == HOLDING_UNBALANCED)
             accounts[account_count++] =
@@ -220,14 +279,13 @@ void balance_find_calls(struct leaks *leaks, void (*take_pass)(void))
     for (int pass = 0; pass < PASSES && clock_seconds() < deadline; pass++)
         take_pass();
     for (struct account *account = accounts; account < accounts + account_count; account++) {
-        choose_call(account, (int64_t)account->leak->is.passes);
-        close_up.account = account;
-        close_up.instructions = 0;
-        calls_observe(&closely);
-        if (account->leak->entry && clock_seconds() < deadline)
-            take_pass();
-        else if (!account->leak->entry && clock_seconds() > deadline)
-            probe_note_limit(LIMIT_BALANCE_SECONDS);
+        size_t first_share = leaks->count;
+        choose_call(account, leaks);
+        look_closely(account, take_pass);
+        for (size_t at = first_share; at < leaks->count; at++) {
+            account->leak = &leaks->items[at];
+            look_closely(account, take_pass);
+        }
     }
     calls_observe(NULL);
     STORE(on, false);

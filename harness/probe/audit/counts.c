@@ -2,22 +2,56 @@
 
 #include "probe/recording/stack.h"
 
-enum { RAISED_BY = 1 << 26, NEAR_OBJECTS = 1 << 14, UNKNOWN_SIGN = 2, EXPLAINED_DRIFTS = 256 };
-enum { BY_COLLECTOR, BY_POINTERS };
-/* A larger block holds values, and would only take time. */
-enum { LARGEST_HOLDER = 16 << 20 };
+enum { RAISED_BY = 1 << 26, NEAR_OBJECTS = 1 << 14, UNKNOWN_SIGN = 2 };
 
 static struct census census;
 static struct drift *drifts;
 static size_t drift_count;
 
+static void read_count(void *argument)
+{
+    struct drift *copy = argument;
+    if (objects_type(copy->value) == copy->type)
+        copy->count = objects_count(copy->value);
+}
+
+/* 0 where it has been freed. */
+static int32_t count_of(const struct drift *drift)
+{
+    struct drift copy = {drift->value, .type = drift->type};
+    stack_protect(read_count, &copy);
+    return copy.count;
+}
+
+static void raise_count(struct drift *drift)
+{
+    if (!EXCHANGE(drift->is_raised, true))
+        objects_add_to_count(drift->value, RAISED_BY);
+}
+
 static void add_drift(object *value, bool raise)
 {
     if (!objects_count(value) || drift_count == MAX_CENSUS_OBJECTS)
         return;
-    drifts[drift_count++] = (struct drift){value, .sign = UNKNOWN_SIGN, .is_raised = raise};
+    struct drift *drift = &drifts[drift_count++];
+    *drift = (struct drift){value, objects_type(value), .sign = UNKNOWN_SIGN};
     if (raise)
-        objects_add_to_count(value, RAISED_BY);
+        raise_count(drift);
+    drift->count = objects_count(value);
+}
+
+/* One that has lost its only holder is freed now. Any other that has fallen may go on falling. */
+static void lower_steady_counts(void)
+{
+    for (struct drift *drift = drifts; drift < drifts + drift_count; drift++) {
+        int32_t count = drift->is_raised ? objects_count(drift->value) : 0;
+        bool is_let_go = count == RAISED_BY && drift->count == RAISED_BY + 1;
+        if (!count || (count < drift->count && !is_let_go))
+            continue;
+        drift->is_raised = false;
+        objects_add_to_count(drift->value, 1 - RAISED_BY);
+        py.Py_DecRef(drift->value);
+    }
 }
 
 /* The collector does not see an array's dtype or its base. */
@@ -78,14 +112,20 @@ void counts_watch(object *state, object *globals)
     census_free(&near);
     census_take(&census);
     for (size_t at = known; at < census.count; at++)
-        add_drift(census.items[at], true);
+        add_drift(census.items[at], is_first);
     if (is_first)
         add_static();
+    else
+        lower_steady_counts();
     python_discard(python_call_in("gc", "freeze", "()"));
 }
 
 const struct census *counts_census(void)
 {
+    census_free(&census);
+    python_discard(python_call_in("gc", "unfreeze", "()"));
+    census_take(&census);
+    python_discard(python_call_in("gc", "freeze", "()"));
     return &census;
 }
 
@@ -101,9 +141,9 @@ struct drift *counts_next(struct drift *previous)
 void counts_begin(bool again)
 {
     for (struct drift *drift = NULL; (drift = counts_next(drift));) {
-        int32_t count = objects_count(drift->value);
+        int32_t count = count_of(drift);
         /* It went the other way in between, as when a cache is emptied. */
-        if (again && (count - drift->count) * (int64_t)drift->sign < 0)
+        if (!count || (again && (count - drift->count) * (int64_t)drift->sign < 0))
             drift->sign = 0;
         drift->count = count;
     }
@@ -112,66 +152,17 @@ void counts_begin(bool again)
 void counts_sample(size_t quarter)
 {
     for (struct drift *drift = NULL; (drift = counts_next(drift));) {
-        int32_t change = objects_count(drift->value) - drift->count, sign = (change > 0) - (change < 0);
+        int32_t count = count_of(drift), change = count ? count - drift->count : 0,
+                sign = (change > 0) - (change < 0);
         drift->sign = drift->sign == UNKNOWN_SIGN || drift->sign == sign ? sign : 0;
         drift->changes[quarter] = change;
-        if (drift->sign < 0 && !EXCHANGE(drift->is_raised, true))
-            objects_add_to_count(drift->value, RAISED_BY);
-        drift->count = objects_count(drift->value);
+        if (drift->sign < 0)
+            raise_count(drift);
+        drift->count = count_of(drift);
     }
 }
 
-struct pointer_search {
-    struct drift *drifts[EXPLAINED_DRIFTS];
-    size_t count;
-    uintptr_t lowest, highest;
-    int64_t sign;
-};
-
-static void count_pointers(const struct block *block, void *argument)
+int64_t counts_true(const struct drift *drift)
 {
-    const struct pointer_search *search = argument;
-    const uintptr_t *words = (const uintptr_t *)block->start;
-    for (size_t i = 0;
-         block->sort <= BLOCK_OBJECT && block->size <= LARGEST_HOLDER && i < block->size / sizeof *words; i++)
-        for (size_t at = 0; words[i] >= search->lowest && words[i] <= search->highest && at < search->count;
-             at++)
-            if (words[i] == (uintptr_t)search->drifts[at]->value)
-                search->drifts[at]->holders[BY_POINTERS] += search->sign;
-}
-
-/* Neither way sees every holder: a list leaves its pointer behind when an item is popped, and the collector
- * does not look into native blocks. */
-void counts_explain(bool after)
-{
-    struct pointer_search search = {.lowest = UINTPTR_MAX, .sign = after ? 1 : -1};
-    for (struct drift *drift = NULL; (drift = counts_next(drift));) {
-        if (search.count == EXPLAINED_DRIFTS) {
-            probe_note_limit(LIMIT_LEAKS);
-            drift->sign = 0;
-            continue;
-        }
-        search.drifts[search.count++] = drift;
-        search.lowest = MIN(search.lowest, (uintptr_t)drift->value);
-        search.highest = MAX(search.highest, (uintptr_t)drift->value);
-    }
-    if (!search.count)
-        return;
-    ledger_each(count_pointers, &search);
-    struct census all = {0};
-    python_discard(python_call_in("gc", "unfreeze", "()"));
-    census_take(&all);
-    python_discard(python_call_in("gc", "freeze", "()"));
-    for (size_t at = 0; at < search.count; at++) {
-        struct drift *drift = search.drifts[at];
-        int64_t change = 0;
-        drift->holders[BY_COLLECTOR] += search.sign * (int64_t)census_references_to(&all, drift->value);
-        for (size_t quarter = 0; quarter < QUARTERS; quarter++)
-            change += drift->changes[quarter];
-        int64_t explained =
-            MAX(drift->holders[BY_COLLECTOR] * drift->sign, drift->holders[BY_POINTERS] * drift->sign);
-        if (after && change * drift->sign - explained < QUARTERS)
-            drift->sign = 0;
-    }
-    census_free(&all);
+    return count_of(drift) - (drift->is_raised ? RAISED_BY : 0);
 }

@@ -176,3 +176,9 @@ struct heap_graph heap_graph_build(object *state, object *globals)
     add_lost();
     return graph;
 }
+
+void heap_graph_release(const struct heap_graph *built)
+{
+    for (size_t at = 1; at < built->node_count; at++)
+        py.Py_DecRef(built->nodes[at].value);
+}

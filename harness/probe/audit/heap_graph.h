@@ -33,7 +33,8 @@ struct heap_graph {
     size_t node_count;
 };
 
-/* Blocks whose `number` is 0 are from before the steps. It keeps the objects alive for good. */
+/* Blocks whose `number` is 0 are from before the steps. It keeps the objects alive until released. */
 struct heap_graph heap_graph_build(object *state, object *globals);
+void heap_graph_release(const struct heap_graph *built);
 
 #endif

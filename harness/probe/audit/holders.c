@@ -93,7 +93,7 @@ static int64_t bound_of(object *value)
 
 void holders_describe(struct leak *leak, const struct node *holder, const struct node *first)
 {
-    leak->is.holding = holder->value && !first->by_pointer ? HOLDING_PYTHON : HOLDING_NATIVE;
+    leak->is.holding = holder->value ? HOLDING_PYTHON : HOLDING_NATIVE;
     for (const struct node *node = first; node != holder; node = node->parent)
         leak->is.holding = node->by_pointer && !is_a(holder, py.PyDict_Type) && !is_a(holder, py.PyList_Type)
                                ? HOLDING_NATIVE

@@ -1,5 +1,6 @@
 #include "probe/audit/inquest.h"
 
+#include "probe/audit/alibis.h"
 #include "probe/audit/balance.h"
 #include "probe/audit/calls.h"
 #include "probe/audit/counts.h"
@@ -28,6 +29,7 @@ static struct inquest inquest;
 static enum period period;
 static uint64_t passes;
 static struct leaks leaks;
+static uint64_t bytes_after[QUARTERS];
 
 static bool is_whole(void)
 {
@@ -81,6 +83,7 @@ static struct leak_payload take_quarters(enum period first, uint64_t passes_in_e
             take_pass();
         collect();
         counts_sample(quarter);
+        bytes_after[quarter] = ledger_bytes();
         files.amounts[quarter] += open_files_count();
     }
     STORE(period, first + QUARTERS);
@@ -93,6 +96,15 @@ static bool keeps_growing(const struct leak_payload *files)
         if (files->amounts[quarter] <= 0)
             return false;
     return true;
+}
+
+/* One buffer that grows leaves no more blocks, and may be enlarged only once in all the quarters. */
+static bool bytes_grew(void)
+{
+    for (size_t quarter = 1; quarter < QUARTERS; quarter++)
+        if (bytes_after[quarter] < bytes_after[quarter - 1])
+            return false;
+    return bytes_after[QUARTERS - 1] > bytes_after[0];
 }
 
 static void take_middle(bool counts_files)
@@ -160,11 +172,12 @@ static void record(const struct leak *leak)
 static void find_causes(struct leak_payload files, bool files_leak)
 {
     struct leak_payload blank = files;
-    counts_explain(true);
+    alibis_judge();
     bool any = survivors_judge(passes) || counts_next(NULL);
     struct heap_graph graph = any ? heap_graph_build(inquest.state, inquest.globals) : (struct heap_graph){0};
     survivors_gather(&leaks, &graph, blank);
     add_drifts(&graph, blank);
+    heap_graph_release(&graph);
     bool needs_calls = files_leak;
     for (size_t i = 0; i < leaks.count; i++)
         needs_calls |= leaks.items[i].is.holding == HOLDING_UNBALANCED;
@@ -197,12 +210,13 @@ void inquest_hold(struct inquest given)
                                                (keeps_growing(&early) ? (uint64_t)early.amounts[1] : 0)};
     for (struct drift *drift = NULL; (drift = counts_next(drift));)
         *(drift->sign < 0 ? &audited.falls : &audited.grows) += (uint64_t)abs(drift->changes[1]);
-    audited.grows = audited.grows * 1000 / passes_in_each;
+    audited.grows = audited.grows * 1000 / passes_in_each + bytes_grew();
     audited.falls = audited.falls * 1000 / passes_in_each;
     if (is_whole()) {
+        alibis_begin();
         take_middle(keeps_growing(&early));
         collect();
-        counts_explain(false);
+        alibis_note_holders();
         struct leak_payload late = take_quarters(PERIOD_LATE, passes_in_each);
         find_causes(late, keeps_growing(&early) && keeps_growing(&late));
     }

@@ -7,6 +7,9 @@ enum { TRIES = 64, TYPES = 1 << 17, LARGEST_COUNT = 1 << 29, WAVE = 1 << 14, LOW
 /* The collector's links and an instance's dictionary come before an object, in pairs of words. */
 enum { PREFIX_STEP = 16, LONGEST_PREFIX = 32 };
 
+/* In words, after a type's header. */
+enum { BASE_SLOT = 30 };
+
 /* On a free-threaded build. The shared count's lowest bits are flags. */
 struct split_header {
     uintptr_t owner;
@@ -63,16 +66,30 @@ size_t objects_header_size(void)
     return header_size;
 }
 
+uintptr_t objects_type(const object *value)
+{
+    return *(const uintptr_t *)((const char *)value + header_size - sizeof(uintptr_t));
+}
+
 size_t objects_basic_size(object *value)
 {
     /* A type's size follows its header, its count of items and its name. */
-    const char *type = *(const char **)((const char *)value + header_size - sizeof(void *));
+    const char *type = (const char *)objects_type(value);
     return *(const size_t *)(type + header_size + 2 * sizeof(void *));
+}
+
+bool objects_is_from(const object *value, const struct module *module)
+{
+    for (uintptr_t type = objects_type(value); type;
+         type = ((const uintptr_t *)(type + header_size))[BASE_SLOT])
+        if (modules_find(type) == module)
+            return true;
+    return false;
 }
 
 bool objects_has_type(uintptr_t address)
 {
-    uintptr_t type = *(const uintptr_t *)(address + header_size - sizeof type);
+    uintptr_t type = objects_type((const object *)address);
     return type >= LOWEST_ADDRESS && tally_find(types, COUNT_OF(types), TRIES, hash_mix(0, type), false);
 }
 

@@ -14,7 +14,11 @@ void objects_learn_types(void);
 int32_t objects_count(const object *value);
 void objects_add_to_count(object *value, int32_t amount);
 size_t objects_header_size(void);
+uintptr_t objects_type(const object *value);
 size_t objects_basic_size(object *value);
+/* Whether its type, or one that it derives from, is a variable of that library. */
+struct module;
+bool objects_is_from(const object *value, const struct module *module);
 
 /* Whether the type's word is a type's. The header's bytes must be readable. */
 bool objects_has_type(uintptr_t address);

@@ -76,6 +76,7 @@ static struct group {
     const struct node *object; /* the outermost */
     int64_t amounts[RESOURCE_COUNT][QUARTERS];
     uint64_t blocks;
+    bool has_lasted; /* something that it took in an early quarter is still there */
 } groups[GROUPS];
 static size_t group_count;
 
@@ -117,6 +118,7 @@ static void add_to_group(struct group *group, const struct node *node, const str
                              : block->sort == BLOCK_DEVICE ? RESOURCE_DEVICE
                                                            : RESOURCE_MEMORY;
     if (swells(block)) {
+        group->has_lasted = true;
         for (size_t quarter = 0; quarter < QUARTERS; quarter++)
             group->amounts[resource][quarter] += (int64_t)(block->size * blank->passes / all_passes);
     } else {
@@ -133,6 +135,16 @@ static void add_to_group(struct group *group, const struct node *node, const str
         group->object = node;
 }
 
+/* An origin may serve several holders, of which only some keep what they get. */
+static void note_early_block(const struct block *block, const struct node *first)
+{
+    if (!block || !origins[block->origin].leaks || !(EARLY_QUARTERS >> block->number & 1))
+        return;
+    const struct node *holder = holder_of(first);
+    for (struct group *group = groups; group < groups + group_count; group++)
+        group->has_lasted |= group->holder == holder;
+}
+
 /* A stale pointer may have led a block or two to the wrong group, so one quarter may be empty. */
 static bool grows(const int64_t *amounts)
 {
@@ -147,7 +159,8 @@ static void add_leak(struct leaks *leaks, const struct group *group, struct leak
     enum resource resource = grows(group->amounts[RESOURCE_THREADS])  ? RESOURCE_THREADS
                              : grows(group->amounts[RESOURCE_DEVICE]) ? RESOURCE_DEVICE
                                                                       : RESOURCE_MEMORY;
-    struct leak *leak = grows(group->amounts[resource]) ? leaks_add(leaks) : NULL;
+    bool evicts = group->holder && !group->has_lasted;
+    struct leak *leak = grows(group->amounts[resource]) && !evicts ? leaks_add(leaks) : NULL;
     if (!leak)
         return;
     leak->is = blank;
@@ -183,6 +196,8 @@ void survivors_gather(struct leaks *leaks, const struct heap_graph *graph, struc
         if (group)
             add_to_group(group, node, &blank);
     }
+    for (uint32_t at = 1; firsts && at < graph->node_count; at++)
+        note_early_block(graph->nodes[at].block, &graph->nodes[firsts[at]]);
     for (size_t i = 0; i < group_count; i++)
         add_leak(leaks, &groups[i], blank);
 }

@@ -130,9 +130,8 @@ INTERPOSER void free(void *block)
 static void *move_for_fills(void *old, size_t size)
 {
     void *block = allocate(size, 0, false, "realloc");
-    size_t old_size = ledger_find((uintptr_t)old).size;
     if (block) {
-        memcpy(block, old, MIN(size, old_size ? old_size : libc()->malloc_usable_size(old)));
+        memcpy(block, old, MIN(size, audit_usable((uintptr_t)old, libc()->malloc_usable_size(old))));
         free(old);
     }
     return block;
@@ -209,7 +208,8 @@ INTERPOSER void *valloc(size_t size)
 
 INTERPOSER size_t malloc_usable_size(void *block)
 {
-    return fence_owns(block) ? fence_size(block) : libc()->malloc_usable_size(block);
+    return fence_owns(block) ? fence_size(block)
+                             : audit_usable((uintptr_t)block, libc()->malloc_usable_size(block));
 }
 
 INTERPOSER void *mmap(void *address, size_t size, int protection, int flags, int fd, off_t offset)

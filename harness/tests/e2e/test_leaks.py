@@ -77,6 +77,8 @@ def test_culprit_is_not_who_allocated_the_object(audit, any_python):
         ("LOG.append(bytearray(100))", "the list LOG", "bytearray"),
         ("ctx.state['seen'][object()] = 1", 'the dict ctx.state["seen"]', "object"),
         ("load(ctx.iteration + 1000)", "the unbounded cache of load", None),
+        ("LOG.append(None)", "the list LOG", None),
+        ("ctx.state['text'] = ctx.state.get('text', '') + 'x' * 16", "the dict ctx.state", None),
         ("leaks.registers(0)", "the static variable registry", None),
         ("leaks.appends(0)", "the static variable history", None),
     ],
@@ -145,6 +147,48 @@ def test_count_that_falls_fails_the_run_before_the_object_is_freed(audit, any_py
     run = audit("leaks.wraps(ctx.state['table'])", f"leaks.{call}", setup=SHARED, python=any_python)
     finding = run.only("refcount")
     assert (run.status, culprit(finding), finding["leak"]["per_step"]) == (1, call.partition("(")[0], -1)
+
+
+def test_two_calls_that_leak_one_object_are_two_findings(audit):
+    run = audit("leaks.keeps_reference(KEY)", "leaks.keeps_two_references(KEY)", prelude="KEY = [1]")
+    amounts = {culprit(finding): finding["leak"]["per_step"] for finding in run.findings}
+    assert amounts == {"keeps_reference": 1, "keeps_two_references": 2}
+
+
+def test_reference_that_a_later_call_gives_back_is_not_the_leak(audit):
+    lines = ["leaks.keeps_reference(KEY)", "leaks.drops_reference(KEY)", "leaks.keeps_reference(KEY)"]
+    assert audit(*lines, prelude="KEY = [1]").only("leak")["python"]["line"] == 7
+
+
+@pytest.mark.parametrize("size", [10**5, 2_200_000])
+def test_count_that_a_list_and_an_array_let_fall_together_is_right(audit, size):
+    prelude = f"import numpy; KEY = object(); TODO = [KEY] * 10**5; DONE = numpy.full({size}, KEY)"
+    run = audit("TODO.pop()", "DONE[len(TODO)] = 1.5", prelude=prelude)
+    run.assert_clean()
+    assert run.scenario["unchecked"] == []
+
+
+def test_native_stack_that_is_being_emptied_is_no_finding(audit):
+    run = audit("leaks.pops(0)", prelude="KEY = object()", setup="leaks.pushes_many(KEY)")
+    assert run.findings == [] and run.left_unchecked("a native container being emptied")
+
+
+def test_object_that_the_next_step_replaces_is_freed_as_usual(audit):
+    lines = ["ctx.state['view'] = None", "DATA.append(0)", "DATA.pop()"]
+    lines += ["ctx.state['view'] = memoryview(DATA)", "leaks.loses_another(0)"]
+    run = audit(*lines, prelude="DATA = bytearray(9)")
+    assert (culprit(run.only("leak")), run.scenario["unchecked"]) == ("loses_another", [])
+
+
+def test_step_that_raises_only_in_the_audit_leaves_leaks_unchecked(audit):
+    run = audit("ARRAY.resize(8)", "leaks.loses_another(0)", prelude="import numpy; ARRAY = numpy.zeros(4)")
+    assert run.left_unchecked("A step raised an exception in the audit")
+
+
+def test_holder_that_evicts_is_no_leak_beside_one_with_the_same_origin(audit):
+    prelude = "KEPT = []; RECENT = []"
+    lines = ["for each in KEPT, RECENT: each.append(bytearray(100))", "del RECENT[:-500]"]
+    assert audit(*lines, prelude=prelude).only("leak")["leak"]["held_by"] == "the list KEPT"
 
 
 def test_crash_after_a_count_has_fallen_is_that_finding_and_still_meets_expect(with_leaks):

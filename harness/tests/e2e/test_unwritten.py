@@ -103,3 +103,7 @@ def test_buffer_too_large_to_copy_is_not_named(with_leaks):
         "ctx.output('first', leaks.overwrites_input(ctx.state['input']))", setup=setup, trials=1, steps=3
     )
     assert "changed" not in details(run.only("mismatch"))
+
+
+def test_spare_room_of_a_block_survives_realloc(with_leaks):
+    with_leaks("ctx.output('sum', leaks.uses_spare_room(0))", parts="fills").assert_clean()

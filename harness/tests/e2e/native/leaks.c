@@ -4,6 +4,7 @@
 #include <Python.h>
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -37,6 +38,7 @@ ACTION(loses_mapping, hidden(mmap(NULL, 8192, PROT_READ | PROT_WRITE, MAP_PRIVAT
 ACTION(loses_descriptor, open("/dev/null", O_RDONLY))
 ACTION(loses_list, PyList_New(3))
 ACTION(keeps_reference, Py_INCREF(argument))
+ACTION(keeps_two_references, Py_INCREF(argument); Py_IncRef(argument))
 ACTION(drops_reference, Py_DECREF(argument))
 
 FUNCTION(loses_on_error)
@@ -73,6 +75,20 @@ ACTION(keeps_block_per_thread, static _Thread_local void *own; if (!own) own = h
 
 ACTION(fills_pool, static void *volatile pool[300]; static size_t count;
        if (count < 300) pool[count++] = malloc(100))
+
+static PyObject **stack;
+static size_t height;
+
+ACTION(
+    pushes_many, stack = malloc(100000 * sizeof(PyObject *)); while (height < 100000) {
+        Py_INCREF(argument);
+        stack[height++] = argument;
+    })
+
+FUNCTION(pops)
+{
+    return stack[--height];
+}
 
 FUNCTION(returns_borrowed)
 {
@@ -138,6 +154,15 @@ FUNCTION(peeks_past_end)
     return sum_and_free(values, COUNT);
 }
 
+FUNCTION(uses_spare_room)
+{
+    double *values = checked_alloc(sizeof *values);
+    size_t count = malloc_usable_size(values) / sizeof *values;
+    for (size_t i = 0; i < count; i++)
+        values[i] = i == 0;
+    return sum_and_free(realloc(values, 4000), count); /* NOLINT(bugprone-suspicious-realloc-usage) */
+}
+
 FUNCTION(reads_freed)
 {
     double *values = make_ones(), *stale = hidden(values);
@@ -169,7 +194,11 @@ static PyMethodDef functions[] = {
     ROW(loses_descriptor),
     ROW(loses_list),
     ROW(keeps_reference),
+    ROW(keeps_two_references),
     ROW(drops_reference),
+    ROW(pushes_many),
+    ROW(pops),
+    ROW(uses_spare_room),
     ROW(loses_on_error),
     ROW(registers),
     ROW(appends),
