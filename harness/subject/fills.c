@@ -9,6 +9,7 @@ enum { REPEATS = 12 };
 struct zeroed {
     GMutex turn;
     uint64_t seed;
+    const struct job *maker; /* whose trial it came just before, or NULL */
     bool made, repeated;
     struct case_outputs outputs; /* each under its step's number and its name */
     struct strings unrepeatable;
@@ -32,16 +33,14 @@ static char *key_of(const struct event *event)
                : g_strdup_printf("%" PRId64 " %s", event->record.step, event_text(event, 0));
 }
 
-/* On a job of its own, since the asking job's outputs are still on disk. */
-static void run_with_zeros(struct subject *subject, const struct trial *filled, bool fresh)
+static void run_with_zeros(struct job *job, const struct trial *filled, bool fresh)
 {
+    struct subject *subject = job->subject;
     struct zeroed *zeroed = subject->zeroed;
     struct trial trial = trial_with_fills(filled, 0);
     trial.survey = true;
     trial.fresh = fresh;
-    AUTO(job) job = {0};
-    job_start(&job, subject);
-    AUTO(observation) seen = rerun(&job.rerunner, &trial);
+    AUTO(observation) seen = rerun(&job->rerunner, &trial);
     if (!seen.reached_shutdown && !seen.interrupted)
         unchecked_add(&subject->knowledge.unchecked, "unwritten memory",
                       "The steps did not get through with memory filled with zeros.");
@@ -60,20 +59,25 @@ static void run_with_zeros(struct subject *subject, const struct trial *filled, 
     }
 }
 
-/* The first repeat is in a new process, for what is drawn once at the import. */
-static bool is_repeatable(struct subject *subject, const struct trial *trial, const char *name)
+/* On a job of its own, since the asking job's outputs are still on disk. What is drawn once at the import is
+ * the same in two trials with one parent, so only others need new processes. */
+static bool is_repeatable(struct subject *subject, bool one_parent, const struct trial *trial,
+                          const char *name)
 {
+    AUTO(job) job = {0};
+    job_start(&job, subject);
     struct zeroed *zeroed = subject->zeroed;
     int tries = zeroed->repeated ? 0 : pace_tries(&subject->knowledge.pace, REPEATS), repeat = 0;
     for (; repeat < tries && !strings_contain(&zeroed->unrepeatable, name); repeat++)
-        run_with_zeros(subject, trial, repeat == 0);
+        run_with_zeros(&job, trial, !one_parent);
     zeroed->repeated |= repeat == tries;
     return !strings_contain(&zeroed->unrepeatable, name);
 }
 
-static void compare_output(struct subject *subject, const struct trial *trial, struct observation *seen,
+static void compare_output(struct job *job, const struct trial *trial, struct observation *seen,
                            const struct event *event)
 {
+    struct subject *subject = job->subject;
     g_autofree char *key = key_of(event);
     struct given given =
         given_of(subject, seen, event->record.as.given.case_number, event_text(event, 0), event_whole(event));
@@ -87,7 +91,7 @@ static void compare_output(struct subject *subject, const struct trial *trial, s
         return;
     expected = tensor_copy(reference);
     given.is.event = event;
-    if (is_repeatable(subject, trial, given.is.name))
+    if (is_repeatable(subject, subject->zeroed->maker == job && seen->forked, trial, given.is.name))
         given_add_difference(&given, REFERENCE_FRESH, comparison.summary)->expected = tensor_copy(&expected);
     else
         unchecked_add_output(
@@ -96,23 +100,44 @@ static void compare_output(struct subject *subject, const struct trial *trial, s
             given.is.name);
 }
 
-void fills_compare(struct subject *subject, const struct trial *trial, struct observation *seen)
+/* Needs the turn. Returns whether it had to. */
+static bool make_zeroed(struct job *job, const struct trial *trial)
 {
-    if (!log_first(evidence_root(&seen->evidence), RECORD_OUTPUT))
-        return;
+    struct zeroed *zeroed = job->subject->zeroed;
+    if (zeroed->made && zeroed->seed == trial->seed)
+        return false;
+    case_outputs_free(&zeroed->outputs);
+    zeroed->outputs = (struct case_outputs){0};
+    zeroed->made = true;
+    zeroed->seed = trial->seed;
+    run_with_zeros(job, trial, false);
+    return true;
+}
+
+void fills_prepare(struct job *job, const struct trial *trial)
+{
+    struct subject *subject = job->subject;
     if (!subject->zeroed)
         subject->zeroed = g_new0(struct zeroed, 1);
+    turn_take(&subject->zeroed->turn, &subject->lock);
+    subject->zeroed->maker = make_zeroed(job, trial) ? job : NULL;
+    g_mutex_unlock(&subject->zeroed->turn);
+}
+
+void fills_compare(struct job *job, const struct trial *trial, struct observation *seen)
+{
+    struct subject *subject = job->subject;
     struct zeroed *zeroed = subject->zeroed;
+    if (!log_first(evidence_root(&seen->evidence), RECORD_OUTPUT))
+        return;
     turn_take(&zeroed->turn, &subject->lock);
-    if (!zeroed->made || zeroed->seed != trial->seed) {
-        case_outputs_free(&zeroed->outputs);
-        zeroed->outputs = (struct case_outputs){0};
-        zeroed->made = true;
-        zeroed->seed = trial->seed;
-        run_with_zeros(subject, trial, false);
-    }
+    AUTO(job) spare = {0};
+    job_start(&spare, subject);
+    /* Another job may have had the turn meanwhile. */
+    if (make_zeroed(&spare, trial))
+        zeroed->maker = NULL;
     log_foreach (evidence_root(&seen->evidence), event, RECORD_OUTPUT)
         if (seen->evidence.differences.count < MAX_DIFFERENCES)
-            compare_output(subject, trial, seen, event);
+            compare_output(job, trial, seen, event);
     g_mutex_unlock(&zeroed->turn);
 }

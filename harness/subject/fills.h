@@ -5,8 +5,10 @@
 
 #include "subject/subject.h"
 
-/* Adds the differences to the evidence. */
-void fills_compare(struct subject *subject, const struct trial *trial, struct observation *seen);
+/* Before the trial, runs it with zeros on the same job. */
+void fills_prepare(struct job *job, const struct trial *trial);
+/* After it, adds the differences to the evidence. */
+void fills_compare(struct job *job, const struct trial *trial, struct observation *seen);
 void fills_free(struct subject *subject);
 
 #endif

@@ -46,10 +46,15 @@ static struct observation observe(struct job *job, const struct trial *trial)
     const struct pace *pace = &job->subject->knowledge.pace;
     bool unknown_pace = !trial->survey && trial->mix.inference_threads > 1 && trial->mix.timeout <= 0 &&
                         pace->longest_gap <= 0 && !pace->has_hung;
+    if (trial->fill.on && !trial->survey)
+        fills_prepare(job, trial);
     struct observation seen =
         unknown_pace ? run_at_unknown_pace(job, trial) : observe_process(job, trial, nothing);
     if (!trial->survey && !seen.broken && !seen.interrupted) {
-        (trial->fill.on ? fills_compare : outputs_compare)(job->subject, trial, &seen);
+        if (trial->fill.on)
+            fills_compare(job, trial, &seen);
+        else
+            outputs_compare(job->subject, trial, &seen);
         /* Whatever was not compared with a fresh process has not been judged. */
         seen.interrupted = interrupt_received() && log_first(evidence_root(&seen.evidence), RECORD_OUTPUT);
     }

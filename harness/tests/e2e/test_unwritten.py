@@ -107,3 +107,9 @@ def test_buffer_too_large_to_copy_is_not_named(with_leaks):
 
 def test_spare_room_of_a_block_survives_realloc(with_leaks):
     with_leaks("ctx.output('sum', leaks.uses_spare_room(0))", parts="fills").assert_clean()
+
+
+def test_what_the_import_draws_is_the_same_with_either_fill(with_leaks):
+    run = with_leaks("ctx.output('drawn', DRAWN)", prelude="import os; DRAWN = os.urandom(9)", parts="fills")
+    run.assert_clean()
+    assert not run.left_unchecked("with the same fill")
