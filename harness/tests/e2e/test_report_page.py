@@ -191,3 +191,12 @@ def test_missing_and_mistyped_fields_break_nothing(browser, gilroy, tmp_path):
     browser.open(page_of(gilroy, folder))
     assert browser.problems() == []
     assert len(browser.each(".scenario", "0")) == len(scenarios)
+
+
+def test_leak_is_drawn_as_it_grows(browser, gilroy, with_leaks):
+    run = with_leaks("leaks.loses_block(16)", audit="steps", fail_on="leak")
+    browser.open(page_of(gilroy, run.folder))
+    heights = browser.each(".growth circle", "node.cy.baseVal.value")
+    assert heights == [112, 87, 62, 37, 12]
+    assert browser.each(".growth title")[0] == f"step {run.findings[0]['leak']['steps'][0]}: 0 bytes"
+    assert browser.problems() == []
