@@ -194,9 +194,9 @@ def test_missing_and_mistyped_fields_break_nothing(browser, gilroy, tmp_path):
 
 
 def test_leak_is_drawn_as_it_grows(browser, gilroy, with_leaks):
-    run = with_leaks("leaks.loses_block(16)", audit="steps", fail_on="leak")
+    run = with_leaks("leaks.loses_block(1024)", audit="steps", fail_on="leak")
     browser.open(page_of(gilroy, run.folder))
     heights = browser.each(".growth circle", "node.cy.baseVal.value")
     assert heights == [112, 87, 62, 37, 12]
-    assert browser.each(".growth title")[0] == f"step {run.findings[0]['leak']['steps'][0]}: 0 bytes"
+    assert browser.each(".growth title")[0] == f"step {run.findings[0]['leak']['steps'][0]}: 0 KiB"
     assert browser.problems() == []
