@@ -63,7 +63,8 @@ void turns_hold_until(enum turn turn)
     double now = clock_seconds(), deadline = now + probe.instructions.race.seconds, still_since = now;
     for (uint64_t last_waits = 0;
          futex_wait(&passed[turn], 0, CHECK_INTERVAL), !LOAD(passed[turn]) && now < deadline;) {
-        uint64_t waits = 0;
+        /* Steps that sleep may never be caught running. */
+        uint64_t waits = LOAD(probe.state->header.steps);
         double enough = time_to_be_stuck(&waits);
         now = clock_seconds();
         if (enough <= 0 || waits != last_waits)
