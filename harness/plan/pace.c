@@ -14,14 +14,19 @@
 #define SLOW_PROCESS 10.0
 #define LONGEST_DEFAULT 240.0
 
+static void start_clock(struct pace *pace, double began)
+{
+    if (pace->duration > 0 && pace->deadline <= 0)
+        pace->deadline = began + pace->duration;
+}
+
 static void learn_time(struct pace *pace, const struct trial *trial, const struct trial_evidence *evidence)
 {
     const struct process_header *header = &evidence_root(evidence)->header;
     double began = header->steps_began > 0 ? header->steps_began : evidence->ended_at - evidence->seconds;
     double each = (evidence->ended_at - began) / (double)MAX(header->steps, 1);
     bool cut_short = evidence->limits & LIMIT_BIT(LIMIT_TIME);
-    if (pace->duration > 0 && pace->deadline <= 0)
-        pace->deadline = began + pace->duration;
+    start_clock(pace, began);
     if (header->steps && (pace->step_seconds <= 0 || each < pace->step_seconds))
         pace->step_seconds = each;
     pace->overhead +=
@@ -33,8 +38,10 @@ static void learn_time(struct pace *pace, const struct trial *trial, const struc
 void pace_learn(struct pace *pace, const struct trial *trial, const struct trial_evidence *evidence)
 {
     /* Its steps are slowed or held. */
-    if (trial_race_task(trial) || trial->audit.task || trial->fill.on)
+    if (trial_race_task(trial) || trial->audit.task || trial->fill.on) {
+        start_clock(pace, evidence->ended_at - evidence->seconds);
         return;
+    }
     bool hung = evidence->ending == ENDED_IN_HANG;
     bool timed = evidence->ending == ENDED_BY_ITSELF && evidence_root(evidence)->header.warmed;
     bool calm = !trial_is_concurrent(trial) && !trial->mix.memory_checks && !trial->census;

@@ -113,3 +113,8 @@ def test_what_the_import_draws_is_the_same_with_either_fill(with_leaks):
     run = with_leaks("ctx.output('drawn', DRAWN)", prelude="import os; DRAWN = os.urandom(9)", parts="fills")
     run.assert_clean()
     assert not run.left_unchecked("with the same fill")
+
+
+@pytest.mark.parametrize("keys", [{"fill": 255}, {"audit": "steps"}])
+def test_duration_ends_a_run_of_fills_or_audits(with_leaks, keys):
+    with_leaks("ctx.output('sum', 1)", arguments=["--duration", "1s"], **keys).assert_clean()
