@@ -1,5 +1,6 @@
 #include "campaign/store.h"
 
+#include "plan/provocations.h"
 #include "results/summary.h"
 #include "scenario/load.h"
 #include "util/files.h"
@@ -163,6 +164,7 @@ struct trial store_trial(const struct stored_finding *stored, const struct subje
     trial.finalize = rest->finalize;
     trial.measure_memory = rest->measure_memory;
     trial.lenient = rest->lenient;
+    trial.way = trial.mix.provoke ? provocation_in_turn(trial.mix.provoke, 0) : WAY_NONE;
     if (trial.audit.task || trial.fill.on)
         trial.mix.steps = 0;
     if (rest->site && *rest->site) {

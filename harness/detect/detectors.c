@@ -3,12 +3,12 @@
 #include "detect/detector.h"
 
 extern const struct detector violation_detector, exception_detector, crash_detector, stall_detector,
-    freed_state_detector, ending_detector, growth_detector, leak_detector, mismatch_detector, oom_detector;
+    freed_state_detector, ending_detector, growth_detector, leak_detector, mismatch_detector, provoked_detector, oom_detector;
 
+/* The last two judge what the others found. */
 static const struct detector *const detectors[] = {
     &violation_detector, &exception_detector, &crash_detector,    &stall_detector, &freed_state_detector,
-    &ending_detector,    &growth_detector,    &mismatch_detector, &oom_detector, /* last, since it judges what
-                                                                                  the others found */
+    &ending_detector,    &growth_detector,    &mismatch_detector, &provoked_detector, &oom_detector,
 };
 
 static struct sightings run_detectors(const struct trial_evidence *evidence)
@@ -25,9 +25,13 @@ static struct sightings run_detectors(const struct trial_evidence *evidence)
         for (size_t i = 0; i < COUNT_OF(detectors); i++)
             if (detectors[i]->children)
                 detectors[i]->detect(evidence, log, &found);
-        for (size_t i = first; log != evidence_root(evidence) && i < found.count; i++)
-            draft_detail(found.items[i]->finding, "process", "a child of the %s",
-                         evidence->facts.is_program ? "program" : "trial");
+        for (size_t i = first; log != evidence_root(evidence) && i < found.count; i++) {
+            if (log->header.is_provoked)
+                found.items[i]->child = log->pid;
+            else
+                draft_detail(found.items[i]->finding, "process", "a child of the %s",
+                             evidence->facts.is_program ? "program" : "trial");
+        }
     }
     for (size_t i = 0; i < COUNT_OF(detectors); i++)
         if (!detectors[i]->children)

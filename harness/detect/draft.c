@@ -36,3 +36,14 @@ void draft_add_stack(struct finding *finding, const struct trace *trace, const c
 {
     list_add(&finding->stacks, NEW(titled_stack, title, trace->frames, trace->python_frames));
 }
+
+void draft_forget_provocation(struct finding *finding)
+{
+    text_set(&finding->provocation, NULL);
+    for (size_t at = finding->details.count; at-- > 0;) {
+        if (text_equals(finding->details.items[at]->label, PROVOKED_LABEL)) {
+            object_free(finding->details.items[at]);
+            list_remove(&finding->details, at);
+        }
+    }
+}

@@ -16,4 +16,9 @@ struct finding *draft_placeless(enum kind kind, const char *subject, const char 
 void draft_detail(struct finding *finding, const char *label, const char *format, ...) PRINTF_LIKE(3);
 void draft_add_stack(struct finding *finding, const struct trace *trace, const char *title);
 
+/* Of the detail that says what a provocation did. */
+#define PROVOKED_LABEL "provoked"
+/* For a finding that needs none. */
+void draft_forget_provocation(struct finding *finding);
+
 #endif

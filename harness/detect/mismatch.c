@@ -79,7 +79,9 @@ static struct sighting *add_difference(const struct trial_evidence *evidence,
     *wrong = (struct wrong_output){difference->case_number, difference->reference,
                                    .actual.params = g_strdup(difference->params)};
     enum harm harm = when.as.given.recovery == RECOVERY_FINAL ? HARM_LASTING_DAMAGE : HARM_WRONG_ANSWER;
-    return sightings_add(found, (struct sighting){g_steal_pointer(&finding), when, harm, .wrong = wrong});
+    const struct process_log *log = evidence_log_of(evidence, difference->event);
+    return sightings_add(found, (struct sighting){g_steal_pointer(&finding), when, harm, .wrong = wrong,
+                                                  .child = log->header.is_provoked ? log->pid : 0});
 }
 
 static void keep_attributes(struct sighting *sighting, const struct difference *difference)

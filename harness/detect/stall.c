@@ -1,5 +1,6 @@
 /* stall.c: findings for deadlocks and hangs. */
 #include "detect/freed_state.h"
+#include "detect/locks.h"
 #include "detect/threads.h"
 #include "detect/words.h"
 #include "protocol/limits.h"
@@ -132,6 +133,14 @@ static void identify_inversion(struct finding *finding, const struct waiter *hol
         regroup_by_function(finding, trace_frame(&holder->trace, holder->culprit)->module, callback);
 }
 
+static void title_inversion(struct finding *finding, const struct waiter *holder, const struct waiter *waiter)
+{
+    /* Python code that a library has called holds no lock of its own accord. */
+    const char *callback = trace_function(&waiter->trace, trace_culprit(&waiter->trace));
+    draft_title(finding, "%s holds the GIL and waits for %s, while %s waits for the GIL", holder->place,
+                words_wait(holder->slot->wait), *callback ? callback : waiter->place);
+}
+
 static void describe_cycle(struct finding *finding, const struct scene *scene, const struct waiter *blamed,
                            bool freed_state)
 {
@@ -151,25 +160,44 @@ static void describe_cycle(struct finding *finding, const struct scene *scene, c
         draft_title(finding, "%s waits for %s that its thread already holds", place, wanted);
     } else if (!freed_state && previous->slot->wait == WAIT_GIL) {
         identify_inversion(finding, blamed, previous);
-        draft_title(finding, "%s holds the GIL and waits for %s, while %s waits for the GIL", place, wanted,
-                    previous->place);
+        title_inversion(finding, blamed, previous);
     } else if (!freed_state) {
         draft_title(finding, "%zu threads wait for each other, in %s and %s", length, place, next->place);
     }
 }
 
+/* A lock of a library's own making has no owner to read. But if all stood still once a thread was stopped on
+ * its way to the GIL, that is the one which the GIL's holder waits for. */
+static const struct waiter *holder_of(const struct scene *scene, const struct waiter *waiter)
+{
+    const struct thread_slot *slot = waiter->slot;
+    const struct event *acquired = locks_find_acquired(scene->log, slot);
+    int gil_holder = scene->stall->snapshot.gil_holder;
+    if (slot->wait == WAIT_GIL || slot->owner)
+        return waiter_of(scene, slot->wait == WAIT_GIL ? gil_holder : slot->owner);
+    if (acquired)
+        return waiter_of(scene, (int)acquired->record.as.acquired.holder.tid);
+    list_foreach (other, scene->waiters)
+        if (slot->tid == gil_holder && other->slot->was_stopped && other->slot->wait == WAIT_GIL)
+            return other;
+    return NULL;
+}
+
 static void describe_standstill(struct finding *finding, const struct scene *scene,
                                 const struct waiter *blamed, bool freed_state)
 {
-    list_foreach (waiter, scene->waiters) {
-        int owner = waiter->slot->wait == WAIT_GIL ? scene->stall->snapshot.gil_holder : waiter->slot->owner;
+    const struct waiter *holder = holder_of(scene, blamed);
+    list_foreach (waiter, scene->waiters)
         if (waiter->involved && finding->cycle.count < MAX_LISTED_WAITS)
-            add_wait(finding, waiter, waiter_of(scene, owner));
-    }
+            add_wait(finding, waiter, holder_of(scene, waiter));
     if (!freed_state)
         draft_title(finding, "%s waits for %s, and no thread can ever run again", blamed->place,
                     words_wait(blamed->slot->wait));
-    if (blamed->slot->wait == WAIT_MUTEX && !waiter_of(scene, blamed->slot->owner))
+    if (!freed_state && holder && holder->slot->wait == WAIT_GIL && holder_of(scene, holder) == blamed) {
+        text_set(&finding->former_title, finding->title);
+        title_inversion(finding, blamed, holder);
+    }
+    if (blamed->slot->wait == WAIT_MUTEX && !holder && !scene->log->header.is_provoked)
         draft_note(finding, "The thread that locked the mutex has ended.");
 }
 
@@ -233,9 +261,8 @@ static void add_stacks(struct finding *finding, const struct scene *scene, const
                    "or set kernel.yama.ptrace_scope to 0 or 1.");
 }
 
-static struct finding *draft_stall(const struct scene *scene, enum kind kind)
+static struct finding *draft_stall(const struct scene *scene, struct waiter *blamed, enum kind kind)
 {
-    struct waiter *blamed = choose_culprit(scene);
     blamed->involved = true;
     if (kind == KIND_HANG)
         find_loop(scene, blamed);
@@ -266,11 +293,14 @@ static void detect(const struct trial_evidence *evidence, const struct process_l
             return;
         list_add(&scene.waiters, waiter_new(&evidence->stall, log, i));
     }
+    struct waiter *blamed = choose_culprit(&scene);
+    struct record when = evidence_end(evidence, log);
+    when.tid = blamed->slot->tid;
     struct finding *finding =
-        draft_stall(&scene, evidence->ending == ENDED_IN_HANG ? KIND_HANG : KIND_DEADLOCK);
+        draft_stall(&scene, blamed, evidence->ending == ENDED_IN_HANG ? KIND_HANG : KIND_DEADLOCK);
     g_autofree char *output = evidence_last_output(evidence, log);
     text_set(&finding->output, *output ? output : NULL);
-    sightings_add(found, (struct sighting){finding, .when = evidence_end(evidence, log)});
+    sightings_add(found, (struct sighting){finding, .when = when});
 }
 
 const struct detector stall_detector = {detect, .children = true};

@@ -56,6 +56,10 @@ const char *words_wait(uint32_t wait_kind)
         [WAIT_PYTHON_LOCK] = "a threading.Lock",
         [WAIT_PYTHON_RLOCK] = "a threading.RLock",
         [WAIT_PYTHON_JOIN] = "a join",
+        [WAIT_LOADER] = "the loader's lock",
+        [WAIT_ONCE] = "a pthread_once",
+        [WAIT_GUARD] = "a C++ static's guard",
+        [WAIT_PYMUTEX] = "a PyMutex",
     };
     return waits[wait_kind < WAIT_KIND_COUNT ? wait_kind : WAIT_NONE];
 }

@@ -33,6 +33,14 @@ const struct process_log *evidence_root(const struct trial_evidence *evidence)
     return evidence->processes.count ? evidence->processes.items[0] : &empty;
 }
 
+const struct process_log *evidence_log_of(const struct trial_evidence *evidence, const struct event *event)
+{
+    list_foreach (log, evidence->processes)
+        if (((uintptr_t)event - (uintptr_t)log->events) / sizeof *event < log->count)
+            return log;
+    return evidence_root(evidence);
+}
+
 double evidence_seconds_in_steps(const struct trial_evidence *evidence)
 {
     const struct process_header *header = &evidence_root(evidence)->header;
@@ -108,7 +116,7 @@ bool evidence_read_tensor(const struct trial_evidence *evidence, const struct ev
         tensor->shape[tensor->dimensions++] = extent;
     }
     g_autofree char *path = g_strdup_printf("%s/" DATA_PREFIX "%d-%" PRIu64, evidence->folder,
-                                            evidence_root(evidence)->pid, given->data_number);
+                                            evidence_log_of(evidence, event)->pid, given->data_number);
     tensor->data = file_read(path, MAX_OUTPUT_BYTES, &tensor->size, IGNORED);
     return tensor->data && tensor_is_consistent(tensor);
 }

@@ -7,6 +7,7 @@
 #include "evidence/log.h"
 #include "evidence/wait_graph.h"
 #include "finding/finding.h"
+#include "protocol/provocations.h"
 
 enum ending {
     ENDED_BY_ITSELF,
@@ -54,6 +55,8 @@ struct trial_facts {
     bool filled;
     uint32_t fail_on; /* a bit for each kind whose minor findings fail the run */
     bool is_survey;   /* its protected pages may make a sound step fail */
+    enum way way;
+    bool is_asked_for, is_control; /* that way: by the scenario, and as in `instructions` */
 };
 
 /* What a trial's process had been through before it. */
@@ -87,6 +90,8 @@ void trial_evidence_free(struct trial_evidence *evidence);
 
 /* The trial's own process. Its log is empty where it never started. */
 const struct process_log *evidence_root(const struct trial_evidence *evidence);
+/* The process that recorded it; for NULL, the trial's own. */
+const struct process_log *evidence_log_of(const struct trial_evidence *evidence, const struct event *event);
 /* From the start of its first step to the end of its last, or of the trial. */
 double evidence_seconds_in_steps(const struct trial_evidence *evidence);
 

@@ -42,6 +42,7 @@ void observation_free(struct observation *observation)
     list_foreach (sighting, observation->sightings)
         sighting_free(sighting);
     g_free(observation->sightings.items);
+    g_free(observation->sightings.blameless);
     g_free(observation->broken);
     trial_evidence_free(&observation->evidence);
     *observation = (struct observation){0};

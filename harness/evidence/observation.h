@@ -21,6 +21,7 @@ struct sighting {
     bool first_bad_act; /* a memory error, caught as it was made */
     bool out_of_memory; /* its last words say so */
     bool is_suspicion;  /* of a leak, which is never a finding as it is */
+    int child;          /* the process id of the child of gilroy's own fork that showed it, or 0 */
     struct wrong_output *wrong;
     struct frame *harmed_at; /* where the culprit is the cause: where the harm showed, or NULL */
     struct finding *symptom; /* for oom: the finding that followed the failed allocation */
@@ -31,6 +32,7 @@ struct sightings {
     struct sighting **items;
     size_t count;
     enum harm after_fault; /* the worst that followed an injected failure */
+    char *blameless;       /* the title of one that was left out, since no library is to blame; or NULL */
 };
 
 /* Takes what `sighting` owns, and returns the new entry; or drops it and returns NULL where the list has its

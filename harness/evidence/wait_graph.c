@@ -12,13 +12,13 @@ const struct thread_snapshot *snapshot_thread(const struct snapshot *snapshot, i
 
 static bool waits_for_lock(const struct thread_slot *slot)
 {
-    return slot->wait == WAIT_MUTEX || slot->wait == WAIT_READ_LOCK || slot->wait == WAIT_WRITE_LOCK;
+    return slot->wait == WAIT_MUTEX || slot->wait == WAIT_READ_LOCK || slot->wait == WAIT_WRITE_LOCK || slot->wait == WAIT_LOADER;
 }
 
-bool wait_graph_is_in_python(const struct thread_slot *slot)
+bool wait_graph_has_listed_owner(const struct thread_slot *slot)
 {
     return slot->wait == WAIT_PYTHON_LOCK || slot->wait == WAIT_PYTHON_RLOCK ||
-           slot->wait == WAIT_PYTHON_JOIN;
+           slot->wait == WAIT_PYTHON_JOIN || slot->wait == WAIT_ONCE || slot->wait == WAIT_GUARD || slot->wait == WAIT_PYMUTEX;
 }
 
 bool wait_graph_is_polling(const struct thread_slot *slot)
@@ -37,7 +37,7 @@ static bool wait_has_stood(const struct snapshot *before, const struct snapshot 
     if (slot->wait == WAIT_GIL)
         return now->gil_holder && now->gil_holder == before->gil_holder &&
                now->gil_handoffs == before->gil_handoffs;
-    if (wait_graph_is_in_python(slot))
+    if (wait_graph_has_listed_owner(slot))
         return slot->owner == earlier->slot.owner && slot->object == earlier->slot.object &&
                slot->tid != now->alarmed_thread;
     return !waits_for_lock(slot) ||
@@ -52,7 +52,7 @@ static bool waits_for(const struct snapshot *now, const struct thread_slot *wait
     for (size_t i = 0; waiter->wait == WAIT_WRITE_LOCK && i < MAX_READ_LOCKS; i++)
         if (waiter->object && other->read_locks[i] == waiter->object)
             return true;
-    return (waits_for_lock(waiter) || waiter->wait == WAIT_JOIN || wait_graph_is_in_python(waiter)) &&
+    return (waits_for_lock(waiter) || waiter->wait == WAIT_JOIN || wait_graph_has_listed_owner(waiter)) &&
            waiter->owner == other->tid;
 }
 

@@ -49,8 +49,8 @@ bool wait_graph_all_blocked(const struct snapshot *before, const struct snapshot
 
 /* Whether the probe, and not the kernel, knows that this thread is stuck: it wakes often to look again. */
 bool wait_graph_is_polling(const struct thread_slot *slot);
-/* Whether it waits for a Python lock or thread. */
-bool wait_graph_is_in_python(const struct thread_slot *slot);
+/* Whether it waits for a Python thread, or for a lock whose owner is in the state's table. */
+bool wait_graph_has_listed_owner(const struct thread_slot *slot);
 const struct thread_snapshot *snapshot_thread(const struct snapshot *snapshot, int tid);
 
 #endif

@@ -114,6 +114,7 @@ static const struct member finding_members[] = {
     MEMBER(finding, signal, OPTIONAL),
     MEMBER(finding, address, OPTIONAL),
     MEMBER(finding, thread, OPTIONAL),
+    MEMBER(finding, provocation, OPTIONAL),
     OBJECT(finding, released_by, frame, OPTIONAL),
     OBJECTS(finding, cycle, wait, OPTIONAL),
     OBJECT(finding, fault, fault, OPTIONAL),

@@ -97,7 +97,7 @@ struct finding {
     LIST_TYPE(titled_stacks, struct titled_stack *) stacks;
 
     /* And of some. They are no union, since an `oom` finding keeps those of what followed the failure. */
-    const char *signal, *address, *thread;
+    const char *signal, *address, *thread, *provocation;
     struct frame *released_by;
     LIST_TYPE(waits, struct wait *) cycle;
     struct fault *fault;

@@ -2,6 +2,7 @@
 #ifndef GILROY_FINDING_FRAME_H
 #define GILROY_FINDING_FRAME_H
 
+#include "protocol/provocations.h"
 #include "protocol/state.h"
 #include "util/object.h"
 
@@ -10,8 +11,9 @@ struct frame {
     int64_t offset;
     const char *file; /* or NULL */
     int64_t line;
-    enum module_kind origin; /* not stored */
-    const char *entry;       /* nor this: the Fortran procedure whose entries share the code, or NULL */
+    enum module_kind origin; /* from here on, nothing is stored */
+    enum maker maker;
+    const char *entry;       /* the Fortran procedure whose entries share the code, or NULL */
 };
 
 struct python_frame {

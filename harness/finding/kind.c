@@ -12,6 +12,8 @@ const struct finding_kind finding_kinds[KIND_COUNT] = {
     [KIND_LEAK] = {"leak", 10, HARM_EXCEPTION, .minor = true, .survivable = true},
     [KIND_EXCEPTION] = {"exception", 20, .harm = HARM_EXCEPTION, .last_words = true},
     [KIND_REFCOUNT] = {"refcount", 75, HARM_CRASH, .survivable = true, .only_native = true},
+    [KIND_LOST_SIGNAL] = {"lost-signal", 25, HARM_LASTING_DAMAGE, .survivable = true, .only_native = true},
+    [KIND_LOCK_ORDER] = {"lock-order", 15, HARM_EXCEPTION, .minor = true, .survivable = true},
 };
 
 const void *finding_kind_named(const char *name)

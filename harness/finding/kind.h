@@ -15,6 +15,8 @@ enum kind {
     KIND_LEAK,
     KIND_EXCEPTION,
     KIND_REFCOUNT,
+    KIND_LOST_SIGNAL,
+    KIND_LOCK_ORDER,
     KIND_COUNT,
 };
 

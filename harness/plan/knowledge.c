@@ -56,6 +56,13 @@ static void learn_workload(struct knowledge *knowledge, const char *workload, co
     }
 }
 
+static void learn_stops(struct knowledge *knowledge, struct stops_payload stops)
+{
+    if (!knowledge->has_searched_locks || stops.count - stops.tried < knowledge->stops.count - knowledge->stops.tried)
+        knowledge->stops = stops;
+    knowledge->has_searched_locks = true;
+}
+
 void knowledge_learn(struct knowledge *knowledge, const struct trial *trial,
                      const struct trial_evidence *evidence)
 {
@@ -73,6 +80,8 @@ void knowledge_learn(struct knowledge *knowledge, const struct trial *trial,
     if (trial->audit.task == AUDIT_LEAKS && log_first(evidence_root(evidence), RECORD_EXCEPTION))
         unchecked_add(&knowledge->unchecked, "leaks",
                       "A step raised an exception in the audit, so a leak after that point may be missed.");
+    log_foreach (evidence_root(evidence), event, RECORD_STOPS)
+        learn_stops(knowledge, event->record.as.stops);
     if (evidence->lineage.shared_setup)
         pace_make_up_for_loading(&knowledge->pace);
     for (enum limit limit = 0; limit < LIMIT_COUNT; limit++)

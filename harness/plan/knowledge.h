@@ -19,6 +19,9 @@ struct knowledge {
     GHashTable *held_against_old;        /* the set of outputs, with their cases, that were; or NULL */
     bool audited[2];                     /* for leaks; the second with a new thread for each step */
     struct audited_payload suspected[2]; /* likewise */
+    struct stops_payload stops;          /* of the search of lock orders that came nearest its end */
+    bool has_searched_locks;
+    uint32_t excused_ways;               /* which have had their note on harm that is no library's */
     bool never_fork;                     /* after the import */
 };
 void knowledge_free(struct knowledge *knowledge);

@@ -52,7 +52,7 @@ void pace_learn(struct pace *pace, const struct trial *trial, const struct trial
     pace->all_cases_timed |= timed && !trial->order_length;
     learn_time(pace, trial, evidence);
     /* An impatient trial may only have been slow. */
-    pace->has_hung |= hung && !trial->impatient;
+    pace->has_hung |= hung && !trial->impatient && ways[trial->way].reach != REACH_EVENT;
 }
 
 void pace_make_up_for_loading(struct pace *pace)
@@ -69,14 +69,15 @@ struct patience pace_patience(const struct pace *pace, const struct trial *trial
     const struct scenario *mix = &trial->mix;
     if (trial->debugged || !trial->traits->takes_steps)
         return (struct patience){.fixed = trial->debugged ? 0 : mix->timeout};
-    double least =
-        trial_has_faults(trial) || trial_race_task(trial) || pace->has_hung ? SHORT_PATIENCE : LEAST_PATIENCE;
+    bool may_hang = trial_has_faults(trial) || trial_race_task(trial) || trial->way == WAY_SIGNALS_ANYWHERE;
+    double least = may_hang || pace->has_hung ? SHORT_PATIENCE : LEAST_PATIENCE;
     double slowness = SLOWNESS * (mix->memory_checks || trial->census ? 4 : 1);
     double known = MAX(least, slowness * pace->longest_gap * mix->inference_threads);
     bool cold = pace->longest_gap <= 0 || trial->own_caches || (!pace->all_cases_timed && case_count > 1);
     return (struct patience){.fixed = mix->timeout,
                              .cold = cold && !trial->impatient ? MAX(known, FIRST_PATIENCE) : known,
                              .outside_steps = FIRST_PATIENCE,
+                             .shutdown = trial->way ? MAX(MAX(known, LEAST_PATIENCE), slowness * pace->cold_start) : 0,
                              .least = known,
                              .slowness = slowness};
 }

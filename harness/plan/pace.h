@@ -26,6 +26,7 @@ struct patience {
     double fixed;         /* the scenario's `timeout`, or 0 to adapt */
     double cold;          /* until a thread has been through every case; 0 for no limit at all */
     double outside_steps; /* for the import, setup and shutdown */
+    double shutdown;      /* in place of that, where a trial is there to shut down; else 0 */
     double least;         /* once a thread has been through every case */
     double slowness;      /* times the longest gap so far, if that is more */
 };

@@ -1,34 +1,27 @@
 #include "plan/parts.h"
 
-#include "util/seeds.h"
-
 enum { CALM_STEPS = 1024 };
 #define CALM_SECONDS 0.5
-
-static uint64_t pick(const struct trial *trial, uint64_t question, uint64_t choices)
-{
-    return hash_mix(trial->seed, question) % choices;
-}
 
 static void use_threads(struct trial *trial, int threads, enum schedule schedule)
 {
     static const double intervals[] = {1e-6, 0, 20e-6, 500e-6};
-    trial->mix.inference_threads = threads;
+    trial->mix.inference_threads = trial->mix.single_threaded ? 1 : threads;
     trial->mix.schedule = schedule;
     trial->mix.switch_interval =
-        schedule == SCHEDULE_SERIAL ? 0 : intervals[pick(trial, 10, COUNT_OF(intervals))];
+        schedule == SCHEDULE_SERIAL ? 0 : intervals[trial_pick(trial, 10, COUNT_OF(intervals))];
 }
 
 static int some_threads(const struct trial *trial)
 {
     static const int counts[] = {2, 2, 3, 4, 4, 8};
-    return counts[pick(trial, 11, COUNT_OF(counts))];
+    return counts[trial_pick(trial, 11, COUNT_OF(counts))];
 }
 
 /* Whatever is set up on first use can race only at a trial's start, and a short forked trial costs little. */
 static void often_keep_short(struct trial *trial, int64_t turn)
 {
-    if (turn >= 2 && pick(trial, 13, 4) != 0)
+    if (turn >= 2 && trial_pick(trial, 13, 4) != 0)
         trial->mix.steps = 0;
 }
 
@@ -76,7 +69,7 @@ static void shape_schedules(struct trial *trial, int64_t turn)
 static void shape_churn(struct trial *trial, int64_t turn)
 {
     use_threads(trial, turn % 2 ? some_threads(trial) : 1,
-                pick(trial, 12, 2) ? SCHEDULE_DELAYS : SCHEDULE_PLAIN);
+                trial_pick(trial, 12, 2) ? SCHEDULE_DELAYS : SCHEDULE_PLAIN);
     trial->mix.churn_threads = 2;
 }
 
@@ -85,7 +78,7 @@ static void shape_hosts(struct trial *trial, int64_t turn)
     trial->mix.host = turn % 2 ? HOST_PYTHON : HOST_CALLBACK;
     trial->finalize = turn == 0;
     if (turn > 0)
-        use_threads(trial, some_threads(trial), pick(trial, 12, 2) ? SCHEDULE_DELAYS : SCHEDULE_PLAIN);
+        use_threads(trial, some_threads(trial), trial_pick(trial, 12, 2) ? SCHEDULE_DELAYS : SCHEDULE_PLAIN);
 }
 
 /* The calm pass has gone forwards. This goes backwards, and then in seeded orders with repeats. */
@@ -93,7 +86,7 @@ static bool arrange_orders(struct trial *trial, int64_t turn, size_t case_count)
 {
     trial->order_length = turn == 0 ? case_count : 2 * case_count;
     for (size_t i = 0; i < trial->order_length; i++)
-        trial->order[i] = (uint16_t)(turn == 0 ? case_count - 1 - i : pick(trial, 100 + i, case_count));
+        trial->order[i] = (uint16_t)(turn == 0 ? case_count - 1 - i : trial_pick(trial, 100 + i, case_count));
     /* A cache on disk would remember the first order that it saw. */
     trial->own_caches = turn == 0;
     trial->mix.steps = 0;
@@ -103,18 +96,24 @@ static bool arrange_orders(struct trial *trial, int64_t turn, size_t case_count)
 
 const struct part parts[] = {
     {"calm", 1, 1, .shape = shape_calm},
+    {"locks", 4, 2, .provokes = true, .turns = 8, .passes = 6},
     {"fills", 8, 1, .shape = shape_fills, .turns = COUNT_OF(trial_fill_bytes), .passes = 2},
     {"memory", 3, 1, .shape = shape_memory, .loads_anew = true},
-    {"races", 12, 1, .passes = 7, .hunts = true, .goes_with = "threads"},
+    {"races", 12, 1, .passes = 7, .hunts = true, .goes_with = "threads", .needs_threads = true},
     {"leaks", 8, 1, .shape = shape_leaks, .turns = 2, .passes = 12},
-    {"threads", 8, 1, .shape = shape_threads, .meets_first_calls = true},
-    {"schedules", 12, 2, .shape = shape_schedules, .meets_first_calls = true},
+    {"threads", 8, 1, .shape = shape_threads, .meets_first_calls = true, .needs_threads = true},
+    {"schedules", 12, 2, .shape = shape_schedules, .meets_first_calls = true, .needs_threads = true},
     {"churn", 3, 1, .shape = shape_churn},
     {"hosts", 3, 2, .shape = shape_hosts, .loads_anew = true},
     {"orders", 2, 1, .arrange_cases = arrange_orders},
     {"oom-malloc", 8, 1, .sweeps = true, .allocator = ALLOCATOR_MALLOC},
     {"oom-python", 8, 1, .sweeps = true, .allocator = ALLOCATOR_PYTHON},
     {"oom-device", 8, 1, .sweeps = true, .allocator = ALLOCATOR_DEVICE, .needs_gpu = true},
+    {"first-calls", 4, 1, .provokes = true, .passes = 2, .goes_with = "threads", .needs_threads = true},
+    {"gc", 4, 1, .provokes = true, .passes = 4},
+    {"fork", 3, 1, .provokes = true, .passes = 6},
+    {"signals", 3, 1, .provokes = true, .passes = 6},
+    {"shutdown", 4, 1, .provokes = true, .passes = 2, .loads_anew = true},
 };
 const size_t part_count = COUNT_OF(parts);
 
@@ -132,6 +131,11 @@ bool part_is_chosen(const struct part *part, const char *only, const char *skip)
     bool skipped =
         skip && (is_listed(part->name, skip) || (part->goes_with && is_listed(part->goes_with, skip)));
     return (!only || is_listed(part->name, only)) && !skipped;
+}
+
+bool parts_skip_threads(const char *skip)
+{
+    return skip && is_listed("threads", skip);
 }
 
 bool parts_check_names(const char *names, struct error *err)

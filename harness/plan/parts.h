@@ -8,8 +8,8 @@ struct part {
     const char *name;
     int weight;   /* its share of the time, once every part has had its first turns */
     int at_least; /* trials that are run whatever the budget */
-    /* `turn` counts the part's own trials. A part has one of these two, or hunts or sweeps. The second
-     * returns false once it has nothing more to try. */
+    /* `turn` counts the part's own trials. A part has one of these two, or hunts, provokes or sweeps. The
+     * second returns false once it has nothing more to try. */
     void (*shape)(struct trial *trial, int64_t turn);
     bool (*arrange_cases)(struct trial *trial, int64_t turn, size_t case_count);
     bool meets_first_calls; /* in those first trials, so they never follow others in a warm process */
@@ -17,6 +17,8 @@ struct part {
     int turns;              /* after which it has no more to try, or 0 */
     int passes;             /* through the cases, which must fit in the budget; or 0 */
     bool hunts;             /* for races */
+    bool provokes;          /* in each of the ways of its name, in turn */
+    bool needs_threads;     /* so a single-threaded step has no use for it */
     const char *goes_with;  /* a part whose name skips this one too, or NULL */
     bool sweeps, needs_gpu;
     enum allocator allocator; /* that it sweeps */
@@ -28,6 +30,8 @@ extern const size_t part_count;
 
 /* `only` and `skip` are names with commas between, or NULL; "oom" stands for all three sweeps. */
 bool part_is_chosen(const struct part *part, const char *only, const char *skip);
+/* Whoever skips `threads` has a step that provocations must not run in several either. */
+bool parts_skip_threads(const char *skip);
 bool parts_check_names(const char *names, struct error *err);
 
 #endif

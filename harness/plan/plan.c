@@ -1,5 +1,7 @@
 #include "plan/plan.h"
 
+#include "plan/provocations.h"
+
 enum { PLAN_STEPS = 4000 };
 #define PLAN_DURATION 30.0
 #define PLAN_TRIAL_SECONDS 0.2
@@ -40,7 +42,7 @@ void plan_start(struct plan *plan, struct pace *pace, double seconds)
     for (size_t i = 0; i < part_count; i++) {
         bool can_run =
             !parts[i].needs_gpu || plan->has_gpu || (plan->only && strstr(plan->only, parts[i].name));
-        can_run &= !parts[i].passes || plan->hunt;
+        can_run &= (!parts[i].passes || plan->hunt) && !(parts[i].needs_threads && scenario->single_threaded);
         plan->progress[i].over = !can_run || !part_is_chosen(&parts[i], plan->only, plan->skip);
         if (parts[i].hunts && plan->hunt) {
             plan->hunt->is_wanted =
@@ -169,6 +171,26 @@ static bool part_fits(const struct plan *plan, const struct part *part, const st
            seconds <= (pace->firm ? pace_time_left(pace) : pace->duration);
 }
 
+static bool is_single_threaded(const struct plan *plan)
+{
+    return plan->scenario->single_threaded || parts_skip_threads(plan->skip);
+}
+
+/* A scenario that asks only for what needs threads is refused when it is read. */
+static uint32_t ways_for(const struct plan *plan, uint32_t wanted)
+{
+    return is_single_threaded(plan) ? provocations_for_one_thread(wanted) : wanted;
+}
+
+static void provoke(const struct plan *plan, const struct pace *pace, uint32_t wanted, int64_t turn, struct trial *trial)
+{
+    trial->mix.single_threaded = is_single_threaded(plan);
+    trial->mix.schedule = plan->scenario->plan ? SCHEDULE_MIXED : plan->scenario->schedule;
+    trial->mix.switch_interval = plan->scenario->switch_interval;
+    provocation_shape(trial, ways_for(plan, wanted), turn);
+    trial->seconds = MIN(trial->seconds, MAX(pace_time_left(pace), LARGE_TRIAL_SECONDS));
+}
+
 static bool next_of_part(struct plan *plan, const struct rerunner *rerunner, struct planned *next)
 {
     const struct part *part = next->part;
@@ -182,6 +204,8 @@ static bool next_of_part(struct plan *plan, const struct rerunner *rerunner, str
         progress->over = progress->did_not_fit = true;
     } else if (part->hunts) {
         progress->over = !next_of_hunt(plan, rerunner, next);
+    } else if (part->provokes) {
+        provoke(plan, &rerunner->knowledge->pace, ways_named(part->name), progress->turns, trial);
     } else if (part->sweeps) {
         trial->mix.oom.mode = FAULT_SWEEP;
         trial->mix.oom.allocator = part->allocator;
@@ -228,7 +252,8 @@ static bool may_follow(const struct plan *plan, const struct planned *next)
     const struct trial *trial = &next->trial;
     const struct part *part = next->part;
     bool fails_first_call = trial->mix.oom.mode == FAULT_NTH && trial->mix.oom.phase != PHASE_WARM;
-    return !fails_first_call && !trial->order_length && !trial->measure_memory &&
+    bool is_of_first_calls = trial->way == WAY_FIRST_CALLS || trial->way == WAY_LOCKS_FIRST;
+    return !fails_first_call && !is_of_first_calls && !trial->order_length && !trial->measure_memory &&
            !(part && part->meets_first_calls && plan->progress[part - parts].turns <= part->at_least);
 }
 
@@ -241,6 +266,8 @@ bool plan_next(struct plan *plan, const struct rerunner *rerunner, struct planne
         return false;
     *next =
         (struct planned){.trial = trial_of_scenario(scenario, plan->traits, plan->seed, plan->next_number)};
+    if (scenario->provoke && !scenario->plan)
+        provoke(plan, pace, scenario->provoke, plan->next_number, &next->trial);
     bool found =
         !scenario->plan && (scenario->schedule == SCHEDULE_RACES
                                 ? next_of_hunt(plan, rerunner, next)
@@ -260,21 +287,36 @@ bool plan_next(struct plan *plan, const struct rerunner *rerunner, struct planne
     return found;
 }
 
+static void list_untried_ways(GString *names, uint32_t chosen, int64_t turns)
+{
+    for (; turns && turns < __builtin_popcount(chosen); turns++)
+        g_string_append_printf(names, "%s%s", names->len ? ", " : "", ways[provocation_in_turn(chosen, turns)].name);
+}
+
 bool plan_list_unchecked(const struct plan *plan, struct knowledge *knowledge)
 {
     g_autoptr(GString) names = g_string_new("");
+    if (!plan->scenario->plan)
+        list_untried_ways(names, ways_for(plan, plan->scenario->provoke), plan->next_number);
     for (size_t i = 0; plan->scenario->plan && i < part_count; i++) {
         const struct progress *progress = &plan->progress[i];
         bool has_nothing_to_try =
             parts[i].arrange_cases && knowledge->sources.count && knowledge_case_count(knowledge) == 1;
         if (!progress->turns && (!progress->over || progress->did_not_fit) && !has_nothing_to_try)
             g_string_append_printf(names, "%s%s", names->len ? ", " : "", parts[i].name);
+        if (parts[i].provokes)
+            list_untried_ways(names, ways_for(plan, ways_named(parts[i].name)), progress->turns);
     }
     if (names->len)
         unchecked_add(&knowledge->unchecked, "parts", "These did not fit in the budget: %s.", names->str);
     /* Unless it was asked for by name, that only means that the workload has no use for the GPU. */
     if (plan->only && strstr(plan->only, "oom-device") && !plan->futile && device_sweep_was_idle(plan))
         unchecked_add(&knowledge->unchecked, "failed allocations", NOTHING_ON_DEVICE);
+    if (knowledge->stops.tried < knowledge->stops.count)
+        unchecked_add(&knowledge->unchecked, "lock order",
+                      "The time ran out before a thread had been held at %" PRIu64 " of the %" PRIu64
+                      " places where the steps take a lock or the GIL.",
+                      knowledge->stops.count - knowledge->stops.tried, knowledge->stops.count);
     if (plan->hunt)
         hunt_list_unchecked(plan->hunt, knowledge);
     bool none_whole = knowledge->pace.any_cut_short && !knowledge->pace.any_whole;

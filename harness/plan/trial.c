@@ -11,6 +11,11 @@ uint64_t trial_seed(uint64_t run_seed, const char *scenario_name, int64_t number
     return hash_mix(hash_text(run_seed, scenario_name), (uint64_t)number) >> 33;
 }
 
+uint64_t trial_pick(const struct trial *trial, uint64_t question, uint64_t choices)
+{
+    return hash_mix(trial->seed, question) % choices;
+}
+
 static void choose_schedule(struct trial *trial)
 {
     static const enum schedule in_turn[MIXED_SCHEDULES] = {SCHEDULE_PLAIN, SCHEDULE_DELAYS, SCHEDULE_SERIAL};
@@ -23,7 +28,7 @@ static void choose_schedule(struct trial *trial)
             mix->schedule = trial->number % 2 ? SCHEDULE_PLAIN : SCHEDULE_DELAYS;
         if (mix->switch_interval <= 0 && trial->number > 0 && mix->schedule != SCHEDULE_SERIAL &&
             trial_is_concurrent(trial))
-            mix->switch_interval = intervals[hash_mix(trial->seed, 3) % COUNT_OF(intervals)];
+            mix->switch_interval = intervals[trial_pick(trial, 3, COUNT_OF(intervals))];
     }
     if (trial->traits->has_own_threads && mix->schedule == SCHEDULE_SERIAL)
         mix->schedule = SCHEDULE_DELAYS;
@@ -68,7 +73,7 @@ struct trial trial_of_scenario(const struct scenario *scenario, const struct sub
 bool trial_is_concurrent(const struct trial *trial)
 {
     return trial->mix.inference_threads + trial->mix.churn_threads + trial->mix.oom_threads > 1 ||
-           trial->traits->has_own_threads;
+           trial->traits->has_own_threads || trial->way;
 }
 
 bool trial_starts_pristine(const struct trial *trial)
@@ -80,8 +85,13 @@ bool trial_starts_pristine(const struct trial *trial)
 bool trial_needs_new_process(const struct trial *trial)
 {
     /* Shutting down is tested in real processes alone: Python 3.8 itself gets that wrong after a fork. */
-    return !trial->traits->takes_steps || !trial->mix.fork || trial->fresh || trial->finalize ||
+    return !trial->traits->takes_steps || !trial->mix.fork || trial->fresh || trial_shuts_down(trial) ||
            trial->debugged || trial->mix.host == HOST_CALLBACK;
+}
+
+bool trial_shuts_down(const struct trial *trial)
+{
+    return trial->finalize || way_belongs_to(trial->way, "shutdown");
 }
 
 bool trial_has_faults(const struct trial *trial)
@@ -102,6 +112,7 @@ struct trial trial_on_one_thread(const struct trial *trial)
     alone.mix.churn_threads = 0;
     alone.mix.schedule = SCHEDULE_PLAIN;
     alone.mix.switch_interval = 0;
+    alone.way = ways[trial->way].reach == REACH_TIMING ? WAY_NONE : trial->way;
     return alone;
 }
 
@@ -130,6 +141,7 @@ struct trial trial_unexamined(const struct trial *trial)
     plain.fill = (struct fill_settings){0};
     plain.mix.audit = AUDIT_MODE_NONE;
     plain.mix.fill = 0;
+    plain.way = WAY_NONE;
     return plain;
 }
 
@@ -189,6 +201,8 @@ bool trial_save_scenario(const struct trial *trial, const char *path, const char
     saved.expect = (struct expectations){0};
     saved.plan = false;
     saved.trials = 0;
+    saved.provoke = trial->way ? WAY_BIT(trial->way) : 0;
+    saved.single_threaded = trial->way && saved.inference_threads == 1;
     /* A call site is named by offsets, which the next build changes. A sweep finds it again. */
     if (saved.oom.site) {
         saved.oom.mode = FAULT_SWEEP;

@@ -29,6 +29,8 @@ struct trial {
     bool survey;               /* it is run for its evidence, and its outputs are not compared */
     bool impatient;            /* its first step gets no more time than any other */
     bool lenient;              /* only native code is held to surviving a small failed allocation */
+    enum way way;              /* in which it provokes; the mix says whether the user asked for that */
+    bool is_control;           /* see `instructions` */
     struct race_settings race; /* see trial_race_task */
     struct write *write;       /* at which it holds; borrowed from the hunt */
     struct audit_settings audit;
@@ -40,6 +42,9 @@ struct trial {
 /* It fits in 31 bits, since workloads hand it to libraries that take no more. */
 uint64_t trial_seed(uint64_t run_seed, const char *scenario_name, int64_t number);
 
+/* A seeded answer below `choices`. */
+uint64_t trial_pick(const struct trial *trial, uint64_t question, uint64_t choices);
+
 /* The trial of that number, of a scenario that is neither a sweep nor the built-in plan. */
 struct trial trial_of_scenario(const struct scenario *scenario, const struct subject_traits *traits,
                                uint64_t run_seed, int64_t number);
@@ -48,6 +53,7 @@ bool trial_is_concurrent(const struct trial *trial);
 /* Whether its first step is all that a fresh reference is: alone, in a new process, with empty caches. */
 bool trial_starts_pristine(const struct trial *trial);
 bool trial_needs_new_process(const struct trial *trial);
+bool trial_shuts_down(const struct trial *trial);
 bool trial_has_faults(const struct trial *trial);
 /* None where it has since been given other threads or another schedule. */
 enum race_task trial_race_task(const struct trial *trial);
@@ -56,7 +62,7 @@ struct trial trial_on_one_thread(const struct trial *trial);
 struct trial trial_without_faults(const struct trial *trial);
 /* In place of a hold, where that can't be had: on arm64, and under a debugger, which takes the traps. */
 struct trial trial_with_blind_delays(const struct trial *trial);
-/* The same with no audit and no fills. */
+/* The same with no audit, no fills and no provocation. */
 struct trial trial_unexamined(const struct trial *trial);
 /* These are on one thread with nothing else going on. The second takes one pass through the cases. */
 struct trial trial_for_audit(const struct trial *trial, enum audit_task task, bool new_threads);

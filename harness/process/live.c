@@ -100,15 +100,15 @@ static int holder_of(const struct live_process *process, uint64_t lock)
     return 0;
 }
 
-/* A thread that waits in Python sleeps on, so it can't say whom it waits for by now. */
-static void find_python_owner(const struct live_process *process, const struct thread_slot *slots,
+/* Such a thread sleeps on, so it can't say whom it waits for by now. */
+static void find_listed_owner(const struct live_process *process, const struct thread_slot *slots,
                               size_t count, struct thread_slot *waiter)
 {
     waiter->owner = waiter->wait == WAIT_PYTHON_JOIN ? 0 : holder_of(process, waiter->object);
     for (size_t i = 0; waiter->wait == WAIT_PYTHON_JOIN && waiter->object && i < count; i++)
         if (slots[i].tid && (slots[i].sentinel == waiter->object || slots[i].handle == waiter->object))
             waiter->owner = slots[i].tid;
-    if (!waiter->owner)
+    if (!waiter->owner && waiter->wait != WAIT_ONCE && waiter->wait != WAIT_GUARD && waiter->wait != WAIT_PYMUTEX)
         waiter->wait = WAIT_SEMAPHORE;
 }
 
@@ -151,14 +151,15 @@ void live_look(struct live_process *process, bool whole)
     g_autofree struct thread_slot *slots = read_slots(process, &slot_count);
     for (size_t i = 0; i < now.count; i++) {
         now.threads[i].slot = slot_of(slots, slot_count, (int)tids.items[i]);
-        if (wait_graph_is_in_python(&now.threads[i].slot))
-            find_python_owner(process, slots, slot_count, &now.threads[i].slot);
+        if (wait_graph_has_listed_owner(&now.threads[i].slot))
+            find_listed_owner(process, slots, slot_count, &now.threads[i].slot);
     }
     bool all_blocked = true;
     for (size_t i = 0; i < now.count && (whole || all_blocked); i++) {
         struct thread_snapshot *thread = &now.threads[i];
         process->tracing_denied |= !proc_read_thread(process->pid, thread->slot.tid, thread);
         thread->owner_elsewhere = thread->slot.wait != WAIT_NONE && thread->slot.owner > 0 &&
+                                  !(wait_graph_is_polling(&thread->slot) && thread->slot.lock_is_private) &&
                                   !snapshot_thread(&now, thread->slot.owner) &&
                                   proc_is_alive(thread->slot.owner);
         all_blocked &= may_be_blocked(thread);

@@ -58,7 +58,8 @@ static void retire_child(struct monitor *monitor, size_t at)
     struct process_log *log = live_read_log(&monitor->children[at]);
     evidence->limits |= log->incomplete ? LIMIT_BIT(LIMIT_RECORDS_LOST) : 0;
     bool matters = log_first(log, RECORD_CRASH) || log_first(log, RECORD_VIOLATION) ||
-                   log_first(log, RECORD_FREED_STATE) || log->pid == evidence->stall.pid;
+                   log_first(log, RECORD_FREED_STATE) || log->pid == evidence->stall.pid ||
+                   (log->header.is_provoked && (log_first(log, RECORD_OUTPUT) || log_first(log, RECORD_ATTRIBUTES)));
     if (matters)
         list_add(&evidence->processes, log);
     else
@@ -157,7 +158,9 @@ static void check_children(struct monitor *monitor)
         else if (live_all_blocked(&monitor->children[i], false))
             stuck = &monitor->children[i];
     }
-    if (!stuck || monitor->killed || !family_only_waits(monitor))
+    if (stuck && stuck->header.is_provoked && !monitor->killed)
+        end_in_stall(monitor, stuck, ENDED_IN_DEADLOCK);
+    else if (!stuck || monitor->killed || !family_only_waits(monitor))
         monitor->child_stuck_since = clock_seconds();
     else if (clock_seconds() - monitor->child_stuck_since > ORPHAN_PATIENCE)
         end_in_stall(monitor, stuck, ENDED_IN_DEADLOCK);
@@ -180,7 +183,9 @@ static bool is_out_of_time(struct monitor *monitor)
     const struct patience *patience = &monitor->request->patience;
     const struct process_header *header = &monitor->root.header;
     double stalled = clock_seconds() - monitor->progress_at, limit = patience->cold;
-    if (header->stage != STAGE_STEPS && limit > 0)
+    if (header->stage == STAGE_SHUTDOWN && patience->shutdown > 0)
+        limit = patience->shutdown;
+    else if (header->stage != STAGE_STEPS && limit > 0)
         limit = MAX(limit, patience->outside_steps);
     else if (header->warmed == 1)
         limit = MAX(patience->slowness * monitor->evidence.longest_gap, patience->least);
@@ -216,6 +221,16 @@ static bool note_progress(struct monitor *monitor)
     return true;
 }
 
+/* The trial only waits for a child that gilroy has forked. */
+static void end_out_of_time(struct monitor *monitor)
+{
+    struct live_process *process = &monitor->root;
+    for (size_t i = 0; i < monitor->child_count; i++)
+        if (monitor->children[i].header.is_provoked && proc_is_alive(monitor->children[i].pid))
+            process = &monitor->children[i];
+    end_in_stall(monitor, process, live_all_blocked(process, true) ? ENDED_IN_DEADLOCK : ENDED_IN_HANG);
+}
+
 static void inspect(struct monitor *monitor)
 {
     bool slow_checks = ++monitor->polls % SLOW_CHECK_POLLS == 0;
@@ -241,7 +256,7 @@ static void inspect(struct monitor *monitor)
     if (live_cycle(root).length || live_all_blocked(root, false))
         end_in_stall(monitor, root, ENDED_IN_DEADLOCK);
     else if (is_out_of_time(monitor))
-        end_in_stall(monitor, root, live_all_blocked(root, true) ? ENDED_IN_DEADLOCK : ENDED_IN_HANG);
+        end_out_of_time(monitor);
 }
 
 /* Whoever was to report the end may itself be gone. */

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 
 #include "protocol/audit.h"
+#include "protocol/provocations.h"
 #include "protocol/race.h"
 #include "protocol/settings.h"
 
@@ -15,7 +16,7 @@
 #define CLAIM_FILE "claimed"
 
 /* Changes with any layout in this folder, so that a probe from another build is refused. */
-enum { PROTOCOL_MAGIC = 0x67696c02 };
+enum { PROTOCOL_MAGIC = 0x67696c03 };
 
 /* What a process does once for many trials, each of which the supervisor then asks for. */
 enum service { SERVICE_NONE, SERVICE_IMPORT, SERVICE_SETUP };
@@ -38,6 +39,8 @@ struct instructions {
     int32_t inference_threads, churn_threads, oom_threads;
     enum host host;
     enum schedule schedule;
+    enum way way;
+    bool is_control; /* the way is taken, but for the part that is in question */
     double switch_interval;
     uint64_t seed;
     int64_t steps;     /* for each thread; 0 for `passes` times through the cases */

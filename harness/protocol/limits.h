@@ -118,6 +118,16 @@
         "Within %d seconds, no native call was found that leaves a count unbalanced.")                       \
     ROW(LIMIT_FILLED_BYTES, MAX_FILLED_BYTES, 256 << 20, "unwritten memory",                                 \
         "Only the first %d bytes of a block were filled, so a read of the rest may be missed.")              \
+    ROW(LIMIT_NESTED_LOCKS, MAX_NESTED_LOCKS, 16, "lock order",                                              \
+        "A thread held more than %d locks at once, and the order of the rest was not followed.")             \
+    ROW(LIMIT_LOCK_EDGES, MAX_LOCK_EDGES, 8192, "lock order",                                                \
+        "The steps took locks in more than %d distinct ways, and the order of the rest was not followed.")   \
+    ROW(LIMIT_LOCK_CYCLES, MAX_LOCK_CYCLES, 256, "lock order",                                               \
+        "Locks were taken in too many orders to search, or in over %d cycles, and the rest were not tried.") \
+    ROW(LIMIT_FIRST_STOP_SECONDS, MAX_FIRST_STOP_SECONDS, 3, "lock order",                                   \
+        "First calls took over %d seconds, and no thread was held at the locks that they took after that.")  \
+    ROW(LIMIT_OWN_SIGINT, MAX_OWN_SIGINT_HANDLERS, 0, "signals",                                             \
+        "Python code has a SIGINT handler of its own, so no KeyboardInterrupt was raised or looked for.")    \
     ROW(LIMIT_TIME, MAX_OVERTIME, 0, NULL, NULL)
 
 #define LIMIT_NAME(limit, name, value, what, words) limit,
@@ -184,6 +194,7 @@ enum {
     MAX_PYTHON_PLACES = 1 << 17,
     MAX_COPIED_BUFFERS = 256 << 20,
     MAX_NAMED_PARTS = 1 << 17,
+    MAX_KEPT_PYTHON_STACK = 512,
 
     /* What a result stores. */
     MAX_DIFFERENCES = 24,

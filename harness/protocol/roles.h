@@ -16,6 +16,8 @@ static const struct role_facts {
     [ROLE_INFERENCE] = {.label = "inference thread", .numbered = true},
     [ROLE_CHURN] = {.label = "churn thread", .numbered = true, .helper = true},
     [ROLE_OOM] = {.label = "OOM thread", .numbered = true, .helper = true},
+    /* No helper, since steps wait for it. So while it can run, they are not deadlocked. */
+    [ROLE_PROVOKER] = {.label = "gilroy's provoking thread"},
 };
 
 #endif

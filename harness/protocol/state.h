@@ -22,7 +22,7 @@
 #define DUMP_SIGNAL (SIGRTMAX - 3)
 
 enum stage { STAGE_STARTING, STAGE_LOADING, STAGE_SETUP, STAGE_STEPS, STAGE_SHUTDOWN };
-enum thread_role { ROLE_LIBRARY, ROLE_MAIN, ROLE_INFERENCE, ROLE_CHURN, ROLE_OOM, ROLE_COUNT };
+enum thread_role { ROLE_LIBRARY, ROLE_MAIN, ROLE_INFERENCE, ROLE_CHURN, ROLE_OOM, ROLE_PROVOKER, ROLE_COUNT };
 
 /* Waits with no time limit. */
 enum wait_kind {
@@ -37,6 +37,10 @@ enum wait_kind {
     WAIT_PYTHON_LOCK,
     WAIT_PYTHON_RLOCK,
     WAIT_PYTHON_JOIN, /* the object is a thread's sentinel or its handle, if it is a join at all */
+    WAIT_LOADER,
+    WAIT_ONCE,
+    WAIT_GUARD, /* of a C++ static variable */
+    WAIT_PYMUTEX,
     WAIT_KIND_COUNT,
 };
 
@@ -49,6 +53,8 @@ struct thread_slot {
     int32_t owner;        /* the thread waited for, where known */
     uint32_t borrowing;   /* the probe is taking the GIL for it, after a violation */
     uint32_t dumped;
+    uint16_t lock_is_private; /* no other process can release the mutex that it waits for */
+    uint16_t was_stopped;     /* to force a deadlock, just before its present wait */
     uint64_t object;
     uint64_t handle;
     uint64_t start_routine;
@@ -56,7 +62,7 @@ struct thread_slot {
     uint64_t read_locks[MAX_READ_LOCKS];
 };
 
-/* A Python lock that only this thread may release. */
+/* A lock that only this thread may release, and that does not itself say so. */
 struct owned_lock {
     uint64_t lock; /* 0: free */
     int32_t tid;
@@ -93,6 +99,7 @@ struct process_header {
     uint32_t log_used;
     uint32_t alarm_until; /* the second of the monotonic clock until which an alarm may end any wait */
     uint32_t warmed;      /* a thread has been through every case */
+    uint32_t is_provoked; /* a child that gilroy forked, and waits for */
     uint64_t steps;
     uint64_t schedule_hash;
     double steps_began, steps_ended;
@@ -132,7 +139,7 @@ enum record_type {
     RECORD_MEMORY,     /* memory */
     RECORD_WAITING,    /* the Python stack of a thread that then goes on waiting */
     RECORD_COST,       /* cost */
-    RECORD_VARIABLE,   /* variable, of the next RECORD_WRITE or RECORD_HOLD; its path from ctx.state */
+    RECORD_VARIABLE,   /* variable, of the next write, hold or lock; its path from ctx.state */
     RECORD_WRITE,      /* write */
     RECORD_SURVEYED,   /* the survey came to its end */
     RECORD_HOLD,       /* access */
@@ -142,6 +149,15 @@ enum record_type {
     RECORD_BORROWED,   /* borrowed; the object's type */
     RECORD_FILLED,     /* filled */
     RECORD_STRAY,      /* stray; the buffer's path */
+    RECORD_ACQUIRED,    /* acquired: a lock that is held, with the stack that took it */
+    RECORD_EDGE,        /* edge, of a cycle of locks that could not be tried */
+    RECORD_STOPS,       /* stops */
+    RECORD_COLLECTION,  /* collection */
+    RECORD_HANDED_OVER, /* a step's objects are being dropped on another thread */
+    RECORD_FORKED,
+    RECORD_LEFT_BEHIND, /* thread, at a fork; its one frame is the function that it began in */
+    RECORD_INTERRUPT,   /* where KeyboardInterrupt was raised */
+    RECORD_SIGINT,      /* sigint, with the stack that last changed what becomes of one */
     RECORD_TYPE_COUNT,
 };
 
@@ -169,6 +185,8 @@ enum memory_error {
     MEMORY_WRONG_FAMILY,
     MEMORY_ERROR_COUNT,
 };
+/* What stands between a SIGINT and Python. */
+enum obstacle { OBSTACLE_HANDLER, OBSTACLE_IGNORED, OBSTACLE_DEFAULT, OBSTACLE_BLOCKED, OBSTACLE_COUNT };
 /* Where a step stands towards failed allocations. */
 enum recovery { RECOVERY_UNNEEDED, RECOVERY_STRUCK, RECOVERY_LATER, RECOVERY_FINAL };
 /* An OUTPUT_EXPECTED record directly precedes its thread's OUTPUT_CHECKED one. OUTPUT_MET has the very
@@ -259,6 +277,27 @@ union payload {
     struct stray_payload {
         uint64_t buffer, offset;
     } stray;
+    struct thread_payload {
+        uint64_t tid, role, index;
+    } thread;
+    struct acquired_payload {
+        struct thread_payload holder;
+        uint64_t lock, wait_kind;
+    } acquired;
+    /* The lock that it wants. It holds the one that the edge before it wants. */
+    struct edge_payload {
+        uint64_t number, cycle_length, wait_kind, recurs;
+    } edge;
+    /* The places at which a thread was to be stopped. */
+    struct stops_payload {
+        uint64_t tried, count;
+    } stops;
+    struct collection_payload {
+        uint64_t is_over;
+    } collection;
+    struct sigint_payload {
+        uint64_t obstacle, after_steps, arrived;
+    } sigint;
 };
 
 /* A line of a Python stack that starts so names the pytest test that was running. */

@@ -313,6 +313,22 @@ static bool read_kind_bits(const struct node *node, uint32_t *bits)
     return true;
 }
 
+static bool read_provoke(const struct node *node, uint32_t *bits)
+{
+    AUTO(strings) names = {0};
+    for (enum way way = WAY_NONE + 1; way < WAY_COUNT; way++)
+        strings_add_once(&names, "%s", ways[way].provocation);
+    for (enum way way = WAY_NONE + 1; way < WAY_COUNT; way++)
+        strings_add_once(&names, "%s", ways[way].name);
+    list_foreach (item, node_items(node)) {
+        int choice = node_choose(item, "provocation", NULL, WORDS_OF(names));
+        if (choice < 0)
+            return false;
+        *bits |= ways_named(names.items[choice]);
+    }
+    return true;
+}
+
 static bool read_expect(const struct node *node, struct expectations *list)
 {
     if (node->type != NODE_SCALAR && !node->count)
@@ -386,6 +402,8 @@ bool field_read(struct scenario *scenario, const struct key *key, const char *na
         return read_expect(node, field.member);
     case KEY_KINDS:
         return read_kind_bits(node, field.member);
+    case KEY_PROVOKE:
+        return read_provoke(node, field.member);
     }
     return false;
 }

@@ -53,6 +53,8 @@ const struct key scenario_keys[] = {
     {"host", KEY_CHOICE, AT(host), .words = host_names},
     {"schedule", KEY_CHOICE, AT(schedule), .words = schedule_names},
     {"hold", .section = hold_keys},
+    {"provoke", KEY_PROVOKE, AT(provoke)},
+    {"single_threaded", KEY_FLAG, AT(single_threaded)},
     {"switch_interval", KEY_DURATION, AT(switch_interval)},
     {"steps", KEY_COUNT, AT(steps), .least = 1, .most = MAX_REPEATS},
     {"trials", KEY_COUNT, AT(trials), .least = 1, .most = MAX_REPEATS},

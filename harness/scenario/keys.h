@@ -30,6 +30,7 @@ enum key_type {
     KEY_TOLERANCE,
     KEY_EXPECT,
     KEY_KINDS,
+    KEY_PROVOKE,
 };
 
 struct key {

@@ -137,6 +137,37 @@ static bool check_audit(const struct node *root, const struct scenario *scenario
            node_fail(node_find(root, key), "%s does not go with %s", key, clash);
 }
 
+const char *scenario_needs_threads(const struct scenario *scenario)
+{
+    uint32_t of_threads = WAY_BIT(WAY_FIRST_CALLS) | WAY_BIT(WAY_FORK_DURING);
+    bool only_of_threads = scenario->provoke && !(scenario->provoke & ~of_threads) && !scenario->plan;
+    return scenario->program.count                ? "a program, which has threads of its own or none"
+           : scenario->inference_threads > 1      ? "several inference threads"
+           : scenario->schedule == SCHEDULE_RACES ? "schedule races"
+           : only_of_threads                      ? "a provocation that needs several threads"
+                                                  : NULL;
+}
+
+/* A provocation chooses when threads run, and is judged by steps that nothing else has harmed. */
+static bool settle_provocations(const struct node *root, struct scenario *scenario)
+{
+    const struct node *single = node_find(root, "single_threaded"),
+                      *threads = node_find(node_find(root, "threads"), "inference");
+    const char *clash = scenario->program.count                       ? "a program; it needs a workload's steps"
+                        : scenario->oom.mode || scenario->oom_threads ? "failed allocations"
+                        : scenario->schedule == SCHEDULE_SERIAL       ? "schedule serial"
+                        : scenario->schedule == SCHEDULE_RACES        ? "schedule races"
+                        : scenario->audit || scenario->fill           ? "audit or fill"
+                                                                      : NULL;
+    if (scenario->provoke && clash)
+        return node_fail(node_find(root, "provoke"), "provoke does not go with %s", clash);
+    if (scenario->provoke && !scenario->plan && !single && threads && scenario->inference_threads == 1)
+        scenario->single_threaded = true;
+    clash = scenario->single_threaded ? scenario_needs_threads(scenario) : NULL;
+    return !clash || node_fail(single ? single : threads, "%s does not go with %s",
+                               single ? "single_threaded" : "one inference thread", clash);
+}
+
 struct scenario *scenario_parse(const char *path, const char *bytes, size_t size, struct error *err)
 {
     g_autofree char *stem = path_stem(path);
@@ -148,7 +179,7 @@ struct scenario *scenario_parse(const char *path, const char *bytes, size_t size
               read_section(scenario, document.root, scenario_keys, NULL) &&
               check_subject(document.root, scenario) &&
               settle_fault_mode(node_find(document.root, "oom"), scenario) &&
-              settle_races(document.root, scenario) && check_audit(document.root, scenario);
+              settle_races(document.root, scenario) && check_audit(document.root, scenario) && settle_provocations(document.root, scenario);
     return ok ? g_steal_pointer(&scenario) : NULL;
 }
 

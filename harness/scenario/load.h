@@ -9,4 +9,8 @@ struct scenario *scenario_load(const char *path, struct error *err);
 /* The same, for contents that are already in memory, with a NUL after them. */
 struct scenario *scenario_parse(const char *path, const char *bytes, size_t size, struct error *err);
 
+/* What in the scenario needs several threads in the step, in words that follow "does not go with"; or NULL.
+ */
+const char *scenario_needs_threads(const struct scenario *scenario);
+
 #endif

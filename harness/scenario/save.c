@@ -90,6 +90,15 @@ static json_t *describe_kinds(uint32_t bits)
     return list;
 }
 
+static json_t *describe_ways(uint32_t bits)
+{
+    json_t *list = json_array();
+    for (enum way way = WAY_NONE + 1; way < WAY_COUNT; way++)
+        if (bits & WAY_BIT(way))
+            json_array_append_new(list, json_string(ways[way].name));
+    return list;
+}
+
 /* A member that is an enum or a whole number, of either width. */
 static uint64_t number_at(const struct key *key, const void *member)
 {
@@ -146,6 +155,8 @@ static json_t *describe_key(const struct key *key, const struct scenario *scenar
         return describe_expect(member);
     case KEY_KINDS:
         return describe_kinds(*(const uint32_t *)member);
+    case KEY_PROVOKE:
+        return describe_ways(*(const uint32_t *)member);
     }
     return NULL;
 }

@@ -4,6 +4,7 @@
 
 #include "compare/tolerance.h"
 #include "finding/expectation.h"
+#include "protocol/provocations.h"
 #include "protocol/settings.h"
 
 /* The words of the enums in settings.h, by value, and then NULL. FAULT_NONE is "none". */
@@ -56,6 +57,8 @@ struct scenario {
     enum audit_mode audit;     /* audit; none */
     int fill;                  /* fill; 0, for none */
     uint32_t fail_on;          /* fail_on, as a bit for each kind */
+    uint32_t provoke;          /* provoke, as a bit for each way */
+    bool single_threaded;      /* single_threaded; false, unless `provoke` comes with one thread by name */
     bool fork;                 /* fork: false starts every trial fresh; true */
     bool plan;                 /* plan: true runs the built-in plan, as for a bare workload; false */
     double timeout;            /* timeout, in seconds; 0, which adapts */

@@ -52,6 +52,9 @@ struct observation observe_process(struct job *job, const struct trial *trial, c
                                            .filled = trial->fill.on,
                                            .fail_on = trial->mix.fail_on,
                                            .is_survey = trial_race_task(trial) == RACE_TASK_SURVEY,
+                                           .way = trial->way,
+                                           .is_asked_for = trial->mix.provoke & WAY_BIT(trial->way),
+                                           .is_control = trial->is_control,
                                            .lenient = trial->lenient,
                                            .small_is_minor = !trial->mix.oom.has_min_size};
     knowledge_learn(&subject->knowledge, trial, evidence);

@@ -8,7 +8,7 @@
 static bool meets_expected(const struct given *given, const struct tensor *actual)
 {
     const struct trial_evidence *evidence = &given->seen->evidence;
-    const struct event *claim = log_preceding(evidence_root(evidence), given->is.event, RECORD_OUTPUT);
+    const struct event *claim = log_preceding(evidence_log_of(evidence, given->is.event), given->is.event, RECORD_OUTPUT);
     AUTO(tensor) expected = {0};
     if (!given_read_tensor(given, claim, &expected))
         return true;
@@ -122,14 +122,18 @@ static void compare_each(struct subject *subject, struct observation *seen, enum
                          void (*compare)(const struct given *))
 {
     g_autoptr(GHashTable) differed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    log_foreach (evidence_root(&seen->evidence), event, type) {
-        struct given given = given_of(subject, seen, event->record.as.given.case_number, event_text(event, 0),
-                                      event_whole(event));
-        given.is.event = event;
-        given.is.is_attribute = type == RECORD_OUTPUT && *event_text(event, 4);
-        given.differed = differed_of(differed, event);
-        if (given.is.case_number < knowledge_case_count(&subject->knowledge))
-            compare(&given);
+    list_foreach (log, seen->evidence.processes) {
+        if (log != evidence_root(&seen->evidence) && !log->header.is_provoked)
+            continue;
+        log_foreach (log, event, type) {
+            struct given given = given_of(subject, seen, event->record.as.given.case_number, event_text(event, 0),
+                                          event_whole(event));
+            given.is.event = event;
+            given.is.is_attribute = type == RECORD_OUTPUT && *event_text(event, 4);
+            given.differed = differed_of(differed, event);
+            if (given.is.case_number < knowledge_case_count(&subject->knowledge))
+                compare(&given);
+        }
     }
 }
 

@@ -41,6 +41,14 @@ static struct observation run_at_unknown_pace(struct job *job, const struct tria
     return observe_process(job, trial, nothing);
 }
 
+static void note_blameless(struct knowledge *knowledge, enum way way, const char *title)
+{
+    if (!(knowledge->excused_ways & WAY_BIT(way)))
+        knowledge_note(knowledge, "`provoke: [%s]` would report this, for which no library is clearly to blame: %s.",
+                       ways[way].provocation, title);
+    knowledge->excused_ways |= ways_named(ways[way].provocation);
+}
+
 static struct observation observe(struct job *job, const struct trial *trial)
 {
     const struct pace *pace = &job->subject->knowledge.pace;
@@ -59,6 +67,8 @@ static struct observation observe(struct job *job, const struct trial *trial)
         seen.interrupted = interrupt_received() && log_first(evidence_root(&seen.evidence), RECORD_OUTPUT);
     }
     observe_findings(&seen);
+    if (seen.sightings.blameless)
+        note_blameless(&job->subject->knowledge, trial->way, seen.sightings.blameless);
     if (seen.sightings.count)
         runner_distrust(&job->runner);
     return seen;

@@ -57,6 +57,8 @@ bool crash_identify(struct inquiry *inquiry)
         inquiry->sighting->in_allocator || (repeatable && !finding->culprit && finding->address);
     if (far_from_cause && !inquiry->trial.mix.memory_checks)
         find_first_bad_act(inquiry);
+    if (inquiry_reach(inquiry) == REACH_EVENT)
+        return true;
     if (repeatable)
         check_wandering(inquiry);
     leak_explain_crash(inquiry);

@@ -5,6 +5,7 @@
 #include "triage/crash.h"
 #include "triage/leak.h"
 #include "triage/mismatch.h"
+#include "triage/provoked.h"
 #include "triage/race.h"
 #include "util/interrupt.h"
 
@@ -23,7 +24,7 @@ static const char only_when_warm[] =
  */
 static bool exception_identify(struct inquiry *inquiry)
 {
-    if (inquiry->trial.mix.inference_threads <= 1 || inquiry->trial.traits->has_side_effects ||
+    if (inquiry->trial.mix.inference_threads <= 1 || inquiry_reach(inquiry) == REACH_EVENT || inquiry->trial.traits->has_side_effects ||
         inquiry->sighting->finding->minor)
         return true;
     struct finding *finding = inquiry->sighting->finding;
@@ -44,6 +45,7 @@ static const struct {
     void (*find_cause)(struct inquiry *inquiry);
 } explainers[KIND_COUNT] = {
     [KIND_CRASH] = {.identify = crash_identify},
+    [KIND_DEADLOCK] = {.find_cause = provoked_force_deadlock},
     [KIND_EXCEPTION] = {.identify = exception_identify},
     [KIND_LEAK] = {.identify = leak_identify},
     [KIND_MISMATCH] = {.find_cause = mismatch_find_cause},
@@ -79,6 +81,8 @@ bool explain_identify(struct inquiry *inquiry)
 {
     if (inquiry->sighting->symptom && trial_has_faults(&inquiry->trial))
         check_without_faults(inquiry);
+    if (!provoked_check(inquiry))
+        return false;
     ptrdiff_t kind = inquiry->sighting->finding->kind - finding_kinds;
     return inquiry->sighting->finding->race || !explainers[kind].identify ||
            explainers[kind].identify(inquiry);
@@ -111,10 +115,11 @@ static bool is_worth_confirming(const struct inquiry *inquiry, int *slow_confirm
 bool explain_cause(struct inquiry *inquiry, int *slow_confirmations)
 {
     ptrdiff_t kind = inquiry->sighting->finding->kind - finding_kinds;
-    if (explainers[kind].find_cause && !inquiry->sighting->finding->race)
+    bool has_cause = inquiry_reach(inquiry) != REACH_TIMING;
+    if (explainers[kind].find_cause && !inquiry->sighting->finding->race && !has_cause)
         explainers[kind].find_cause(inquiry);
     /* To learn whether one thread hangs too would cost a whole wait, and a hold's controls will tell. */
-    if (inquiry->needs_threads || kind == KIND_HANG)
+    if ((inquiry->needs_threads || kind == KIND_HANG) && !has_cause)
         race_search(inquiry);
     if (inquiry->forked && !is_worth_confirming(inquiry, slow_confirmations)) {
         draft_detail(inquiry->sighting->finding, "fresh process",

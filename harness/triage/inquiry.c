@@ -19,6 +19,11 @@ struct inquiry inquiry_open(const struct rerunner *rerunner, const char *subject
     return inquiry;
 }
 
+enum reach inquiry_reach(const struct inquiry *inquiry)
+{
+    return ways[inquiry->sighting->finding->provocation ? inquiry->trial.way : WAY_NONE].reach;
+}
+
 struct observation inquiry_rerun(struct inquiry *inquiry, const struct trial *trial)
 {
     struct observation seen = rerun(inquiry->rerunner, trial);

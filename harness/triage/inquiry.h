@@ -29,6 +29,9 @@ struct inquiry {
 struct inquiry inquiry_open(const struct rerunner *rerunner, const char *subject, const struct trial *trial,
                             const struct observation *seen, struct sighting *sighting);
 
+/* Of the provocation that the finding needs. Anything past timing is its cause. */
+enum reach inquiry_reach(const struct inquiry *inquiry);
+
 /* Every rerun goes through here. One that breaks is listed as unchecked. */
 struct observation inquiry_rerun(struct inquiry *inquiry, const struct trial *trial);
 /* `trial`, with no more time than `slowdown` times what the inquiry's own took. */

@@ -89,6 +89,11 @@ static void shrink_settings(struct shrinker *shrinker)
     if (trial_has_faults(shrinker->best))
         control(shrinker, &candidate, "a failed allocation", "without one");
     candidate = *shrinker->best;
+    candidate.way = WAY_NONE;
+    g_autofree char *provocation = g_strdup_printf("`provoke: [%s]`", ways[shrinker->best->way].name);
+    if (shrinker->best->way)
+        control(shrinker, &candidate, provocation, "without it");
+    candidate = *shrinker->best;
     candidate.mix.memory_checks = false;
     if (shrinker->best->mix.memory_checks)
         control(shrinker, &candidate, "memory checks", "without them");

@@ -21,6 +21,9 @@ static bool says_more(const struct sighting *sighting, const struct finding *fin
     const struct finding *sighted = sighting->finding;
     if (finding->race || sighted->race)
         return !finding->race;
+    /* It turns out to need no event that libraries do not promise to survive. */
+    if (finding->provocation && finding->minor && !sighted->minor)
+        return true;
     if (finding->unwritten || sighted->unwritten)
         return !finding->unwritten;
     if (finding_is(finding, KIND_OOM) && finding_is(sighted, KIND_OOM))
@@ -80,6 +83,12 @@ static void stop_sharing(const struct inquiry *inquiry, struct entry *entry)
     }
 }
 
+/* What one provocation is rightly allowed to do is still a finding without it. */
+static char *dismissal_of(const struct inquiry *inquiry)
+{
+    return g_strconcat(inquiry->sighting->finding->id, ways[inquiry->trial.way].name, NULL);
+}
+
 /* Returns the finding that the sighting counts towards, or NULL where it turned out to be none. */
 static struct finding *investigate(struct tally *tally, struct inquiry *inquiry, double steps_began,
                                    struct entry *entry)
@@ -93,7 +102,7 @@ static struct finding *investigate(struct tally *tally, struct inquiry *inquiry,
     }
     if (!explain_identify(inquiry)) {
         if (!inquiry->broke)
-            strings_add(&tally->dismissed, sighting->finding->id);
+            list_add(&tally->dismissed, dismissal_of(inquiry));
         return NULL;
     }
     struct finding *finding = find_earlier(tally, sighting);
@@ -135,8 +144,9 @@ static bool is_settled(const struct tally *tally, const struct inquiry *inquiry,
         return true;
     }
     *finding = NULL;
+    g_autofree char *dismissal = dismissal_of(inquiry);
     if (tally->findings->count < MAX_FINDINGS || !sighting->finding->minor)
-        return strings_contain(&tally->dismissed, sighting->finding->id);
+        return strings_contain(&tally->dismissed, dismissal);
     knowledge_reach(inquiry->rerunner->knowledge, LIMIT_FINDINGS);
     return true;
 }

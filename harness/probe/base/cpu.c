@@ -2,13 +2,16 @@
 
 #include <string.h>
 
-/* dlsym looks at its caller's address, so it must be reached by a jump. C can't promise one.
- * The jump goes wherever dlsym_choose, in hooks/redirect.c, says. */
+/* dlsym and dlopen look at their caller's address, so they must be reached by a jump. C can't promise one.
+ * The jump goes wherever dlsym_choose or dlopen_choose, in hooks/, says. */
 #if defined(__x86_64__)
-__asm__(".pushsection .text\n.globl dlsym\n.type dlsym, @function\ndlsym:\n.cfi_startproc\nendbr64\n"
-        "push %rdi\npush %rsi\npush %rax\n.cfi_adjust_cfa_offset 24\ncall dlsym_choose\n"
-        "pop %rsi\npop %rsi\npop %rdi\n.cfi_adjust_cfa_offset -24\njmp *%rax\n"
-        ".cfi_endproc\n.size dlsym, .-dlsym\n.popsection");
+#define JUMP_FOR(name)                                                                                       \
+    __asm__(".pushsection .text\n.globl " name "\n.type " name ", @function\n" name ":\n.cfi_startproc\n"    \
+            "endbr64\npush %rdi\npush %rsi\npush %rax\n.cfi_adjust_cfa_offset 24\ncall " name "_choose\n"    \
+            "pop %rsi\npop %rsi\npop %rdi\n.cfi_adjust_cfa_offset -24\njmp *%rax\n"                          \
+            ".cfi_endproc\n.size " name ", .-" name "\n.popsection")
+JUMP_FOR("dlsym");
+JUMP_FOR("dlopen");
 
 void cpu_undo_call(void *context)
 {
@@ -135,10 +138,14 @@ uintptr_t cpu_finish_call(ucontext_t *context, uintptr_t opcode, uintptr_t retur
 }
 
 #else
-__asm__(".pushsection .text\n.globl dlsym\n.type dlsym, %function\ndlsym:\n.cfi_startproc\nhint 34\n"
-        "stp x29, x30, [sp, -32]!\n.cfi_def_cfa_offset 32\n.cfi_offset 30, -24\nstp x0, x1, [sp, 16]\n"
-        "bl dlsym_choose\nmov x16, x0\nldp x0, x1, [sp, 16]\nldp x29, x30, [sp], 32\n"
-        ".cfi_restore 30\n.cfi_def_cfa_offset 0\nbr x16\n.cfi_endproc\n.size dlsym, .-dlsym\n.popsection");
+#define JUMP_FOR(name)                                                                                       \
+    __asm__(".pushsection .text\n.globl " name "\n.type " name ", %function\n" name ":\n.cfi_startproc\n"    \
+            "hint 34\nstp x29, x30, [sp, -32]!\n.cfi_def_cfa_offset 32\n.cfi_offset 30, -24\n"               \
+            "stp x0, x1, [sp, 16]\nbl " name "_choose\nmov x16, x0\nldp x0, x1, [sp, 16]\n"                  \
+            "ldp x29, x30, [sp], 32\n.cfi_restore 30\n.cfi_def_cfa_offset 0\nbr x16\n"                       \
+            ".cfi_endproc\n.size " name ", .-" name "\n.popsection")
+JUMP_FOR("dlsym");
+JUMP_FOR("dlopen");
 
 void cpu_undo_call(void *context)
 {

@@ -79,3 +79,15 @@ void futex_wake(uint32_t *word)
 {
     syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0);
 }
+
+void gate_arrive(uint32_t *gate)
+{
+    ADD(*gate, 1);
+    futex_wake(gate);
+}
+
+void gate_await(uint32_t *gate, int count)
+{
+    for (uint32_t arrived; (arrived = LOAD(*gate)) < (uint32_t)count;)
+        futex_wait(gate, arrived, 0);
+}

@@ -38,7 +38,8 @@
     X(exit) X(_exit) X(alarm) X(setitimer) X(pthread_create) X(pthread_join) X(pthread_mutex_lock) \
     X(pthread_rwlock_rdlock) X(pthread_rwlock_wrlock) X(pthread_rwlock_unlock) X(pthread_cond_wait) \
     X(pthread_cond_timedwait) X(pthread_cond_signal) X(fopen64) X(dlclose) X(sem_wait) \
-    X(sigaction) X(signal) X(sigprocmask) X(pthread_sigmask)
+    X(sigaction) X(signal) X(sigprocmask) X(pthread_sigmask) X(pthread_mutex_trylock) \
+    X(pthread_mutex_timedlock) X(pthread_mutex_unlock) X(pthread_once) X(dlopen)
 /* clang-format on */
 
 struct libc {
@@ -73,5 +74,8 @@ char *libc_read_text(const char *path, char *text, size_t capacity);
 /* Sleeps while `*word` is `value`, for at most `seconds` (0: no limit). */
 void futex_wait(uint32_t *word, uint32_t value, double seconds);
 void futex_wake(uint32_t *word);
+/* A gate counts the threads that have come to it. */
+void gate_arrive(uint32_t *gate);
+void gate_await(uint32_t *gate, int count);
 
 #endif

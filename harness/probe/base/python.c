@@ -1,5 +1,7 @@
 #include "probe/base/python.h"
 
+#include "util/clock.h"
+
 struct python py;
 
 bool python_resolve(void)
@@ -132,5 +134,19 @@ void python_without_gil(void (*action)(void))
 {
     thread_state *state = py.PyEval_SaveThread();
     action();
+    py.PyEval_RestoreThread(state);
+}
+
+void python_sleep(double seconds)
+{
+    thread_state *state = py.PyEval_SaveThread();
+    clock_sleep(seconds);
+    py.PyEval_RestoreThread(state);
+}
+
+void python_await(uint32_t *gate, int count)
+{
+    thread_state *state = py.PyEval_SaveThread();
+    gate_await(gate, count);
     py.PyEval_RestoreThread(state);
 }

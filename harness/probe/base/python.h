@@ -119,6 +119,7 @@ enum {
     X(object *, PyErr_Occurred, (void)) \
     X(void, PyErr_Clear, (void)) \
     X(int, PyErr_CheckSignals, (void)) \
+    X(void, PyErr_SetInterrupt, (void)) \
     X(int, PyErr_ExceptionMatches, (object *)) \
     X(object *, PyModule_GetFilenameObject, (object *)) \
     X(object *, PyErr_Format, (object *, const char *, ...)) \
@@ -189,5 +190,8 @@ void python_clear_caches(void);
 
 /* Lets other threads have the GIL while `action` runs. */
 void python_without_gil(void (*action)(void));
+/* The same while this one sleeps, or waits at a gate. */
+void python_sleep(double seconds);
+void python_await(uint32_t *gate, int count);
 
 #endif

@@ -10,6 +10,7 @@
 #include "probe/hooks/heap.h"
 #include "probe/hooks/python_locks.h"
 #include "probe/hooks/redirect.h"
+#include "probe/locks/locks.h"
 #include "probe/races/races.h"
 #include "probe/races/turns.h"
 #include "probe/recording/stack.h"
@@ -37,6 +38,7 @@ static void (*const features[][MOMENT_COUNT])(void) = {
      [AT_REST] = schedule_forget,
      [AT_CHILD_START] = schedule_after_fork},
     {[AT_STEPS] = blind_begin, [AT_STEPS_END] = blind_end, [AT_CHILD_START] = blind_after_fork},
+    {[AT_CHILD_START] = locks_after_fork},
     {[AT_REST] = roles_forget},
     {[AT_REST] = output_forget},
     {[AT_REST] = exception_forget},

@@ -99,7 +99,7 @@ bool kept_rest(int control)
 {
     /* Hooks and breakpoints of such a trial stay for good. */
     if (!warm || probe.instructions.audit.task || probe.instructions.fill.on ||
-        probe.instructions.race.ledger)
+        probe.instructions.race.ledger || ways[probe.instructions.way].reach == REACH_EVENT)
         return false;
     features_reach(AT_REST);
     probe_save_coverage();

@@ -1,4 +1,5 @@
 /* start.c: the probe's main: it gets control of the user's own Python, and runs the trial there. */
+#include "probe/base/loader.h"
 #include "probe/entry/features.h"
 #include "probe/entry/forks.h"
 #include "probe/entry/kept.h"
@@ -7,6 +8,7 @@
 #include "probe/hooks/crash.h"
 #include "probe/hooks/guard.h"
 #include "probe/hooks/threads.h"
+#include "probe/provoke/provocation.h"
 #include "probe/recording/evidence.h"
 #include "probe/roles/roles.h"
 #include "probe/workload/sources.h"
@@ -57,7 +59,8 @@ static void run_workload(void)
     while (kept_rest(control));
     if (!probe.instructions.finalize)
         probe_exit(0);
-    workload_tear_down();
+    if (!provocation()->linger)
+        workload_tear_down();
 }
 
 static object *end_steps(UNUSED object *bound, UNUSED object *arguments, UNUSED object *keywords)
@@ -134,6 +137,7 @@ __attribute__((constructor)) static void probe_start(void)
     if (!probe.state)
         return;
     modules_refresh();
+    loader_find_lock();
     threads_start();
     crash_install();
     pthread_atfork(NULL, NULL, forks_follow);

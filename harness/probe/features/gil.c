@@ -10,7 +10,7 @@
 enum { RELEASE_FRAMES = 3 };
 
 static struct {
-    pthread_mutex_t *mutex;
+    pthread_mutex_t *mutex, *switch_mutex;
     pthread_cond_t *dropped, *taken;
     bool calibrated, trace_releases;
 } gil;
@@ -93,7 +93,14 @@ bool gil_before_mutex(pthread_mutex_t *mutex)
         return true;
     if (own.calibrating && !own.locked)
         own.locked = mutex;
+    else if (own.calibrating && mutex != own.locked)
+        gil.switch_mutex = mutex;
     return false;
+}
+
+bool gil_has_mutex(const pthread_mutex_t *mutex)
+{
+    return mutex == gil.mutex || mutex == gil.switch_mutex;
 }
 
 INTERPOSER int pthread_cond_signal(pthread_cond_t *condition)

@@ -24,6 +24,8 @@ enum gil_history gil_record_history(void);
 
 /* Called before any mutex is locked. Returns whether it is the GIL's own. */
 bool gil_before_mutex(pthread_mutex_t *mutex);
+/* Whether it is that one, or the other that the GIL is made of. */
+bool gil_has_mutex(const pthread_mutex_t *mutex);
 
 /* Extensions' releases, which nest with their takings. `final` is one that no taking will match. */
 void gil_note_release(uintptr_t caller, bool final);

@@ -7,6 +7,8 @@
 #include "probe/features/fence.h"
 #include "probe/features/gil.h"
 #include "probe/hooks/guard.h"
+#include "probe/locks/holdings.h"
+#include "probe/locks/locks.h"
 #include "probe/recording/crash_stack.h"
 #include "probe/recording/evidence.h"
 #include "probe/recording/slots.h"
@@ -62,6 +64,8 @@ static void record_output_once(void)
 static void record_thread(bool outermost)
 {
     struct stack stack = stack_capture_interrupted(outermost);
+    if (locks_following)
+        holdings_record_own();
     evidence_write(RECORD_THREAD, .stack = &stack, .with_python = true, .texts = TEXTS(slots_own_name()));
     STORE(slots_own()->dumped, slots_own()->dumped + 1);
 }
@@ -70,6 +74,13 @@ static _Noreturn void stand_still(void)
 {
     for (;;)
         pause();
+}
+
+/* Recording a crash takes longer than dying would, and the main thread must not end the process meanwhile. */
+__attribute__((destructor)) static void await_crash(void)
+{
+    if (probe.state && LOAD(dying_process) == probe.pid)
+        stand_still();
 }
 
 /* Returns what self.in_handler was. */

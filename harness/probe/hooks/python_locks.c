@@ -3,6 +3,7 @@
 #include "probe/hooks/python_locks.h"
 
 #include "probe/base/python.h"
+#include "probe/locks/locks.h"
 #include "probe/recording/owners.h"
 #include "probe/recording/slots.h"
 
@@ -56,6 +57,11 @@ bool python_locks_begin_wait(void)
     return true;
 }
 
+void python_locks_expect(enum wait_kind kind, const void *lock)
+{
+    wanted = (struct wanted){.kind = kind, .object = lock};
+}
+
 /* A call with a time limit can also sleep without one, for a moment, on the interpreter's own locks. */
 static bool has_no_limit(enum hook hook, object *arguments, object *keywords, object *fast_keywords)
 {
@@ -83,6 +89,9 @@ static object *call_wanting(enum hook hook, enum wait_kind kind, const void *awa
     struct wanted outer = wanted;
     wanted = (struct wanted){.kind = has_no_limit(hook, first, second, third) ? kind : WAIT_NONE,
                              .object = awaited};
+    /* Arguments may ask for a mere try. */
+    if (locks_following && (hook == LOCK_ENTER || hook == RLOCK_ENTER))
+        locks_want(kind, target, 0);
     object *result = CALL_ORIGINAL(hook);
     wanted = outer;
     return result;
@@ -133,11 +142,15 @@ static object *take_lock(enum hook hook, PARAMETERS)
         owners_clear(target);
     if (succeeded(result) && scoped)
         owners_add(target);
+    if (succeeded(result) && locks_following)
+        locks_take(WAIT_PYTHON_LOCK, target, 0);
     return result;
 }
 
 static object *release_lock(enum hook hook, PARAMETERS)
 {
+    if (locks_following)
+        locks_release(target);
     owners_clear(target);
     if (slots_own()->sentinel == (uintptr_t)target)
         slots_own()->sentinel = 0;
@@ -149,11 +162,15 @@ static object *take_rlock(enum hook hook, PARAMETERS)
     object *result = call_wanting(hook, WAIT_PYTHON_RLOCK, target, target, first, second, third);
     if (succeeded(result))
         owners_add(target);
+    if (succeeded(result) && locks_following)
+        locks_take(WAIT_PYTHON_RLOCK, target, 0);
     return result;
 }
 
 static object *release_rlock(enum hook hook, PARAMETERS)
 {
+    if (locks_following)
+        locks_release(target);
     if (hook == RLOCK_SAVE)
         owners_clear(target);
     else

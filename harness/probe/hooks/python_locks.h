@@ -8,10 +8,14 @@
 
 #include <stdbool.h>
 
+#include "protocol/state.h"
+
 /* Needs the GIL. */
 void python_locks_install(void);
 /* For a thread that is about to sleep. Publishes its wait if it is for one of these, and says whether it is.
  */
 bool python_locks_begin_wait(void);
+/* Says what this thread's sleeps are for from now on, for another lock that the interpreter sleeps on. */
+void python_locks_expect(enum wait_kind kind, const void *lock);
 
 #endif

@@ -2,6 +2,8 @@
 
 #include "probe/base/cpu.h"
 #include "probe/hooks/device.h"
+#include "probe/hooks/native_locks.h"
+#include "probe/hooks/signals.h"
 #include "probe/hooks/thread_states.h"
 #include "probe/recording/modules.h"
 
@@ -12,6 +14,7 @@ struct image {
     uintptr_t base;
     const ElfW(Dyn) * dynamic;
     uintptr_t protected_start, protected_end;
+    void *handle; /* while it is being patched */
 };
 
 /* Also finds the real function. */
@@ -53,11 +56,30 @@ static void set_entry(const struct image *image, void **entry, void *function)
     STORE(*entry, function);
 }
 
-static void *hook_for(const char *name)
+/* The library's C++ runtime may be hidden from the rest of the process. */
+static void *find_guard_hook(const struct image *image, const char *name)
 {
+    for (const struct hook *hook = guard_hooks; hook->name; hook++) {
+        if (strcmp(hook->name, name) != 0)
+            continue;
+        void *real = libc_lookup(RTLD_DEFAULT, name);
+        real = real ? real : libc_lookup(image->handle, name);
+        if (!*hook->real)
+            *hook->real = real;
+        return real && real == *hook->real ? hook->function : NULL;
+    }
+    return NULL;
+}
+
+static void *hook_for(const struct image *image, const char *name)
+{
+    if (name[0] == '_' && name[1] == '_')
+        return find_guard_hook(image, name);
     if (name[name[0] == '_'] != 'P')
         return device_hook_for(name, NULL);
     void *hook = find_hook(thread_state_hooks, name);
+    hook = hook ? hook : find_hook(lock_hooks, name);
+    hook = hook ? hook : find_hook(signal_hooks, name);
     return hook || !probe.instructions.guard ? hook : find_hook(api_hooks, name);
 }
 
@@ -72,7 +94,7 @@ static void patch_table(const struct image *image, ElfW(Sxword) table_tag, ElfW(
         unsigned type = ELF64_R_TYPE(table[i].r_info);
         if ((type != CPU_JUMP_SLOT && type != CPU_GLOB_DAT) || symbol->st_shndx != SHN_UNDEF)
             continue;
-        void *hook = hook_for(names + symbol->st_name);
+        void *hook = hook_for(image, names + symbol->st_name);
         if (hook)
             set_entry(image, (void **)(image->base + table[i].r_offset), hook);
     }
@@ -127,12 +149,12 @@ static int list_library(struct dl_phdr_info *info, UNUSED size_t size, void *arg
     return 0;
 }
 
-static void patch_library(const struct listed *library)
+static void patch_library(struct listed *library)
 {
-    const struct image *image = &library->image;
+    struct image *image = &library->image;
     bool is_library = modules_kind_at((uintptr_t)image->dynamic) == MODULE_LIBRARY;
     /* Opening it waits for a loading in progress, which would undo the patch, and keeps it loaded. */
-    void *handle = is_library ? dlopen(library->path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    void *handle = image->handle = is_library ? dlopen(library->path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
     struct link_map *map = NULL;
     if (handle && dlinfo(handle, RTLD_DI_LINKMAP, &map) == 0 && map->l_ld == image->dynamic) {
         patch_table(image, DT_JMPREL, DT_PLTRELSZ, 0);
@@ -178,6 +200,7 @@ void *dlsym_choose(void *handle, const char *name)
 {
     if (!started || self.busy)
         return libc_dlsym_address();
+    native_locks_await_loader();
     patch_new_libraries();
     /* These two handles depend on the caller, unless the driver is there for all to see. */
     if (handle != RTLD_NEXT && device_is_hooked(name) &&

@@ -1,6 +1,8 @@
-/* signals.c: keeps the signal of blind delays out of a program that handles it, blocks it or waits for it,
- * and keeps a workload from blocking those of the search for races. */
+#include "probe/hooks/signals.h"
+
+#include "probe/base/python.h"
 #include "probe/features/blind.h"
+#include "probe/features/interrupts.h"
 
 static void give_signal_back(int signal_number)
 {
@@ -14,6 +16,8 @@ INTERPOSER int sigaction(int signal_number, const struct sigaction *action, stru
 {
     if (action)
         give_signal_back(signal_number);
+    if (action && signal_number == SIGINT)
+        interrupts_note_change(CHANGE_HANDLER);
     int result = libc()->sigaction(signal_number, action, old);
     if (old && signal_number == BLIND_SIGNAL && blind_is_on())
         *old = (struct sigaction){.sa_handler = SIG_DFL};
@@ -23,6 +27,8 @@ INTERPOSER int sigaction(int signal_number, const struct sigaction *action, stru
 INTERPOSER sighandler_t signal(int signal_number, sighandler_t handler)
 {
     give_signal_back(signal_number);
+    if (signal_number == SIGINT)
+        interrupts_note_change(CHANGE_HANDLER);
     return libc()->signal(signal_number, handler);
 }
 
@@ -32,6 +38,8 @@ static int set_mask(__typeof__(sigprocmask) *real, int how, const sigset_t *set,
     bool matters = set && !self.in_handler && blind_is_on();
     if (matters && how != SIG_UNBLOCK && sigismember(set, BLIND_SIGNAL))
         blind_stop_own();
+    if (set && how != SIG_UNBLOCK && sigismember(set, SIGINT) && self.tid == probe.pid)
+        interrupts_note_change(CHANGE_MASK);
     sigset_t allowed;
     /* In any trial, since a thread may live on into another. The kernel ends a thread that blocks these. */
     if (set && how != SIG_UNBLOCK && probe.root && !probe.instructions.program) {
@@ -55,3 +63,14 @@ INTERPOSER int sigprocmask(int how, const sigset_t *set, sigset_t *old)
 {
     return set_mask(libc()->sigprocmask, how, set, old);
 }
+
+static int hook_check_signals(void)
+{
+    interrupts_note_check(CALLER);
+    return py.PyErr_CheckSignals();
+}
+
+const struct hook signal_hooks[] = {
+    {"PyErr_CheckSignals", hook_check_signals, (void **)&py.PyErr_CheckSignals, NULL},
+    {0},
+};

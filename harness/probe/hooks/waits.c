@@ -1,8 +1,9 @@
-/* waits.c: publishes each wait that has no time limit, with its owner where there is one. */
+#include "probe/hooks/waits.h"
 
 #include "probe/features/gil.h"
 #include "probe/features/schedule.h"
 #include "probe/hooks/python_locks.h"
+#include "probe/locks/locks.h"
 #include "probe/races/races.h"
 #include "probe/recording/slots.h"
 #include "util/clock.h"
@@ -20,14 +21,20 @@ static struct timespec next_refresh(void)
     return when;
 }
 
-static int wait_for_lock(enum wait_kind kind, void *lock, const int *owner)
+int waits_for_lock(enum wait_kind kind, void *lock)
 {
+    enum { MUTEX_IS_SHARED = 128 };
+    const pthread_mutex_t *mutex = lock;
+    const pthread_rwlock_t *rwlock = lock;
+    bool is_mutex = kind == WAIT_MUTEX || kind == WAIT_LOADER;
+    const int *owner = is_mutex ? &mutex->__data.__owner : &rwlock->__data.__cur_writer;
     int result = ETIMEDOUT;
+    slots_own()->lock_is_private = is_mutex ? !(mutex->__data.__kind & MUTEX_IS_SHARED) : !rwlock->__data.__shared;
     slots_begin_wait(kind, lock, LOAD(*owner));
     while (result == ETIMEDOUT) {
         struct timespec until = next_refresh();
-        if (kind == WAIT_MUTEX)
-            result = pthread_mutex_timedlock(lock, &until);
+        if (is_mutex)
+            result = libc()->pthread_mutex_timedlock(lock, &until);
         else if (kind == WAIT_READ_LOCK)
             result = pthread_rwlock_timedrdlock(lock, &until);
         else
@@ -41,21 +48,58 @@ static int wait_for_lock(enum wait_kind kind, void *lock, const int *owner)
     return result;
 }
 
+static int note_result(int result, enum wait_kind kind, const void *lock, uintptr_t caller)
+{
+    if (locks_following && result == 0)
+        locks_take(kind, lock, caller);
+    return result;
+}
+
+static void before_gil(void)
+{
+    schedule_before_gil();
+    if (races_on)
+        races_before_gil();
+    if (locks_following)
+        locks_want(WAIT_GIL, NULL, 0);
+}
+
 INTERPOSER int pthread_mutex_lock(pthread_mutex_t *mutex)
 {
     if (!probe.state)
         return libc()->pthread_mutex_lock(mutex);
     if (gil_before_mutex(mutex)) {
         if (!self.holds_gil)
-            schedule_before_gil();
-        if (!self.holds_gil && races_on)
-            races_before_gil();
+            before_gil();
         return libc()->pthread_mutex_lock(mutex);
     }
-    int result = pthread_mutex_trylock(mutex);
+    bool is_followed = locks_following && !gil_has_mutex(mutex);
+    if (is_followed)
+        locks_want(WAIT_MUTEX, mutex, CALLER);
+    int result = libc()->pthread_mutex_trylock(mutex);
     while (result == EBUSY && schedule_let_others_run())
-        result = pthread_mutex_trylock(mutex);
-    return result == EBUSY ? wait_for_lock(WAIT_MUTEX, mutex, &mutex->__data.__owner) : result;
+        result = libc()->pthread_mutex_trylock(mutex);
+    if (result == EBUSY)
+        result = waits_for_lock(WAIT_MUTEX, mutex);
+    return is_followed ? note_result(result, WAIT_MUTEX, mutex, CALLER) : result;
+}
+
+/* These two can't wait for ever, but what they take is held like any other. */
+INTERPOSER int pthread_mutex_trylock(pthread_mutex_t *mutex)
+{
+    return note_result(libc()->pthread_mutex_trylock(mutex), WAIT_MUTEX, mutex, CALLER);
+}
+
+INTERPOSER int pthread_mutex_timedlock(pthread_mutex_t *mutex, const struct timespec *until)
+{
+    return note_result(libc()->pthread_mutex_timedlock(mutex, until), WAIT_MUTEX, mutex, CALLER);
+}
+
+INTERPOSER int pthread_mutex_unlock(pthread_mutex_t *mutex)
+{
+    if (locks_following && !gil_has_mutex(mutex))
+        locks_release(mutex);
+    return libc()->pthread_mutex_unlock(mutex);
 }
 
 static bool replace_read_lock(const void *old, const void *lock)
@@ -74,25 +118,33 @@ INTERPOSER int pthread_rwlock_rdlock(pthread_rwlock_t *lock)
 {
     if (!probe.state)
         return libc()->pthread_rwlock_rdlock(lock);
+    if (locks_following)
+        locks_want(WAIT_READ_LOCK, lock, CALLER);
     int result = pthread_rwlock_tryrdlock(lock);
     if (result == EBUSY)
-        result = wait_for_lock(WAIT_READ_LOCK, lock, &lock->__data.__cur_writer);
+        result = waits_for_lock(WAIT_READ_LOCK, lock);
     if (result == 0 && !replace_read_lock(NULL, lock) && self.slot)
         probe_note_limit(LIMIT_READ_LOCKS);
-    return result;
+    return note_result(result, WAIT_READ_LOCK, lock, CALLER);
 }
 
 INTERPOSER int pthread_rwlock_wrlock(pthread_rwlock_t *lock)
 {
     if (!probe.state)
         return libc()->pthread_rwlock_wrlock(lock);
+    if (locks_following)
+        locks_want(WAIT_WRITE_LOCK, lock, CALLER);
     int result = pthread_rwlock_trywrlock(lock);
-    return result == EBUSY ? wait_for_lock(WAIT_WRITE_LOCK, lock, &lock->__data.__cur_writer) : result;
+    if (result == EBUSY)
+        result = waits_for_lock(WAIT_WRITE_LOCK, lock);
+    return note_result(result, WAIT_WRITE_LOCK, lock, CALLER);
 }
 
 INTERPOSER int pthread_rwlock_unlock(pthread_rwlock_t *lock)
 {
     replace_read_lock(lock, NULL);
+    if (locks_following)
+        locks_release(lock);
     return libc()->pthread_rwlock_unlock(lock);
 }
 

@@ -162,9 +162,14 @@ static void collect(int signal_number, char *text, size_t capacity)
     STORE(dumping, false);
 }
 
+void stack_python_of_all(char *text, size_t capacity)
+{
+    collect(ALL_THREADS_SIGNAL, text, capacity);
+}
+
 void stack_python(char *text, size_t capacity, bool borrow)
 {
     collect(DUMP_SIGNAL, text, capacity);
     if (borrow && !strstr(text, "File \""))
-        collect(ALL_THREADS_SIGNAL, text, capacity);
+        stack_python_of_all(text, capacity);
 }

@@ -24,6 +24,8 @@ uint64_t stack_hash(const struct stack *stack);
 void stack_prepare_python(void);
 /* In faulthandler's format. With `borrow`, a thread that has no Python frames gives those of the others. */
 void stack_python(char *text, size_t capacity, bool borrow);
+/* Every thread's, each after a line with its handle, and with an empty line between. */
+void stack_python_of_all(char *text, size_t capacity);
 
 /* Runs `action`, which is abandoned if it touches bad memory. */
 void stack_protect(void (*action)(void *), void *argument);

@@ -84,4 +84,9 @@ static void churn(const struct worker *worker)
         churn_malloc(worker);
 }
 
-const struct role churn_role = {&probe.instructions.churn_threads, churns_python, churn};
+static int count(void)
+{
+    return probe.instructions.churn_threads;
+}
+
+const struct role churn_role = {count, churns_python, churn};

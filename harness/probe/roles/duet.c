@@ -3,12 +3,6 @@
 #include "probe/races/paths.h"
 #include "probe/races/races.h"
 #include "probe/races/turns.h"
-#include "probe/workload/workload.h"
-
-struct player {
-    void (*take_step)(void *runner);
-    void *runner;
-};
 
 /* Of the first thread's pass. */
 static int64_t current_step;
@@ -22,12 +16,6 @@ static void await(enum turn turn)
     self.busy--;
 }
 
-static void take_steps(const struct player *player, int64_t count)
-{
-    while (count-- > 0)
-        player->take_step(player->runner);
-}
-
 static void play_first(const struct player *player, const struct race_settings *settings)
 {
     await(TURN_WARMED);
@@ -39,7 +27,7 @@ static void play_first(const struct player *player, const struct race_settings *
     races_begin();
     for (int64_t step = 0; step < workload_pass_length(); step++) {
         STORE(current_step, step);
-        take_steps(player, 1);
+        player_take_steps(player, 1);
     }
     races_end();
     if (settings->task == RACE_TASK_SURVEY) {
@@ -52,22 +40,22 @@ static void play_first(const struct player *player, const struct race_settings *
     if (py.free_threaded)
         python_discard(python_call_in("gc", "enable", "()"));
     /* Some damage shows only in the next step. */
-    take_steps(player, workload_pass_length());
+    player_take_pass(player);
 }
 
 static void play_second(const struct player *player, const struct race_settings *settings)
 {
     int64_t length = workload_pass_length();
-    take_steps(player, settings->warm ? length : 0);
+    player_take_steps(player, settings->warm ? length : 0);
     turns_pass(TURN_WARMED);
     await(TURN_FIRST_PAUSED);
     /* To end on the first thread's case might leave just the values that it needs. */
-    take_steps(player, length + (length > 1 && LOAD(current_step) == length - 1));
+    player_take_steps(player, length + (length > 1 && LOAD(current_step) == length - 1));
     turns_pass(TURN_SECOND_DONE);
     turns_pass(TURN_SECOND_PAUSED);
 }
 
-void duet_play(int thread, void (*take_step)(void *runner), void *runner)
+void duet_play(const struct player *player)
 {
-    (thread == 0 ? play_first : play_second)(&(struct player){take_step, runner}, &probe.instructions.race);
+    (player->thread == 0 ? play_first : play_second)(player, &probe.instructions.race);
 }

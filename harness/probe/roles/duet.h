@@ -2,7 +2,9 @@
 #ifndef GILROY_PROBE_ROLES_DUET_H
 #define GILROY_PROBE_ROLES_DUET_H
 
+#include "probe/workload/player.h"
+
 /* Needs the GIL. Calls `take_step` for each of this thread's steps. */
-void duet_play(int thread, void (*take_step)(void *runner), void *runner);
+void duet_play(const struct player *player);
 
 #endif

@@ -8,6 +8,8 @@
 #include "probe/features/schedule.h"
 #include "probe/features/token.h"
 #include "probe/hooks/thread_states.h"
+#include "probe/locks/locks.h"
+#include "probe/provoke/provocation.h"
 #include "probe/races/paths.h"
 #include "probe/races/races.h"
 #include "probe/recording/evidence.h"
@@ -27,6 +29,8 @@ struct runner {
 
 static void start_together(int thread)
 {
+    if (thread == 0 && provocation()->begin)
+        provocation()->begin();
     thread_state *state = py.PyEval_SaveThread();
     if (thread == 0) {
         probe.state->header.steps_began = clock_seconds();
@@ -45,6 +49,7 @@ static void watch_thread_state(void)
 {
     schedule_watch_calls();
     races_watch_calls();
+    locks_watch_calls();
     audit_enter_thread();
 }
 
@@ -55,7 +60,11 @@ static void take_step(struct runner *runner, bool armed, bool final)
         runner->ensured = py.PyGILState_Ensure();
         watch_thread_state();
     }
+    if (provocation()->before_step)
+        provocation()->before_step(runner->thread, runner->iteration);
     workload_step(runner->thread, runner->iteration++, armed, final);
+    if (provocation()->after_step)
+        provocation()->after_step(runner->thread);
     if (probe.instructions.audit.task == AUDIT_STRAY)
         stray_check();
 }
@@ -120,7 +129,7 @@ static void drain_free_lists(void)
     python_discard(python_call_in("gc", "collect", "()"));
 }
 
-static void take_main_steps(struct runner *runner)
+static void take_usual_steps(void *runner)
 {
     const struct instructions *instructions = &probe.instructions;
     int64_t least = instructions->passes * workload_pass_length(),
@@ -163,6 +172,7 @@ static void infer(const struct worker *worker)
 {
     const struct fault_settings *faults = &probe.instructions.faults;
     struct runner runner = {.thread = worker->index};
+    const struct player player = {runner.thread, &runner, take_plain_step, take_usual_steps};
     if (probe.instructions.host != HOST_PYTHON)
         runner.ensured = py.PyGILState_Ensure();
     if (probe.instructions.host == HOST_CALLBACK && runner.thread == 0) {
@@ -177,13 +187,22 @@ static void infer(const struct worker *worker)
     if (faults->mode && faults->allocator == ALLOCATOR_PYTHON)
         drain_free_lists();
     if (probe.instructions.race.task)
-        duet_play(runner.thread, take_plain_step, &runner);
+        duet_play(&player);
+    else if (provocation()->play)
+        provocation()->play(&player);
     else
-        take_main_steps(&runner);
+        take_usual_steps(&runner);
     recover(&runner);
     gate_arrive(&gates.inference_done);
+    if (provocation()->linger)
+        provocation()->linger(&player);
     if (probe.instructions.host != HOST_PYTHON)
         thread_states_release(runner.ensured);
 }
 
-const struct role inference_role = {&probe.instructions.inference_threads, NULL, infer};
+static int count(void)
+{
+    return probe.instructions.inference_threads;
+}
+
+const struct role inference_role = {count, NULL, infer};

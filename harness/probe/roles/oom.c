@@ -18,4 +18,9 @@ static void make_memory_scarce(const struct worker *worker)
     }
 }
 
-const struct role oom_role = {&probe.instructions.oom_threads, NULL, make_memory_scarce};
+static int count(void)
+{
+    return probe.instructions.oom_threads;
+}
+
+const struct role oom_role = {count, NULL, make_memory_scarce};

@@ -1,35 +1,25 @@
 #include "probe/roles/roles.h"
 
 #include "probe/features/token.h"
+#include "probe/provoke/provocation.h"
 #include "probe/recording/evidence.h"
 #include "probe/recording/slots.h"
 #include "probe/workload/exception.h"
 #include "protocol/roles.h"
 #include "util/seeds.h"
 
-extern const struct role inference_role, churn_role, oom_role;
+extern const struct role inference_role, churn_role, oom_role, provoker_role;
 
 static const struct role *const table[ROLE_COUNT] = {
     [ROLE_INFERENCE] = &inference_role,
     [ROLE_CHURN] = &churn_role,
     [ROLE_OOM] = &oom_role,
+    [ROLE_PROVOKER] = &provoker_role,
 };
 
 static struct worker workers[ROLE_COUNT][MAX_ROLE_THREADS];
 static int started[ROLE_COUNT];
 struct gates gates;
-
-void gate_arrive(uint32_t *gate)
-{
-    ADD(*gate, 1);
-    futex_wake(gate);
-}
-
-void gate_await(uint32_t *gate, int count)
-{
-    for (uint32_t arrived; (arrived = LOAD(*gate)) < (uint32_t)count;)
-        futex_wait(gate, arrived, 0);
-}
 
 void role_await_steps(const struct worker *worker)
 {
@@ -65,9 +55,9 @@ static void *run_worker(void *argument)
     return NULL;
 }
 
-static void start_threads(enum thread_role role)
+static void start_threads(enum thread_role role, int first)
 {
-    for (int index = 0; index < *table[role]->count; index++) {
+    for (int index = first; index < table[role]->count(); index++) {
         struct worker *worker = &workers[role][started[role]];
         *worker = (struct worker){.role = role, .index = index, .seat = -1};
         if (roles[role].helper && (!table[role]->takes_seat || table[role]->takes_seat(index)))
@@ -99,7 +89,7 @@ void roles_start_helpers(void)
 {
     for (enum thread_role role = 0; role < ROLE_COUNT; role++)
         if (roles[role].helper)
-            start_threads(role);
+            start_threads(role, 0);
     gate_await(&gates.helper_ready, roles_helper_count());
 }
 
@@ -149,32 +139,48 @@ static object *run_python_thread(object *number, UNUSED object *arguments, UNUSE
     return python_none();
 }
 
-static void run_python_threads(void)
+static object *start_python_thread(int index, bool is_daemon)
 {
     static struct python_method target = {"inference", run_python_thread, PYTHON_TAKES_KEYWORDS, NULL};
-    object *threads[MAX_ROLE_THREADS];
-    int count = probe.instructions.inference_threads;
-    for (int i = 0; i < count; i++) {
-        object *function = py.PyCFunction_NewEx(&target, python_build("i", i), NULL);
-        threads[i] = python_call_in("threading", "Thread", "(ON)", py._Py_NoneStruct, function);
-        required(python_call(threads[i], "start", "()"));
-    }
-    serve_signals();
-    /* A signal handler that raises interrupts a join, and the thread is still running. */
-    for (int i = 0; i < count; i++)
-        while (!python_call(threads[i], "join", "()"))
-            py.PyErr_Clear();
+    object *function = py.PyCFunction_NewEx(&target, python_build("i", index), NULL);
+    object *thread = python_call_in("threading", "Thread", "(ON)", py._Py_NoneStruct, function);
+    if (is_daemon)
+        python_set(thread, "daemon", python_build("i", 1));
+    required(python_call(thread, "start", "()"));
+    return thread;
+}
+
+static void run_on_main_thread(void)
+{
+    run_worker(&(struct worker){.role = ROLE_INFERENCE});
+    self.role = slots_own()->role = ROLE_MAIN;
+}
+
+static void join_native_threads(void)
+{
+    join_threads(ROLE_INFERENCE);
+    join_threads(ROLE_PROVOKER);
 }
 
 void roles_run_inference(void)
 {
-    if (probe.instructions.host == HOST_PYTHON) {
-        run_python_threads();
-        return;
-    }
-    start_threads(ROLE_INFERENCE);
+    object *python_threads[MAX_ROLE_THREADS] = {0};
+    int first = provocation()->on_main_thread, count = probe.instructions.inference_threads;
+    bool are_daemons = provocation()->linger;
+    start_threads(ROLE_PROVOKER, 0);
+    for (int i = first; probe.instructions.host == HOST_PYTHON && i < count; i++)
+        python_threads[i] = start_python_thread(i, are_daemons);
+    if (probe.instructions.host != HOST_PYTHON)
+        start_threads(ROLE_INFERENCE, first);
+    if (first)
+        run_on_main_thread();
     serve_signals();
-    thread_state *state = py.PyEval_SaveThread();
-    join_threads(ROLE_INFERENCE);
-    py.PyEval_RestoreThread(state);
+    /* A signal handler that raises interrupts a join, and the thread is still running. */
+    for (int i = 0; i < count && !are_daemons; i++)
+        while (python_threads[i] && !python_call(python_threads[i], "join", "()"))
+            py.PyErr_Clear();
+    if (!are_daemons)
+        python_without_gil(join_native_threads);
+    if (provocation()->end)
+        provocation()->end();
 }

@@ -13,18 +13,15 @@ struct worker {
 };
 
 struct role {
-    const int32_t *count;                     /* among the instructions */
+    int (*count)(void);                       /* that this trial has */
     bool (*takes_seat)(int index);            /* NULL where each does */
     void (*run)(const struct worker *worker); /* without the GIL, unless Python started the thread */
 };
 
-/* Each gate counts the threads that have come to it. */
 extern struct gates {
     uint32_t helper_ready, inference_ready, steps_begun, main_steps_done, inference_done, steps_over;
 } gates;
 
-void gate_arrive(uint32_t *gate);
-void gate_await(uint32_t *gate, int count);
 /* For a helper that is ready. Returns when it is its turn, once the steps have begun. */
 void role_await_steps(const struct worker *worker);
 
@@ -35,7 +32,7 @@ int roles_helper_count(void);
 
 /* Without the GIL. Returns once each helper has its thread state. They then wait for the steps to begin. */
 void roles_start_helpers(void);
-/* With the GIL. Returns when every step is done. */
+/* With the GIL. Returns when every step is done, but for those of daemons. */
 void roles_run_inference(void);
 /* Without the GIL. */
 void roles_stop_helpers(void);

@@ -8,6 +8,8 @@
 void exception_record(const struct step *step);
 /* For one that is not set, and reached no step. See uncaught.h. */
 void exception_record_uncaught(object *value, const char *origin, bool ignored);
+/* While that is on, neither records anything. */
+void exception_mute(bool muted);
 /* Passes on the result of a call. Where that is NULL, gives up, with the traceback as the reason. */
 object *required(object *result);
 

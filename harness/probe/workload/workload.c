@@ -13,6 +13,7 @@
 static object *module, *cases, *contexts[MAX_ROLE_THREADS];
 static object *shared_state, *first_attributes; /* the second is what setup left in its own `ctx` */
 static struct step steps[MAX_ROLE_THREADS];
+static bool is_muted;
 
 static _Noreturn void refuse(const char *problem)
 {
@@ -114,6 +115,8 @@ int64_t workload_pass_length(void)
 static object *call_for_step(output_function *function, object *thread, object *arguments, object *keywords)
 {
     bool was_immune = self.immune;
+    if (LOAD(is_muted))
+        return python_none();
     self.immune = true;
     if (probe.state->header.stage == STAGE_SETUP)
         probe.state->header.setup.reads |= SETUP_GIVES_OUTPUTS;
@@ -234,6 +237,12 @@ void workload_step(int thread, int64_t iteration, bool armed, bool final)
     ADD(probe.state->header.steps, 1);
     if (iteration + 1 == workload_pass_length())
         probe.state->header.warmed = true;
+}
+
+void workload_mute(bool muted)
+{
+    STORE(is_muted, muted);
+    exception_mute(muted);
 }
 
 object *workload_state(void)

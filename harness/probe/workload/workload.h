@@ -15,6 +15,8 @@ int64_t workload_pass_length(void);
 
 /* With `armed`, its allocations may fail. */
 void workload_step(int thread, int64_t iteration, bool armed, bool final);
+/* While that is on, nothing that steps give or raise is recorded. */
+void workload_mute(bool muted);
 /* Both are borrowed dictionaries. */
 object *workload_state(void);
 object *workload_globals(void);

@@ -1,0 +1,54 @@
+#include "probe/features/interrupts.h"
+
+#include "probe/base/python.h"
+#include "probe/recording/evidence.h"
+
+static struct {
+    bool is_being_written;
+    uintptr_t frames[MAX_BLOCK_FRAMES];
+    char python_stack[MAX_KEPT_PYTHON_STACK];
+} changes[CHANGE_COUNT];
+
+static _Thread_local uint64_t checks, aimed_at;
+
+void interrupts_note_change(enum change change)
+{
+    /* After vfork this memory is the parent's. */
+    if (!probe.state || !probe.root || probe.instructions.program || self.busy || self.in_handler ||
+        getpid() != probe.pid || EXCHANGE(changes[change].is_being_written, true))
+        return;
+    int saved = errno;
+    self.busy++;
+    memset(changes[change].frames, 0, sizeof changes[change].frames);
+    stack_save(changes[change].frames, MAX_BLOCK_FRAMES);
+    stack_python(changes[change].python_stack, sizeof changes[change].python_stack, false);
+    self.busy--;
+    errno = saved;
+    STORE(changes[change].is_being_written, false);
+}
+
+struct record *interrupts_record(struct sigint_payload sigint)
+{
+    enum change change = sigint.obstacle == OBSTACLE_BLOCKED ? CHANGE_MASK : CHANGE_HANDLER;
+    struct stack stack = stack_of_saved(changes[change].frames, MAX_BLOCK_FRAMES);
+    return evidence_write(RECORD_SIGINT, .as.sigint = sigint, .stack = &stack,
+                          .python_stack = changes[change].python_stack);
+}
+
+void interrupts_note_check(uintptr_t caller)
+{
+    if (LIKELY(probe.instructions.way != WAY_SIGNALS_CHECKS) || self.immune)
+        return;
+    const struct module *module = modules_find_loaded(caller);
+    /* A check that is its function's last act may seem to come from the interpreter. */
+    if ((!module || maker_of(module->path) == MAKER_LIBRARY) && ++checks == aimed_at)
+        py.PyErr_SetInterrupt();
+}
+
+uint64_t interrupts_aim(uint64_t number)
+{
+    uint64_t counted = checks;
+    checks = 0;
+    aimed_at = number;
+    return counted;
+}

@@ -1,0 +1,50 @@
+/* edges.h: each distinct time that a thread wants a lock, with what it holds by then. The GIL is one of the
+ * locks. Adding is safe in hooks, on any thread. */
+#ifndef GILROY_PROBE_LOCKS_EDGES_H
+#define GILROY_PROBE_LOCKS_EDGES_H
+
+#include "probe/base/probe.h"
+
+/* Longer cycles are met only by luck. */
+enum { MAX_CYCLE_LENGTH = 4 };
+
+struct lock {
+    const void *address; /* NULL for the GIL */
+    enum wait_kind sort;
+};
+
+/* A place in a library where a thread can be stopped without the GIL. */
+struct site {
+    uint64_t hash;  /* the same in every process; 0 for none */
+    unsigned crossings; /* from one library into another, since Python last called one */
+};
+
+struct want {
+    struct lock wanted, held[MAX_NESTED_LOCKS + 1];
+    size_t held_count;
+    struct site site;
+    uintptr_t caller;
+    uint64_t rest; /* how many locks the thread had taken in its pass when it last held none */
+};
+
+struct edge {
+    uint64_t key;
+    bool is_whole;
+    struct want want;
+    bool by_steps, by_library;
+    bool recurs; /* it is not only a first call's */
+    uintptr_t frames[MAX_BLOCK_FRAMES];
+    char python_stack[MAX_KEPT_PYTHON_STACK];
+};
+
+/* Forgets all, and begins with the first calls. Returns false where there is no memory for them. */
+bool edges_reset(void);
+void edges_end_first_calls(void);
+/* No more are added. */
+void edges_close(void);
+void edges_add(const struct want *want);
+
+/* In the order of their first time, from 0; NULL at the end. */
+const struct edge *edges_get(size_t number);
+
+#endif
