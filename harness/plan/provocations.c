@@ -2,7 +2,8 @@
 
 #define SHORT_INTERVAL 20e-6
 #define SHORTEST_INTERVAL 1e-6
-enum { MOST_DOUBLINGS = 3 };
+#define FIRST_SEARCH_SECONDS 2.0
+enum { MOST_DOUBLINGS = 2 };
 
 static const struct {
     int threads;         /* in its first round */
@@ -57,7 +58,7 @@ void provocation_shape(struct trial *trial, uint32_t chosen, int64_t turn)
         mix->memory_checks = trial->brief_checks = true;
     /* A search that did not come to its end needs more time, and not another start. */
     if (way == WAY_LOCKS_LATER && trial->seconds > 0)
-        trial->seconds = 1 << MIN(round, MOST_DOUBLINGS);
+        trial->seconds = FIRST_SEARCH_SECONDS * (1 << MIN(round, MOST_DOUBLINGS));
     if (way == WAY_FIRST_CALLS && trial->seconds > 0) {
         mix->steps = 0;
         trial->passes = 1;

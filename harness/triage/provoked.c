@@ -5,7 +5,6 @@
 #include "plan/provocations.h"
 
 enum { CONTROLS = 2 };
-#define SEARCH_SECONDS 1.0
 
 static int tries(const struct inquiry *inquiry)
 {
@@ -60,11 +59,10 @@ void provoked_force_deadlock(struct inquiry *inquiry)
         inquiry->sighting->finding->cycle.count < 2 || trial_has_faults(&inquiry->trial) || inquiry->trial.finalize)
         return;
     for (int turn = 0; turn < 2; turn++) {
-        struct trial forced = trial_unexamined(&inquiry->trial);
+        struct trial forced = inquiry_limit_time(inquiry, trial_unexamined(&inquiry->trial), 1);
         forced.mix.single_threaded = forced.mix.inference_threads == 1;
         forced.mix.churn_threads = 0;
         forced.mix.switch_interval = 0;
-        forced.seconds = SEARCH_SECONDS;
         provocation_shape(&forced, ways_named("locks"), turn);
         AUTO(observation) seen = inquiry_rerun(inquiry, &forced);
         struct sighting *again = observation_find(&seen, inquiry->sighting->finding);

@@ -45,20 +45,19 @@ static uint64_t place_of(const struct edge *edge)
     return edge->want.site.hash ? edge->want.site.hash : edge->want.caller - (module ? module->base : 0);
 }
 
-static uint64_t rank_of(const struct lock_cycle *cycle)
+static void rank(struct lock_cycle *cycle)
 {
-    uint64_t hash = search.seed;
+    cycle->rank = search.seed;
     for (size_t i = 0; i < cycle->length; i++)
-        hash = hash_mix(hash, place_of(cycle->edges[i]));
+        cycle->rank = hash_mix(cycle->rank, place_of(cycle->edges[i]));
     const struct edge *first = cycle->edges[0];
     unsigned crossings = first->by_library ? 2 : MIN(first->want.site.crossings, 2);
-    enum tier tier = cycle->length > 1 ? TIER_PREDICTED : TIER_NO_CROSSING - crossings;
-    return (uint64_t)tier << 62 | hash >> 2;
+    cycle->tier = cycle->length > 1 ? TIER_PREDICTED : TIER_NO_CROSSING - crossings;
 }
 
 static void keep(struct lock_cycle cycle)
 {
-    cycle.rank = rank_of(&cycle);
+    rank(&cycle);
     size_t alike = 0;
     for (size_t i = 0; i < search.count; i++)
         alike += search.found[i].rank == cycle.rank;
@@ -89,6 +88,8 @@ static void extend(struct lock_cycle *cycle, size_t length)
 static int compare_ranks(const void *left, const void *right)
 {
     const struct lock_cycle *ours = left, *theirs = right;
+    if (ours->tier != theirs->tier)
+        return (int)ours->tier - (int)theirs->tier;
     return (ours->rank > theirs->rank) - (ours->rank < theirs->rank);
 }
 

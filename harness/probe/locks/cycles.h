@@ -9,7 +9,8 @@
 struct lock_cycle {
     size_t length;
     const struct edge *edges[MAX_CYCLE_LENGTH];
-    uint64_t rank;
+    unsigned tier; /* the likeliest have 0 */
+    uint64_t rank; /* within it */
 };
 
 /* The likeliest first, and equals in the seed's order. The list lasts until the next call. */

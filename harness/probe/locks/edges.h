@@ -3,7 +3,7 @@
 #ifndef GILROY_PROBE_LOCKS_EDGES_H
 #define GILROY_PROBE_LOCKS_EDGES_H
 
-#include "probe/base/probe.h"
+#include "probe/locks/holdings.h"
 
 /* Longer cycles are met only by luck. */
 enum { MAX_CYCLE_LENGTH = 4 };
@@ -11,12 +11,6 @@ enum { MAX_CYCLE_LENGTH = 4 };
 struct lock {
     const void *address; /* NULL for the GIL */
     enum wait_kind sort;
-};
-
-/* A place in a library where a thread can be stopped without the GIL. */
-struct site {
-    uint64_t hash;  /* the same in every process; 0 for none */
-    unsigned crossings; /* from one library into another, since Python last called one */
 };
 
 struct want {

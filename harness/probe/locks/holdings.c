@@ -3,13 +3,17 @@
 #include "probe/base/loader.h"
 #include "probe/recording/evidence.h"
 #include "probe/recording/slots.h"
-
-enum { STACK_ALLOWANCE = 2000 };
+#include "util/seeds.h"
 
 /* By slot. */
 static struct holdings *all;
 static size_t used;
-static _Thread_local unsigned stacks_kept;
+static bool keeps_stacks;
+
+void holdings_keep_stacks(bool keeps)
+{
+    STORE(keeps_stacks, keeps);
+}
 
 bool holdings_reset(void)
 {
@@ -17,12 +21,15 @@ bool holdings_reset(void)
         all = libc_map(MAX_SLOTS * sizeof *all, PROT_READ | PROT_WRITE);
     for (size_t i = 0; all && i < used; i++)
         all[i].tid = 0;
+    holdings_keep_stacks(true);
     return all != NULL;
 }
 
-void holdings_renew_allowance(void)
+bool holdings_recall(struct holdings *own, uint64_t place, struct remembered_place **entry)
 {
-    stacks_kept = 0;
+    uint64_t key = hash_mix(hash_mix(0, place), (uintptr_t)__builtin_frame_address(0));
+    *entry = &own->places[key % REMEMBERED_PLACES];
+    return EXCHANGE((*entry)->key, key) == key;
 }
 
 bool holdings_have(const struct holdings *holdings, const void *lock)
@@ -41,8 +48,8 @@ static struct held_lock *append(struct holdings *holdings, enum wait_kind sort, 
     holding->lock = lock;
     holding->sort = sort;
     holding->depth = (uintptr_t)__builtin_frame_address(0);
-    holding->python_stack[0] = '\0';
-    memset(holding->frames, 0, sizeof holding->frames);
+    holding->taken.python_stack[0] = '\0';
+    holding->taken.frames[0] = 0;
     STORE(holdings->count, holdings->count + 1);
     return holding;
 }
@@ -86,19 +93,27 @@ struct holdings *holdings_own(void)
     return own;
 }
 
-void holdings_add(enum wait_kind sort, const void *lock, uintptr_t caller)
+void holdings_add(enum wait_kind sort, const void *lock, uintptr_t place)
 {
     struct holdings *own = holdings_own();
     struct held_lock *holding = own ? append(own, sort, lock) : NULL;
     if (!holding)
         return;
     bool is_python = sort == WAIT_PYTHON_LOCK || sort == WAIT_PYTHON_RLOCK;
-    if (++stacks_kept > STACK_ALLOWANCE)
-        holding->frames[0] = is_python ? 0 : modules_pin(caller - 1);
-    else if (is_python)
-        stack_python(holding->python_stack, sizeof holding->python_stack, false);
-    else
-        stack_save(holding->frames, MAX_BLOCK_FRAMES);
+    struct remembered_place *known;
+    if (!is_python && !LOAD(keeps_stacks)) {
+        holding->taken.frames[0] = modules_pin(place - 1);
+        holding->taken.frames[1] = 0;
+        return;
+    }
+    if (!holdings_recall(own, hash_mix(place, (uintptr_t)lock), &known)) {
+        known->acquisition = (struct acquisition){0};
+        if (is_python)
+            stack_python(known->acquisition.python_stack, MAX_KEPT_PYTHON_STACK, false);
+        else
+            stack_save(known->acquisition.frames, MAX_BLOCK_FRAMES);
+    }
+    holding->taken = known->acquisition;
 }
 
 void holdings_remove(const void *lock)
@@ -127,13 +142,13 @@ static void record(const struct holdings *holdings)
 {
     for (size_t i = 0; i < holdings->count; i++) {
         const struct held_lock *holding = &holdings->items[i];
-        struct stack stack = stack_of_saved(holding->frames, MAX_BLOCK_FRAMES);
+        struct stack stack = stack_of_saved(holding->taken.frames, MAX_BLOCK_FRAMES);
         struct thread_payload holder = {(uint64_t)holdings->tid, holdings->role, holdings->index};
         if (!holding->lock)
             continue;
         holdings_record_name(holding->lock);
         evidence_write(RECORD_ACQUIRED, .as.acquired = {holder, (uintptr_t)holding->lock, holding->sort},
-                       .stack = &stack, .python_stack = holding->python_stack);
+                       .stack = &stack, .python_stack = holding->taken.python_stack);
     }
 }
 

@@ -7,17 +7,13 @@
 #include "probe/recording/stack.h"
 #include "util/seeds.h"
 
-enum { REMEMBERED_SITES = 64 };
+/* The interpreter's own that take the GIL, and the first two of whoever asked. */
+enum { FRAMES_TO_LIBRARY = 5 };
 
 enum following locks_following;
 
-static _Thread_local struct {
-    uint64_t rest;
-    struct remembered {
-        uint64_t key;
-        struct site site;
-    } sites[REMEMBERED_SITES];
-} own;
+/* See struct want. */
+static _Thread_local uint64_t rest;
 
 void locks_follow(enum following following)
 {
@@ -46,15 +42,12 @@ static struct site find_site(void)
     return site;
 }
 
-/* Unwinding is dear. The same `place` at the same depth of the stack was nearly always reached the same way.
- */
 static struct site recall_site(uint64_t place)
 {
-    uint64_t key = hash_mix(place, (uintptr_t)__builtin_frame_address(0));
-    struct remembered *remembered = &own.sites[key % REMEMBERED_SITES];
-    if (remembered->key != key)
-        *remembered = (struct remembered){key, find_site()};
-    return remembered->site;
+    struct remembered_place *known;
+    if (!holdings_recall(holdings_own(), place, &known))
+        known->site = find_site();
+    return known->site;
 }
 
 static uint64_t current_line(void)
@@ -75,7 +68,8 @@ static struct site site_of(const struct want *want)
     for (size_t i = 0; i < want->held_count; i++)
         holds_native |= !is_pythons(want->held[i].sort);
     if (want->wanted.sort == WAIT_GIL) {
-        struct site site = want->caller ? recall_site(want->caller) : find_site();
+        struct stack nearest = want->caller ? (struct stack){0} : stack_capture(FRAMES_TO_LIBRARY);
+        struct site site = recall_site(want->caller + stack_hash(&nearest));
         /* An extension may be part of the executable. */
         site.hash |= holds_native;
         return site;
@@ -93,7 +87,7 @@ static void pass_point(const struct holdings *holdings, bool in_python)
 {
     const struct lane *lane = traffic_own_lane();
     if (lane && !holdings->count)
-        own.rest = lane->locks_taken;
+        rest = lane->locks_taken;
     traffic_pass_point(!holdings->count, in_python);
 }
 
@@ -106,7 +100,7 @@ static void want_lock(struct lock lock, uintptr_t caller, bool in_python)
     bool can_stop = in_python || !self.holds_gil;
     if (can_stop)
         pass_point(holdings, in_python);
-    struct want want = {lock, .caller = caller, .rest = own.rest};
+    struct want want = {lock, .caller = caller, .rest = rest};
     for (size_t i = 0; i < holdings->count; i++)
         want.held[want.held_count++] = (struct lock){holdings->items[i].lock, holdings->items[i].sort};
     if (can_stop)
@@ -146,7 +140,7 @@ void locks_take(enum wait_kind sort, const void *lock, uintptr_t caller)
     struct lane *lane = traffic_own_lane();
     if (lane)
         lane->locks_taken++;
-    holdings_add(sort, lock, caller);
+    holdings_add(sort, lock, caller ? caller : current_line());
     self.busy--;
 }
 

@@ -134,7 +134,6 @@ static void play(const struct player *player)
         for (bool is_first = true; LOAD(others.is_open) && (is_first || clock_seconds() < others.opened_at + LONGEST_ROUND);
              is_first = false) {
             gate_arrive(&others.steps_begun);
-            holdings_renew_allowance();
             player_take_steps(player, 1);
         }
     }

@@ -45,11 +45,6 @@ static void stop_following(void)
     locks_follow(FOLLOW_NOTHING);
 }
 
-static void renew_allowance(UNUSED int thread, UNUSED int64_t iteration)
-{
-    holdings_renew_allowance();
-}
-
 static void take_pass(const struct player *player, struct lane *lane)
 {
     STORE(lane->points, 0);
@@ -75,12 +70,13 @@ static void play_first(const struct player *player)
 }
 
 const struct provocation locks_first = {
-    .begin = begin_first, .play = play_first, .before_step = renew_allowance, .end = stop_following};
+    .begin = begin_first, .play = play_first, .end = stop_following};
 
 static void begin_later(void)
 {
     search = (__typeof__(search)){0};
     follow_order(MAX_CYCLE_LENGTH);
+    holdings_keep_stacks(false);
 }
 
 static void play_later(const struct player *player)
@@ -249,6 +245,7 @@ static bool force(const struct lock_cycle *cycle, uint64_t points, bool sweeps)
 {
     size_t last = MAX(cycle->length, 2) - 1;
     bool goes_on = true;
+    holdings_keep_stacks(cycle->length > 1);
     for (size_t i = 1; i <= last && goes_on; i++)
         goes_on = stage(&traffic.lanes[i], i < cycle->length ? cycle->edges[i] : NULL, points);
     goes_on = goes_on && take_round(cycle, last) && last == 1;
@@ -262,6 +259,7 @@ static bool force(const struct lock_cycle *cycle, uint64_t points, bool sweeps)
 static void force_alone(const struct lock_cycle *cycle)
 {
     bool has_library = false;
+    holdings_keep_stacks(cycle->length > 1);
     for (size_t i = 0; i < cycle->length; i++)
         has_library |= cycle->edges[i]->by_library;
     for (int round = 0; has_library && round < ROUNDS_ALONE; round++) {
@@ -304,7 +302,7 @@ static bool try_briefly(const struct lock_cycle *cycle)
 }
 
 /* Returns how many were tried in full. */
-static size_t try_all(const struct lock_cycle *cycles, size_t count)
+static size_t try_tier(const struct lock_cycle *cycles, size_t count)
 {
     static bool needs_sweep[MAX_LOCK_CYCLES + MAX_LOCK_EDGES];
     size_t tried = 0;
@@ -316,6 +314,17 @@ static size_t try_all(const struct lock_cycle *cycles, size_t count)
         if (needs_sweep[i])
             force(&cycles[i], 0, true);
         tried += needs_sweep[i] && is_in_time();
+    }
+    return tried;
+}
+
+static size_t try_all(const struct lock_cycle *cycles, size_t count)
+{
+    size_t tried = 0;
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && cycles[end].tier == cycles[first].tier)
+            end++;
+        tried += try_tier(cycles + first, end - first);
     }
     return tried;
 }
@@ -374,6 +383,5 @@ static void conduct(void)
 
 const struct provocation locks_later = {.begin = begin_later,
                                         .play = play_later,
-                                        .before_step = renew_allowance,
                                         .accompany = conduct,
                                         .end = stop_following};

@@ -170,9 +170,17 @@ static bool is_loaded(const struct module *module)
 
 const struct module *modules_find_loaded(uintptr_t address)
 {
-    for (uint32_t i = count_entries(); i-- > 0;)
-        if (holds(&modules[i], address) && is_loaded(&modules[i]))
+    /* The last answer for each stretch of addresses, since stacks keep to a few files among hundreds. */
+    static const struct module *hints[1024];
+    const struct module **hint = &hints[(address >> 14) % COUNT_OF(hints)], *known = LOAD(*hint);
+    if (known && holds(known, address) && is_loaded(known))
+        return known;
+    for (uint32_t i = count_entries(); i-- > 0;) {
+        if (holds(&modules[i], address) && is_loaded(&modules[i])) {
+            STORE(*hint, &modules[i]);
             return &modules[i];
+        }
+    }
     return NULL;
 }
 
