@@ -38,7 +38,8 @@ static const struct option_row options[] = {
     {"history", OPTION_TEXT, AT(request.history), "FILE", "the history database (default: one in results/)"},
     {"only", OPTION_TEXT, AT(request.campaign.only), "PARTS", "these parts of the built-in plan alone"},
     {"skip", OPTION_TEXT, AT(request.campaign.skip), "PARTS", "all but these parts"},
-    {"single-threaded", OPTION_FLAG, AT(single_threaded), NULL, "never run the step in several threads at once"},
+    {"single-threaded", OPTION_FLAG, AT(single_threaded), NULL,
+     "never run the step in several threads at once"},
     {"fail-fast", OPTION_FLAG, AT(request.campaign.fail_fast), NULL, "stop at the first unexpected finding"},
     {"fail-on", OPTION_TEXT, AT(fail_on), "KINDS", "minor findings of these kinds fail the run, e.g. leak"},
     {"strict", OPTION_FLAG, AT(request.campaign.strict), NULL, "exit 125 if anything went unchecked"},
@@ -167,7 +168,8 @@ static bool apply_overrides(const struct arguments *given, const struct scenario
         if (given->fail_on && !parse_fail_on(given->fail_on, scenario, err))
             return false;
         if (given->single_threaded && scenario_needs_threads(scenario))
-            return error_set(err, "%s: --single-threaded does not go with %s", scenario->file ? scenario->file : scenario->name,
+            return error_set(err, "%s: --single-threaded does not go with %s",
+                             scenario->file ? scenario->file : scenario->name,
                              scenario_needs_threads(scenario));
         scenario->single_threaded |= given->single_threaded;
         if (given->timeout > 0)
@@ -175,7 +177,8 @@ static bool apply_overrides(const struct arguments *given, const struct scenario
         any_plan |= scenario->plan;
     }
     for (size_t i = 0; i < part_count; i++)
-        any_part |= part_is_chosen(&parts[i], only, skip) && !(given->single_threaded && parts[i].needs_threads);
+        any_part |=
+            part_is_chosen(&parts[i], only, skip) && !(given->single_threaded && parts[i].needs_threads);
     if ((only || skip) && !any_plan)
         return error_set(
             err, "--only and --skip choose parts of the built-in plan, which runs for a workload .py file");

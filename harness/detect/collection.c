@@ -9,7 +9,8 @@ static const struct event *find_collection(const struct provoked *provoked)
     const struct event *best = NULL;
     int best_score = -1;
     log_foreach (provoked->log, event, RECORD_COLLECTION) {
-        int score = 2 * !event->record.as.collection.is_over + (event->record.tid == provoked->sighting->when.tid);
+        int score =
+            2 * !event->record.as.collection.is_over + (event->record.tid == provoked->sighting->when.tid);
         if (event->record.time <= provoked->sighting->when.time &&
             (score > best_score || (score == best_score && event->record.time > best->record.time))) {
             best = event;
@@ -35,9 +36,13 @@ static char *name_call(const struct trace *trace)
 
 static enum ruling judge(const struct provoked *provoked)
 {
-    const struct event *collection = find_collection(provoked), *handed = provoked_last(provoked, RECORD_HANDED_OVER);
+    const struct event *collection = find_collection(provoked),
+                       *handed = provoked_last(provoked, RECORD_HANDED_OVER);
     bool is_elsewhere = handed && handed->record.tid == provoked->sighting->when.tid;
-    bool is_running = collection && !collection->record.as.collection.is_over;
+    /* Another thread's collection may be holding up a drop, but it does not crash one. */
+    bool is_running =
+        collection && !collection->record.as.collection.is_over &&
+        (!is_elsewhere || collection->record.tid == handed->record.tid || provoked->finding->cycle.count);
     /* An object that must stay on its thread may say so as it is dropped. */
     if (finding_is(provoked->finding, KIND_EXCEPTION) && provoked->sighting->when.role == ROLE_PROVOKER)
         return RULING_NOTHING;
@@ -46,8 +51,11 @@ static enum ruling judge(const struct provoked *provoked)
     if (!collection || (is_elsewhere && !is_running))
         return handed ? RULING_PROVOKED : RULING_UNRELATED;
     AUTO(trace) trace = trace_of_event(collection);
-    g_autofree char *call = name_call(&trace), *thread = thread_label(collection->record.role, collection->record.index, "");
-    g_autofree char *line = trace.python ? g_strdup_printf(" at %s:%" PRId64, path_name(trace.python->file), trace.python->line) : NULL;
+    g_autofree char *call = name_call(&trace),
+                    *thread = thread_label(collection->record.role, collection->record.index, "");
+    g_autofree char *line =
+        trace.python ? g_strdup_printf(" at %s:%" PRId64, path_name(trace.python->file), trace.python->line)
+                     : NULL;
     const char *when = is_running ? "a collection was running" : "the last collection ran";
     if (collection->record.role == ROLE_PROVOKER) {
         provoked_describe(provoked, "%s on a thread that takes no steps", when);
@@ -55,7 +63,8 @@ static enum ruling judge(const struct provoked *provoked)
     }
     provoked_describe(provoked, "%s inside %s%s, on %s", when, call, line ? line : "", thread);
     draft_add_stack(provoked->finding, &trace, "where the collection began");
-    draft_note(provoked->finding, "Any finaliser that a collection runs may let go of the GIL, and gilroy keeps one that does.");
+    draft_note(provoked->finding,
+               "Any finaliser that a collection runs may let go of the GIL, and gilroy keeps one that does.");
     return RULING_PROVOKED;
 }
 

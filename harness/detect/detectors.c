@@ -3,12 +3,13 @@
 #include "detect/detector.h"
 
 extern const struct detector violation_detector, exception_detector, crash_detector, stall_detector,
-    freed_state_detector, ending_detector, growth_detector, leak_detector, mismatch_detector, provoked_detector, oom_detector;
+    freed_state_detector, ending_detector, growth_detector, leak_detector, mismatch_detector,
+    provoked_detector, oom_detector;
 
 /* The last two judge what the others found. */
 static const struct detector *const detectors[] = {
     &violation_detector, &exception_detector, &crash_detector,    &stall_detector, &freed_state_detector,
-    &ending_detector,    &growth_detector,    &mismatch_detector, &provoked_detector, &oom_detector,
+    &ending_detector,    &growth_detector,    &mismatch_detector, &oom_detector,   &provoked_detector,
 };
 
 static struct sightings run_detectors(const struct trial_evidence *evidence)

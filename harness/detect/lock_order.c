@@ -7,7 +7,8 @@
 /* Each function is named, since one may be in several cycles. */
 static void identify(struct finding *finding, const struct strings *places)
 {
-    g_autofree char *module = module_stem(frame_module(finding->culprit)), *all = g_strjoinv(" ", places->items);
+    g_autofree char *module = module_stem(frame_module(finding->culprit)),
+                    *all = g_strjoinv(" ", places->items);
     identify_by_cause(finding, module, all);
 }
 
@@ -16,8 +17,10 @@ static struct finding *draft_cycle(const struct process_log *log, const struct e
 {
     AUTO(strings) given = {0}, places = {0}, locks = {0};
     size_t first = 0;
-    for (size_t i = 0; i < length; i++)
-        first = strcmp(list_add(&given, locks_place(edges[i])), given.items[first]) < 0 ? i : first;
+    for (size_t i = 0; i < length; i++) {
+        list_add(&given, locks_place(edges[i]));
+        first = strcmp(given.items[i], given.items[first]) < 0 ? i : first;
+    }
     AUTO(trace) trace = trace_of_event(edges[first]);
     struct finding *finding = draft_new(KIND_LOCK_ORDER, &trace, trace_own_culprit(&trace));
     bool all_recur = true;
@@ -29,20 +32,22 @@ static struct finding *draft_cycle(const struct process_log *log, const struct e
     for (size_t i = 0; i < length; i++) {
         const struct event *edge = edges[(first + i) % length];
         AUTO(trace) own = trace_of_event(edge);
-        g_autofree char *text =
-            g_strdup_printf("%s takes %s while holding %s%s", places.items[i], locks.items[i],
-                            locks.items[(i + length - 1) % length], edge->record.as.edge.recurs ? "" : ", in a first call");
+        g_autofree char *text = g_strdup_printf("%s takes %s while holding %s%s", places.items[i],
+                                                locks.items[i], locks.items[(i + length - 1) % length],
+                                                edge->record.as.edge.recurs ? "" : ", in a first call");
         draft_detail(finding, "order", "%s", text);
         if (i)
             draft_add_stack(finding, &own, text);
         all_recur &= edge->record.as.edge.recurs != 0;
     }
-    draft_title(finding, "%s and %s take %s and %s in orders that could deadlock", places.items[0], places.items[1],
-                locks.items[0], locks.items[1]);
+    draft_title(finding, "%s and %s take %s and %s in orders that could deadlock", places.items[0],
+                places.items[1], locks.items[0], locks.items[1]);
     if (all_recur)
         draft_note(finding, "To force it would take %zu inference threads.", length);
     else
-        draft_note(finding, "No deadlock was forced. It needs one thread in that first call while another is past it.");
+        draft_note(
+            finding,
+            "No deadlock was forced. It needs one thread in that first call while another is past it.");
     identify(finding, &places);
     return finding;
 }
@@ -59,8 +64,9 @@ static void detect(const struct trial_evidence *evidence, struct sightings *foun
             g_ptr_array_set_size(edges, 0);
         g_ptr_array_add(edges, (void *)event);
         if (edges->len > 1 && edges->len == event->record.as.edge.cycle_length)
-            sightings_add(found, (struct sighting){draft_cycle(log, (const struct event **)edges->pdata, edges->len),
-                                                   .when = event->record});
+            sightings_add(found,
+                          (struct sighting){draft_cycle(log, (const struct event **)edges->pdata, edges->len),
+                                            .when = event->record});
     }
 }
 
@@ -70,7 +76,8 @@ static enum ruling judge(const struct provoked *provoked)
     if (finding_is(provoked->finding, KIND_LOCK_ORDER))
         return RULING_PROVOKED;
     if (!finding_is(provoked->finding, KIND_DEADLOCK) && !finding_is(provoked->finding, KIND_HANG)) {
-        provoked_describe(provoked, "one thread was held where it takes a lock or the GIL, while another ran");
+        provoked_describe(provoked,
+                          "one thread was held where it takes a lock or the GIL, while another ran");
         return RULING_PROVOKED;
     }
     enum ruling ruling = RULING_UNRELATED;
@@ -82,7 +89,8 @@ static enum ruling judge(const struct provoked *provoked)
             locks_add_acquisition(provoked->finding, provoked->log, acquired);
         if (!thread->slot.was_stopped || thread->slot.wait == WAIT_NONE)
             continue;
-        provoked_describe(provoked, "%s was held just before it asked for %s", label, words_wait(thread->slot.wait));
+        provoked_describe(provoked, "%s was held just before it asked for %s", label,
+                          words_wait(thread->slot.wait));
         ruling = RULING_PROVOKED;
     }
     return ruling;

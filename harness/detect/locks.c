@@ -20,7 +20,8 @@ const struct event *locks_find_acquired(const struct process_log *log, const str
 char *locks_describe(const struct process_log *log, const struct event *event, uint64_t wait_kind)
 {
     const char *sort = wait_kind == WAIT_SEMAPHORE ? "a PyThread lock" : words_wait((uint32_t)wait_kind);
-    const struct event *variable = wait_kind == WAIT_LOADER ? NULL : log_preceding(log, event, RECORD_VARIABLE);
+    const struct event *variable =
+        wait_kind == WAIT_LOADER ? NULL : log_preceding(log, event, RECORD_VARIABLE);
     g_autofree char *name = variable ? race_static_name(variable) : NULL;
     return name ? g_strdup_printf("%s (%s)", sort, name) : g_strdup(sort);
 }
@@ -34,7 +35,8 @@ char *locks_place(const struct event *event)
     return frame_label(trace_frame(&trace, trace_own_culprit(&trace)));
 }
 
-void locks_add_acquisition(struct finding *finding, const struct process_log *log, const struct event *acquired)
+void locks_add_acquisition(struct finding *finding, const struct process_log *log,
+                           const struct event *acquired)
 {
     const struct acquired_payload *is = &acquired->record.as.acquired;
     AUTO(trace) trace = trace_of_event(acquired);

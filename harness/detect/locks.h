@@ -12,6 +12,7 @@ char *locks_describe(const struct process_log *log, const struct event *event, u
 /* The function that took or wants it. The caller frees it. */
 char *locks_place(const struct event *event);
 /* Adds where it was taken, as a detail and as a stack. */
-void locks_add_acquisition(struct finding *finding, const struct process_log *log, const struct event *acquired);
+void locks_add_acquisition(struct finding *finding, const struct process_log *log,
+                           const struct event *acquired);
 
 #endif

@@ -24,14 +24,16 @@ void provoked_describe(const struct provoked *provoked, const char *format, ...)
     va_start(args, format);
     g_autofree char *text = g_strdup_vprintf(format, args);
     va_end(args);
-    draft_detail(provoked->finding, PROVOKED_LABEL, "%s: %s", ways[provoked->evidence->facts.way].provocation, text);
+    draft_detail(provoked->finding, PROVOKED_LABEL, "%s: %s", ways[provoked->evidence->facts.way].provocation,
+                 text);
 }
 
 const struct event *provoked_last(const struct provoked *provoked, enum record_type type)
 {
     const struct event *last = NULL;
     log_foreach (evidence_root(provoked->evidence), event, type)
-        if (event->record.time <= provoked->sighting->when.time && (!last || event->record.time > last->record.time))
+        if (event->record.time <= provoked->sighting->when.time &&
+            (!last || event->record.time > last->record.time))
             last = event;
     return last;
 }
@@ -76,7 +78,8 @@ bool provoked_blames_library(const struct provoked *provoked)
     bool blames = is_in_library(finding->stack, &finding->python_stack);
     list_foreach (wait, finding->cycle)
         list_foreach (other, finding->stacks)
-            blames |= text_equals(other->title, wait->thread) && is_in_library(other->stack, &other->python_stack);
+            blames |=
+                text_equals(other->title, wait->thread) && is_in_library(other->stack, &other->python_stack);
     return blames;
 }
 
@@ -99,7 +102,8 @@ static bool judge(const struct provoked *provoked, struct sightings *found)
     return true;
 }
 
-static void detect(const struct trial_evidence *evidence, const struct process_log *log, struct sightings *found)
+static void detect(const struct trial_evidence *evidence, const struct process_log *log,
+                   struct sightings *found)
 {
     if (!evidence->facts.way)
         return;

@@ -7,7 +7,8 @@
 enum ruling {
     RULING_UNRELATED, /* it showed before anything was provoked */
     RULING_PROVOKED,
-    RULING_BLAMELESS, /* no library is to blame, so it is a finding only where the scenario asks for this way */
+    RULING_BLAMELESS, /* no library is to blame, so it is a finding only where the scenario asks for this way
+                       */
     RULING_NOTHING,   /* it is what the provocation is bound to do */
 };
 

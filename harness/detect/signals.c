@@ -21,7 +21,8 @@ static void detect(const struct trial_evidence *evidence, struct sightings *foun
     static const char *const deeds[OBSTACLE_COUNT] = {
         [OBSTACLE_HANDLER] = "leaves its own SIGINT handler installed, so Ctrl-C never reaches Python",
         [OBSTACLE_IGNORED] = "leaves SIGINT ignored, so Ctrl-C never reaches Python",
-        [OBSTACLE_DEFAULT] = "takes Python's SIGINT handler away, so Ctrl-C ends the process with no exception",
+        [OBSTACLE_DEFAULT] =
+            "takes Python's SIGINT handler away, so Ctrl-C ends the process with no exception",
         [OBSTACLE_BLOCKED] = "leaves SIGINT blocked, so Ctrl-C never reaches Python",
     };
     const struct event *lost = find_lost(evidence);
@@ -50,7 +51,8 @@ static void detect(const struct trial_evidence *evidence, struct sightings *foun
 /* Python code takes the other sorts of lock by itself. */
 static bool waits_for_native_lock(const struct provoked *provoked)
 {
-    const struct thread_snapshot *waiter = snapshot_thread(&provoked->evidence->stall.snapshot, provoked->sighting->when.tid);
+    const struct thread_snapshot *waiter =
+        snapshot_thread(&provoked->evidence->stall.snapshot, provoked->sighting->when.tid);
     return finding_is(provoked->finding, KIND_DEADLOCK) && waiter && wait_graph_is_polling(&waiter->slot) &&
            waiter->slot.wait != WAIT_GIL && provoked->finding->culprit && provoked_blames_library(provoked);
 }
@@ -59,10 +61,12 @@ static enum ruling judge(const struct provoked *provoked)
 {
     const struct trial_facts *facts = &provoked->evidence->facts;
     const struct finding *finding = provoked->finding;
-    const struct event *interrupt = provoked_last(provoked, RECORD_INTERRUPT), *lost = find_lost(provoked->evidence);
+    const struct event *interrupt = provoked_last(provoked, RECORD_INTERRUPT),
+                       *lost = find_lost(provoked->evidence);
     if (finding_is(finding, KIND_LOST_SIGNAL)) {
         provoked_describe(provoked, "a SIGINT was sent %s, and no KeyboardInterrupt followed",
-                          lost->record.as.sigint.after_steps ? "after the threads had taken their steps" : "after setup");
+                          lost->record.as.sigint.after_steps ? "after the threads had taken their steps"
+                                                             : "after setup");
         return RULING_PROVOKED;
     }
     if (text_equals(finding->signal, "SIGINT") || is_handlers_doing(lost, provoked->sighting))
@@ -75,10 +79,13 @@ static enum ruling judge(const struct provoked *provoked)
         provoked_describe(provoked, "a SIGINT came during a step");
         return finding->kind->only_native ? RULING_PROVOKED : RULING_NOTHING;
     }
-    g_autofree char *line = trace.python ? g_strdup_printf(", at %s:%" PRId64, path_name(trace.python->file), trace.python->line) : NULL;
+    g_autofree char *line =
+        trace.python ? g_strdup_printf(", at %s:%" PRId64, path_name(trace.python->file), trace.python->line)
+                     : NULL;
     provoked_describe(provoked, "KeyboardInterrupt was last raised in %s%s", place, line ? line : "");
     draft_add_stack(provoked->finding, &trace, "where KeyboardInterrupt was raised");
-    bool is_natives = finding->kind->only_native || waits_for_native_lock(provoked) || facts->way == WAY_SIGNALS_CHECKS;
+    bool is_natives =
+        finding->kind->only_native || waits_for_native_lock(provoked) || facts->way == WAY_SIGNALS_CHECKS;
     return is_natives ? RULING_PROVOKED : RULING_NOTHING;
 }
 

@@ -111,9 +111,14 @@ static struct waiter *choose_culprit(const struct scene *scene)
     return best;
 }
 
+static const char *name_wait(const struct waiter *waiter, const struct waiter *holder)
+{
+    return holder && waiter->slot->wait == WAIT_SEMAPHORE ? "a lock" : words_wait(waiter->slot->wait);
+}
+
 static void add_wait(struct finding *finding, const struct waiter *waiter, const struct waiter *holder)
 {
-    list_add(&finding->cycle, NEW(wait, waiter->label, words_wait(waiter->slot->wait),
+    list_add(&finding->cycle, NEW(wait, waiter->label, name_wait(waiter, holder),
                                   holder ? holder->label : NULL, waiter->place));
     const struct python_frame *python = waiter->trace.python;
     uint32_t wait = waiter->slot->wait;
@@ -138,7 +143,7 @@ static void title_inversion(struct finding *finding, const struct waiter *holder
     /* Python code that a library has called holds no lock of its own accord. */
     const char *callback = trace_function(&waiter->trace, trace_culprit(&waiter->trace));
     draft_title(finding, "%s holds the GIL and waits for %s, while %s waits for the GIL", holder->place,
-                words_wait(holder->slot->wait), *callback ? callback : waiter->place);
+                name_wait(holder, waiter), *callback ? callback : waiter->place);
 }
 
 static void describe_cycle(struct finding *finding, const struct scene *scene, const struct waiter *blamed,

@@ -194,7 +194,8 @@ struct frame *symbols_describe(const struct code_address *address)
     static GHashTable *cache;
     static GMutex lock;
     struct frame *frame = NEW(frame, .module = address->path[0] ? path_name(address->path) : "?",
-                              .offset = (int64_t)(address->offset & INT64_MAX), .origin = address->kind, .maker = maker_of(address->path));
+                              .offset = (int64_t)(address->offset & INT64_MAX), .origin = address->kind,
+                              .maker = maker_of(address->path));
     struct stat info;
     if (stat(address->path, &info) != 0 || !S_ISREG(info.st_mode))
         return frame;

@@ -12,13 +12,15 @@ const struct thread_snapshot *snapshot_thread(const struct snapshot *snapshot, i
 
 static bool waits_for_lock(const struct thread_slot *slot)
 {
-    return slot->wait == WAIT_MUTEX || slot->wait == WAIT_READ_LOCK || slot->wait == WAIT_WRITE_LOCK || slot->wait == WAIT_LOADER;
+    return slot->wait == WAIT_MUTEX || slot->wait == WAIT_READ_LOCK || slot->wait == WAIT_WRITE_LOCK ||
+           slot->wait == WAIT_LOADER;
 }
 
 bool wait_graph_has_listed_owner(const struct thread_slot *slot)
 {
     return slot->wait == WAIT_PYTHON_LOCK || slot->wait == WAIT_PYTHON_RLOCK ||
-           slot->wait == WAIT_PYTHON_JOIN || slot->wait == WAIT_ONCE || slot->wait == WAIT_GUARD || slot->wait == WAIT_PYMUTEX;
+           slot->wait == WAIT_PYTHON_JOIN || slot->wait == WAIT_ONCE || slot->wait == WAIT_GUARD ||
+           slot->wait == WAIT_PYMUTEX;
 }
 
 bool wait_graph_is_polling(const struct thread_slot *slot)

@@ -21,6 +21,7 @@ enum activity {
 struct thread_snapshot {
     struct thread_slot slot;
     enum activity activity;
+    bool is_unexplained;  /* the probe knows of no wait of its, and others would be waiting for it */
     bool owner_elsewhere; /* its lock is held by another process */
     uint64_t switches;    /* how often it has been taken off a processor */
     char name[MAX_THREAD_NAME + 1];

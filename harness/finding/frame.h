@@ -13,7 +13,7 @@ struct frame {
     int64_t line;
     enum module_kind origin; /* from here on, nothing is stored */
     enum maker maker;
-    const char *entry;       /* the Fortran procedure whose entries share the code, or NULL */
+    const char *entry; /* the Fortran procedure whose entries share the code, or NULL */
 };
 
 struct python_frame {

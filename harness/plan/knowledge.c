@@ -58,7 +58,8 @@ static void learn_workload(struct knowledge *knowledge, const char *workload, co
 
 static void learn_stops(struct knowledge *knowledge, struct stops_payload stops)
 {
-    if (!knowledge->has_searched_locks || stops.count - stops.tried < knowledge->stops.count - knowledge->stops.tried)
+    if (!knowledge->has_searched_locks ||
+        stops.count - stops.tried < knowledge->stops.count - knowledge->stops.tried)
         knowledge->stops = stops;
     knowledge->has_searched_locks = true;
 }

@@ -21,8 +21,8 @@ struct knowledge {
     struct audited_payload suspected[2]; /* likewise */
     struct stops_payload stops;          /* of the search of lock orders that came nearest its end */
     bool has_searched_locks;
-    uint32_t excused_ways;               /* which have had their note on harm that is no library's */
-    bool never_fork;                     /* after the import */
+    uint32_t excused_ways; /* which have had their note on harm that is no library's */
+    bool never_fork;       /* after the import */
 };
 void knowledge_free(struct knowledge *knowledge);
 

@@ -74,12 +74,13 @@ struct patience pace_patience(const struct pace *pace, const struct trial *trial
     double slowness = SLOWNESS * (mix->memory_checks || trial->census ? 4 : 1);
     double known = MAX(least, slowness * pace->longest_gap * mix->inference_threads);
     bool cold = pace->longest_gap <= 0 || trial->own_caches || (!pace->all_cases_timed && case_count > 1);
-    return (struct patience){.fixed = mix->timeout,
-                             .cold = cold && !trial->impatient ? MAX(known, FIRST_PATIENCE) : known,
-                             .outside_steps = FIRST_PATIENCE,
-                             .shutdown = trial->way ? MAX(MAX(known, LEAST_PATIENCE), slowness * pace->cold_start) : 0,
-                             .least = known,
-                             .slowness = slowness};
+    return (struct patience){
+        .fixed = mix->timeout,
+        .cold = cold && !trial->impatient ? MAX(known, FIRST_PATIENCE) : known,
+        .outside_steps = FIRST_PATIENCE,
+        .shutdown = trial->way ? MAX(MAX(known, LEAST_PATIENCE), slowness * pace->cold_start) : 0,
+        .least = known,
+        .slowness = slowness};
 }
 
 int pace_tries(const struct pace *pace, int most)

@@ -182,7 +182,8 @@ static uint32_t ways_for(const struct plan *plan, uint32_t wanted)
     return is_single_threaded(plan) ? provocations_for_one_thread(wanted) : wanted;
 }
 
-static void provoke(const struct plan *plan, const struct pace *pace, uint32_t wanted, int64_t turn, struct trial *trial)
+static void provoke(const struct plan *plan, const struct pace *pace, uint32_t wanted, int64_t turn,
+                    struct trial *trial)
 {
     trial->mix.single_threaded = is_single_threaded(plan);
     trial->mix.schedule = plan->scenario->plan ? SCHEDULE_MIXED : plan->scenario->schedule;
@@ -290,7 +291,8 @@ bool plan_next(struct plan *plan, const struct rerunner *rerunner, struct planne
 static void list_untried_ways(GString *names, uint32_t chosen, int64_t turns)
 {
     for (; turns && turns < __builtin_popcount(chosen); turns++)
-        g_string_append_printf(names, "%s%s", names->len ? ", " : "", ways[provocation_in_turn(chosen, turns)].name);
+        g_string_append_printf(names, "%s%s", names->len ? ", " : "",
+                               ways[provocation_in_turn(chosen, turns)].name);
 }
 
 bool plan_list_unchecked(const struct plan *plan, struct knowledge *knowledge)

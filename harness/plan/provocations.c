@@ -46,7 +46,8 @@ void provocation_shape(struct trial *trial, uint32_t chosen, int64_t turn)
     enum way way = trial->way = provocation_in_turn(chosen, turn);
     int64_t round = turn / __builtin_popcount(chosen);
     if (mix->inference_threads == 1 && !mix->single_threaded)
-        mix->inference_threads = round && suits[way].varies_threads ? 2 + (int)trial_pick(trial, 20, 3) : suits[way].threads;
+        mix->inference_threads =
+            round && suits[way].varies_threads ? 2 + (int)trial_pick(trial, 20, 3) : suits[way].threads;
     if (mix->schedule == SCHEDULE_MIXED && mix->switch_interval <= 0)
         mix->switch_interval = suits[way].switch_interval;
     if (mix->schedule == SCHEDULE_MIXED)

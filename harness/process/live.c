@@ -108,7 +108,8 @@ static void find_listed_owner(const struct live_process *process, const struct t
     for (size_t i = 0; waiter->wait == WAIT_PYTHON_JOIN && waiter->object && i < count; i++)
         if (slots[i].tid && (slots[i].sentinel == waiter->object || slots[i].handle == waiter->object))
             waiter->owner = slots[i].tid;
-    if (!waiter->owner && waiter->wait != WAIT_ONCE && waiter->wait != WAIT_GUARD && waiter->wait != WAIT_PYMUTEX)
+    if (!waiter->owner && waiter->wait != WAIT_ONCE && waiter->wait != WAIT_GUARD &&
+        waiter->wait != WAIT_PYMUTEX)
         waiter->wait = WAIT_SEMAPHORE;
 }
 
@@ -157,6 +158,8 @@ void live_look(struct live_process *process, bool whole)
     bool all_blocked = true;
     for (size_t i = 0; i < now.count && (whole || all_blocked); i++) {
         struct thread_snapshot *thread = &now.threads[i];
+        thread->is_unexplained = thread->slot.wait == WAIT_NONE &&
+                                 (thread->slot.tid == now.gil_holder || process->header.is_provoked);
         process->tracing_denied |= !proc_read_thread(process->pid, thread->slot.tid, thread);
         thread->owner_elsewhere = thread->slot.wait != WAIT_NONE && thread->slot.owner > 0 &&
                                   !(wait_graph_is_polling(&thread->slot) && thread->slot.lock_is_private) &&
@@ -185,7 +188,7 @@ bool process_only_waits(int pid)
 {
     AUTO(numbers) tids = proc_threads(pid);
     list_foreach (tid, tids) {
-        struct thread_snapshot thread;
+        struct thread_snapshot thread = {0};
         proc_read_thread(pid, (int)tid, &thread);
         if (thread.activity != ACTIVITY_BLOCKED && thread.activity != ACTIVITY_OUTSIDE &&
             !g_str_has_prefix(thread.name, HELPER_NAME))

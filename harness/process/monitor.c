@@ -57,9 +57,10 @@ static void retire_child(struct monitor *monitor, size_t at)
     struct trial_evidence *evidence = &monitor->evidence;
     struct process_log *log = live_read_log(&monitor->children[at]);
     evidence->limits |= log->incomplete ? LIMIT_BIT(LIMIT_RECORDS_LOST) : 0;
-    bool matters = log_first(log, RECORD_CRASH) || log_first(log, RECORD_VIOLATION) ||
-                   log_first(log, RECORD_FREED_STATE) || log->pid == evidence->stall.pid ||
-                   (log->header.is_provoked && (log_first(log, RECORD_OUTPUT) || log_first(log, RECORD_ATTRIBUTES)));
+    bool matters =
+        log_first(log, RECORD_CRASH) || log_first(log, RECORD_VIOLATION) ||
+        log_first(log, RECORD_FREED_STATE) || log->pid == evidence->stall.pid ||
+        (log->header.is_provoked && (log_first(log, RECORD_OUTPUT) || log_first(log, RECORD_ATTRIBUTES)));
     if (matters)
         list_add(&evidence->processes, log);
     else

@@ -83,7 +83,23 @@ struct numbers proc_children(int pid)
     return children;
 }
 
-static enum activity classify_call(const char *line)
+/* Only shared memory lets another process end a wait, whatever the call says. */
+static bool is_in_private_memory(int pid, uint64_t address)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/maps", pid), *maps = NULL;
+    if (!g_file_get_contents(path, &maps, NULL, NULL))
+        return false;
+    for (char *line = maps, *at; *line; line = at + strspn(at, "\n")) {
+        uint64_t start = strtoull(line, &at, 16), end = *at == '-' ? strtoull(at + 1, &at, 16) : 0;
+        if (address >= start && address < end)
+            return strnlen(at, sizeof " rwxp") == sizeof " rwxp" && at[4] == 'p';
+        at = strchrnul(at, '\n');
+    }
+    return false;
+}
+
+/* With a `pid`, it also looks at where a futex lies, which is dear. */
+static enum activity classify_call(const char *line, int pid)
 {
     char *at;
     long number = strtol(line, &at, 10);
@@ -97,7 +113,9 @@ static enum activity classify_call(const char *line)
     case SYS_futex:
         if (arguments[3] || (operation != FUTEX_WAIT && operation != FUTEX_WAIT_BITSET))
             return ACTIVITY_TIMED;
-        return arguments[1] & FUTEX_PRIVATE_FLAG ? ACTIVITY_BLOCKED : ACTIVITY_OUTSIDE;
+        return arguments[1] & FUTEX_PRIVATE_FLAG || (pid && is_in_private_memory(pid, arguments[0]))
+                   ? ACTIVITY_BLOCKED
+                   : ACTIVITY_OUTSIDE;
     case SYS_read:
     case SYS_recvfrom:
     case SYS_wait4:
@@ -130,7 +148,8 @@ bool proc_read_thread(int pid, int tid, struct thread_snapshot *thread)
     else if (state != 'S')
         thread->activity = ACTIVITY_RUNNING;
     else
-        thread->activity = denied ? ACTIVITY_HIDDEN : classify_call(call.text);
+        thread->activity =
+            denied ? ACTIVITY_HIDDEN : classify_call(call.text, thread->is_unexplained ? pid : 0);
     return thread->activity != ACTIVITY_HIDDEN;
 }
 

@@ -21,7 +21,7 @@ static double own_cpu_seconds(int pid)
     double seconds = proc_cpu_seconds(pid);
     AUTO(numbers) tids = proc_threads(pid);
     list_foreach (tid, tids) {
-        struct thread_snapshot thread;
+        struct thread_snapshot thread = {0};
         proc_read_thread(pid, (int)tid, &thread);
         if (g_str_has_prefix(thread.name, HELPER_NAME))
             seconds -= proc_thread_cpu_seconds(pid, (int)tid);

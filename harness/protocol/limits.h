@@ -124,6 +124,8 @@
         "The steps took locks in more than %d distinct ways, and the order of the rest was not followed.")   \
     ROW(LIMIT_LOCK_CYCLES, MAX_LOCK_CYCLES, 256, "lock order",                                               \
         "Locks were taken in too many orders to search, or in over %d cycles, and the rest were not tried.") \
+    ROW(LIMIT_CYCLE_LENGTH, MAX_CYCLE_LENGTH, 4, "lock order",                                               \
+        "Over %d locks were each taken while the last was held, and so long a cycle was not looked for.")    \
     ROW(LIMIT_FIRST_STOP_SECONDS, MAX_FIRST_STOP_SECONDS, 3, "lock order",                                   \
         "First calls took over %d seconds, and no thread was held at the locks that they took after that.")  \
     ROW(LIMIT_OWN_SIGINT, MAX_OWN_SIGINT_HANDLERS, 0, "signals",                                             \

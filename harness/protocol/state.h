@@ -133,22 +133,22 @@ enum record_type {
     RECORD_CAPTURED,    /* ; output that was redirected or still buffered */
     RECORD_EXCEPTION, /* given; type, message, traceback, then what raised it if no step did, and "ignored" */
     RECORD_OUTPUT,    /* given; name, format, shape, the whole that it is a leaf of, and "attribute" */
-    RECORD_ATTRIBUTES, /* given; operator, then name, type and value for each */
-    RECORD_FAULT,      /* fault; function, thread name */
-    RECORD_SITE,       /* site */
-    RECORD_MEMORY,     /* memory */
-    RECORD_WAITING,    /* the Python stack of a thread that then goes on waiting */
-    RECORD_COST,       /* cost */
-    RECORD_VARIABLE,   /* variable, of the next write, hold or lock; its path from ctx.state */
-    RECORD_WRITE,      /* write */
-    RECORD_SURVEYED,   /* the survey came to its end */
-    RECORD_HOLD,       /* access */
-    RECORD_ACCESS,     /* access */
-    RECORD_LEAK,       /* leak; its objects' type, its path or its holder's, the holder's type */
-    RECORD_AUDITED,    /* audited */
-    RECORD_BORROWED,   /* borrowed; the object's type */
-    RECORD_FILLED,     /* filled */
-    RECORD_STRAY,      /* stray; the buffer's path */
+    RECORD_ATTRIBUTES,  /* given; operator, then name, type and value for each */
+    RECORD_FAULT,       /* fault; function, thread name */
+    RECORD_SITE,        /* site */
+    RECORD_MEMORY,      /* memory */
+    RECORD_WAITING,     /* the Python stack of a thread that then goes on waiting */
+    RECORD_COST,        /* cost */
+    RECORD_VARIABLE,    /* variable, of the next write, hold or lock; its path from ctx.state */
+    RECORD_WRITE,       /* write */
+    RECORD_SURVEYED,    /* the survey came to its end */
+    RECORD_HOLD,        /* access */
+    RECORD_ACCESS,      /* access */
+    RECORD_LEAK,        /* leak; its objects' type, its path or its holder's, the holder's type */
+    RECORD_AUDITED,     /* audited */
+    RECORD_BORROWED,    /* borrowed; the object's type */
+    RECORD_FILLED,      /* filled */
+    RECORD_STRAY,       /* stray; the buffer's path */
     RECORD_ACQUIRED,    /* acquired: a lock that is held, with the stack that took it */
     RECORD_EDGE,        /* edge, of a cycle of locks that could not be tried */
     RECORD_STOPS,       /* stops */

@@ -153,7 +153,7 @@ static bool settle_provocations(const struct node *root, struct scenario *scenar
 {
     const struct node *single = node_find(root, "single_threaded"),
                       *threads = node_find(node_find(root, "threads"), "inference");
-    const char *clash = scenario->program.count                       ? "a program; it needs a workload's steps"
+    const char *clash = scenario->program.count ? "a program; it needs a workload's steps"
                         : scenario->oom.mode || scenario->oom_threads ? "failed allocations"
                         : scenario->schedule == SCHEDULE_SERIAL       ? "schedule serial"
                         : scenario->schedule == SCHEDULE_RACES        ? "schedule races"
@@ -179,7 +179,8 @@ struct scenario *scenario_parse(const char *path, const char *bytes, size_t size
               read_section(scenario, document.root, scenario_keys, NULL) &&
               check_subject(document.root, scenario) &&
               settle_fault_mode(node_find(document.root, "oom"), scenario) &&
-              settle_races(document.root, scenario) && check_audit(document.root, scenario) && settle_provocations(document.root, scenario);
+              settle_races(document.root, scenario) && check_audit(document.root, scenario) &&
+              settle_provocations(document.root, scenario);
     return ok ? g_steal_pointer(&scenario) : NULL;
 }
 

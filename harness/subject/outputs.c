@@ -8,7 +8,8 @@
 static bool meets_expected(const struct given *given, const struct tensor *actual)
 {
     const struct trial_evidence *evidence = &given->seen->evidence;
-    const struct event *claim = log_preceding(evidence_log_of(evidence, given->is.event), given->is.event, RECORD_OUTPUT);
+    const struct event *claim =
+        log_preceding(evidence_log_of(evidence, given->is.event), given->is.event, RECORD_OUTPUT);
     AUTO(tensor) expected = {0};
     if (!given_read_tensor(given, claim, &expected))
         return true;
@@ -126,8 +127,8 @@ static void compare_each(struct subject *subject, struct observation *seen, enum
         if (log != evidence_root(&seen->evidence) && !log->header.is_provoked)
             continue;
         log_foreach (log, event, type) {
-            struct given given = given_of(subject, seen, event->record.as.given.case_number, event_text(event, 0),
-                                          event_whole(event));
+            struct given given = given_of(subject, seen, event->record.as.given.case_number,
+                                          event_text(event, 0), event_whole(event));
             given.is.event = event;
             given.is.is_attribute = type == RECORD_OUTPUT && *event_text(event, 4);
             given.differed = differed_of(differed, event);

@@ -44,7 +44,8 @@ static struct observation run_at_unknown_pace(struct job *job, const struct tria
 static void note_blameless(struct knowledge *knowledge, enum way way, const char *title)
 {
     if (!(knowledge->excused_ways & WAY_BIT(way)))
-        knowledge_note(knowledge, "`provoke: [%s]` would report this, for which no library is clearly to blame: %s.",
+        knowledge_note(knowledge,
+                       "`provoke: [%s]` would report this, for which no library is clearly to blame: %s.",
                        ways[way].provocation, title);
     knowledge->excused_ways |= ways_named(ways[way].provocation);
 }

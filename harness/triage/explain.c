@@ -24,8 +24,8 @@ static const char only_when_warm[] =
  */
 static bool exception_identify(struct inquiry *inquiry)
 {
-    if (inquiry->trial.mix.inference_threads <= 1 || inquiry_reach(inquiry) == REACH_EVENT || inquiry->trial.traits->has_side_effects ||
-        inquiry->sighting->finding->minor)
+    if (inquiry->trial.mix.inference_threads <= 1 || inquiry_reach(inquiry) == REACH_EVENT ||
+        inquiry->trial.traits->has_side_effects || inquiry->sighting->finding->minor)
         return true;
     struct finding *finding = inquiry->sighting->finding;
     struct trial alone = inquiry_limit_time(inquiry, trial_on_one_thread(&inquiry->trial), 3);

@@ -27,7 +27,7 @@ static struct trial without_provocation(const struct inquiry *inquiry)
     struct trial milder = inquiry_limit_time(inquiry, inquiry->trial, 3);
     milder.way = WAY_NONE;
     milder.finalize = inquiry->trial.way == WAY_SHUTDOWN_AFTER;
-    if (inquiry->trial.way == WAY_SHUTDOWN_DURING)
+    if (inquiry->trial.way == WAY_SHUTDOWN_DURING && inquiry->sighting->finding->provocation)
         milder.way = WAY_SHUTDOWN_AFTER;
     return milder;
 }
@@ -36,7 +36,8 @@ bool provoked_check(struct inquiry *inquiry)
 {
     struct finding *finding = inquiry->sighting->finding;
     enum way way = inquiry->trial.way;
-    bool was_forced = finding->provocation && way_belongs_to(way, "locks") && finding_is(finding, KIND_DEADLOCK);
+    bool was_forced =
+        finding->provocation && way_belongs_to(way, "locks") && finding_is(finding, KIND_DEADLOCK);
     /* These speak for themselves. */
     if (!way || was_forced || inquiry->sighting->child || finding_is(finding, KIND_LOCK_ORDER) ||
         finding_is(finding, KIND_LOST_SIGNAL))
@@ -55,8 +56,9 @@ bool provoked_check(struct inquiry *inquiry)
 void provoked_force_deadlock(struct inquiry *inquiry)
 {
     const struct hunt *hunt = inquiry->rerunner->hunt;
-    if (!hunt || hunt->keeps_schedule || inquiry->sighting->finding->provocation || inquiry->sighting->child ||
-        inquiry->sighting->finding->cycle.count < 2 || trial_has_faults(&inquiry->trial) || inquiry->trial.finalize)
+    if (!hunt || hunt->keeps_schedule || inquiry->sighting->finding->provocation ||
+        inquiry->sighting->child || inquiry->sighting->finding->cycle.count < 2 ||
+        trial_has_faults(&inquiry->trial) || inquiry->trial.finalize)
         return;
     for (int turn = 0; turn < 2; turn++) {
         struct trial forced = inquiry_limit_time(inquiry, trial_unexamined(&inquiry->trial), 1);

@@ -125,6 +125,7 @@ static void hook_release(void *lock)
 /* A PyMutex is taken and released inline, with no call, unless a thread may be asleep on it. Saying that one
  * may be is harmless, and brings the next use here too. */
 static void (*real_mutex_lock)(uint8_t *), (*real_mutex_unlock)(uint8_t *);
+static bool met_pymutex;
 
 static void hook_mutex_lock(uint8_t *mutex)
 {
@@ -132,6 +133,7 @@ static void hook_mutex_lock(uint8_t *mutex)
         real_mutex_lock(mutex);
         return;
     }
+    STORE(met_pymutex, true);
     locks_want(WAIT_PYMUTEX, mutex, CALLER);
     python_locks_expect(WAIT_PYMUTEX, mutex);
     real_mutex_lock(mutex);
@@ -161,6 +163,11 @@ const struct hook lock_hooks[] = {
 bool native_locks_has_pymutex(void)
 {
     return real_mutex_lock != NULL;
+}
+
+bool native_locks_met_pymutex(void)
+{
+    return LOAD(met_pymutex);
 }
 
 void native_locks_await_loader(void)

@@ -11,8 +11,9 @@ extern const struct hook lock_hooks[];
 /* A process may have several C++ runtimes. These serve the first that is met. */
 extern const struct hook guard_hooks[];
 
-/* Whether any library can call PyMutex_Lock. */
+/* Whether any library can call PyMutex_Lock, and whether one has while locks were followed. */
 bool native_locks_has_pymutex(void);
+bool native_locks_met_pymutex(void);
 /* Before a call that takes the loader's lock: waits, where the supervisor can see it, until that is free. */
 void native_locks_await_loader(void);
 /* The function that a call of dlopen goes on to. */

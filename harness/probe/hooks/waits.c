@@ -29,7 +29,8 @@ int waits_for_lock(enum wait_kind kind, void *lock)
     bool is_mutex = kind == WAIT_MUTEX || kind == WAIT_LOADER;
     const int *owner = is_mutex ? &mutex->__data.__owner : &rwlock->__data.__cur_writer;
     int result = ETIMEDOUT;
-    slots_own()->lock_is_private = is_mutex ? !(mutex->__data.__kind & MUTEX_IS_SHARED) : !rwlock->__data.__shared;
+    slots_own()->lock_is_private =
+        is_mutex ? !(mutex->__data.__kind & MUTEX_IS_SHARED) : !rwlock->__data.__shared;
     slots_begin_wait(kind, lock, LOAD(*owner));
     while (result == ETIMEDOUT) {
         struct timespec until = next_refresh();

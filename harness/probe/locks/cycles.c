@@ -70,15 +70,18 @@ static void keep(struct lock_cycle cycle)
 static void extend(struct lock_cycle *cycle, size_t length)
 {
     const struct edge *last = cycle->edges[cycle->length - 1], *next;
-    if (cycle->length == length && keeps_out(cycle->edges[0], last->want.wanted))
+    bool is_closed = keeps_out(cycle->edges[0], last->want.wanted);
+    if (cycle->length == length && is_closed)
         keep(*cycle);
     /* No thread can be stopped at an edge that has no site. */
-    if (cycle->length == length || !last->want.site.hash)
+    if ((cycle->length == length && (is_closed || length < MAX_CYCLE_LENGTH)) || !last->want.site.hash)
         return;
     for (size_t i = 0; (next = edges_get(i)) && probe_within(++search.steps, SEARCH_STEPS, LIMIT_LOCK_CYCLES);
          i++) {
         if (!keeps_out(next, last->want.wanted) || !can_join(cycle, next))
             continue;
+        if (!probe_within(cycle->length + 1, MAX_CYCLE_LENGTH, LIMIT_CYCLE_LENGTH))
+            return;
         cycle->edges[cycle->length++] = next;
         extend(cycle, length);
         cycle->length--;

@@ -10,7 +10,7 @@ static struct table {
     uint32_t count;
     struct edge *in_order[MAX_LOCK_EDGES];
     struct edge places[PLACES];
-} *table;
+} * table;
 
 bool edges_reset(void)
 {
@@ -23,7 +23,7 @@ bool edges_reset(void)
     return table != NULL;
 }
 
-void edges_end_first_calls(void)
+void edges_take_later_calls(void)
 {
     STORE(table->taking, TAKING_LATER_CALLS);
 }

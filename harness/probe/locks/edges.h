@@ -5,9 +5,6 @@
 
 #include "probe/locks/holdings.h"
 
-/* Longer cycles are met only by luck. */
-enum { MAX_CYCLE_LENGTH = 4 };
-
 struct lock {
     const void *address; /* NULL for the GIL */
     enum wait_kind sort;
@@ -33,8 +30,9 @@ struct edge {
 
 /* Forgets all, and begins with the first calls. Returns false where there is no memory for them. */
 bool edges_reset(void);
-void edges_end_first_calls(void);
-/* No more are added. */
+/* Those that are added from now on recur. */
+void edges_take_later_calls(void);
+/* None is added until that is called again. */
 void edges_close(void);
 void edges_add(const struct want *want);
 

@@ -18,7 +18,8 @@ void locks_after_fork(void);
 void locks_watch_calls(void);
 
 /* Call the rest only while `locks_following`. The first comes before a wait with no time limit, so not before
- * a try-lock, and may stop the thread. The GIL's `lock` is NULL. It has no `caller`, nor has a Python lock. */
+ * a try-lock, and may stop the thread. The GIL's `lock` is NULL. It has no `caller`, nor has a Python lock.
+ */
 void locks_want(enum wait_kind sort, const void *lock, uintptr_t caller);
 void locks_take(enum wait_kind sort, const void *lock, uintptr_t caller);
 void locks_release(const void *lock);

@@ -82,7 +82,8 @@ static void stop_for_first_time(void)
 {
     uint32_t number = ADD(latest_first_stop, 1);
     double until = clock_seconds() + LONGEST_FIRST_STOP;
-    for (int still = 0; still < STILL_GLANCES && LOAD(latest_first_stop) == number && clock_seconds() < until;) {
+    for (int still = 0;
+         still < STILL_GLANCES && LOAD(latest_first_stop) == number && clock_seconds() < until;) {
         clock_sleep(GLANCE);
         still = others_are_still() ? still + 1 : 0;
     }

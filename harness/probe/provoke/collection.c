@@ -7,7 +7,9 @@
 #include "util/seeds.h"
 
 enum { LARGEST_THRESHOLD = 10, GENERATIONS = 3 };
-/* Each collection puts the next further off, so that a step of a million allocations still ends. */
+/* Each collection puts the next further off, so that a step of a million allocations still ends. A slow one
+ * counts as several. */
+#define QUICK_COLLECTION 500e-6
 #define COLLECTIONS_TO_SPREAD 32.0
 #define LONGEST_FINALISER 100e-6
 
@@ -56,8 +58,11 @@ static object *finalise_litter(UNUSED object *bound, UNUSED object *arguments, U
 static void choose_threshold(void)
 {
     double spread = 1 + own.collections / COLLECTIONS_TO_SPREAD;
-    uint64_t threshold = 1 + random_below(&self.random, (uint64_t)MIN(LARGEST_THRESHOLD * spread * spread, 1e6));
-    python_discard(python_call(shared.gc, "set_threshold", "(K)", (unsigned long long)threshold));
+    uint64_t threshold =
+        1 + random_below(&self.random, (uint64_t)MIN(LARGEST_THRESHOLD * spread * spread, 1e6));
+    /* A free-threaded build also waits for the heap to grow by a quarter, unless the second is 0. */
+    python_discard(python_call(shared.gc, "set_threshold", py.free_threaded ? "(Ki)" : "(K)",
+                               (unsigned long long)threshold, 0));
 }
 
 static object *on_collection(UNUSED object *bound, object *arguments, UNUSED object *keywords)
@@ -65,11 +70,13 @@ static object *on_collection(UNUSED object *bound, object *arguments, UNUSED obj
     OWNED_TEXT char *phase = python_text(py.PySequence_GetItem(arguments, 0));
     if (strcmp(phase, "start") == 0 && is_provoking()) {
         struct stack stack = stack_capture(MAX_FRAMES);
-        own.running = evidence_write(RECORD_COLLECTION, .stack = &stack, .with_python = true, .series = &own.series);
+        own.running =
+            evidence_write(RECORD_COLLECTION, .stack = &stack, .with_python = true, .series = &own.series);
     } else if (own.running) {
         own.running->as.collection.is_over = true;
+        if (self.role != ROLE_PROVOKER)
+            own.collections += 1 + (clock_seconds() - own.running->time) / QUICK_COLLECTION;
         own.running = NULL;
-        own.collections += self.role != ROLE_PROVOKER;
         if (!LOAD(shared.is_over))
             choose_threshold();
     }
@@ -82,7 +89,8 @@ static void begin(void)
                                 callback = {"on_collection", on_collection, PYTHON_TAKES_KEYWORDS, NULL};
     shared = (__typeof__(shared)){.gc = required(py.PyImport_ImportModule("gc"))};
     OWNED object *finalise = required(py.PyCFunction_NewEx(&finaliser, NULL, NULL));
-    shared.litter_type = required(python_call_in("builtins", "type", "(s(){sO})", "Litter", "__del__", finalise));
+    shared.litter_type =
+        required(python_call_in("builtins", "type", "(s(){sO})", "Litter", "__del__", finalise));
     shared.callback = required(py.PyCFunction_NewEx(&callback, NULL, NULL));
     shared.usual_thresholds = required(python_call(shared.gc, "get_threshold", "()"));
     OWNED object *callbacks = required(python_attribute(shared.gc, "callbacks"));
@@ -139,7 +147,8 @@ static void collect(void)
 {
     OWNED object *is_enabled = python_call(shared.gc, "isenabled", "()");
     if (is_enabled && py.PyObject_IsTrue(is_enabled))
-        python_discard(python_call(shared.gc, "collect", "(i)", (int)random_below(&self.random, GENERATIONS)));
+        python_discard(
+            python_call(shared.gc, "collect", "(i)", (int)random_below(&self.random, GENERATIONS)));
 }
 
 static void accompany(void)

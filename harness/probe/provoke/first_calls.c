@@ -42,7 +42,8 @@ static void meet(uint32_t count)
         else
             sched_yield();
     }
-    double until = clock_seconds() + (random_below(&self.random, 2) ? 0 : random_share(&self.random) * LARGEST_STAGGER);
+    double until =
+        clock_seconds() + (random_below(&self.random, 2) ? 0 : random_share(&self.random) * LARGEST_STAGGER);
     while (clock_seconds() < until)
         continue;
 }

@@ -44,7 +44,8 @@ static void list_threads(void)
     threads.count = 0;
     for (uint32_t i = 0; i < probe.state->header.slot_count; i++) {
         const struct thread_slot *slot = &probe.state->slots[i];
-        if (LOAD(slot->tid) && slot != self.slot && (slot->role == ROLE_LIBRARY || slot->role == ROLE_INFERENCE))
+        if (LOAD(slot->tid) && slot != self.slot &&
+            (slot->role == ROLE_LIBRARY || slot->role == ROLE_INFERENCE))
             threads.slots[threads.count++] = *slot;
     }
     stack_python_of_all(threads.python_stacks, sizeof threads.python_stacks);
@@ -55,10 +56,13 @@ static void record_left_behind(void)
     for (const struct thread_slot *slot = threads.slots; slot < threads.slots + threads.count; slot++) {
         char heading[32], python_stack[MAX_PYTHON_STACK];
         snprintf(heading, sizeof heading, "0x%016llx", (unsigned long long)slot->handle);
-        const char *start = strstr(threads.python_stacks, heading), *stop = start ? strstr(start, "\n\n") : NULL;
-        snprintf(python_stack, sizeof python_stack, "%.*s", stop ? (int)(stop + 1 - start) : INT_MAX, start ? start : "");
+        const char *start = strstr(threads.python_stacks, heading),
+                   *stop = start ? strstr(start, "\n\n") : NULL;
+        snprintf(python_stack, sizeof python_stack, "%.*s", stop ? (int)(stop + 1 - start) : INT_MAX,
+                 start ? start : "");
         evidence_write(RECORD_LEFT_BEHIND, .as.thread = {(uint64_t)slot->tid, slot->role, slot->index},
-                       .stack = &(struct stack){1, .frames = {slot->start_routine}}, .python_stack = python_stack);
+                       .stack = &(struct stack){1, .frames = {slot->start_routine}},
+                       .python_stack = python_stack);
     }
 }
 
@@ -131,7 +135,8 @@ static void play(const struct player *player)
     for (uint32_t round = 0; !LOAD(others.is_over);) {
         python_await(&others.rounds, (int)round + 1);
         round = LOAD(others.rounds);
-        for (bool is_first = true; LOAD(others.is_open) && (is_first || clock_seconds() < others.opened_at + LONGEST_ROUND);
+        for (bool is_first = true;
+             LOAD(others.is_open) && (is_first || clock_seconds() < others.opened_at + LONGEST_ROUND);
              is_first = false) {
             gate_arrive(&others.steps_begun);
             player_take_steps(player, 1);

@@ -27,6 +27,7 @@ static struct {
     uint32_t dismissed, ready;
     double pass_seconds, deadline;
     uint64_t pass_points;
+    struct stops_payload stops;
     bool waits_when_calm; /* so a wait need not mean that another lane is in the way */
 } search;
 
@@ -69,8 +70,7 @@ static void play_first(const struct player *player)
     take_pass(player, lane);
 }
 
-const struct provocation locks_first = {
-    .begin = begin_first, .play = play_first, .end = stop_following};
+const struct provocation locks_first = {.begin = begin_first, .play = play_first, .end = stop_following};
 
 static void begin_later(void)
 {
@@ -195,7 +195,8 @@ static bool drive_to_stop(const struct edge *edge, struct lane *other)
     const struct stop *stop = &traffic.stops[0];
     for (uint64_t nudges = 0, passes = 0; is_in_time();) {
         enum sight sight = watch(driver, stop);
-        if (sight == SIGHT_STOPPED || (sight == SIGHT_IDLE && passes && edge->by_library && worker_comes(stop)))
+        if (sight == SIGHT_STOPPED ||
+            (sight == SIGHT_IDLE && passes && edge->by_library && worker_comes(stop)))
             return true;
         if (sight == SIGHT_IDLE && passes++)
             return false;
@@ -330,7 +331,7 @@ static size_t try_all(const struct lock_cycle *cycles, size_t count)
 }
 
 /* No hook sees a PyMutex until two threads have met at it. */
-static void let_threads_meet(void)
+static bool threads_meet_at_pymutex(void)
 {
     double until = clock_seconds() + MEETING_SECONDS;
     for (uint32_t batch = (uint32_t)(MEETING_SECONDS / 8 / search.pass_seconds); clock_seconds() < until;
@@ -340,6 +341,7 @@ static void let_threads_meet(void)
             order_pass(&traffic.lanes[i]);
         }
     }
+    return native_locks_met_pymutex();
 }
 
 static void time_calm_pass(struct lane *lane)
@@ -350,13 +352,9 @@ static void time_calm_pass(struct lane *lane)
     search.pass_points = lane->points;
 }
 
-static void survey(void)
+static void survey_and_try(void)
 {
-    for (size_t i = 0; i < 2; i++)
-        time_calm_pass(&traffic.lanes[i % traffic.lane_count]);
-    if (native_locks_has_pymutex() && traffic.lane_count > 1)
-        let_threads_meet();
-    edges_end_first_calls();
+    edges_take_later_calls();
     uint32_t waits = driver->slot->wait_number;
     time_calm_pass(driver);
     search.waits_when_calm = driver->slot->wait_number != waits;
@@ -364,6 +362,9 @@ static void survey(void)
     time_calm_pass(&traffic.lanes[1 % traffic.lane_count]);
     clock_sleep(WORKERS_LAG);
     edges_close();
+    size_t count;
+    const struct lock_cycle *cycles = cycles_find(probe.instructions.seed, &count);
+    search.stops = (struct stops_payload){try_all(cycles, count), count};
 }
 
 static void conduct(void)
@@ -371,17 +372,18 @@ static void conduct(void)
     const struct instructions *instructions = &probe.instructions;
     double seconds = instructions->seconds > 0 ? instructions->seconds : LONGEST_SEARCH;
     gate_await(&search.ready, (int)traffic.lane_count);
-    survey();
-    search.deadline = clock_seconds() + (instructions->time_limit > 0 ? MIN(seconds, instructions->time_limit) : seconds);
-    size_t count;
-    const struct lock_cycle *cycles = cycles_find(instructions->seed, &count);
-    evidence_write(RECORD_STOPS, .as.stops = {try_all(cycles, count), count});
+    for (size_t i = 0; i < 2; i++)
+        take_calm_pass(&traffic.lanes[i % traffic.lane_count]);
+    search.deadline =
+        clock_seconds() + (instructions->time_limit > 0 ? MIN(seconds, instructions->time_limit) : seconds);
+    survey_and_try();
+    if (native_locks_has_pymutex() && traffic.lane_count > 1 && is_in_time() && threads_meet_at_pymutex())
+        survey_and_try();
+    evidence_write(RECORD_STOPS, .as.stops = search.stops);
     STORE(search.dismissed, true);
     for (size_t i = 0; i < traffic.lane_count; i++)
         order_pass(&traffic.lanes[i]);
 }
 
-const struct provocation locks_later = {.begin = begin_later,
-                                        .play = play_later,
-                                        .accompany = conduct,
-                                        .end = stop_following};
+const struct provocation locks_later = {
+    .begin = begin_later, .play = play_later, .accompany = conduct, .end = stop_following};

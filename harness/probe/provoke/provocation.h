@@ -7,8 +7,8 @@
 
 /* All but `accompany` are called with the GIL. */
 struct provocation {
-    bool on_main_thread; /* the first inference thread is the main one */
-    void (*begin)(void); /* on that first thread, after setup and before any step */
+    bool on_main_thread;                       /* the first inference thread is the main one */
+    void (*begin)(void);                       /* on that first thread, after setup and before any step */
     void (*play)(const struct player *player); /* in place of a thread's usual steps */
     void (*before_step)(int thread, int64_t iteration);
     void (*after_step)(int thread);

@@ -55,7 +55,8 @@ static void watch_thread_state(void)
 
 static void take_step(struct runner *runner, bool armed, bool final)
 {
-    if (probe.instructions.host == HOST_CALLBACK && runner->iteration > 0) {
+    /* A forked child has no other thread state, and Python 3.11 can't make one after the last has gone. */
+    if (probe.instructions.host == HOST_CALLBACK && runner->iteration > 0 && probe.root) {
         thread_states_release(runner->ensured);
         runner->ensured = py.PyGILState_Ensure();
         watch_thread_state();

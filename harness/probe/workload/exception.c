@@ -78,7 +78,8 @@ static void record(struct python_exception exception, struct given_payload given
     char frames[MAX_PYTHON_STACK];
     OWNED_TEXT char *type = python_type_name(exception.value);
     describe_frames(exception.traceback, frames, sizeof frames);
-    if (!LOAD(is_muted) && tally_first_time(seen, hash_text(hash_text(hash_mix(given.recovery, ignored), type), frames),
+    if (!LOAD(is_muted) &&
+        tally_first_time(seen, hash_text(hash_text(hash_mix(given.recovery, ignored), type), frames),
                          LIMIT_SEEN)) {
         OWNED_TEXT char *message = python_text(py.PyObject_Str(exception.value));
         message[MIN(strlen(message), MAX_EXCEPTION_TEXT)] = '\0';
