@@ -57,6 +57,22 @@ static bool waits_for_native_lock(const struct provoked *provoked)
            waiter->slot.wait != WAIT_GIL && provoked->finding->culprit && provoked_blames_library(provoked);
 }
 
+static bool has_maker(const struct frames *frames, enum maker maker)
+{
+    list_foreach (frame, *frames)
+        if (frame->origin == MODULE_LIBRARY && frame->maker == maker)
+            return true;
+    return false;
+}
+
+/* Python code that frees memory through ctypes can crash a process by itself. */
+static bool is_librarys_crash(const struct finding *finding, const struct trace *interrupt)
+{
+    return finding->kind->only_native &&
+           (has_maker(&interrupt->frames, MAKER_LIBRARY) ||
+            (has_maker(&finding->stack, MAKER_LIBRARY) && !has_maker(&finding->stack, MAKER_BRIDGE)));
+}
+
 static enum ruling judge(const struct provoked *provoked)
 {
     const struct trial_facts *facts = &provoked->evidence->facts;
@@ -77,15 +93,15 @@ static enum ruling judge(const struct provoked *provoked)
     g_autofree char *place = locks_place(interrupt);
     if (!trace.frames.count) {
         provoked_describe(provoked, "a SIGINT came during a step");
-        return finding->kind->only_native ? RULING_PROVOKED : RULING_NOTHING;
+        return is_librarys_crash(finding, &trace) ? RULING_PROVOKED : RULING_NOTHING;
     }
     g_autofree char *line =
         trace.python ? g_strdup_printf(", at %s:%" PRId64, path_name(trace.python->file), trace.python->line)
                      : NULL;
     provoked_describe(provoked, "KeyboardInterrupt was last raised in %s%s", place, line ? line : "");
     draft_add_stack(provoked->finding, &trace, "where KeyboardInterrupt was raised");
-    bool is_natives =
-        finding->kind->only_native || waits_for_native_lock(provoked) || facts->way == WAY_SIGNALS_CHECKS;
+    bool is_natives = is_librarys_crash(finding, &trace) || waits_for_native_lock(provoked) ||
+                      facts->way == WAY_SIGNALS_CHECKS;
     return is_natives ? RULING_PROVOKED : RULING_NOTHING;
 }
 

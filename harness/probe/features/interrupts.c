@@ -52,3 +52,16 @@ uint64_t interrupts_aim(uint64_t number)
     aimed_at = number;
     return counted;
 }
+
+bool interrupts_python_handles_others(void)
+{
+    struct sigaction interrupt, other;
+    if (sigaction(SIGINT, NULL, &interrupt) != 0 || interrupt.sa_handler == SIG_DFL ||
+        interrupt.sa_handler == SIG_IGN)
+        return false;
+    for (int number = 1; number < DUMP_SIGNAL; number++)
+        if (number != SIGINT && sigaction(number, NULL, &other) == 0 &&
+            other.sa_handler == interrupt.sa_handler)
+            return true;
+    return false;
+}

@@ -11,6 +11,9 @@ void interrupts_note_change(enum change change);
 /* Writes a RECORD_SIGINT, and returns it or NULL. */
 struct record *interrupts_record(struct sigint_payload sigint);
 
+/* Whether Python code has a handler for any other signal. A step may then count on the main thread. */
+bool interrupts_python_handles_others(void);
+
 /* For each call of PyErr_CheckSignals from an extension. */
 void interrupts_note_check(uintptr_t caller);
 /* Counts libraries' checks on this thread anew, and returns the count so far. The check of that `number`,

@@ -92,7 +92,7 @@ const struct hook guard_hooks[] = {
 
 /* Any thread may release one of these, so it is never given an owner. */
 static int (*real_acquire)(void *, int), (*real_acquire_timed)(void *, long long, int);
-static void (*real_release)(void *);
+static void (*real_release)(void *), (*real_free)(void *);
 
 static int hook_acquire(void *lock, int waits)
 {
@@ -120,6 +120,13 @@ static void hook_release(void *lock)
     if (locks_following)
         locks_release(lock);
     real_release(lock);
+}
+
+static void hook_free(void *lock)
+{
+    if (locks_following)
+        locks_release(lock);
+    real_free(lock);
 }
 
 /* A PyMutex is taken and released inline, with no call, unless a thread may be asleep on it. Saying that one
@@ -155,6 +162,7 @@ const struct hook lock_hooks[] = {
     {"PyThread_acquire_lock", hook_acquire, (void **)&real_acquire, NULL},
     {"PyThread_acquire_lock_timed", hook_acquire_timed, (void **)&real_acquire_timed, NULL},
     {"PyThread_release_lock", hook_release, (void **)&real_release, NULL},
+    {"PyThread_free_lock", hook_free, (void **)&real_free, NULL},
     {"PyMutex_Lock", hook_mutex_lock, (void **)&real_mutex_lock, NULL},
     {"PyMutex_Unlock", hook_mutex_unlock, (void **)&real_mutex_unlock, NULL},
     {0},

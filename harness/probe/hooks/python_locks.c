@@ -142,7 +142,7 @@ static object *take_lock(enum hook hook, PARAMETERS)
         owners_clear(target);
     if (succeeded(result) && scoped)
         owners_add(target);
-    if (succeeded(result) && locks_following)
+    if (succeeded(result) && scoped && locks_following)
         locks_take(WAIT_PYTHON_LOCK, target, 0);
     return result;
 }

@@ -38,7 +38,8 @@ const struct provocation shutdown_during = {.play = player_take_pass, .linger = 
 
 static void play_after(const struct player *player)
 {
-    player_take_steps(player, 1 + (int64_t)random_below(&self.random, (uint64_t)workload_pass_length()));
+    if (player->thread == 0)
+        player_take_steps(player, 1 + (int64_t)random_below(&self.random, (uint64_t)workload_pass_length()));
 }
 
 const struct provocation shutdown_after = {

@@ -41,8 +41,11 @@ static object *on_interrupt(UNUSED object *bound, UNUSED object *arguments, UNUS
     if (!shared.is_armed || self.immune || self.busy)
         return python_none();
     struct stack stack = stack_capture(MAX_FRAMES);
-    if (probe.instructions.is_control && is_beneath_library(&stack))
+    /* The control puts it off until the library's call has returned. */
+    if (probe.instructions.is_control && is_beneath_library(&stack)) {
+        py.PyErr_SetInterrupt();
         return python_none();
+    }
     shared.is_armed = false;
     evidence_write(RECORD_INTERRUPT, .stack = &stack, .with_python = true, .series = &series);
     return py.PyErr_Format(shared.interrupt_type, "");
@@ -145,7 +148,7 @@ static void strike_at_check(const struct player *player, uint64_t checks, int64_
 static void strike(const struct player *player)
 {
     const struct instructions *instructions = &probe.instructions;
-    bool at_checks = instructions->way == WAY_SIGNALS_CHECKS && !instructions->is_control;
+    bool at_checks = instructions->way == WAY_SIGNALS_CHECKS;
     double began = clock_seconds();
     for (int64_t strikes = 0; strikes < MOST_STRIKES; strikes++) {
         double before = clock_seconds(), spent = before - began;
@@ -158,7 +161,7 @@ static void strike(const struct player *player)
         if (at_checks && !checks)
             return;
         workload_mute(shared.is_armed = true);
-        if (at_checks)
+        if (at_checks && (!instructions->is_control || strikes < MOST_STRIKES / 2))
             strike_at_check(player, checks, strikes);
         else
             strike_anywhere(player, clock_seconds() - before);
@@ -179,7 +182,9 @@ static void play(const struct player *player)
         gate_arrive(&shared.wanted);
     }
     python_await(&shared.strikes_over, 1);
-    player->take_usual_steps(player->runner);
+    if (player->thread > 0 || probe.instructions.inference_threads == 1 ||
+        !interrupts_python_handles_others())
+        player->take_usual_steps(player->runner);
 }
 
 static void end(void)

@@ -160,7 +160,8 @@ static void recover(struct runner *runner)
     thread_state *state = py.PyEval_SaveThread();
     token_leave();
     gate_arrive(&gates.main_steps_done);
-    if (runner->thread == 0)
+    /* The main thread must go back to serving signals. */
+    if (runner->thread == 0 && !provocation()->on_main_thread)
         gate_await(&gates.main_steps_done, probe.instructions.inference_threads);
     py.PyEval_RestoreThread(state);
     if (runner->thread != 0 || !probe.instructions.faults.mode || !fault_count())

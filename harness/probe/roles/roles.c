@@ -1,5 +1,6 @@
 #include "probe/roles/roles.h"
 
+#include "probe/features/interrupts.h"
 #include "probe/features/token.h"
 #include "probe/provoke/provocation.h"
 #include "probe/recording/evidence.h"
@@ -107,24 +108,11 @@ void roles_forget(void)
     gates = (struct gates){0};
 }
 
-static bool python_handles_signals(void)
-{
-    struct sigaction interrupt, other;
-    if (sigaction(SIGINT, NULL, &interrupt) != 0 || interrupt.sa_handler == SIG_DFL ||
-        interrupt.sa_handler == SIG_IGN)
-        return false;
-    for (int number = 1; number < DUMP_SIGNAL; number++)
-        if (number != SIGINT && sigaction(number, NULL, &other) == 0 &&
-            other.sa_handler == interrupt.sa_handler)
-            return true;
-    return false;
-}
-
 /* Python runs signal handlers on the main thread alone, and a step may be waiting for one. */
 static void serve_signals(void)
 {
     uint32_t all = (uint32_t)probe.instructions.inference_threads;
-    for (uint32_t count; python_handles_signals() && (count = LOAD(gates.inference_done)) < all;) {
+    for (uint32_t count; interrupts_python_handles_others() && (count = LOAD(gates.inference_done)) < all;) {
         thread_state *state = py.PyEval_SaveThread();
         futex_wait(&gates.inference_done, count, 0.002);
         py.PyEval_RestoreThread(state);

@@ -43,7 +43,7 @@ FUNCTION(reads_lazy_table)
 /* It never lets go of the GIL itself. From 3.12, a collection that is due runs at a check for signals. */
 FUNCTION(lists_registry)
 {
-    PyObject *lists[128];
+    PyObject *lists[1024];
     if (is_mended)
         lock_without_gil(&registry_lock);
     else
