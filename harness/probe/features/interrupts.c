@@ -17,6 +17,11 @@ void interrupts_note_change(enum change change)
     if (!probe.state || !probe.root || probe.instructions.program || self.busy || self.in_handler ||
         getpid() != probe.pid || EXCHANGE(changes[change].is_being_written, true))
         return;
+    /* The handler that is being replaced may leave by a long jump. */
+    sigset_t interrupt, mask;
+    sigemptyset(&interrupt);
+    sigaddset(&interrupt, SIGINT);
+    libc()->pthread_sigmask(SIG_BLOCK, &interrupt, &mask);
     int saved = errno;
     self.busy++;
     memset(changes[change].frames, 0, sizeof changes[change].frames);
@@ -25,6 +30,7 @@ void interrupts_note_change(enum change change)
     self.busy--;
     errno = saved;
     STORE(changes[change].is_being_written, false);
+    libc()->pthread_sigmask(SIG_SETMASK, &mask, NULL);
 }
 
 struct record *interrupts_record(struct sigint_payload sigint)
