@@ -92,9 +92,10 @@ static void describe_child(const struct provoked *provoked)
 static enum ruling judge(const struct provoked *provoked)
 {
     const struct finding *finding = provoked->finding;
-    bool is_alone = provoked->evidence->facts.way == WAY_FORK_AFTER, in_child = provoked->sighting->child;
-    if (!provoked_last(provoked, RECORD_FORKED))
+    const struct event *forked = provoked_last(provoked, RECORD_FORKED);
+    if (!forked)
         return RULING_UNRELATED;
+    bool is_alone = !forked->record.as.forked.beside_steps, in_child = provoked->sighting->child;
     provoked_describe(provoked, "the process forked %s, and this showed in the %s",
                       is_alone ? "after a step" : "while other threads were in a step",
                       in_child ? "child" : "parent");

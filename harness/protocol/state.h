@@ -154,7 +154,7 @@ enum record_type {
     RECORD_STOPS,       /* stops */
     RECORD_COLLECTION,  /* collection */
     RECORD_HANDED_OVER, /* a step's objects are being dropped on another thread */
-    RECORD_FORKED,
+    RECORD_FORKED,      /* forked */
     RECORD_LEFT_BEHIND, /* thread, at a fork; its one frame is the function that it began in */
     RECORD_INTERRUPT,   /* where KeyboardInterrupt was raised */
     RECORD_SIGINT,      /* sigint, with the stack that last changed what becomes of one */
@@ -295,6 +295,9 @@ union payload {
     struct collection_payload {
         uint64_t is_over;
     } collection;
+    struct forked_payload {
+        uint64_t beside_steps;
+    } forked;
     struct sigint_payload {
         uint64_t obstacle, after_steps, arrived;
     } sigint;

@@ -86,8 +86,10 @@ static void add_one_liner(struct rows *rows, const struct finding *finding)
     g_autofree char *presence = finding->against
                                     ? g_strdup_printf(" (%s)", wording_presence(finding->against->status))
                                     : g_strdup("");
-    g_autofree char *line =
-        g_strdup_printf("%s  %s%s  %s", finding->id, finding->kind->name, presence, finding->title);
+    g_autofree char *provocation =
+        finding->provocation ? g_strdup_printf(" (%s)", finding->provocation) : g_strdup("");
+    g_autofree char *line = g_strdup_printf("%s  %s%s%s  %s", finding->id, finding->kind->name, provocation,
+                                            presence, finding->title);
     g_autofree char *shown = text_printable(line, false);
     rows_take(rows, finding_fails(finding) ? "also fails" : wording_finding_standing(finding),
               text_clip(shown, MAX_ONE_LINER_WIDTH));

@@ -10,7 +10,7 @@
 #include "util/clock.h"
 #include "util/seeds.h"
 
-enum { MOST_FORKS = 16, LEAST_FORKS = 2 };
+enum { MOST_FORKS = 16, LEAST_FORKS = 3 };
 /* The others rest after this, so that a fork which never returns is seen to make no progress. */
 #define LONGEST_ROUND 1.0
 
@@ -82,8 +82,8 @@ static void fork_once(const struct player *player, bool is_first)
     if (is_first) {
         list_threads();
         record_left_behind();
-        evidence_write(RECORD_FORKED, .python_stack = "");
     }
+    evidence_write(RECORD_FORKED, .as.forked.beside_steps = others.is_open);
     py.PyOS_BeforeFork();
     list_threads();
     int child = fork();
@@ -119,7 +119,8 @@ static void play_first(const struct player *player)
             (forks && instructions->time_limit > 0 && spent > instructions->time_limit))
             break;
         player_take_steps(player, 1);
-        if (instructions->way == WAY_FORK_DURING && instructions->inference_threads > 1)
+        /* What a quiet fork breaks is better seen by itself. */
+        if (forks > 0 && instructions->way == WAY_FORK_DURING && instructions->inference_threads > 1)
             let_others_begin(clock_seconds() - before);
         fork_once(player, forks == 0);
     }
