@@ -159,11 +159,9 @@ static void check_children(struct monitor *monitor)
         else if (live_all_blocked(&monitor->children[i], false))
             stuck = &monitor->children[i];
     }
-    if (stuck && stuck->header.is_provoked && !monitor->killed)
-        end_in_stall(monitor, stuck, ENDED_IN_DEADLOCK);
-    else if (!stuck || monitor->killed || !family_only_waits(monitor))
+    if (!stuck || monitor->killed || (!stuck->header.is_provoked && !family_only_waits(monitor)))
         monitor->child_stuck_since = clock_seconds();
-    else if (clock_seconds() - monitor->child_stuck_since > ORPHAN_PATIENCE)
+    else if (stuck->header.is_provoked || clock_seconds() - monitor->child_stuck_since > ORPHAN_PATIENCE)
         end_in_stall(monitor, stuck, ENDED_IN_DEADLOCK);
 }
 

@@ -19,7 +19,7 @@ static int search(UNUSED struct dl_phdr_info *info, UNUSED size_t size, void *ar
 {
     const struct span *span = argument;
     int tid = (int)syscall(SYS_gettid);
-    for (char *at = span->start; at + 2 * sizeof *loader_lock <= span->end; at += sizeof(void *)) {
+    for (char *at = span->start; at + 2 * sizeof(pthread_mutex_t) <= span->end; at += sizeof(void *)) {
         pthread_mutex_t *pair = (pthread_mutex_t *)at;
         if (pair[1].__data.__owner == tid && is_recursive(&pair[1]) && is_recursive(&pair[0]))
             loader_lock = pair;

@@ -136,6 +136,14 @@ def test_audit_whose_steps_end_the_process_is_unchecked(gilroy):
     assert run.left_unchecked("did not come to its end")
 
 
+def test_lost_signal_whose_record_is_erased(gilroy, compile_native):
+    keys = {"provoke": ["signals-checks"], "path": [str(compile_native("provoked.c"))]}
+    at_import = "import provoked; provoked.ignores_sigint()"
+    assert gilroy.scenario(source("pass", at_import), **keys).only("lost-signal")
+    run = gilroy.scenario(source("retype(RECORD_SIGINT)", at_import), "--strict", **keys)
+    assert (run.status, run.findings) == (125, []) and run.left_unchecked(LOST), run.text
+
+
 def test_every_detector_has_a_test_here():
     detectors = set(re.findall(r"&(\w+)_detector", (HARNESS / "detect/detectors.c").read_text()))
-    assert detectors == {*FAULTS, "crash", "ending", "freed_state", "leak", "stall"}
+    assert detectors == {*FAULTS, "crash", "ending", "freed_state", "leak", "provoked", "stall"}

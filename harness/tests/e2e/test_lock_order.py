@@ -221,6 +221,17 @@ def test_cycles_past_the_limit_are_listed_as_unchecked(ordered):
     assert ordered(*lines, prelude=prelude, trials=1).left_unchecked("in over 256 cycles")
 
 
+def test_deep_python_stack_of_an_acquisition_keeps_its_innermost_frames(ordered):
+    prelude = f"""import threading; a, b = threading.Lock(), threading.Lock()
+def nest(first, second, depth={limits.MAX_KEPT_PYTHON_STACK // 10}):
+    if depth: return nest(first, second, depth - 1)
+    with first, second: pass"""
+    finding = forced(ordered("nest(a, b)", "nest(b, a)", prelude=prelude, trials=1))
+    taken = [stack["python_stack"] for stack in finding["stacks"] if " took " in stack["title"]]
+    assert [stack[0]["line"] for stack in taken] == [5, 5]
+    assert {frame["function"] for stack in taken for frame in stack} == {"nest"}
+
+
 def test_slow_first_calls_are_listed_as_unchecked(ordered):
     lines = (f"time.sleep({limits.MAX_FIRST_STOP_SECONDS})", "insert()")
     run = ordered(*lines, prelude="import time", provoke=["locks-first"], trials=1)

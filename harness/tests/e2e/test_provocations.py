@@ -1,4 +1,4 @@
-"""First calls, collections, forks, signals and shutdown each show a planted defect, and pass once it is mended."""
+"""Each provocation but lock order shows a planted defect, and passes once that is mended."""
 
 import subprocess
 import sys

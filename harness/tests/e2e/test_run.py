@@ -140,7 +140,7 @@ def test_plan_runs_every_part_however_few_the_trials(gilroy):
     run = gilroy.run("--skip", "oom-device", "work.py")
     run.assert_clean()
     names = {"calm", "memory", "threads", "schedules", "churn", "hosts", "orders", "oom-malloc", "oom-python"}
-    names |= {"races", "leaks", "fills"}
+    names |= {"races", "leaks", "fills", "locks", "first-calls", "gc", "fork", "signals", "shutdown"}
     assert set(run.scenario["parts"]) == names
     assert "95% confidence" in run.text
 

@@ -18,6 +18,7 @@ WORKLOADS = sorted(CORRECT.glob("*.py"))
 PROGRAMS = sorted(CORRECT.glob("programs/*.py"))
 TRIALS = int(os.environ.get("GILROY_TEST_TRIALS", "0"))
 SEED = os.environ.get("GILROY_TEST_SEED", "1")
+FIRST_TURNS = 21  # enough for each part of the plan
 
 # Lazy set-up races only at a trial's start, so short forked trials meet the most for their cost.
 MIXES = {
@@ -65,8 +66,9 @@ def test_there_are_fifty():
 def test_workload_under_the_plan(gilroy, workload):
     if "import torch" in workload.read_text():
         pytest.importorskip("torch")
-    run = gilroy.run("--trials", max(16, TRIALS // 1000), "--jobs", 2, workload, seed=SEED)
+    run = gilroy.run("--trials", max(FIRST_TURNS, TRIALS // 1000), "--jobs", 2, workload, seed=SEED)
     assert run.status == 0, run.text
+    assert "shutdown" in run.scenario["parts"]
     # The interpreter and the libraries do have bugs of their own under small failed allocations.
     assert {finding["kind"] for finding in run.findings} <= {"oom"}, run.text
     doubtful = [finding for finding in run.findings if not is_checked(finding)]

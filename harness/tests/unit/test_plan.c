@@ -238,6 +238,28 @@ START_TEST(only_the_callback_host_is_excused)
     ck_assert(advance() && !plan_excuse(&next, &script.knowledge, "ValueError"));
 }
 
+START_TEST(ways_of_the_asked_provocations_take_turns)
+{
+    static const enum way in_turn[][4] = {{WAY_GC, WAY_FORK_DURING, WAY_FORK_AFTER, WAY_GC},
+                                          {WAY_GC, WAY_FORK_AFTER, WAY_GC, WAY_FORK_AFTER}};
+    scenario->provoke = ways_named("fork") | ways_named("gc");
+    scenario->single_threaded = _i;
+    for (size_t turn = 0; turn < COUNT_OF(in_turn[0]); turn++) {
+        ck_assert(advance());
+        ck_assert_int_eq(next.trial.way, in_turn[_i][turn]);
+        ck_assert_int_eq(next.trial.mix.inference_threads > 1, !_i && next.trial.way != WAY_FORK_AFTER);
+    }
+}
+
+START_TEST(way_that_got_no_trial_is_listed)
+{
+    scenario->provoke = ways_named("signals") | ways_named("locks");
+    scenario->trials = 2;
+    ck_assert_int_eq(count_trials(), 2);
+    ck_assert(plan_list_unchecked(&plan, &script.knowledge));
+    ck_assert_str_eq(only_gap("parts"), "These did not fit in the budget: signals-checks, signals-anywhere.");
+}
+
 START_TEST(patience_follows_the_pace)
 {
     struct pace pace = {0};
@@ -286,6 +308,8 @@ void unit_add_tests(TCase *tests)
     tcase_add_test(tests, parts_share_the_time_by_their_weights);
     tcase_add_test(tests, orders_learn_the_cases_first_and_then_go_backwards);
     tcase_add_test(tests, only_the_callback_host_is_excused);
+    tcase_add_loop_test(tests, ways_of_the_asked_provocations_take_turns, 0, 2);
+    tcase_add_test(tests, way_that_got_no_trial_is_listed);
     tcase_add_test(tests, patience_follows_the_pace);
     tcase_add_test(tests, users_duration_is_kept_and_the_parts_that_did_not_fit_are_listed);
     tcase_add_test(tests, sweep_that_would_outlast_the_users_duration_is_not_begun);

@@ -124,6 +124,13 @@ static struct scenario *random_scenario(void)
         s->memory_checks = s->plan = false;
         s->schedule = s->workload ? below(2) ? SCHEDULE_RACES : SCHEDULE_PLAIN : SCHEDULE_BLIND;
     }
+    if (s->workload && s->schedule != SCHEDULE_RACES && s->schedule != SCHEDULE_SERIAL && below(2)) {
+        s->oom = (struct fault_settings){.probability = 0.01};
+        s->oom_threads = 0;
+        s->provoke = (uint32_t)below(WAY_BIT(WAY_COUNT)) & ~WAY_BIT(WAY_NONE);
+        s->inference_threads = 1 + (int)below(2);
+        s->single_threaded = !scenario_needs_threads(s) && below(2);
+    }
     if (s->schedule == SCHEDULE_RACES)
         s->hold = (struct hold_wish){g_strdup("ns::write"), below(9), below(9), below(2), below(2), below(2)};
     return s;
@@ -167,6 +174,7 @@ static void assert_same(const struct scenario *a, const struct scenario *b)
     ck_assert_pstr_eq(a->hold.function, b->hold.function);
     SAME(hold.offset), SAME(hold.nth), SAME(hold.warm), SAME(hold.before), SAME(hold.crossed), SAME(fail_on);
     SAME(host), SAME(schedule), SAME(switch_interval), SAME(steps), SAME(trials), SAME(guard);
+    SAME(provoke), SAME(single_threaded);
     SAME(memory_checks), SAME(fork), SAME(plan), SAME(timeout), SAME(memory_limit), SAME(oom.mode);
     SAME(oom.allocator), SAME(oom.phase), SAME(oom.burst), SAME(oom.every), SAME(oom.has_min_size);
     SAME(oom.min_size), SAME(oom.max_size), SAME(oom.nth), SAME(oom.site), SAME(oom.budget),

@@ -152,7 +152,7 @@ static PyObject *swaps_own_locks(PyObject *Py_UNUSED(module), PyObject *Py_UNUSE
 {
     PyThreadState *state = PyEval_SaveThread();
     for (int first = 0; first < 2; first++) {
-        pthread_mutex_t *pair = calloc(2, sizeof *pair);
+        pthread_mutex_t *pair = calloc(2, sizeof(pthread_mutex_t));
         if (pair)
             take_both(&pair[first], &pair[!first]);
         free(pair);
