@@ -38,6 +38,14 @@ static void record_margins(const struct campaign *campaign)
         margins_add_all(margins, &campaign->options->resume->margins);
 }
 
+/* A command's is not known until it has run. */
+static void record_environment(const struct campaign *campaign)
+{
+    const struct environment *environment = campaign->subject.settings.interpreter.environment;
+    if (*environment->version)
+        object_set(&campaign->result->environment, environment);
+}
+
 /* In a run, this leads to on_progress in run.c, which draws the progress line and saves summary.json. */
 static void show_progress(void *context, bool changed)
 {
@@ -77,6 +85,8 @@ static void run_trial(struct campaign *campaign, struct job *job, const struct p
     AUTO(observation) seen = campaign->subject.kind->observe(job, &planned->trial);
     double seconds = clock_seconds() - began - seen.evidence.load_seconds;
 
+    if (planned->trial.mix.is_command)
+        record_environment(campaign);
     if (seen.broken && !seen.bad_input && campaign->result->trials &&
         plan_excuse(planned, &campaign->subject.knowledge, seen.broken)) {
         record_done(campaign->result, planned->trial.number);
@@ -212,7 +222,7 @@ static void run_trials(struct campaign *campaign)
     plan_start(&campaign->plan, &subject->knowledge.pace, result->seconds);
     if (subject->scenario->oom.mode != FAULT_SWEEP && options->shard_count <= 1)
         result->planned_trials = campaign->plan.trials;
-    object_set(&result->environment, subject->settings.interpreter.environment);
+    record_environment(campaign);
     jobs_run(
         &(struct jobs){subject, .run_next = run_next, .show_progress = show_progress, .context = campaign});
     join_races(campaign);

@@ -286,6 +286,7 @@ void replay_measure(struct replay *replay, int64_t tries, struct summary *summar
                               .needed = absence_tries_needed(record, &replay->trial),
                               .began = clock_seconds()};
     run_tries(&measure, tries);
+    object_set(&result->environment, replay->subject.settings.interpreter.environment);
     replayed->tries = result->trials;
     result->seconds = clock_seconds() - measure.began;
     result->complete = !interrupt_received();
@@ -297,7 +298,7 @@ void replay_measure(struct replay *replay, int64_t tries, struct summary *summar
     if (result_is_unfinished(result))
         result->verdict = VERDICT_BROKEN;
     strings_add_all(&replayed->differences, WORDS_OF(replay->stored->data.rebuilt));
-    if (record->environment)
+    if (record->environment && *result->environment->version)
         note_changes(&replayed->differences, record->environment, result->environment);
 }
 

@@ -111,6 +111,8 @@ static bool save_scenario(const struct new_folder *making, struct error *err)
     mix->golden = golden;
     mix->old_outputs = old_outputs;
     mix->directory = mix->directory || workload ? mix->directory : here;
+    g_autofree char *port = g_strdup_printf("%d", making->subject->knowledge.port);
+    mix->ready = making->subject->knowledge.port ? port : mix->ready;
     mix->python = making->subject->settings.interpreter.executable;
     fix_steps(&trial, making->inquiry->steps, knowledge_case_count(&making->subject->knowledge));
     return trial_save_scenario(&trial, path, comment->str, err);
@@ -165,7 +167,7 @@ struct trial store_trial(const struct stored_finding *stored, const struct subje
     trial.measure_memory = rest->measure_memory;
     trial.lenient = rest->lenient;
     trial.way = trial.mix.provoke ? provocation_in_turn(trial.mix.provoke, 0) : WAY_NONE;
-    if (trial.audit.task || trial.fill.on)
+    if ((trial.audit.task || trial.fill.on) && !traits->serves)
         trial.mix.steps = 0;
     if (rest->site && *rest->site) {
         trial.mix.oom.mode = FAULT_NTH;

@@ -1,11 +1,13 @@
 /* run.c: `gilroy run` and `gilroy demo`. */
 #include "campaign/run.h"
 #include "cli/command.h"
+#include "cli/program.h"
 #include "cli/targets.h"
 #include "plan/parts.h"
 #include "process/input.h"
 #include "protocol/limits.h"
 #include "scenario/load.h"
+#include "scenario/ready.h"
 #include "subject/kinds.h"
 #include "subject/pytest.h"
 #include "util/files.h"
@@ -13,7 +15,7 @@
 
 struct arguments {
     struct run_request request; /* has the options that need no more work */
-    const char *shard, *known, *oom, *schedule, *fail_on;
+    const char *shard, *known, *oom, *schedule, *fail_on, *drive, *ready;
     int64_t seed, jobs, threads;
     double timeout;
     bool single_threaded;
@@ -51,6 +53,9 @@ static const struct option_row options[] = {
     {"schedule", OPTION_TEXT, AT(schedule), "NAME", "with a program: mixed, plain, delays or blind"},
     {"oom", OPTION_TEXT, AT(oom), "SETTINGS",
      "with a program: fail allocations, e.g. 'mode: random, min_size: 1MiB'"},
+    {"drive", OPTION_TEXT, AT(drive), "CMD", "with a server: its client, a shell command"},
+    {"ready", OPTION_TEXT, AT(ready), "WHEN",
+     "with a server: the port, local URL or line of output to wait for"},
     {0},
 };
 
@@ -83,6 +88,14 @@ static bool check_arguments(struct arguments *given, const struct call *call, st
         return error_set(err, "--against compares two environments on one machine, so it takes no --shard");
     if (given->schedule && !is_program)
         return error_set(err, "--schedule is for a program after --; a scenario has its own `schedule` key");
+    if ((given->drive || given->ready) && !is_program)
+        return error_set(err, "--drive and --ready are for a server after --; a scenario has its own keys");
+    if (given->drive && !given->drive[strspn(given->drive, " \t\n")])
+        return error_set(err, "--drive is empty; it takes the client's command");
+    AUTO(ready) ready = {0};
+    struct error why;
+    if (!ready_parse(given->ready, &ready, &why))
+        return error_set(err, "--ready %s", why.message);
     if (given->request.resume && !given->request.out)
         return error_set(err, "--resume needs --out, the run to go on with");
     if (given->jobs > MAX_JOBS || given->threads > MAX_ROLE_THREADS)
@@ -103,20 +116,21 @@ static bool parse_oom(const char *settings, struct scenario *scenario, struct er
     return parsed != NULL;
 }
 
-static bool load_program(const struct strings *words, const char *oom, struct scenarios *scenarios,
-                         struct error *err)
+static bool load_program(const struct strings *words, const struct arguments *given,
+                         struct scenarios *scenarios, struct error *err)
 {
-    const char *first = words->items[0];
-    if (first[0] != '-' && !path_exists(first))
-        return error_errno(err, "%s (after -- comes what would follow `python`)", first);
-    g_autofree char *stem = path_stem(first);
-    const char *name = first[0] != '-'                                ? stem
-                       : text_equals(first, "-m") && words->count > 1 ? words->items[1]
-                                                                      : "program";
-    struct scenario *scenario = list_add(scenarios, scenario_new(name));
-    strings_add_all(&scenario->program, WORDS_OF(*words));
-    scenario->churn_threads = 2;
-    return !oom || parse_oom(oom, scenario, err);
+    struct scenario *scenario = program_scenario(words, given->request.campaign.python, err);
+    if (!scenario)
+        return false;
+    list_add(scenarios, scenario);
+    scenario->drive = g_strdup(given->drive);
+    scenario->ready = g_strdup(given->ready);
+    /* A server is to keep its pace, and its client brings the threads. */
+    if (given->drive || given->ready)
+        scenario->schedule = SCHEDULE_PLAIN;
+    else
+        scenario->churn_threads = 2;
+    return !given->oom || parse_oom(given->oom, scenario, err);
 }
 
 /* The other schedules need steps. */
@@ -206,7 +220,7 @@ static bool run(struct call *call, struct error *err)
     AUTO(scenarios) scenarios = {0};
     bool ok = check_arguments(&given, call, err) &&
               (!given.known || (known = known_load(given.known, err))) &&
-              (call->after_dashes.count ? load_program(&call->after_dashes, given.oom, &scenarios, err)
+              (call->after_dashes.count ? load_program(&call->after_dashes, &given, &scenarios, err)
                                         : targets_load(&call->words, &scenarios, err)) &&
               apply_overrides(&given, &scenarios, err) && check_python(campaign->python, err) &&
               check_python(given.request.against, err);
@@ -224,9 +238,9 @@ static bool run(struct call *call, struct error *err)
 
 const struct command run_command = {
     .name = "run",
-    .summary = "Run scenarios, a workload under the built-in plan, or an unchanged program.",
+    .summary = "Run scenarios, a workload under the built-in plan, or an unchanged program, suite or server.",
     .usage = "gilroy run [OPTIONS] TARGET...\ngilroy run [OPTIONS] -- SCRIPT ARGS...\ngilroy run [OPTIONS] "
-             "-- -m MODULE ARGS...",
+             "-- -m MODULE ARGS...\ngilroy run [OPTIONS] -- COMMAND ARGS...",
     .options = options,
     .run = run,
 };

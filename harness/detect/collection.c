@@ -34,7 +34,7 @@ static char *name_call(const struct trace *trace)
     return g_strdup(*name ? name : python_frame_function(innermost(trace->python_frames)));
 }
 
-static enum ruling judge(const struct provoked *provoked)
+static enum ruling describe(const struct provoked *provoked)
 {
     const struct event *collection = find_collection(provoked),
                        *handed = provoked_last(provoked, RECORD_HANDED_OVER);
@@ -66,6 +66,19 @@ static enum ruling judge(const struct provoked *provoked)
     draft_note(provoked->finding,
                "Any finaliser that a collection runs may let go of the GIL, and gilroy keeps one that does.");
     return RULING_PROVOKED;
+}
+
+/* Python code may rightly count on its own thread to end a `with` in a generator that it drops. */
+static enum ruling judge(const struct provoked *provoked)
+{
+    const struct finding *finding = provoked->finding;
+    enum ruling ruling = describe(provoked);
+    bool is_stall = finding_is(finding, KIND_DEADLOCK) || finding_is(finding, KIND_HANG);
+    bool is_librarys = provoked->evidence->facts.way == WAY_GC_ELSEWHERE
+                           ? is_stall && finding->culprit && provoked_blames_library(provoked)
+                           : !finding_is(finding, KIND_EXCEPTION) || provoked_blames_library(provoked);
+    bool is_native = finding->kind->only_native || provoked->sighting->harm == HARM_SYSTEM_ERROR;
+    return ruling != RULING_PROVOKED || is_native || is_librarys ? ruling : RULING_BLAMELESS;
 }
 
 const struct provocation_reader collection_reader = {.judge = judge};

@@ -3,13 +3,14 @@
 #include "detect/detector.h"
 
 extern const struct detector violation_detector, exception_detector, crash_detector, stall_detector,
-    freed_state_detector, ending_detector, growth_detector, leak_detector, mismatch_detector,
+    freed_state_detector, ending_detector, growth_detector, leak_detector, mismatch_detector, server_detector,
     provoked_detector, oom_detector;
 
-/* The last two judge what the others found. */
+/* The last three judge what the others found. */
 static const struct detector *const detectors[] = {
-    &violation_detector, &exception_detector, &crash_detector,    &stall_detector, &freed_state_detector,
-    &ending_detector,    &growth_detector,    &mismatch_detector, &oom_detector,   &provoked_detector,
+    &violation_detector,   &exception_detector, &crash_detector,    &stall_detector,
+    &freed_state_detector, &ending_detector,    &growth_detector,   &mismatch_detector,
+    &server_detector,      &oom_detector,       &provoked_detector,
 };
 
 static struct sightings run_detectors(const struct trial_evidence *evidence)
@@ -26,7 +27,7 @@ static struct sightings run_detectors(const struct trial_evidence *evidence)
         for (size_t i = 0; i < COUNT_OF(detectors); i++)
             if (detectors[i]->children)
                 detectors[i]->detect(evidence, log, &found);
-        for (size_t i = first; log != evidence_root(evidence) && i < found.count; i++) {
+        for (size_t i = first; log != evidence_root(evidence) && !log->is_root && i < found.count; i++) {
             if (log->header.is_provoked)
                 found.items[i]->child = log->pid;
             else

@@ -80,6 +80,9 @@ static struct sighting sight_ending(const struct trial_evidence *evidence, const
         finding = draft_placeless(KIND_CRASH, subject, "damaged evidence");
         draft_title(finding, "the trial wrote over gilroy's shared memory");
         draft_note(finding, "A wild write is the likely cause. Try `memory_checks: true`.");
+    } else if (evidence->ending == ENDED_IN_HANG && !evidence->stall.pid) {
+        finding = draft_placeless(KIND_HANG, subject, "no Python");
+        draft_title(finding, "the command makes no progress, and has no Python running");
     } else if (evidence->ending != ENDED_BY_ITSELF) {
         return (struct sighting){0};
     } else if (WIFSIGNALED(evidence->status)) {
@@ -105,9 +108,9 @@ static struct sighting sight_ending(const struct trial_evidence *evidence, const
 static void detect(const struct trial_evidence *evidence, const struct process_log *log,
                    struct sightings *found)
 {
-    /* After an exec, the same process writes to another log. */
+    /* After an exec, the same process writes to another log. A command passes on how its Python ended. */
     list_foreach (other, evidence->processes)
-        if (other->pid == log->pid && log_first(other, RECORD_CRASH))
+        if ((other->pid == log->pid || other->is_root) && log_first(other, RECORD_CRASH))
             return;
     g_autofree char *output = evidence_last_output(evidence, log);
     struct sighting ending = sight_ending(evidence, log, output);

@@ -11,6 +11,8 @@ struct entry {
     const struct event *event, *variable;
     const struct leak_payload *is;
     struct trace trace, allocation;
+    const char *step; /* what one is called */
+    bool is_servers;  /* its audit followed no call */
 };
 
 static void entry_free(struct entry *entry)
@@ -19,11 +21,17 @@ static void entry_free(struct entry *entry)
     trace_free(&entry->allocation);
 }
 
-static struct entry read_entry(const struct process_log *log, const struct event *event)
+static struct entry read_entry(const struct trial_evidence *evidence, const struct event *event)
 {
+    const struct process_log *log = evidence_root(evidence);
     const struct event *block = log_preceding(log, event, RECORD_BLOCK);
-    return (struct entry){event, log_preceding(log, block ? block : event, RECORD_VARIABLE),
-                          &event->record.as.leak, trace_of_event(event), trace_of_event(block)};
+    return (struct entry){event,
+                          log_preceding(log, block ? block : event, RECORD_VARIABLE),
+                          &event->record.as.leak,
+                          trace_of_event(event),
+                          trace_of_event(block),
+                          evidence->facts.is_server ? "request" : "step",
+                          evidence->facts.is_server};
 }
 
 static int compare_amounts(const void *left, const void *right)
@@ -53,7 +61,7 @@ static char *describe_holder(const struct entry *entry)
     if (variable)
         return g_strdup_printf("the static variable %s", variable);
     if (!*path)
-        return g_strdup_printf("%s%s from before the steps", *type ? "a " : "native memory", type);
+        return g_strdup_printf("%s%s from before the %ss", *type ? "a " : "native memory", type, entry->step);
     if (entry->is->holding == HOLDING_NATIVE)
         return g_strdup_printf("%s behind %s", is_graph ? "an autograd graph" : "native memory", path);
     return g_strdup_printf("the %s %s", text_equals(type, "_lru_cache_wrapper") ? "unbounded cache of" : type,
@@ -113,11 +121,12 @@ static void describe(struct finding *finding, const struct entry *entry)
     if (leak->per_step < 0)
         draft_title(finding, "%s loses %s with every step", name, amount);
     else if (leak->held_by)
-        draft_title(finding, "%s keeps %s more with every step, from %s", leak->held_by, amount, name);
+        draft_title(finding, "%s keeps %s more with every %s, from %s", leak->held_by, amount, entry->step,
+                    name);
     else
-        draft_title(finding, "%s leaks %s with every step", name, amount);
+        draft_title(finding, "%s leaks %s with every %s", name, amount, entry->step);
     if (leak->blocks_per_step > 0)
-        draft_detail(finding, "blocks", "%.3g with every step", leak->blocks_per_step);
+        draft_detail(finding, "blocks", "%.3g with every %s", leak->blocks_per_step, entry->step);
     if (leak->type)
         draft_detail(finding, leak->resource == RESOURCE_DESCRIPTORS ? "open on" : "type", "%s", leak->type);
     if (leak->per_step < 0)
@@ -128,25 +137,27 @@ static void describe(struct finding *finding, const struct entry *entry)
                      leak->held_by ? leak->held_by : "nothing: its reference count is too high");
     else if (leak->resource == RESOURCE_MEMORY || leak->resource == RESOURCE_DEVICE)
         draft_detail(finding, "held by", "nothing: no block or static variable points to it");
-    if (entry->is->holding == HOLDING_UNBALANCED && !entry->is->names_call)
+    if (entry->is->holding == HOLDING_UNBALANCED && !entry->is->names_call && !entry->is_servers)
         draft_note(finding, "No call from Python into a library was seen to leave the count unbalanced.");
     if (entry->is->has_rival)
         draft_note(finding, "Another call in the step looks as unbalanced, and may be the culprit instead.");
     if (entry->allocation.frames.count)
         draft_add_stack(finding, &entry->allocation, "Allocated");
-    draft_detail(finding, "measured", "from step %" PRId64 " to step %" PRId64, leak->steps.items[0],
-                 leak->steps.items[QUARTERS]);
+    draft_detail(finding, "measured", "from %s %" PRId64 " to %s %" PRId64, entry->step, leak->steps.items[0],
+                 entry->step, leak->steps.items[QUARTERS]);
 }
 
 static struct finding *draft_leak(const struct entry *entry, const char *subject)
 {
     const struct trace *trace = &entry->trace;
-    int culprit = entry->is->names_call                      ? trace_called_function(trace)
-                  : entry->is->holding == HOLDING_UNBALANCED ? -1
-                                                             : trace_block_owner(trace);
+    int culprit = entry->is->names_call ? trace_called_function(trace)
+                  : entry->is->holding == HOLDING_UNBALANCED && !entry->is_servers ? -1
+                                                                                   : trace_block_owner(trace);
     struct finding *finding =
         draft_new(entry->is->amounts[0] < 0 ? KIND_REFCOUNT : KIND_LEAK, trace, culprit);
     finding->leak = measure(entry);
+    /* A server has no end that would give the memory back. */
+    finding->minor &= !entry->is_servers;
     describe(finding, entry);
     /* An older object's count is changed by whoever means to keep it. A new one may come from any helper. */
     const struct frame *inner = trace_frame(trace, trace_own_culprit(trace));
@@ -185,7 +196,7 @@ static struct finding *find_whole(const struct sightings *found, const struct fi
 static void add_leak(const struct trial_evidence *evidence, const struct event *event,
                      struct sightings *found)
 {
-    AUTO(entry) entry = read_entry(evidence_root(evidence), event);
+    AUTO(entry) entry = read_entry(evidence, event);
     AUTO_OBJECT struct finding *finding = draft_leak(&entry, evidence->facts.subject);
     struct finding *whole = find_whole(found, finding);
     g_autofree char *amount = describe_amount(&entry, finding->leak);

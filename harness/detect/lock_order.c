@@ -93,7 +93,14 @@ static enum ruling judge(const struct provoked *provoked)
                           words_wait(thread->slot.wait));
         ruling = RULING_PROVOKED;
     }
-    return ruling;
+    /* Calm passes take turns, so two threads can have met only on their way to or from a stop. */
+    const struct cycle *cycle = &provoked->evidence->stall.cycle;
+    size_t lanes = 0;
+    for (size_t i = 0; i < cycle->length; i++)
+        lanes += snapshot_thread(snapshot, cycle->tids[i])->slot.role == ROLE_INFERENCE;
+    if (ruling == RULING_UNRELATED && lanes > 1)
+        provoked_describe(provoked, "threads were let go together where they take their locks");
+    return lanes > 1 ? RULING_PROVOKED : ruling;
 }
 
 const struct provocation_reader lock_order_reader = {judge, detect};

@@ -10,7 +10,10 @@ const struct event *locks_find_acquired(const struct process_log *log, const str
 {
     log_foreach (log, event, RECORD_ACQUIRED) {
         const struct acquired_payload *acquired = &event->record.as.acquired;
-        if (waiter->wait != WAIT_NONE && acquired->lock == waiter->object &&
+        /* A thread that waits on a condition has lent its mutex out. */
+        bool is_owners = waiter->wait != WAIT_MUTEX || waiter->owner <= 0 ||
+                         acquired->holder.tid == (uint64_t)waiter->owner;
+        if (waiter->wait != WAIT_NONE && acquired->lock == waiter->object && is_owners &&
             acquired->holder.tid != (uint64_t)waiter->tid && acquired->holder.role < ROLE_COUNT)
             return event;
     }

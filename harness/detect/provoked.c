@@ -12,10 +12,11 @@ static const struct provocation_reader first_calls_reader = {.judge = judge_firs
 
 static const struct provocation_reader *const readers[WAY_COUNT] = {
     [WAY_LOCKS_LATER] = &lock_order_reader,   [WAY_LOCKS_FIRST] = &lock_order_reader,
-    [WAY_FIRST_CALLS] = &first_calls_reader,  [WAY_GC] = &collection_reader,
-    [WAY_FORK_DURING] = &fork_reader,         [WAY_FORK_AFTER] = &fork_reader,
-    [WAY_SIGNALS_CHECKS] = &signals_reader,   [WAY_SIGNALS_ANYWHERE] = &signals_reader,
-    [WAY_SHUTDOWN_DURING] = &shutdown_reader, [WAY_SHUTDOWN_AFTER] = &shutdown_reader,
+    [WAY_FIRST_CALLS] = &first_calls_reader,  [WAY_GC_INSIDE] = &collection_reader,
+    [WAY_GC_ELSEWHERE] = &collection_reader,  [WAY_FORK_DURING] = &fork_reader,
+    [WAY_FORK_AFTER] = &fork_reader,          [WAY_SIGNALS_CHECKS] = &signals_reader,
+    [WAY_SIGNALS_ANYWHERE] = &signals_reader, [WAY_SHUTDOWN_DURING] = &shutdown_reader,
+    [WAY_SHUTDOWN_AFTER] = &shutdown_reader,
 };
 
 void provoked_describe(const struct provoked *provoked, const char *format, ...)

@@ -6,7 +6,7 @@
 static const struct event *find_lost(const struct trial_evidence *evidence)
 {
     log_foreach (evidence_root(evidence), event, RECORD_SIGINT)
-        if (!event->record.as.sigint.arrived && event->record.as.sigint.obstacle < OBSTACLE_COUNT)
+        if (!event->record.as.sigint.arrived && event->record.as.sigint.obstacle < OBSTACLE_CLEARED)
             return event;
     return NULL;
 }
@@ -16,9 +16,23 @@ static bool is_handlers_doing(const struct event *lost, const struct sighting *s
     return lost && lost->record.time < sighting->when.time && finding_is(sighting->finding, KIND_CRASH);
 }
 
+static void add_cleared(const struct event *cleared, struct sightings *found)
+{
+    AUTO(trace) trace = trace_of_event(cleared);
+    struct finding *finding = draft_new(KIND_LOST_SIGNAL, &trace, trace_direct_culprit(&trace));
+    g_autofree char *name = frame_label(finding->culprit);
+    draft_title(finding, "%s clears a KeyboardInterrupt, so Ctrl-C never reaches Python", name);
+    draft_note(finding, "It may mean to report the interrupt in another way.");
+    finding->minor = true;
+    sightings_add(found, (struct sighting){finding, .when = cleared->record});
+}
+
 static void detect(const struct trial_evidence *evidence, struct sightings *found)
 {
-    static const char *const deeds[OBSTACLE_COUNT] = {
+    log_foreach (evidence_root(evidence), event, RECORD_SIGINT)
+        if (event->record.as.sigint.obstacle == OBSTACLE_CLEARED)
+            add_cleared(event, found);
+    static const char *const deeds[OBSTACLE_CLEARED] = {
         [OBSTACLE_HANDLER] = "leaves its own SIGINT handler installed, so Ctrl-C never reaches Python",
         [OBSTACLE_IGNORED] = "leaves SIGINT ignored, so Ctrl-C never reaches Python",
         [OBSTACLE_DEFAULT] =
@@ -80,8 +94,10 @@ static enum ruling judge(const struct provoked *provoked)
     const struct event *interrupt = provoked_last(provoked, RECORD_INTERRUPT),
                        *lost = find_lost(provoked->evidence);
     if (finding_is(finding, KIND_LOST_SIGNAL)) {
+        const struct sigint_payload *sent = &provoked->sighting->when.as.sigint;
         provoked_describe(provoked, "a SIGINT was sent %s, and no KeyboardInterrupt followed",
-                          lost->record.as.sigint.after_steps ? "after the threads had taken their steps"
+                          sent->obstacle == OBSTACLE_CLEARED ? "during a step"
+                          : sent->after_steps                ? "after the threads had taken their steps"
                                                              : "after setup");
         return RULING_PROVOKED;
     }
@@ -100,7 +116,9 @@ static enum ruling judge(const struct provoked *provoked)
                      : NULL;
     provoked_describe(provoked, "KeyboardInterrupt was last raised in %s%s", place, line ? line : "");
     draft_add_stack(provoked->finding, &trace, "where KeyboardInterrupt was raised");
-    bool is_natives = is_librarys_crash(finding, &trace) || waits_for_native_lock(provoked) ||
+    /* Between a library's calls, it is Python code that has left the lock held. */
+    bool is_natives = is_librarys_crash(finding, &trace) ||
+                      (waits_for_native_lock(provoked) && has_maker(&trace.frames, MAKER_LIBRARY)) ||
                       facts->way == WAY_SIGNALS_CHECKS;
     return is_natives ? RULING_PROVOKED : RULING_NOTHING;
 }

@@ -4,8 +4,16 @@
 
 #define STALE_SECONDS 2.0
 
+void served_free(struct served *served)
+{
+    g_free(served->client_output);
+    g_free(served->raised);
+    g_free(served->broken);
+}
+
 void trial_evidence_free(struct trial_evidence *evidence)
 {
+    served_free(&evidence->served);
     list_foreach (log, evidence->processes)
         log_free(log);
     list_foreach (difference, evidence->differences) {
@@ -31,6 +39,41 @@ const struct process_log *evidence_root(const struct trial_evidence *evidence)
 {
     static const struct process_log empty;
     return evidence->processes.count ? evidence->processes.items[0] : &empty;
+}
+
+enum { WEIGHT_OF_WORK = 8 };
+
+static uint64_t weigh(const struct process_log *log)
+{
+    const struct event *remains = log_first(log, RECORD_REMAINS);
+    bool was_struck = log_first(log, RECORD_SITE);
+    log_foreach (log, fault, RECORD_FAULT)
+        was_struck |= fault->record.as.fault.injected != 0;
+    uint64_t work = log_first(log, RECORD_AUDITED) ? UINT32_MAX
+                    : remains                      ? 1 + (remains->record.as.remains.requests & INT32_MAX)
+                                                   : was_struck;
+    return WEIGHT_OF_WORK * work + (log_first(log, RECORD_CRASH) ? 4 : 0) +
+           (log_first(log, RECORD_VIOLATION) || log_first(log, RECORD_EXIT) || log_first(log, RECORD_THREAD)
+                ? 2
+                : 0) +
+           log->is_root;
+}
+
+void evidence_choose_root(struct trial_evidence *evidence, bool has_root)
+{
+    struct process_log **logs = evidence->processes.items;
+    size_t best = 0;
+    for (size_t at = 1; at < evidence->processes.count; at++)
+        if (weigh(logs[at]) >= weigh(logs[best]) &&
+            (weigh(logs[at]) >= WEIGHT_OF_WORK || (!has_root && logs[at]->is_root)))
+            best = at;
+    struct process_log *old = logs[0];
+    logs[0] = logs[best];
+    logs[best] = old;
+    if (best && !has_root) {
+        log_free(old);
+        list_remove(&evidence->processes, best);
+    }
 }
 
 const struct process_log *evidence_log_of(const struct trial_evidence *evidence, const struct event *event)

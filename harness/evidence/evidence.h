@@ -16,6 +16,7 @@ enum ending {
     ENDED_OVER_MEMORY_LIMIT,
     ENDED_BY_OOM_KILLER,
     ENDED_BY_INTERRUPT, /* of gilroy, so that the end itself shows nothing */
+    ENDED_BY_DRIVE,     /* a server that was never ready, or whose audit is over */
     ENDED_LOADED,       /* a process that is ready to serve trials */
 };
 
@@ -28,6 +29,21 @@ struct stall {
     struct frames *traced; /* for each thread of the snapshot that did not answer the signal; or NULL */
     bool tracing_denied;   /* some stacks or waits are missing because ptrace is not allowed */
 };
+
+/* How a server's trial went. Zeroed for any other. */
+struct served {
+    bool was_ready;
+    bool left_its_client; /* it ended by itself, and that went on running */
+    double waited;        /* in vain, for it to be ready */
+    double stopped_at;    /* when it was sent SIGTERM, or 0 */
+    int port, page_status;
+    int client_status; /* as from wait, of the last run that ended */
+    uint64_t requests;
+    char *client_output;
+    char *raised; /* the end of the last traceback that it printed while it was driven, or NULL */
+    char *broken; /* why gilroy could not go on, or NULL */
+};
+void served_free(struct served *served);
 
 /* An output, or an operator's attributes, that is not what its reference holds. */
 struct difference {
@@ -48,6 +64,7 @@ struct difference {
 struct trial_facts {
     const char *subject; /* names the workload or program, in ids of bugs that have no place */
     bool is_program;     /* it chooses when to exit, and with what status */
+    bool is_server;
     bool guard;
     bool lenient;        /* only native code is held to surviving a small failed allocation */
     bool small_is_minor; /* the user did not ask for small requests to fail */
@@ -75,6 +92,7 @@ struct trial_evidence {
     enum ending ending;
     int status; /* as from wait */
     struct stall stall;
+    struct served served;
     uint64_t memory_limit;
     uint64_t limits; /* those that the trial or its monitor reached */
     char *output;    /* the last of it */
@@ -90,6 +108,9 @@ void trial_evidence_free(struct trial_evidence *evidence);
 
 /* The trial's own process. Its log is empty where it never started. */
 const struct process_log *evidence_root(const struct trial_evidence *evidence);
+/* A command may be no Python, and a server's work may be done by its children. This makes the process with
+ * most to say the trial's own. */
+void evidence_choose_root(struct trial_evidence *evidence, bool has_root);
 /* The process that recorded it; for NULL, the trial's own. */
 const struct process_log *evidence_log_of(const struct trial_evidence *evidence, const struct event *event);
 /* From the start of its first step to the end of its last, or of the trial. */

@@ -22,6 +22,7 @@ struct event {
 struct process_log {
     int pid;
     struct process_header header;
+    bool is_root;    /* no Python that gilroy watches started it */
     bool damaged;    /* the process wrote over its own evidence */
     bool incomplete; /* that, or a record that it wrote is not among the events */
     unsigned char *bytes;

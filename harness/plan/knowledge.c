@@ -74,6 +74,8 @@ void knowledge_learn(struct knowledge *knowledge, const struct trial *trial,
     const struct event *audited = log_first(evidence_root(evidence), RECORD_AUDITED);
     if (audited)
         knowledge->suspected[trial->audit.new_threads] = audited->record.as.audited;
+    else if (trial->mix.audit && trial->traits->serves)
+        knowledge_reach(knowledge, LIMIT_SERVER_AUDIT);
     else if (trial->mix.audit)
         unchecked_add(&knowledge->unchecked, "leaks",
                       "A trial that was looking for them did not come to its end.");
@@ -81,6 +83,8 @@ void knowledge_learn(struct knowledge *knowledge, const struct trial *trial,
     if (trial->audit.task == AUDIT_LEAKS && log_first(evidence_root(evidence), RECORD_EXCEPTION))
         unchecked_add(&knowledge->unchecked, "leaks",
                       "A step raised an exception in the audit, so a leak after that point may be missed.");
+    log_foreach (evidence_root(evidence), event, RECORD_REMAINS)
+        knowledge->remains = event->record.as.remains;
     log_foreach (evidence_root(evidence), event, RECORD_STOPS)
         learn_stops(knowledge, event->record.as.stops);
     if (evidence->lineage.shared_setup)

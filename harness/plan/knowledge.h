@@ -20,6 +20,8 @@ struct knowledge {
     bool audited[2];                     /* for leaks; the second with a new thread for each step */
     struct audited_payload suspected[2]; /* likewise */
     struct stops_payload stops;          /* of the search of lock orders that came nearest its end */
+    struct remains_payload remains;      /* of a server's requests */
+    int port;                            /* of a program that turned out to be a server, or 0 */
     bool has_searched_locks;
     uint32_t excused_ways; /* which have had their note on harm that is no library's */
     bool never_fork;       /* after the import */

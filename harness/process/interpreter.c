@@ -81,15 +81,32 @@ static bool activate(struct strings *variables, const char *prefix, struct error
     return !path_exists(conda) || run_activation_scripts(variables, prefix, err);
 }
 
+static bool check_version(const char *given, const char *name, const char *version, struct error *err)
+{
+    long minor = g_str_has_prefix(version, "3.") ? strtol(version + 2, NULL, 10) : 0;
+    return (text_equals(name, "cpython") && minor >= OLDEST_MINOR && minor <= NEWEST_MINOR) ||
+           error_set(err, "%s is %s %s; gilroy works with CPython 3.%d to 3.%d", given, name, version,
+                     OLDEST_MINOR, NEWEST_MINOR);
+}
+
 static bool is_supported(char **lines, const char *given, struct error *err)
 {
     if (g_strv_length(lines) < LINE_FIRST_PATH)
         return error_set(err, "%s is not a Python interpreter", given);
-    const char *version = lines[LINE_VERSION];
-    long minor = g_str_has_prefix(version, "3.") ? strtol(version + 2, NULL, 10) : 0;
-    return (text_equals(lines[LINE_NAME], "cpython") && minor >= OLDEST_MINOR && minor <= NEWEST_MINOR) ||
-           error_set(err, "%s is %s %s; gilroy works with CPython 3.%d to 3.%d", given, lines[LINE_NAME],
-                     version, OLDEST_MINOR, NEWEST_MINOR);
+    return check_version(given, lines[LINE_NAME], lines[LINE_VERSION], err);
+}
+
+bool interpreter_learn(struct interpreter *interpreter, const char *version, const char *executable,
+                       const char *path, struct error *err)
+{
+    struct environment *environment = interpreter->environment;
+    g_auto(GStrv) folders = g_strsplit(path, "\n", -1);
+    text_set(&environment->python, executable);
+    text_set(&environment->version, version);
+    objects_free(&environment->packages);
+    for (char **folder = folders; *folder; folder++)
+        add_packages(environment, *folder);
+    return check_version(executable, "cpython", version, err);
 }
 
 enum interpreter_status interpreter_open(struct interpreter *interpreter, const char *given,
@@ -134,6 +151,7 @@ enum verdict interpreter_has(const struct interpreter *interpreter, const struct
 {
     static const char finder[] =
         "import importlib.util, sys; sys.exit(not importlib.util.find_spec(sys.argv[1]))";
+    const char *python = interpreter->executable ? interpreter->executable : "python3";
     list_foreach (name, *required) {
         if (text_equals(name, "gpu")) {
             if (machine_has_gpu())
@@ -141,14 +159,14 @@ enum verdict interpreter_has(const struct interpreter *interpreter, const struct
             error_set(err, "needs a GPU, and this machine has none");
             return VERDICT_SKIPPED;
         }
-        struct subprocess search = {.argv = WORDS(interpreter->executable, "-c", finder, name),
+        struct subprocess search = {.argv = WORDS(python, "-c", finder, name),
                                     .env = (const char *const *)variables};
         g_autofree char *question = g_strconcat("to look for the module ", name, NULL);
         AUTO(subprocess_result) result = {0};
         if (!ask(search, question, &result, err))
             return VERDICT_BROKEN;
         if (result.status != 0) {
-            error_set(err, "needs the module %s, which %s does not have", name, interpreter->executable);
+            error_set(err, "needs the module %s, which %s does not have", name, python);
             return VERDICT_SKIPPED;
         }
     }

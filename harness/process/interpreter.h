@@ -17,6 +17,11 @@ enum interpreter_status { INTERPRETER_USABLE, INTERPRETER_ABSENT, INTERPRETER_UN
 enum interpreter_status interpreter_open(struct interpreter *interpreter, const char *given,
                                          struct error *err);
 
+/* For a command, whose Python says what it is only once it runs. The texts are those of a RECORD_PYTHON.
+ * Fails for a version that is not supported. */
+bool interpreter_learn(struct interpreter *interpreter, const char *version, const char *executable,
+                       const char *path, struct error *err);
+
 /* VERDICT_PASS; or skipped, with the first of `required` (modules, or "gpu") that is missing; or broken,
  * where that could not be found out. */
 enum verdict interpreter_has(const struct interpreter *interpreter, const struct strings *required,

@@ -18,6 +18,7 @@
 bool live_open(struct live_process *process, const char *folder, const char *name)
 {
     *process = (struct live_process){.pid = log_pid_of_file(name), .path = path_join(folder, name)};
+    process->is_root = g_str_has_prefix(name, ROOT_PREFIX);
     process->fd = process->pid > 1 ? open(process->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW) : -1;
     if (process->fd < 0)
         live_close(process);
@@ -55,7 +56,9 @@ struct process_log *live_read_log(struct live_process *process)
     size_t size = process->header.log_used <= LOG_CAPACITY ? process->header.log_used : 0;
     unsigned char *bytes = g_malloc0(size);
     ssize_t got = pread(process->fd, bytes, size, offsetof(struct process_state, log));
-    return log_decode(process->pid, process->header, bytes, got > 0 ? (size_t)got : 0);
+    struct process_log *log = log_decode(process->pid, process->header, bytes, got > 0 ? (size_t)got : 0);
+    log->is_root = process->is_root;
+    return log;
 }
 
 void live_forget(struct live_process *process)

@@ -12,7 +12,7 @@ struct live_process {
     char *path;
     struct process_header header;
     struct snapshot snapshots[SNAPSHOTS_KEPT]; /* the newest first */
-    bool tracing_denied;
+    bool is_root, tracing_denied;
 };
 
 bool live_open(struct live_process *process, const char *folder, const char *name);

@@ -29,7 +29,9 @@ struct monitor {
     uint32_t stage; /* at the last progress */
     double progress_at, queued_then, child_stuck_since;
     bool ended, killed, unseen_end;
-    bool lives_on; /* to serve more trials */
+    bool has_kept_root; /* one of a command's that has nothing to tell but which Python it is */
+    bool is_orphaned;   /* the command has ended, and left its server running */
+    bool lives_on;      /* to serve more trials */
 };
 
 static void read_output(struct monitor *monitor, int rounds)
@@ -43,6 +45,8 @@ static void read_output(struct monitor *monitor, int rounds)
             standstill_end(&monitor->standstill);
         }
         g_string_append_len(monitor->tail, chunk, got);
+        if (monitor->request->drive)
+            drive_hear(monitor->request->drive, monitor->tail->str, monitor->tail->len);
         g_string_erase(monitor->tail, 0, MAX((gssize)monitor->tail->len - TAIL_BYTES, 0));
     }
 }
@@ -52,16 +56,28 @@ static void let_go(const struct monitor *monitor, struct live_process *process)
     (monitor->lives_on && proc_is_alive(process->pid) ? live_leave : live_close)(process);
 }
 
+static bool has_something_to_tell(const struct monitor *monitor, const struct process_log *log)
+{
+    bool did_work = log_first(log, RECORD_FAULT) || log_first(log, RECORD_SITE) ||
+                    log_first(log, RECORD_EXIT) || log_first(log, RECORD_REMAINS) ||
+                    log_first(log, RECORD_AUDITED);
+    return log_first(log, RECORD_CRASH) || log_first(log, RECORD_VIOLATION) ||
+           log_first(log, RECORD_FREED_STATE) || log->pid == monitor->evidence.stall.pid ||
+           (did_work && (log->is_root || monitor->request->drive)) ||
+           (log->header.is_provoked && (log_first(log, RECORD_OUTPUT) || log_first(log, RECORD_ATTRIBUTES)));
+}
+
 static void retire_child(struct monitor *monitor, size_t at)
 {
     struct trial_evidence *evidence = &monitor->evidence;
     struct process_log *log = live_read_log(&monitor->children[at]);
     evidence->limits |= log->incomplete ? LIMIT_BIT(LIMIT_RECORDS_LOST) : 0;
-    bool matters =
-        log_first(log, RECORD_CRASH) || log_first(log, RECORD_VIOLATION) ||
-        log_first(log, RECORD_FREED_STATE) || log->pid == evidence->stall.pid ||
-        (log->header.is_provoked && (log_first(log, RECORD_OUTPUT) || log_first(log, RECORD_ATTRIBUTES)));
-    if (matters)
+    evidence->limits |= log->is_root || monitor->request->drive
+                            ? log->header.limits
+                            : log->header.limits & LIMIT_BIT(LIMIT_UNKNOWN_PYTHON);
+    bool is_first_root = log->is_root && log->header.stage != STAGE_STARTING && !monitor->has_kept_root;
+    monitor->has_kept_root |= is_first_root;
+    if (is_first_root || has_something_to_tell(monitor, log))
         list_add(&evidence->processes, log);
     else
         log_free(log);
@@ -71,6 +87,8 @@ static void retire_child(struct monitor *monitor, size_t at)
 
 static bool is_known(const struct monitor *monitor, const char *name)
 {
+    if (monitor->root.path && strcmp(path_name(monitor->root.path), name) == 0)
+        return true;
     for (size_t i = 0; i < monitor->child_count; i++)
         if (strcmp(path_name(monitor->children[i].path), name) == 0)
             return true;
@@ -82,9 +100,10 @@ static void find_processes(struct monitor *monitor)
     const char *folder = monitor->request->launch->folder;
     AUTO(strings) names = folder_list(folder);
     list_foreach (name, names) {
-        if (g_str_has_prefix(name, ROOT_PREFIX) && !monitor->root.path)
+        bool is_root = g_str_has_prefix(name, ROOT_PREFIX), is_command = monitor->request->is_command;
+        if (is_root && !monitor->root.path && (!is_command || log_pid_of_file(name) == monitor->request->pid))
             live_open(&monitor->root, folder, name);
-        if (!g_str_has_prefix(name, CHILD_PREFIX) || is_known(monitor, name))
+        if (!(g_str_has_prefix(name, CHILD_PREFIX) || (is_root && is_command)) || is_known(monitor, name))
             continue;
         if (monitor->child_count == MAX_WATCHED_CHILDREN)
             monitor->evidence.limits |= LIMIT_BIT(LIMIT_WATCHED_CHILDREN);
@@ -109,6 +128,7 @@ static void end_trial(struct monitor *monitor, enum ending ending)
     kill(-monitor->request->pid, SIGKILL);
     kill(monitor->request->pid, SIGKILL);
     wake_template(monitor);
+    monitor->ended |= monitor->is_orphaned;
 }
 
 static int first_stepping_thread(const struct live_process *process)
@@ -137,13 +157,18 @@ static void end_in_stall(struct monitor *monitor, struct live_process *process, 
 }
 
 /* A child that waits for ever is often about to be killed, so it counts only while all the rest wait too. */
-static bool family_only_waits(const struct monitor *monitor)
+static bool family_only_waits(int pid)
 {
-    bool waits = process_only_waits(monitor->root.pid);
-    AUTO(numbers) children = proc_children(monitor->root.pid);
+    bool waits = process_only_waits(pid);
+    AUTO(numbers) children = proc_children(pid);
     list_foreach (child, children)
-        waits = waits && process_only_waits((int)child);
+        waits = waits && family_only_waits((int)child);
     return waits;
+}
+
+static bool may_wait_for_signal(const struct monitor *monitor)
+{
+    return monitor->request->drive && drive_is_idle(monitor->request->drive);
 }
 
 static void check_children(struct monitor *monitor)
@@ -156,10 +181,11 @@ static void check_children(struct monitor *monitor)
         live_look(&monitor->children[i], false);
         if (live_cycle(&monitor->children[i]).length)
             end_in_stall(monitor, &monitor->children[i], ENDED_IN_DEADLOCK);
-        else if (live_all_blocked(&monitor->children[i], false))
+        else if (live_all_blocked(&monitor->children[i], false) && !may_wait_for_signal(monitor))
             stuck = &monitor->children[i];
     }
-    if (!stuck || monitor->killed || (!stuck->header.is_provoked && !family_only_waits(monitor)))
+    if (!stuck || monitor->killed ||
+        (!stuck->header.is_provoked && !family_only_waits(monitor->request->pid)))
         monitor->child_stuck_since = clock_seconds();
     else if (stuck->header.is_provoked || clock_seconds() - monitor->child_stuck_since > ORPHAN_PATIENCE)
         end_in_stall(monitor, stuck, ENDED_IN_DEADLOCK);
@@ -172,7 +198,8 @@ static void check_memory(struct monitor *monitor)
     if (monitor->killed || request->debugged ||
         proc_largest_in_tree(request->launch->keeper) <= request->memory_limit)
         return;
-    if (monitor->root.path && proc_resident_bytes(monitor->root.pid) > request->memory_limit)
+    if (monitor->root.path && !monitor->is_orphaned &&
+        proc_resident_bytes(monitor->root.pid) > request->memory_limit)
         monitor->evidence.stall = live_dump(&monitor->root, 1);
     end_trial(monitor, ENDED_OVER_MEMORY_LIMIT);
 }
@@ -189,7 +216,7 @@ static bool is_out_of_time(struct monitor *monitor)
     else if (header->warmed == 1)
         limit = MAX(patience->slowness * monitor->evidence.longest_gap, patience->least);
     /* A time-out for steps is no limit on how long the imports take. */
-    if (patience->fixed > 0 && (header->stage >= STAGE_SETUP || patience->fixed > limit))
+    if (patience->fixed > 0 && (header->stage >= STAGE_SETUP || patience->fixed >= limit))
         return stalled > patience->fixed;
     if (limit <= 0 || stalled < limit / 4)
         return false;
@@ -220,14 +247,43 @@ static bool note_progress(struct monitor *monitor)
     return true;
 }
 
-/* The trial only waits for a child that gilroy has forked. */
+/* The trial only waits for a child that gilroy has forked, a command for its Python, and a server for the
+ * worker that has the request. */
 static void end_out_of_time(struct monitor *monitor)
 {
-    struct live_process *process = &monitor->root;
+    struct live_process *process = monitor->root.path && !monitor->is_orphaned ? &monitor->root : NULL;
+    int asked = monitor->request->drive ? drive_last_asked(monitor->request->drive) : 0;
+    for (struct live_process *child = monitor->children; child < monitor->children + monitor->child_count;
+         child++)
+        if ((child->header.is_provoked || child->pid == asked || !process ||
+             (child->is_root && !process->is_root && process->pid != asked)) &&
+            proc_is_alive(child->pid))
+            process = child;
+    if (process)
+        end_in_stall(monitor, process, live_all_blocked(process, true) ? ENDED_IN_DEADLOCK : ENDED_IN_HANG);
+    else
+        end_trial(monitor, ENDED_IN_HANG);
+}
+
+/* As systemd does, to every process. */
+static void terminate(const struct monitor *monitor)
+{
+    kill(-monitor->request->pid, SIGTERM);
     for (size_t i = 0; i < monitor->child_count; i++)
-        if (monitor->children[i].header.is_provoked && proc_is_alive(monitor->children[i].pid))
-            process = &monitor->children[i];
-    end_in_stall(monitor, process, live_all_blocked(process, true) ? ENDED_IN_DEADLOCK : ENDED_IN_HANG);
+        if (getpgid(monitor->children[i].pid) != monitor->request->pid &&
+            proc_is_alive(monitor->children[i].pid))
+            kill(monitor->children[i].pid, SIGTERM);
+}
+
+static void advance_server(struct monitor *monitor)
+{
+    enum drive_order order = drive_advance(monitor->request->drive);
+    if (order == DRIVE_TERMINATE)
+        terminate(monitor);
+    else if (order == DRIVE_KILL)
+        end_trial(monitor, ENDED_BY_DRIVE);
+    else if (order == DRIVE_CALL_HUNG)
+        end_out_of_time(monitor);
 }
 
 static void inspect(struct monitor *monitor)
@@ -240,19 +296,18 @@ static void inspect(struct monitor *monitor)
         check_memory(monitor);
         check_children(monitor);
     }
-    struct live_process *root = &monitor->root;
-    if (monitor->killed || (root->path && note_progress(monitor)))
+    if (monitor->request->drive && !monitor->killed)
+        advance_server(monitor);
+    struct live_process *root = monitor->root.path && !monitor->is_orphaned ? &monitor->root : NULL;
+    if (monitor->killed || (root && note_progress(monitor)))
         return;
-    if (!root->path) {
-        if (is_out_of_time(monitor))
-            end_trial(monitor, ENDED_IN_HANG);
-        return;
-    }
     /* Steps have a time limit, and a debugger stops the program on purpose. */
-    if (slow_checks && monitor->request->patience.cold <= 0 && !monitor->request->debugged)
+    if (slow_checks && monitor->request->patience.cold <= 0 && !monitor->request->debugged &&
+        !may_wait_for_signal(monitor))
         standstill_check(&monitor->standstill, root, monitor->children, monitor->child_count);
-    live_look(root, false);
-    if (live_cycle(root).length || live_all_blocked(root, false))
+    if (root)
+        live_look(root, false);
+    if (root && (live_cycle(root).length || (live_all_blocked(root, false) && !may_wait_for_signal(monitor))))
         end_in_stall(monitor, root, ENDED_IN_DEADLOCK);
     else if (is_out_of_time(monitor))
         end_out_of_time(monitor);
@@ -278,6 +333,19 @@ static void read_report(struct monitor *monitor, int socket)
         monitor->evidence.kept_flags = message.value | KEPT_ALIVE;
     if (message.type == CONTROL_READY || message.type == CONTROL_UNSAFE)
         monitor->evidence.ending = ENDED_LOADED;
+}
+
+/* A script that starts a server may end before it, as a shell does at SIGTERM. */
+static void follow_orphans(struct monitor *monitor)
+{
+    if (!monitor->request->drive || monitor->root.path || monitor->killed ||
+        !(monitor->ended || monitor->is_orphaned))
+        return;
+    AUTO(numbers) left = proc_children(monitor->request->launch->keeper);
+    monitor->is_orphaned = true;
+    monitor->ended = true;
+    list_foreach (pid, left)
+        monitor->ended &= !proc_is_alive((int)pid);
 }
 
 static void wait_a_moment(struct monitor *monitor, double seconds)
@@ -331,6 +399,8 @@ static void collect(struct monitor *monitor, uint64_t oom_kills_before)
     let_go(monitor, &monitor->root);
     while (monitor->child_count)
         retire_child(monitor, monitor->child_count - 1);
+    if (request->is_command || request->drive)
+        evidence_choose_root(evidence, evidence_root(evidence)->is_root);
     if (!monitor->killed && died_of(evidence, SIGKILL) && proc_oom_kills() > oom_kills_before)
         evidence->ending = ENDED_BY_OOM_KILLER;
     else if ((died_of(evidence, SIGTERM) || died_of(evidence, SIGKILL)) && interrupt_follows())
@@ -355,6 +425,7 @@ struct trial_evidence monitor_trial(const struct monitor_request *request)
     list_add(&monitor.evidence.processes, NULL);
     while (!monitor.ended) {
         wait_a_moment(&monitor, next_poll - clock_seconds());
+        follow_orphans(&monitor);
         if (monitor.ended || clock_seconds() < next_poll)
             continue;
         if (oom_kills == UINT64_MAX)

@@ -3,12 +3,14 @@
 #define GILROY_PROCESS_MONITOR_H
 
 #include "plan/pace.h"
-#include "process/launch.h"
+#include "process/drive.h"
 
 struct monitor_request {
     const struct launch *launch;
     int pid;
     bool forked, echo, debugged;
+    bool is_command;     /* its own process may be no Python, and several that it starts may be roots */
+    struct drive *drive; /* or NULL */
     struct patience patience;
     uint64_t memory_limit;
 };

@@ -23,6 +23,8 @@ static bool write_instructions(const struct runner *runner, const struct trial *
     struct instructions instructions = {
         .magic = PROTOCOL_MAGIC,
         .program = !trial->traits->takes_steps,
+        .command = mix->is_command,
+        .server = trial->traits->serves,
         .service = service,
         .fork_after_setup = service && sharing->best == SHARE_BY_FORK,
         .busy_threads = service && sharing->setup.threads_judged ? sharing->setup.busy_threads : UINT64_MAX,
@@ -87,8 +89,32 @@ static struct monitor_request request_for(const struct runner *runner, const str
         .launch = launch,
         .echo = trial->echo,
         .debugged = trial->debugged,
+        .is_command = trial->mix.is_command && !trial->debugged,
         .patience = pace_patience(&runner->knowledge->pace, trial, knowledge_case_count(runner->knowledge)),
         .memory_limit = trial->mix.memory_limit ? trial->mix.memory_limit : share};
+}
+
+/* Such a step may leave temporary files, which would trip the trials after it. */
+static bool cuts_steps_short(const struct trial *trial)
+{
+    return trial->traits->takes_steps && (ways[trial->way].reach == REACH_EVENT || trial_has_faults(trial));
+}
+
+/* Leaves `drive` NULL for a trial that is not to be stopped. */
+static bool open_drive(const struct runner *runner, const struct trial *trial, const struct launch *launch,
+                       char **client_variables, struct drive **drive, struct error *err)
+{
+    struct drive_request request = {trial->mix.drive,
+                                    trial->mix.ready,
+                                    client_variables,
+                                    .directory = runner->settings->checkout ? runner->settings->checkout
+                                                                            : trial->mix.directory,
+                                    .seconds = trial->time_limit,
+                                    .timeout = trial->mix.timeout,
+                                    .until_audited = trial->audit.task == AUDIT_LEAKS,
+                                    .is_guess = !trial->traits->serves,
+                                    .echo = trial->echo};
+    return !(trial->traits->serves || trial->may_serve) || (*drive = drive_open(&request, launch, err));
 }
 
 static bool run_new_process(struct runner *runner, struct launch *launch, enum service service,
@@ -103,7 +129,8 @@ static bool run_new_process(struct runner *runner, struct launch *launch, enum s
     AUTO(strings) argv = {0};
     if (trial->debugged)
         add_debugger(&argv);
-    strings_add(&argv, settings->interpreter.executable);
+    if (!trial->mix.is_command)
+        strings_add(&argv, settings->interpreter.executable);
     strings_add_all(&argv, arguments);
     g_auto(GStrv) variables = settings_variables(settings, trial, launch->folder, launch->caches);
     struct launch_request start = {.argv = argv.items,
@@ -115,11 +142,20 @@ static bool run_new_process(struct runner *runner, struct launch *launch, enum s
                                    .takes_terminal = trial->debugged || trial->echo,
                                    .is_debugger = trial->debugged};
     struct monitor_request request = request_for(runner, trial, launch);
+    g_auto(GStrv) client_variables = settings_client_variables(settings, trial);
     g_mutex_unlock(runner->lock);
-    bool started = launch_start(launch, &start, err);
+    bool sweeps = !service && cuts_steps_short(trial);
+    AUTO(strings) temporary = sweeps ? settings_list_temporary(settings) : (struct strings){0};
+    bool started = open_drive(runner, trial, launch, client_variables, &request.drive, err) &&
+                   launch_start(launch, &start, err);
     request.pid = launch->pid;
     if (started)
         *evidence = monitor_trial(&request);
+    if (request.drive)
+        evidence->served = drive_close(request.drive, started && evidence->ending == ENDED_BY_ITSELF &&
+                                                          (!evidence->status || evidence->status == SIGTERM));
+    if (sweeps)
+        settings_sweep_temporary(settings, &temporary);
     input_close(g_steal_pointer(&launch->input));
     g_mutex_lock(runner->lock);
     return started;
@@ -147,6 +183,8 @@ static bool run_served(struct runner *runner, struct launch *server, bool warm, 
     g_mutex_unlock(runner->lock);
     launch_end_strays(server);
     remove_evidence(server->folder, warm);
+    bool sweeps = !warm && cuts_steps_short(trial);
+    AUTO(strings) temporary = sweeps ? settings_list_temporary(runner->settings) : (struct strings){0};
     struct timeval limit = {.tv_sec = (time_t)FIRST_PATIENCE};
     setsockopt(server->control_socket, SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof limit);
     bool began =
@@ -160,6 +198,8 @@ static bool run_served(struct runner *runner, struct launch *server, bool warm, 
         *evidence = monitor_trial(&request);
         evidence->forked = true;
     }
+    if (sweeps)
+        settings_sweep_temporary(runner->settings, &temporary);
     g_mutex_lock(runner->lock);
     return began;
 }

@@ -55,6 +55,22 @@ bool settings_has_cached(const struct process_settings *settings)
     return has_files(settings->caches, settings->probe);
 }
 
+struct strings settings_list_temporary(const struct process_settings *settings)
+{
+    return folder_list(settings->caches);
+}
+
+void settings_sweep_temporary(const struct process_settings *settings, const struct strings *before)
+{
+    /* What is new may be another job's. */
+    AUTO(strings) names = settings->jobs > 1 ? (struct strings){0} : folder_list(settings->caches);
+    list_foreach (name, names) {
+        g_autofree char *path = path_join(settings->caches, name);
+        if (!strings_contain(before, name) && !(g_ascii_isdigit(name[0]) && !name[1]))
+            folder_remove(path);
+    }
+}
+
 /* As the trial will see it, or "". */
 static const char *variable(char **variables, const char *name)
 {
@@ -115,11 +131,33 @@ static void preload(const struct process_settings *settings, char ***variables)
                 "detect_leaks=0:abort_on_error=1:allocator_may_return_null=1:handle_segv=0", true);
 }
 
+/* An interpreter that is in no environment has nothing to activate. */
+static void put_python_first(const struct process_settings *settings, char ***variables)
+{
+    g_autofree char *folder =
+        settings->interpreter.executable ? path_folder(settings->interpreter.executable) : NULL;
+    if (folder && !g_environ_getenv(*variables, "PATH"))
+        extend_list(variables, "PATH", folder, true);
+}
+
+char **settings_client_variables(const struct process_settings *settings, const struct trial *trial)
+{
+    char **variables = g_new0(char *, 1);
+    set_all(&variables, &settings->interpreter.variables);
+    set_all(&variables, &trial->mix.env);
+    return variables;
+}
+
 char **settings_variables(const struct process_settings *settings, const struct trial *trial,
                           const char *folder, const char *caches)
 {
     char **variables = g_new0(char *, 1);
     set_all(&variables, &settings->interpreter.variables);
+    if (trial->mix.is_command)
+        put_python_first(settings, &variables);
+    /* Gilroy may itself be running beneath a command of another's. */
+    if (trial->mix.is_command)
+        set(&variables, BENEATH_VARIABLE, "%s", "");
     if (!trial->traits->has_side_effects || !*variable(variables, "PYTHONHASHSEED"))
         set(&variables, "PYTHONHASHSEED", "%" PRIu64, settings->hash_seed);
     set(&variables, "PYTHONUNBUFFERED", "1");

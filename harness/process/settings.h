@@ -26,6 +26,13 @@ bool settings_add_sanitizer(struct process_settings *settings);
 char **settings_variables(const struct process_settings *settings, const struct trial *trial,
                           const char *folder, const char *caches);
 
+/* The same for a server's client, which has the environment and is not under test. */
+char **settings_client_variables(const struct process_settings *settings, const struct trial *trial);
+
+/* The names in TMPDIR, for the second to remove all others but compilers' caches. */
+struct strings settings_list_temporary(const struct process_settings *settings);
+void settings_sweep_temporary(const struct process_settings *settings, const struct strings *before);
+
 /* Whether any trial has left a file among the caches that they share. If none has, those are as good as new.
  */
 bool settings_has_cached(const struct process_settings *settings);

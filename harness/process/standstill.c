@@ -85,12 +85,14 @@ static void describe(struct live_process *root, struct live_process *children, s
     /* Of all trials, since each of a program's would say the same. */
     static guint last_said;
     double asked = clock_seconds();
-    live_ask_where(root);
+    if (root)
+        live_ask_where(root);
     for (size_t i = 0; i < child_count; i++)
         live_ask_where(&children[i]);
     clock_sleep(ANSWER_TIME);
     g_autoptr(GString) text = g_string_new("");
-    add_threads(text, root, false, asked);
+    if (root)
+        add_threads(text, root, false, asked);
     for (size_t i = 0; i < child_count; i++)
         add_threads(text, &children[i], true, asked);
     guint hash = g_string_hash(text);
@@ -111,7 +113,7 @@ void standstill_check(struct standstill *standstill, struct live_process *root, 
     double silence = clock_seconds() - standstill->since;
     if (standstill->since > 0 && silence < ldexp(FIRST_SILENCE, standstill->looks))
         return;
-    double cpu_seconds = own_cpu_seconds(root->pid);
+    double cpu_seconds = root ? own_cpu_seconds(root->pid) : 0;
     for (size_t i = 0; i < child_count; i++)
         cpu_seconds += own_cpu_seconds(children[i].pid);
     if (standstill->since > 0 && fabs(cpu_seconds - standstill->cpu_seconds) < IDLE_SHARE * silence) {

@@ -14,6 +14,9 @@
 #define PARAMS_FILE "params.json"
 /* The first Python process to create this file is the trial; later ones are its children. */
 #define CLAIM_FILE "claimed"
+/* In place of that under a command: each Python that it starts sets this, for those that it starts in turn.
+ */
+#define BENEATH_VARIABLE "GILROY_BENEATH"
 
 /* Changes with any layout in this folder, so that a probe from another build is refused. */
 enum { PROTOCOL_MAGIC = 0x67696c03 };
@@ -27,6 +30,8 @@ struct instructions {
     bool fork_after_setup; /* unless it leaves threads of these sorts: */
     uint64_t busy_threads;
     bool program; /* watch an unchanged program, in place of running a workload */
+    bool command; /* which may be no Python itself, and may start several */
+    bool server;  /* see serving.h */
     bool guard, memory_checks, measure_memory;
     bool brief_checks;   /* fence at most MAX_STEP_FENCES blocks in a step */
     bool finalize;       /* shut the interpreter down, as a real process would */

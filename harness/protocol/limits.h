@@ -130,6 +130,12 @@
         "First calls took over %d seconds, and no thread was held at the locks that they took after that.")  \
     ROW(LIMIT_OWN_SIGINT, MAX_OWN_SIGINT_HANDLERS, 0, "signals",                                             \
         "Python code has a SIGINT handler of its own, so no KeyboardInterrupt was raised or looked for.")    \
+    ROW(LIMIT_UNKNOWN_PYTHON, MAX_UNKNOWN_PYTHONS, 0, "children",                                            \
+        "A process had a Python that lacks functions which gilroy needs, and was not watched.")              \
+    ROW(LIMIT_DIRECT_CALLS, MAX_UNPATCHED_HOSTS, 0, "the GIL",                                               \
+        "A program links Python statically, and its own calls are checked only where they allocate.")        \
+    ROW(LIMIT_SERVER_AUDIT, MAX_SERVER_AUDIT_SECONDS, 120, "leaks",                                          \
+        "Requests left memory behind, and the audit of that broke off or took over %d seconds.")             \
     ROW(LIMIT_TIME, MAX_OVERTIME, 0, NULL, NULL)
 
 #define LIMIT_NAME(limit, name, value, what, words) limit,
@@ -148,6 +154,7 @@ enum {
     MAX_DOCUMENT_TEXT = 4 << 20,
     MAX_NUMBER_LENGTH = 100,
     MAX_DAYS = 366,
+    MAX_READY_SECONDS = 300,
     MAX_CASES = 1024,
     MAX_ROLE_THREADS = 256,
     MAX_LIBRARY_NAME = 127,

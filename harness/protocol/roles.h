@@ -18,6 +18,7 @@ static const struct role_facts {
     [ROLE_OOM] = {.label = "OOM thread", .numbered = true, .helper = true},
     /* No helper, since steps wait for it. So while it can run, they are not deadlocked. */
     [ROLE_PROVOKER] = {.label = "gilroy's provoking thread"},
+    [ROLE_ATTENDANT] = {.label = "gilroy's attending thread", .helper = true},
 };
 
 #endif

@@ -22,7 +22,16 @@
 #define DUMP_SIGNAL (SIGRTMAX - 3)
 
 enum stage { STAGE_STARTING, STAGE_LOADING, STAGE_SETUP, STAGE_STEPS, STAGE_SHUTDOWN };
-enum thread_role { ROLE_LIBRARY, ROLE_MAIN, ROLE_INFERENCE, ROLE_CHURN, ROLE_OOM, ROLE_PROVOKER, ROLE_COUNT };
+enum thread_role {
+    ROLE_LIBRARY,
+    ROLE_MAIN,
+    ROLE_INFERENCE,
+    ROLE_CHURN,
+    ROLE_OOM,
+    ROLE_PROVOKER,
+    ROLE_ATTENDANT,
+    ROLE_COUNT
+};
 
 /* Waits with no time limit. */
 enum wait_kind {
@@ -158,6 +167,8 @@ enum record_type {
     RECORD_LEFT_BEHIND, /* thread, at a fork; its one frame is the function that it began in */
     RECORD_INTERRUPT,   /* where KeyboardInterrupt was raised */
     RECORD_SIGINT,      /* sigint, with the stack that last changed what becomes of one */
+    RECORD_PYTHON,      /* ; its version, its executable, and its path with a folder on each line */
+    RECORD_REMAINS,     /* remains */
     RECORD_TYPE_COUNT,
 };
 
@@ -186,7 +197,7 @@ enum memory_error {
     MEMORY_ERROR_COUNT,
 };
 /* What stands between a SIGINT and Python. */
-enum obstacle { OBSTACLE_HANDLER, OBSTACLE_IGNORED, OBSTACLE_DEFAULT, OBSTACLE_BLOCKED, OBSTACLE_COUNT };
+enum obstacle { OBSTACLE_HANDLER, OBSTACLE_IGNORED, OBSTACLE_DEFAULT, OBSTACLE_BLOCKED, OBSTACLE_CLEARED };
 /* Where a step stands towards failed allocations. */
 enum recovery { RECOVERY_UNNEEDED, RECOVERY_STRUCK, RECOVERY_LATER, RECOVERY_FINAL };
 /* An OUTPUT_EXPECTED record directly precedes its thread's OUTPUT_CHECKED one. OUTPUT_MET has the very
@@ -301,6 +312,11 @@ union payload {
     struct sigint_payload {
         uint64_t obstacle, after_steps, arrived;
     } sigint;
+    /* Of a server's requests past its warm-up: how many left a block, and the most in a row that left none.
+     * Then the largest block that was enlarged late, and how many more descriptors are open. */
+    struct remains_payload {
+        uint64_t requests, leaving, longest_gap, enlarged_bytes, descriptors;
+    } remains;
 };
 
 /* A line of a Python stack that starts so names the pytest test that was running. */

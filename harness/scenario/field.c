@@ -145,15 +145,19 @@ static bool read_names_or_paths(const struct field *field, const struct node *no
     return true;
 }
 
-static bool read_program(const struct node *node, struct strings *program)
+static bool read_program(const struct node *node, bool is_command, struct strings *program)
 {
+    if (program->count)
+        return node_fail(node, "a scenario has a program or a command, not both");
     if (node->type == NODE_SCALAR && strchr(node->text, ' '))
-        return node_fail(node, "program is a list of arguments, such as [-m, pytest, tests]");
+        return node_fail(node, is_command ? "command is a list of words, such as [uvicorn, \"app:app\"]"
+                                          : "program is a list of arguments, such as [-m, pytest, tests]");
     list_foreach (item, node_items(node)) {
         if (!node_require(item, NODE_SCALAR, "an argument"))
             return false;
         /* With no `directory`, a script that lies beside the file is meant, wherever gilroy runs. */
-        bool is_script = !program->count && item->text[0] && item->text[0] != '-';
+        bool is_script = !program->count && (is_command ? strchr(item->text, '/') != NULL
+                                                        : item->text[0] && item->text[0] != '-');
         g_autofree char *beside =
             is_script && !node_find(node->document->root, "directory") ? path_resolve(item) : NULL;
         strings_add(program, beside && path_exists(beside) ? beside : item->text);
@@ -389,7 +393,9 @@ bool field_read(struct scenario *scenario, const struct key *key, const char *na
     case KEY_PATHS:
         return read_names_or_paths(&field, node);
     case KEY_PROGRAM:
-        return read_program(node, field.member);
+    case KEY_COMMAND:
+        scenario->is_command = key->type == KEY_COMMAND;
+        return read_program(node, scenario->is_command, field.member);
     case KEY_ENVIRONMENT:
         return read_environment(node, field.member);
     case KEY_PARAMS:

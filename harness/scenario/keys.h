@@ -24,6 +24,7 @@ enum key_type {
     KEY_NAMES,
     KEY_PATHS,
     KEY_PROGRAM,
+    KEY_COMMAND,
     KEY_ENVIRONMENT,
     KEY_PARAMS,
     KEY_ORDER,

@@ -2,6 +2,7 @@
 
 #include "scenario/field.h"
 #include "scenario/parse.h"
+#include "scenario/ready.h"
 #include "scenario/value.h"
 #include "util/files.h"
 
@@ -90,9 +91,18 @@ static bool settle_fault_mode(const struct node *oom, struct scenario *scenario)
 static bool check_subject(const struct node *root, const struct scenario *scenario)
 {
     if (!scenario->workload && !scenario->program.count)
-        return node_fail(root, "a scenario needs \"workload: FILE.py\", or a \"program\"");
+        return node_fail(root, "a scenario needs \"workload: FILE.py\", or a \"program\" or \"command\"");
     if (scenario->workload && scenario->program.count)
-        return node_fail(node_find(root, "program"), "a scenario has a workload or a program, not both");
+        return node_fail(node_find(root, scenario->is_command ? "command" : "program"),
+                         "a scenario has a workload or a program, not both");
+    const char *of_server = scenario->drive ? "drive" : "ready";
+    if (scenario->workload && (scenario->drive || scenario->ready))
+        return node_fail(node_find(root, of_server), "%s is for a server, which is a program or a command",
+                         of_server);
+    AUTO(ready) ready = {0};
+    struct error why;
+    if (!ready_parse(scenario->ready, &ready, &why))
+        return node_fail(node_find(root, "ready"), "ready %s", why.message);
     if (scenario->workload && !scenario->inference_threads)
         return node_fail(node_find(node_find(root, "threads"), "inference"),
                          "threads.inference is 0, so nothing would call step()");
@@ -124,8 +134,8 @@ static bool settle_races(const struct node *root, struct scenario *scenario)
 static bool check_audit(const struct node *root, const struct scenario *scenario)
 {
     const char *key = scenario->audit ? "audit" : "fill";
-    const char *clash = scenario->program.count             ? "a program"
-                        : scenario->audit && scenario->fill ? "fill"
+    const char *clash = scenario->program.count && !(scenario->drive && scenario->audit) ? "a program"
+                        : scenario->audit && scenario->fill                              ? "fill"
                         : scenario->inference_threads + scenario->churn_threads + scenario->oom_threads > 1
                             ? "several threads"
                         : scenario->oom.mode                   ? "failed allocations"

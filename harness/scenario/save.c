@@ -33,7 +33,8 @@ static json_t *describe_texts(enum key_type type, const struct strings *texts, c
 static json_t *describe_program(const struct scenario *scenario, const char *folder)
 {
     json_t *list = describe_texts(KEY_PROGRAM, &scenario->program, folder);
-    if (scenario->program.count && !scenario->directory && path_exists(scenario->program.items[0]))
+    if (scenario->program.count && !scenario->directory && path_exists(scenario->program.items[0]) &&
+        (!scenario->is_command || strchr(scenario->program.items[0], '/')))
         json_array_set_new(list, 0, describe_path(scenario->program.items[0], folder, true));
     return list;
 }
@@ -144,7 +145,8 @@ static json_t *describe_key(const struct key *key, const struct scenario *scenar
     case KEY_PARAMS:
         return describe_texts(key->type, member, folder);
     case KEY_PROGRAM:
-        return describe_program(scenario, folder);
+    case KEY_COMMAND:
+        return scenario->is_command == (key->type == KEY_COMMAND) ? describe_program(scenario, folder) : NULL;
     case KEY_ENVIRONMENT:
         return describe_environment(member);
     case KEY_ORDER:

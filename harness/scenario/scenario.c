@@ -20,6 +20,8 @@ static const struct member scenario_members[] = {
     MEMBER(scenario, file, ANY_BYTES),
     MEMBER(scenario, workload, ANY_BYTES),
     MEMBER(scenario, program, ANY_BYTES),
+    MEMBER(scenario, drive, ANY_BYTES),
+    MEMBER(scenario, ready, ANY_BYTES),
     MEMBER(scenario, directory, ANY_BYTES),
     MEMBER(scenario, params, ANY_BYTES),
     MEMBER(scenario, order, UNSTORED),

@@ -38,6 +38,8 @@ struct scenario {
     char *file;                /* NULL where it came from the command line */
     char *workload;            /* workload; NULL for a program */
     struct strings program;    /* program: the arguments of an unchanged program, in place of a workload */
+    bool is_command;           /* command: those words, where the first is itself what runs */
+    char *drive, *ready;       /* drive and ready, either of which makes it a server; NULL */
     char *directory;           /* directory: the working directory; NULL, which means gilroy's own */
     struct strings params;     /* params: the JSON text of each case, with 17 digits for a real */
     struct numbers order;      /* order: the case numbers, from 0, that the steps go through */

@@ -11,15 +11,21 @@ static bool lacks_sanitizer(const struct trial_evidence *evidence)
                                 (broken && strstr(event_text(broken, 0), "undefined symbol: __asan")));
 }
 
-static char *why_broken(const struct trial_evidence *evidence)
+static char *why_broken(const struct trial *trial, const struct trial_evidence *evidence)
 {
     const struct process_log *log = evidence_root(evidence);
     if (log_first(log, RECORD_BROKEN))
         return g_strdup(event_text(log_first(log, RECORD_BROKEN), 0));
     if (log->header.stage != STAGE_STARTING || log_first(log, RECORD_CRASH))
         return NULL;
-    return g_strdup_printf("Python did not start with gilroy's probe inside.%s%s",
-                           *evidence->output ? " It said:\n" : "", evidence->output);
+    const char *why =
+        !trial->mix.is_command ? "Python did not start with gilroy's probe inside."
+        : evidence->limits & LIMIT_BIT(LIMIT_UNKNOWN_PYTHON)
+            ? "No Python was seen beneath the command, but for one that lacks functions which gilroy needs."
+            : "No Python was seen beneath the command. gilroy misses one in a container, one that is "
+              "started without LD_PRELOAD, and one that is linked into a static or stripped executable.";
+    bool quotes = *evidence->output && !(trial->mix.is_command && trial->echo);
+    return g_strconcat(why, quotes ? " It said:\n" : NULL, evidence->output, NULL);
 }
 
 struct observation observe_process(struct job *job, const struct trial *trial, const char *const *arguments)
@@ -42,11 +48,12 @@ struct observation observe_process(struct job *job, const struct trial *trial, c
     seen.interrupted = ran && evidence->ending == ENDED_BY_INTERRUPT;
     /* A program's one trial may be the whole run, so what it showed until then is kept. */
     if (seen.interrupted ? !is_program || !evidence->processes.count
-                         : (seen.broken = ran ? why_broken(evidence) : g_strdup(err.message)) != NULL)
+                         : (seen.broken = ran ? why_broken(trial, evidence) : g_strdup(err.message)) != NULL)
         return seen;
     const struct process_header *header = &evidence_root(evidence)->header;
     evidence->facts = (struct trial_facts){subject->name,
                                            .is_program = is_program,
+                                           .is_server = trial->traits->serves,
                                            .guard = trial->mix.guard,
                                            .audit = trial->audit,
                                            .filled = trial->fill.on,

@@ -1,8 +1,10 @@
 #include "subject/program.h"
 
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "evidence/stacks.h"
+#include "scenario/launcher.h"
 #include "subject/observe.h"
 #include "util/files.h"
 
@@ -14,10 +16,16 @@ static bool claims(const struct scenario *scenario)
     return scenario->program.count > 0;
 }
 
+const char *const *program_words(const struct scenario *scenario)
+{
+    const char *const *words = WORDS_OF(scenario->program);
+    return words + (scenario->is_command && words[1] && launcher_is_python(words[0]));
+}
+
 char *program_name(const struct scenario *scenario)
 {
-    bool is_module = scenario->program.count > 1 && text_equals(scenario->program.items[0], "-m");
-    return path_stem(scenario->program.items[is_module]);
+    const char *const *words = program_words(scenario);
+    return path_stem(words[words[1] && text_equals(words[0], "-m")]);
 }
 
 /* Whether Python had yet to reach the program, or was importing for it. */
@@ -49,21 +57,69 @@ static bool missed_the_terminal(const struct trial *trial, const struct trial_ev
            text_equals(last_line, "EOFError: EOF when reading a line");
 }
 
-struct observation program_observe(struct job *job, const struct trial *trial)
+static void learn_python(struct subject *subject, struct observation *seen)
+{
+    struct error err;
+    list_foreach (log, seen->evidence.processes) {
+        const struct event *python = log_first(log, RECORD_PYTHON);
+        if (python && !interpreter_learn(&subject->settings.interpreter, event_text(python, 0),
+                                         event_text(python, 1), event_text(python, 2), &err))
+            unchecked_add(&subject->knowledge.unchecked, "Python", "Findings may be missed, since %s.",
+                          err.message);
+        if (python)
+            return;
+    }
+}
+
+struct observation program_run(struct job *job, const struct trial *trial)
 {
     struct observation seen = observe_process(job, trial, WORDS_OF(trial->mix.program));
-    if (missed_the_terminal(trial, &seen.evidence)) {
+    struct trial_evidence *evidence = &seen.evidence;
+    learn_python(job->subject, &seen);
+    if (missed_the_terminal(trial, evidence)) {
         seen.untested = "The program asks for input, and only a run's first trial has the terminal. "
                         "Give it a file or a pipe.";
-        seen.evidence.status = 0;
+        evidence->status = 0;
     }
-    observe_findings(&seen);
-    /* A sweep means to fail each site, an import's too, and lists those that it did not get to. */
-    if (!trial->mix.oom.site && died_while_starting(&seen.evidence))
-        seen.untested =
-            "The program died of an injected failure while Python was still starting or importing. "
-            "`min_size` or `library` would spare that.";
+    /* A server's own client may be what stops it. */
+    if ((evidence->served.stopped_at > 0 || trial->traits->serves) &&
+        (evidence->status == W_EXITCODE(0, SIGTERM) || evidence->status == W_EXITCODE(128 + SIGTERM, 0)))
+        evidence->status = 0;
     return seen;
 }
 
-const struct subject_kind program_kind = {&program_traits, claims, program_name, .observe = program_observe};
+void program_judge(const struct trial *trial, struct observation *seen)
+{
+    observe_findings(seen);
+    /* A sweep means to fail each site, an import's too, and lists those that it did not get to. */
+    if (!trial->mix.oom.site && died_while_starting(&seen->evidence))
+        seen->untested =
+            "The program died of an injected failure while Python was still starting or importing. "
+            "`min_size` or `library` would spare that.";
+}
+
+struct observation program_observe(struct job *job, const struct trial *trial)
+{
+    struct observation seen = program_run(job, trial);
+    program_judge(trial, &seen);
+    return seen;
+}
+
+/* Nothing else would end a server that was given only a duration. */
+static struct observation observe(struct job *job, const struct trial *trial)
+{
+    struct trial timed = *trial;
+    timed.may_serve = trial->number == 0 && trial->time_limit > 0;
+    struct observation seen = program_observe(job, &timed);
+    struct knowledge *knowledge = &job->subject->knowledge;
+    if (seen.evidence.served.stopped_at > 0) {
+        knowledge->port = seen.evidence.served.port;
+        unchecked_add(&knowledge->unchecked, "requests",
+                      "The program was still listening on port %d when the time was up, and was stopped. "
+                      "--drive would give it a client.",
+                      knowledge->port);
+    }
+    return seen;
+}
+
+const struct subject_kind program_kind = {&program_traits, claims, program_name, .observe = observe};

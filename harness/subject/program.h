@@ -5,7 +5,13 @@
 #include "subject/subject.h"
 
 extern const struct subject_traits program_traits;
+/* Its words, but for an interpreter that is the command itself. */
+const char *const *program_words(const struct scenario *scenario);
 char *program_name(const struct scenario *scenario);
+
+/* For a program or a command: its evidence alone, then the sightings, and both. */
+struct observation program_run(struct job *job, const struct trial *trial);
+void program_judge(const struct trial *trial, struct observation *seen);
 struct observation program_observe(struct job *job, const struct trial *trial);
 
 #endif

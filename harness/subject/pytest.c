@@ -2,6 +2,7 @@
 
 #include "detect/exception.h"
 #include "process/scratch.h"
+#include "scenario/launcher.h"
 #include "subject/journal.h"
 #include "subject/program.h"
 #include "util/clock.h"
@@ -11,8 +12,23 @@ enum { PYTEST_NO_TESTS = 5 };
 
 static bool claims(const struct scenario *scenario)
 {
-    return scenario->program.count > 1 && text_equals(scenario->program.items[0], "-m") &&
-           text_equals(scenario->program.items[1], "pytest");
+    return launcher_count_pytest(scenario) > 0;
+}
+
+void pytest_add_plugin(struct trial *trial, const char *const *options, struct strings *arguments,
+                       struct strings *module_path)
+{
+    const char *const *words = WORDS_OF(trial->mix.program);
+    size_t count = launcher_count_pytest(&trial->mix);
+    for (size_t i = 0; i < count; i++)
+        strings_add(arguments, words[i]);
+    strings_add_all(arguments, WORDS("-p", "gilroy.pytest_plugin"));
+    strings_add_all(arguments, options);
+    strings_add_all(arguments, words + count);
+    strings_add_all(module_path, WORDS_OF(trial->mix.path));
+    list_add(module_path, path_of_part("python"));
+    trial->mix.program = *arguments;
+    trial->mix.path = *module_path;
 }
 
 static void add_failure(struct observation *seen, const struct test_event *failure)
@@ -117,17 +133,12 @@ static struct observation observe(struct job *job, const struct trial *trial)
     if (!folder)
         return (struct observation){.broken = g_strdup(err.message)};
     g_autofree char *journal = path_join(folder, "journal");
-    AUTO(strings) arguments = {0}, module_path = {0};
-    strings_add_all(&arguments, WORDS("-m", "pytest", "-p", "gilroy.pytest_plugin"));
-    strings_add_once(&arguments, "--gilroy-journal=%s", journal);
+    AUTO(strings) options = {0}, arguments = {0}, module_path = {0};
+    strings_add_once(&options, "--gilroy-journal=%s", journal);
     if (trial->mix.test_threads)
-        strings_add_once(&arguments, "--gilroy-threads=%d", trial->mix.test_threads);
-    strings_add_all(&arguments, WORDS_OF(trial->mix.program) + 2);
-    strings_add_all(&module_path, WORDS_OF(trial->mix.path));
-    list_add(&module_path, path_of_part("python"));
+        strings_add_once(&options, "--gilroy-threads=%d", trial->mix.test_threads);
     struct trial with_plugin = *trial;
-    with_plugin.mix.program = arguments;
-    with_plugin.mix.path = module_path;
+    pytest_add_plugin(&with_plugin, WORDS_OF(options), &arguments, &module_path);
     struct observation seen = run_until_done(job, &with_plugin, journal);
     folder_remove(folder);
     return seen;

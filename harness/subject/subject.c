@@ -7,14 +7,21 @@ enum verdict subject_open(struct subject *subject, const struct subject_kind *ki
                           const struct scenario *scenario, struct subject_options options, struct error *err)
 {
     *subject = (struct subject){kind, scenario, options, .name = kind->name(scenario)};
+    /* Two would want the same port. */
+    if (kind->traits->serves)
+        subject->options.jobs = options.jobs = 1;
     struct process_settings *settings = &subject->settings;
     *settings = (struct process_settings){
         .checkout = options.checkout, .hash_seed = hash_mix(options.seed, 0) >> 33, .jobs = options.jobs};
     g_mutex_lock(&subject->lock);
     struct trial any = trial_of_scenario(scenario, kind->traits, options.seed, 0);
     hunt_open(&subject->hunt, &any, &subject->lock);
-    const char *python = options.python ? options.python : scenario->python ? scenario->python : "python3";
-    enum interpreter_status status = interpreter_open(&settings->interpreter, python, err);
+    const char *python = options.python ? options.python : scenario->python;
+    enum interpreter_status status = INTERPRETER_USABLE;
+    if (python || !scenario->is_command)
+        status = interpreter_open(&settings->interpreter, python ? python : "python3", err);
+    else
+        settings->interpreter.environment = NEW(environment, .python = "", .version = "");
     /* A scenario's own environment may simply not have been built here. */
     if (status == INTERPRETER_ABSENT && python == scenario->python)
         return VERDICT_SKIPPED;

@@ -4,7 +4,7 @@
 #include "evidence/stacks.h"
 #include "finding/identity.h"
 
-enum { LEAK_STRETCH = 16, HALF_A_BLOCK = 500 };
+enum { LEAK_STRETCH = 16, HALF_A_BLOCK = 500, FEWEST_REQUESTS = 4 };
 #define LEAK_SECONDS 3.0
 
 /* Returns whether there was any. */
@@ -27,6 +27,10 @@ static struct observation *audit(struct inquiry *inquiry)
 {
     struct further *further = inquiry->further = g_new(struct further, 1);
     further->trial = trial_for_audit(&inquiry->trial, AUDIT_LEAKS, inquiry->trial.audit.new_threads);
+    /* Two passes make a quarter, and each quarter must have a request of the sort that leaks. */
+    if (further->trial.traits->serves)
+        further->trial.mix.steps = (int64_t)MAX(
+            inquiry->rerunner->knowledge->remains.longest_gap % INT32_MAX / 2 + 1, FEWEST_REQUESTS);
     further->seen = inquiry_rerun(inquiry, &further->trial);
     inquiry->rerunner->knowledge->audited[further->trial.audit.new_threads] = true;
     return &further->seen;
@@ -77,7 +81,8 @@ bool leak_identify(struct inquiry *inquiry)
     bool is_suspicion = inquiry->sighting->is_suspicion;
     if (inquiry->trial.audit.task == AUDIT_LEAKS)
         return true;
-    if (!inquiry->rerunner->hunt || is_audited(knowledge, inquiry->trial.audit.new_threads))
+    if (!(inquiry->rerunner->hunt || inquiry->trial.traits->serves) ||
+        is_audited(knowledge, inquiry->trial.audit.new_threads))
         return !is_suspicion && goes_on_growing(inquiry);
     const struct observation *seen = audit(inquiry);
     bool bounded = note_bounded_caches(knowledge, seen);

@@ -3,8 +3,10 @@
 #include "probe/audit/fill.h"
 #include "probe/audit/inquest.h"
 #include "probe/audit/numpy_pool.h"
+#include "probe/audit/remains.h"
 #include "probe/features/lines.h"
 #include "probe/features/origins.h"
+#include "probe/features/serving.h"
 #include "probe/races/watch.h"
 
 enum { FRAMES_IN_IMPORT = 3 };
@@ -20,12 +22,16 @@ static bool seeks_leaks(void)
 
 void audit_prepare_early(void)
 {
-    audit_on = probe.root && !instructions->service &&
-               (instructions->race.ledger || instructions->audit.task == AUDIT_LEAKS);
+    audit_on = (probe.root || serving) && !instructions->service &&
+               (instructions->race.ledger || instructions->audit.task == AUDIT_LEAKS ||
+                (serving && instructions->measure_memory));
 }
 
 void audit_prepare(void)
 {
+    /* Its imports are still to come, and would use up the Python lines that are told apart. */
+    if (serving)
+        return;
     audit_on = probe.root && (instructions->race.ledger || seeks_leaks() || instructions->fill.on);
     if (instructions->fill.watched)
         watch_prepare();
@@ -43,10 +49,10 @@ void audit_enter_thread(void)
     self.busy--;
 }
 
-/* Another thread may have had the ledger's lock. */
+/* Another thread may have had the ledger's lock. A server's workers are forked before it has any. */
 void audit_after_fork(void)
 {
-    audit_on = false;
+    audit_on &= serving && !ledger_is_locked();
 }
 
 /* Python's allocator tells of its own blocks, and passes the large ones on to malloc. */
@@ -92,6 +98,8 @@ void audit_note_block(uintptr_t start, size_t size, enum block_sort sort, size_t
     self.busy++;
     if (instructions->race.ledger)
         note_for_race(block);
+    else if (serving && !instructions->audit.task)
+        remains_note_block(block, written);
     else if (!instructions->fill.on)
         inquest_note_block(block, written);
     else if (sort <= BLOCK_OBJECT)

@@ -172,6 +172,8 @@ static void record(const struct leak *leak)
 static void find_causes(struct leak_payload files, bool files_leak)
 {
     struct leak_payload blank = files;
+    if (inquest.come_to_rest)
+        inquest.come_to_rest(inquest.runner);
     alibis_judge();
     bool any = survivors_judge(passes) || counts_next(NULL);
     struct heap_graph graph = any ? heap_graph_build(inquest.state, inquest.globals) : (struct heap_graph){0};
@@ -181,21 +183,28 @@ static void find_causes(struct leak_payload files, bool files_leak)
     bool needs_calls = files_leak;
     for (size_t i = 0; i < leaks.count; i++)
         needs_calls |= leaks.items[i].is.holding == HOLDING_UNBALANCED;
-    if (needs_calls)
+    if (needs_calls && !inquest.come_to_rest)
         calls_find_entries(counts_census());
     collect();
-    balance_find_calls(&leaks, take_pass);
+    if (!inquest.come_to_rest)
+        balance_find_calls(&leaks, take_pass);
     if (files_leak)
         open_files_find_leaks(&leaks, files, take_pass, collect);
     for (size_t i = 0; i < leaks.count; i++)
         record(&leaks.items[i]);
 }
 
+static void watch_counts(void)
+{
+    if (!inquest.come_to_rest)
+        counts_watch(inquest.state, inquest.globals);
+}
+
 void inquest_hold(struct inquest given)
 {
     inquest = given;
     self.busy++;
-    counts_watch(inquest.state, inquest.globals);
+    watch_counts();
     double began = 0;
     while (passes < WARM_PASSES) {
         began = clock_seconds();
@@ -203,7 +212,7 @@ void inquest_hold(struct inquest given)
     }
     double fitting = QUARTER_SECONDS / (clock_seconds() - began);
     uint64_t passes_in_each = (uint64_t)MAX(MIN(fitting, MOST_PASSES), FEWEST_PASSES);
-    counts_watch(inquest.state, inquest.globals);
+    watch_counts();
 
     struct leak_payload early = take_quarters(PERIOD_EARLY, passes_in_each);
     struct audited_payload audited = {.grows = survivors_count_early() +
@@ -222,5 +231,4 @@ void inquest_hold(struct inquest given)
     }
     evidence_write(RECORD_AUDITED, .as.audited = audited);
     probe.state->header.stage = STAGE_SHUTDOWN;
-    probe_exit(0);
 }

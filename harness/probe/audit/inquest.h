@@ -10,10 +10,12 @@ struct inquest {
     int64_t pass_length;
     void (*take_step)(void *runner);
     void *runner;
+    /* For a server, whose steps overlap and come from outside; else NULL. No count is followed then. */
+    void (*come_to_rest)(void *runner);
 };
 
-/* Needs the GIL. It ends the process, whose objects can no longer be freed. */
-_Noreturn void inquest_hold(struct inquest inquest);
+/* Needs the GIL. The caller must then end the process, whose objects can no longer be freed. */
+void inquest_hold(struct inquest inquest);
 /* For a block whose first `written` bytes are set. Safe in hooks. */
 void inquest_note_block(struct block block, size_t written);
 

@@ -28,6 +28,24 @@ static uintptr_t relative_to(const unsigned char *end)
     return (uintptr_t)(end + distance);
 }
 
+uintptr_t cpu_near_target(uintptr_t address)
+{
+    const unsigned char *code = (const void *)address;
+    return code[0] == 0xe8 || code[0] == 0xe9 ? relative_to(code + CPU_NEAR_CALL_SIZE) : 0;
+}
+
+void cpu_set_near_target(uintptr_t address, uintptr_t target)
+{
+    int32_t distance = (int32_t)(target - address - CPU_NEAR_CALL_SIZE);
+    memcpy((char *)address + 1, &distance, sizeof distance);
+}
+
+void cpu_write_far_jump(void *place, uintptr_t target)
+{
+    static const unsigned char through_next_word[] = {0xff, 0x25, 0, 0, 0, 0};
+    memcpy(mempcpy(place, through_next_word, sizeof through_next_word), &target, sizeof target);
+}
+
 uintptr_t cpu_direct_callee(uintptr_t return_address)
 {
     const unsigned char *end = (const unsigned char *)return_address;
@@ -175,6 +193,22 @@ uintptr_t cpu_indirect_call(uintptr_t return_address)
 void cpu_set_breakpoint(uintptr_t opcode)
 {
     (void)opcode;
+}
+
+uintptr_t cpu_near_target(uintptr_t address)
+{
+    (void)address;
+    return 0;
+}
+
+void cpu_set_near_target(uintptr_t address, uintptr_t target)
+{
+    (void)address, (void)target;
+}
+
+void cpu_write_far_jump(void *place, uintptr_t target)
+{
+    (void)place, (void)target;
 }
 
 bool cpu_is_stub(uintptr_t address)

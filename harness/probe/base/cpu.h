@@ -54,6 +54,12 @@ void cpu_set_breakpoint(uintptr_t opcode);
 uintptr_t cpu_finish_call(ucontext_t *context, uintptr_t opcode, uintptr_t return_address,
                           bool (*is_code)(uintptr_t address));
 
+enum { CPU_NEAR_CALL_SIZE = 5, CPU_FAR_JUMP_SIZE = 16 };
+/* Where a call or a jump at that address would go, if its bytes are one; else 0. */
+uintptr_t cpu_near_target(uintptr_t address);
+void cpu_set_near_target(uintptr_t address, uintptr_t target);
+void cpu_write_far_jump(void *place, uintptr_t target);
+
 /* Whether the code there is a PLT entry's. */
 bool cpu_is_stub(uintptr_t address);
 /* The general register that instructions know by this number, from 0 to 15. */

@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <locale.h>
 #include <malloc.h>
 #include <pthread.h>
 #include <semaphore.h>
@@ -15,7 +16,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <sys/time.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include "util/error.h"
@@ -39,7 +42,8 @@
     X(pthread_rwlock_rdlock) X(pthread_rwlock_wrlock) X(pthread_rwlock_unlock) X(pthread_cond_wait) \
     X(pthread_cond_timedwait) X(pthread_cond_signal) X(fopen64) X(dlclose) X(sem_wait) \
     X(sigaction) X(signal) X(sigprocmask) X(pthread_sigmask) X(pthread_mutex_trylock) \
-    X(pthread_mutex_timedlock) X(pthread_mutex_unlock) X(pthread_once) X(dlopen)
+    X(pthread_mutex_timedlock) X(pthread_mutex_unlock) X(pthread_once) X(dlopen) X(setlocale) \
+    X(accept) X(accept4) X(close) X(read) X(recv) X(recvmsg) X(writev) X(send) X(sendmsg)
 /* clang-format on */
 
 struct libc {

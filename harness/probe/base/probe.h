@@ -12,7 +12,9 @@
 struct probe {
     struct process_state *state; /* NULL where this process is not watched, and hooks only forward */
     int pid;
-    bool root;
+    bool root;          /* the trial's own process, or one of the Pythons that a command starts */
+    bool is_embedded;   /* the executable is not Python's own */
+    bool attached_late; /* the process had run for a while before it loaded or started Python */
     struct instructions instructions;
     char folder[PATH_MAX];
 };
@@ -23,6 +25,7 @@ struct probe_thread {
     int busy;            /* inside a hook, which must not be entered again */
     bool beneath_python; /* inside Python's allocator, whose blocks from malloc must stay ordinary ones */
     bool in_handler;     /* of a signal, which may have come while anyone held the loader's lock */
+    bool was_listed;     /* it has had a slot */
     int tid;
     uint16_t role, index;
     int64_t step;

@@ -1,26 +1,58 @@
 #include "probe/base/python.h"
 
+#include "probe/base/symbols.h"
 #include "util/clock.h"
 
 struct python py;
 
+static void *library = RTLD_DEFAULT;
+static struct symbols unexported;
+
+bool python_look_in(uintptr_t address)
+{
+    Dl_info file;
+    /* It stays open, since hooks go on calling into it. */
+    void *handle =
+        dladdr((void *)address, &file) ? libc()->dlopen(file.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    if (handle && libc_lookup(handle, "PyImport_Inittab")) {
+        library = handle;
+        return true;
+    }
+    struct symbols symbols = symbols_open(address);
+    if (symbols_find(&symbols, "PyImport_Inittab")) {
+        unexported = symbols;
+        return true;
+    }
+    symbols_close(&symbols);
+    if (handle)
+        libc()->dlclose(handle);
+    dlerror();
+    return false;
+}
+
+void *python_symbol(const char *name)
+{
+    return unexported.items ? symbols_find(&unexported, name) : libc_lookup(library, name);
+}
+
 bool python_resolve(void)
 {
     bool whole = true;
-#define OBJECT(name) whole &= (py.name = libc_lookup(RTLD_DEFAULT, #name)) != NULL;
+#define OBJECT(name) whole &= (py.name = python_symbol(#name)) != NULL;
 #define FUNCTION(result, name, parameters) OBJECT(name)
     PYTHON_FUNCTIONS(FUNCTION)
     PYTHON_OBJECTS(OBJECT)
-    py.type_error = libc_lookup(RTLD_DEFAULT, "PyExc_TypeError");
-    py.memory_error = libc_lookup(RTLD_DEFAULT, "PyExc_MemoryError");
-    py.frame_code = libc_lookup(RTLD_DEFAULT, "PyFrame_GetCode");
-    py.current_state = libc_lookup(RTLD_DEFAULT, "PyThreadState_GetUnchecked");
+    py.type_error = python_symbol("PyExc_TypeError");
+    py.memory_error = python_symbol("PyExc_MemoryError");
+    py.keyboard_interrupt = python_symbol("PyExc_KeyboardInterrupt");
+    py.frame_code = python_symbol("PyFrame_GetCode");
+    py.current_state = python_symbol("PyThreadState_GetUnchecked");
     if (!py.current_state)
-        py.current_state = libc_lookup(RTLD_DEFAULT, "_PyThreadState_UncheckedGet");
+        py.current_state = python_symbol("_PyThreadState_UncheckedGet");
     if (!whole || !py.type_error || !py.current_state)
         return false;
     py.minor_version = (int)strtol(py.Py_GetVersion() + strlen("3."), NULL, 10);
-    py.free_threaded = libc_lookup(RTLD_DEFAULT, "_Py_DecRefShared") != NULL;
+    py.free_threaded = python_symbol("_Py_DecRefShared") != NULL;
     return true;
 }
 

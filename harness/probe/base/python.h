@@ -57,6 +57,7 @@ enum {
     X(int, PySys_AddAuditHook, (int (*)(const char *, object *, void *), void *)) \
     X(const char *, Py_GetVersion, (void)) \
     X(int, Py_IsInitialized, (void)) \
+    X(int, Py_AddPendingCall, (int (*)(void *), void *)) \
     X(void, Py_IncRef, (object *)) \
     X(void, Py_DecRef, (object *)) \
     X(thread_state *, PyEval_SaveThread, (void)) \
@@ -143,7 +144,7 @@ struct python {
     PYTHON_OBJECTS(OBJECT)
 #undef FUNCTION
 #undef OBJECT
-    object **type_error, **memory_error;
+    object **type_error, **memory_error, **keyboard_interrupt;
     thread_state *(*current_state)(void); /* for the process up to 3.11, and for the thread after that */
     object *(*frame_code)(object *frame); /* NULL in 3.8 */
     int minor_version;
@@ -152,6 +153,10 @@ struct python {
 
 extern struct python py;
 
+/* For an interpreter that is not there for all to see: whether it is in the file that holds `address`. */
+bool python_look_in(uintptr_t address);
+/* One of its functions or variables, or NULL. */
+void *python_symbol(const char *name);
 /* False where this process is not a Python that the probe knows. */
 bool python_resolve(void);
 

@@ -5,6 +5,7 @@
 /* The main thread holds the GIL at all but the last. */
 enum moment {
     AT_PYTHON_READY, /* in every process, before the workload or the program is loaded */
+    AT_PYTHON_AGAIN, /* in place of that, in a program that has ended one interpreter and started another */
     AT_TRIAL_START,  /* in the trial itself, which may have been forked and given new instructions since */
     AT_STEPS,        /* the helpers are waiting, and the inference threads have yet to start */
     AT_STEPS_END,

@@ -1,21 +1,16 @@
 /* start.c: the probe's main: it gets control of the user's own Python, and runs the trial there. */
-#include "probe/base/loader.h"
+#include "probe/entry/attach.h"
 #include "probe/entry/features.h"
 #include "probe/entry/forks.h"
 #include "probe/entry/kept.h"
+#include "probe/entry/program.h"
 #include "probe/entry/residents.h"
-#include "probe/features/fault.h"
-#include "probe/hooks/crash.h"
-#include "probe/hooks/guard.h"
-#include "probe/hooks/threads.h"
 #include "probe/provoke/provocation.h"
 #include "probe/recording/evidence.h"
 #include "probe/roles/roles.h"
 #include "probe/workload/sources.h"
 #include "probe/workload/workload.h"
 #include "util/clock.h"
-
-static object *(*init_posix)(void);
 
 static void run_trial(bool shares_setup)
 {
@@ -63,88 +58,50 @@ static void run_workload(void)
         workload_tear_down();
 }
 
-static object *end_steps(UNUSED object *bound, UNUSED object *arguments, UNUSED object *keywords)
+static bool is_ready, is_described;
+
+void start_expect_python(void)
 {
-    features_reach(AT_STEPS_END);
-    return python_none();
+    is_ready = false;
 }
 
-/* The helpers are never joined. At shutdown the interpreter stops them, as it does daemon threads. */
-static void accompany_program(void)
+/* Python's own executable is about to run what its command line asked for. A program that embeds it says
+ * nothing of the sort, so there it is the first event of a whole interpreter, which is the import of site. */
+static bool says_ready(const char *event)
 {
-    static struct python_method at_exit = {"end_steps", end_steps, PYTHON_TAKES_KEYWORDS, NULL};
-    features_reach(AT_TRIAL_START);
-    python_without_gil(roles_start_helpers);
-    features_reach(AT_STEPS);
-    gate_arrive(&gates.steps_begun);
-    probe.state->header.steps_began = clock_seconds();
-    probe.state->header.stage = STAGE_STEPS;
-    python_discard(python_call_in("atexit", "register", "(N)", py.PyCFunction_NewEx(&at_exit, NULL, NULL)));
-    if (probe.instructions.faults.mode)
-        fault_arm(true);
+    return probe.is_embedded ? py.Py_IsInitialized()
+                             : strncmp(event, "cpython.run_", strlen("cpython.run_")) == 0;
 }
 
-/* The interpreter is whole, and about to run what its command line asked for. */
-static int on_audit_event(const char *event, object *arguments, UNUSED void *data)
+static void take_control(void)
 {
-    static bool started;
-    if (started && probe.root && !probe.instructions.program && strcmp(event, "open") == 0)
-        sources_note_open(arguments);
-    if (LIKELY(started) || strncmp(event, "cpython.run_", strlen("cpython.run_")) != 0)
-        return 0;
-    started = true;
+    if (probe.state->header.stage != STAGE_STARTING) {
+        features_reach(AT_PYTHON_AGAIN);
+        return;
+    }
     features_reach(AT_PYTHON_READY);
     probe.state->header.stage = probe.root ? STAGE_LOADING : STAGE_STEPS;
-    if (probe.root && probe.instructions.program)
-        accompany_program();
+    /* Any process of a server may be one of its workers. */
+    if (probe.instructions.server || (probe.root && probe.instructions.program))
+        program_accompany();
     else if (probe.root)
         run_workload();
+}
+
+int start_on_audit_event(const char *event, object *arguments, UNUSED void *data)
+{
+    static bool is_starting;
+    if (is_ready && probe.root && !probe.instructions.program && strcmp(event, "open") == 0)
+        sources_note_open(arguments);
+    bool begins = !is_ready && says_ready(event);
+    if (begins) {
+        is_ready = is_starting = true;
+        take_control();
+        is_starting = false;
+    }
+    /* Once site has set the path, and returned. */
+    if (probe.instructions.command && probe.root && is_ready && !is_starting && !is_described &&
+        !(begins && probe.is_embedded) && !py.PyEval_GetFrame() && !EXCHANGE(is_described, true))
+        program_describe_python();
     return 0;
-}
-
-/* An audit hook added before Python has chosen its allocator would be freed through the wrong one.
- * Every start-up imports posix, well after that choice. */
-static object *init_posix_and_hook(void)
-{
-    static bool hooked;
-    if (!hooked) {
-        py.PySys_AddAuditHook(on_audit_event, NULL);
-        guard_note_object_allocator();
-    }
-    hooked = true;
-    return init_posix();
-}
-
-__attribute__((constructor)) static void probe_start(void)
-{
-    struct builtin_module {
-        const char *name;
-        object *(*init)(void);
-    } **builtins = libc_lookup(RTLD_DEFAULT, "PyImport_Inittab");
-    const char *folder = getenv(TRIAL_VARIABLE);
-    /* Shells, compilers and pyenv's shims inherit the probe too. */
-    if (!builtins || !folder || strlen(folder) >= sizeof probe.folder || !python_resolve())
-        return;
-    memcpy(probe.folder, folder, strlen(folder));
-    if (!probe_read_instructions())
-        return;
-    int claim = probe_open(O_WRONLY | O_CREAT | O_EXCL, CLAIM_FILE);
-    probe.root = claim >= 0;
-    if (claim >= 0)
-        close(claim);
-    probe.pid = getpid();
-    evidence_open(false);
-    if (!probe.state)
-        return;
-    modules_refresh();
-    loader_find_lock();
-    threads_start();
-    crash_install();
-    pthread_atfork(NULL, NULL, forks_follow);
-    for (struct builtin_module *module = *builtins; module->name; module++) {
-        if (strcmp(module->name, "posix") == 0) {
-            init_posix = module->init;
-            module->init = init_posix_and_hook;
-        }
-    }
 }

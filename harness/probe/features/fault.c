@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "probe/features/serving.h"
 #include "probe/recording/evidence.h"
 #include "probe/recording/slots.h"
 #include "probe/recording/tally.h"
@@ -41,6 +42,12 @@ void fault_arm(bool armed)
 void fault_end(void)
 {
     STORE(faults.ended, true);
+}
+
+/* A server's workers are its children. */
+void fault_after_fork(void)
+{
+    faults.ended |= !serving;
 }
 
 void fault_forget(void)
@@ -211,7 +218,8 @@ bool fault_strikes(enum allocator allocator, size_t size, const char *function)
 {
     const struct fault_settings *settings = &probe.instructions.faults;
     if (!LOAD(faults.armed) || faults.ended || self.busy || self.immune || allocator != settings->allocator ||
-        size < settings->min_size || (settings->max_size && size > settings->max_size))
+        size < settings->min_size || (settings->max_size && size > settings->max_size) ||
+        (serving && !serving_is_driven()))
         return false;
     return strike(allocator, size, function);
 }

@@ -8,6 +8,7 @@
 void fault_arm(bool armed);
 /* No more failures in this process. */
 void fault_end(void);
+void fault_after_fork(void);
 /* Before another trial in the same process. */
 void fault_forget(void);
 /* For OOM threads. */

@@ -57,7 +57,7 @@ static int find_state_word(struct dl_phdr_info *info, UNUSED size_t size, UNUSED
 
 void gil_calibrate(void)
 {
-    if (py.free_threaded)
+    if (py.free_threaded && !probe.attached_late)
         dl_iterate_phdr(find_state_word, NULL);
     own.calibrating = own.ever_held = true;
     thread_state *state = py.PyEval_SaveThread();

@@ -10,6 +10,7 @@ static struct {
 } changes[CHANGE_COUNT];
 
 static _Thread_local uint64_t checks, aimed_at;
+static bool was_cleared;
 
 void interrupts_note_change(enum change change)
 {
@@ -35,7 +36,9 @@ void interrupts_note_change(enum change change)
 
 struct record *interrupts_record(struct sigint_payload sigint)
 {
-    enum change change = sigint.obstacle == OBSTACLE_BLOCKED ? CHANGE_MASK : CHANGE_HANDLER;
+    enum change change = sigint.obstacle == OBSTACLE_BLOCKED   ? CHANGE_MASK
+                         : sigint.obstacle == OBSTACLE_CLEARED ? CHANGE_EXCEPTION
+                                                               : CHANGE_HANDLER;
     struct stack stack = stack_of_saved(changes[change].frames, MAX_BLOCK_FRAMES);
     return evidence_write(RECORD_SIGINT, .as.sigint = sigint, .stack = &stack,
                           .python_stack = changes[change].python_stack);
@@ -49,6 +52,20 @@ void interrupts_note_check(uintptr_t caller)
     /* A check that is its function's last act may seem to come from the interpreter. */
     if ((!module || maker_of(module->path) == MAKER_LIBRARY) && ++checks == aimed_at)
         py.PyErr_SetInterrupt();
+}
+
+void interrupts_note_clearing(uintptr_t caller)
+{
+    if (LIKELY(!aimed_at) || !py.PyErr_ExceptionMatches(*py.keyboard_interrupt))
+        return;
+    const struct module *module = modules_find_loaded(caller);
+    was_cleared = module && maker_of(module->path) == MAKER_LIBRARY;
+    interrupts_note_change(CHANGE_EXCEPTION);
+}
+
+bool interrupts_was_cleared(void)
+{
+    return EXCHANGE(was_cleared, false);
 }
 
 uint64_t interrupts_aim(uint64_t number)

@@ -5,7 +5,7 @@
 
 #include "probe/base/probe.h"
 
-enum change { CHANGE_HANDLER, CHANGE_MASK, CHANGE_COUNT };
+enum change { CHANGE_HANDLER, CHANGE_MASK, CHANGE_EXCEPTION, CHANGE_COUNT };
 
 void interrupts_note_change(enum change change);
 /* Writes a RECORD_SIGINT, and returns it or NULL. */
@@ -16,6 +16,10 @@ bool interrupts_python_handles_others(void);
 
 /* For each call of PyErr_CheckSignals from an extension. */
 void interrupts_note_check(uintptr_t caller);
+/* Before each of its calls of PyErr_Clear. The second says whether that has met a KeyboardInterrupt since it
+ * was last asked. */
+void interrupts_note_clearing(uintptr_t caller);
+bool interrupts_was_cleared(void);
 /* Counts libraries' checks on this thread anew, and returns the count so far. The check of that `number`,
  * from 1, will find an interrupt. */
 uint64_t interrupts_aim(uint64_t number);

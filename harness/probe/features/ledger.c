@@ -109,6 +109,11 @@ void ledger_each(void (*visit)(const struct block *block, void *argument), void 
     unlock();
 }
 
+bool ledger_is_locked(void)
+{
+    return LOAD(locked);
+}
+
 size_t ledger_count(void)
 {
     return LOAD(count);

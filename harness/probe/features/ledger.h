@@ -22,6 +22,7 @@ struct block ledger_remove(uintptr_t start);
 struct block ledger_find(uintptr_t start);
 /* `visit` must not allocate. */
 void ledger_each(void (*visit)(const struct block *block, void *argument), void *argument);
+bool ledger_is_locked(void);
 size_t ledger_count(void);
 uint64_t ledger_bytes(void);
 

@@ -78,7 +78,7 @@ void lines_observe(void (*observer)(void))
 
 uint32_t lines_current(void)
 {
-    return LOAD(current);
+    return own.number ? own.number : LOAD(current);
 }
 
 uint64_t lines_hash(uint32_t number)

@@ -225,8 +225,12 @@ void crash_install(void)
     int flags = SA_SIGINFO | SA_ONSTACK;
     struct sigaction fatal = {.sa_sigaction = on_fatal_signal, .sa_flags = flags | SA_NODEFER};
     struct sigaction dump = {.sa_sigaction = on_dump_request, .sa_flags = flags | SA_RESTART};
+    /* A program that has a handler by now may live by it, as a Java machine does. */
+    struct sigaction old;
     for (size_t i = 0; i < COUNT_OF(fatal_signals); i++)
-        sigaction(fatal_signals[i], &fatal, NULL);
+        if (!probe.attached_late ||
+            (sigaction(fatal_signals[i], NULL, &old) == 0 && old.sa_handler == SIG_DFL))
+            sigaction(fatal_signals[i], &fatal, NULL);
     sigaction(DUMP_SIGNAL, &dump, NULL);
 }
 
@@ -236,7 +240,13 @@ static void record_exit(int status)
     if (!probe.state || getpid() != probe.pid || probe.state->header.stage == STAGE_SHUTDOWN)
         return;
     struct stack stack = stack_capture(MAX_FRAMES);
-    bool by_library = stack.count && modules_kind_at(stack.frames[0]) == MODULE_LIBRARY;
+    const struct module *caller = stack.count ? modules_find(stack.frames[0]) : NULL;
+    /* A program that embeds Python may end when it likes. The loader gives its executable no name. */
+    bool is_beneath_python = !probe.is_embedded;
+    for (size_t i = 0; i < stack.count; i++)
+        is_beneath_python |= modules_kind_at(stack.frames[i]) == MODULE_INTERPRETER;
+    bool by_library =
+        stack.count && is_beneath_python && (!caller || (caller->kind == MODULE_LIBRARY && caller->given[0]));
     if (probe.root && (by_library || !probe.instructions.program)) {
         evidence_write(RECORD_EXIT, .as.exit.status = (uint64_t)status, .stack = &stack, .with_python = true);
         record_output_once();

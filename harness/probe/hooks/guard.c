@@ -226,6 +226,12 @@ static bool is_still_hooked(int domain, void *(*hook)(void *, size_t))
     return LOAD(slow_path_taken);
 }
 
+void guard_renew(void)
+{
+    hooked = hooked && is_still_hooked(PYTHON_DOMAIN_OBJECT, objects_malloc);
+    guard_install();
+}
+
 void guard_verify(void)
 {
     if (hooked && !(is_still_hooked(PYTHON_DOMAIN_MEM, mem_malloc) &&

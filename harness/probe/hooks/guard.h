@@ -7,6 +7,8 @@
 /* Installs what the instructions ask for and is not there yet. Needs the GIL, and no other thread running
  * Python: swapping allocators later races with their callers. */
 void guard_install(void);
+/* A new interpreter may have put its own allocators back. */
+void guard_renew(void);
 /* Says so if something has since put another allocator in its place. Needs the GIL. */
 void guard_verify(void);
 

@@ -1,6 +1,7 @@
 #include "probe/hooks/redirect.h"
 
 #include "probe/base/cpu.h"
+#include "probe/base/python.h"
 #include "probe/hooks/device.h"
 #include "probe/hooks/native_locks.h"
 #include "probe/hooks/signals.h"
@@ -24,7 +25,7 @@ static void *find_hook(const struct hook *hooks, const char *name)
         if (strcmp(hook->name, name) != 0)
             continue;
         if (!*hook->real)
-            *hook->real = libc_lookup(RTLD_DEFAULT, hook->real_name ? hook->real_name : name);
+            *hook->real = python_symbol(hook->real_name ? hook->real_name : name);
         return *hook->real ? hook->function : NULL;
     }
     return NULL;
@@ -71,16 +72,32 @@ static void *find_guard_hook(const struct image *image, const char *name)
     return NULL;
 }
 
+/* The last is the guard's. */
+static const struct hook *const python_hooks[] = {thread_state_hooks, lock_hooks, signal_hooks, api_hooks};
+
+static size_t count_python_tables(void)
+{
+    return COUNT_OF(python_hooks) - !probe.instructions.guard;
+}
+
+void redirect_each_python_hook(void (*visit)(const char *name, void *hook))
+{
+    for (size_t i = 0; i < count_python_tables(); i++)
+        for (const struct hook *hook = python_hooks[i]; hook->name; hook++)
+            if (find_hook(hook, hook->name))
+                visit(hook->name, hook->function);
+}
+
 static void *hook_for(const struct image *image, const char *name)
 {
     if (name[0] == '_' && name[1] == '_')
         return find_guard_hook(image, name);
     if (name[name[0] == '_'] != 'P')
         return device_hook_for(name, NULL);
-    void *hook = find_hook(thread_state_hooks, name);
-    hook = hook ? hook : find_hook(lock_hooks, name);
-    hook = hook ? hook : find_hook(signal_hooks, name);
-    return hook || !probe.instructions.guard ? hook : find_hook(api_hooks, name);
+    void *hook = NULL;
+    for (size_t i = 0; !hook && i < count_python_tables(); i++)
+        hook = find_hook(python_hooks[i], name);
+    return hook;
 }
 
 static void patch_table(const struct image *image, ElfW(Sxword) table_tag, ElfW(Sxword) size_tag, size_t skip)
@@ -92,7 +109,9 @@ static void patch_table(const struct image *image, ElfW(Sxword) table_tag, ElfW(
     for (size_t i = skip; i < count; i++) {
         const ElfW(Sym) *symbol = &symbols[ELF64_R_SYM(table[i].r_info)];
         unsigned type = ELF64_R_TYPE(table[i].r_info);
-        if ((type != CPU_JUMP_SLOT && type != CPU_GLOB_DAT) || symbol->st_shndx != SHN_UNDEF)
+        /* With a value, an executable's own entry is the function's address for all, the hook included. */
+        if ((type != CPU_JUMP_SLOT && type != CPU_GLOB_DAT) || symbol->st_shndx != SHN_UNDEF ||
+            symbol->st_value)
             continue;
         void *hook = hook_for(image, names + symbol->st_name);
         if (hook)

@@ -7,6 +7,9 @@
  * does with an extension's init function. */
 void redirect_start(void);
 
+/* Calls `visit` with each function of the C API that this trial hooks. */
+void redirect_each_python_hook(void (*visit)(const char *name, void *hook));
+
 /* The function that a call of dlsym goes on to. */
 void *dlsym_choose(void *handle, const char *name);
 

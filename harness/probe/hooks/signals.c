@@ -70,7 +70,14 @@ static int hook_check_signals(void)
     return py.PyErr_CheckSignals();
 }
 
+static void hook_clear(void)
+{
+    interrupts_note_clearing(CALLER);
+    py.PyErr_Clear();
+}
+
 const struct hook signal_hooks[] = {
+    {"PyErr_Clear", hook_clear, (void **)&py.PyErr_Clear, NULL},
     {"PyErr_CheckSignals", hook_check_signals, (void **)&py.PyErr_CheckSignals, NULL},
     {0},
 };

@@ -53,7 +53,7 @@ static void enter_thread(void)
 void threads_start(void)
 {
     pthread_key_create(&exit_key, leave_thread);
-    self.role = ROLE_MAIN;
+    self.role = slots_own_id() == probe.pid ? ROLE_MAIN : ROLE_LIBRARY;
     enter_thread();
 }
 

@@ -12,10 +12,13 @@ enum { LARGEST_THRESHOLD = 10, GENERATIONS = 3 };
 #define QUICK_COLLECTION 500e-6
 #define COLLECTIONS_TO_SPREAD 32.0
 #define LONGEST_FINALISER 100e-6
+/* The other collection may be waiting for this thread. */
+#define COLLECTORS_PATIENCE 0.1
 
 static struct {
-    object *gc, *litter_type, *callback, *usual_thresholds;
+    object *gc, *litter_type, *callback, *usual_thresholds, *usual_collect;
     uint32_t is_over, players_done, calls;
+    int collector;                    /* the thread that is in a collection, or 0 */
     object *handed[MAX_ROLE_THREADS]; /* each thread's last frame, until it has been dropped */
     uint32_t dropped[MAX_ROLE_THREADS];
 } shared;
@@ -68,6 +71,7 @@ static void choose_threshold(void)
 static object *on_collection(UNUSED object *bound, object *arguments, UNUSED object *keywords)
 {
     OWNED_TEXT char *phase = python_text(py.PySequence_GetItem(arguments, 0));
+    STORE(shared.collector, strcmp(phase, "start") == 0 ? self.tid : 0);
     if (strcmp(phase, "start") == 0 && is_provoking()) {
         struct stack stack = stack_capture(MAX_FRAMES);
         own.running =
@@ -83,11 +87,23 @@ static object *on_collection(UNUSED object *bound, object *arguments, UNUSED obj
     return python_none();
 }
 
+/* gc.collect does nothing while another thread is collecting, and the step may be counting on it. */
+static object *collect_in_turn(UNUSED object *bound, object *arguments, object *keywords)
+{
+    double until = clock_seconds() + COLLECTORS_PATIENCE;
+    while (LOAD(shared.collector) && LOAD(shared.collector) != self.tid && clock_seconds() < until)
+        python_sleep(LONGEST_FINALISER);
+    return py.PyObject_Call(shared.usual_collect, arguments, keywords);
+}
+
 static void begin(void)
 {
     static struct python_method finaliser = {"finalise", finalise_litter, PYTHON_TAKES_KEYWORDS, NULL},
-                                callback = {"on_collection", on_collection, PYTHON_TAKES_KEYWORDS, NULL};
+                                callback = {"on_collection", on_collection, PYTHON_TAKES_KEYWORDS, NULL},
+                                in_turn = {"collect", collect_in_turn, PYTHON_TAKES_KEYWORDS, NULL};
     shared = (__typeof__(shared)){.gc = required(py.PyImport_ImportModule("gc"))};
+    shared.usual_collect = required(python_attribute(shared.gc, "collect"));
+    python_set(shared.gc, "collect", py.PyCFunction_NewEx(&in_turn, NULL, NULL));
     OWNED object *finalise = required(py.PyCFunction_NewEx(&finaliser, NULL, NULL));
     shared.litter_type =
         required(python_call_in("builtins", "type", "(s(){sO})", "Litter", "__del__", finalise));
@@ -114,7 +130,7 @@ static void before_step(UNUSED int thread, int64_t iteration)
     choose_threshold();
     if (random_below(&self.random, 4) == 0)
         call_provoker();
-    if (iteration == 0 || random_below(&self.random, 4) == 0)
+    if (probe.instructions.way == WAY_GC_ELSEWHERE && (iteration == 0 || random_below(&self.random, 2) == 0))
         py.PyEval_SetTrace(keep_frame, NULL);
 }
 
@@ -180,6 +196,7 @@ static void end(void)
 {
     OWNED object *callbacks = required(python_attribute(shared.gc, "callbacks"));
     python_discard(python_call(callbacks, "remove", "(O)", shared.callback));
+    python_set(shared.gc, "collect", python_build("O", shared.usual_collect));
     python_discard(python_call_with(shared.gc, "set_threshold", shared.usual_thresholds, NULL));
 }
 

@@ -20,13 +20,15 @@
 #define WORKERS_LAG 2e-3
 #define SPINNERS_PATIENCE 0.05
 #define MEETING_SECONDS 0.05
+#define SURVEY_SECONDS 0.1
 #define LONGEST_SEARCH 30.0
-enum { ROUNDS_ALONE = 4, NUDGES_PER_STRIDE = 8, CHANCES = 2 };
+enum { ROUNDS_ALONE = 4, NUDGES_PER_STRIDE = 8, CHANCES = 2, SPARE_POINTS = 64, MOST_SURVEY_PASSES = 8 };
 
 static struct {
     uint32_t dismissed, ready;
     double pass_seconds, deadline;
-    uint64_t pass_points;
+    uint64_t pass_points; /* the most that one has had */
+    uint64_t passes;      /* of the survey; an edge may come only once in so many */
     struct stops_payload stops;
     bool waits_when_calm; /* so a wait need not mean that another lane is in the way */
 } search;
@@ -143,12 +145,16 @@ static bool is_stuck(const struct lane *lane, double still_for)
 /* Until the lane gets no further, or someone takes `stop`, which may be NULL. */
 static enum sight watch(const struct lane *lane, const struct stop *stop)
 {
-    uint64_t points = NEVER;
+    uint64_t points = NEVER, first_points = LOAD(lane->points);
     for (double since = 0;; clock_sleep(GLANCE)) {
         if (is_taken(stop))
             return SIGHT_STOPPED;
         if (LOAD(lane->resting) || is_idle(lane))
             return is_idle(lane) ? SIGHT_IDLE : SIGHT_RESTING;
+        /* One that tries a lock again and again passes points, and gets no further. */
+        if (LOAD(lane->points) > first_points + 2 * search.pass_points + SPARE_POINTS ||
+            clock_seconds() > search.deadline + SPINNERS_PATIENCE)
+            return SIGHT_STUCK;
         if (LOAD(lane->points) != points) {
             points = LOAD(lane->points);
             since = clock_seconds();
@@ -190,15 +196,16 @@ static bool worker_comes(const struct stop *stop)
 
 /* Has the first lane take steps until some thread is at its stop. `other` rests, perhaps with a lock that no
  * hook sees, and is then moved on a little. It may be NULL. */
-static bool drive_to_stop(const struct edge *edge, struct lane *other)
+static bool drive_to_stop(const struct lock_cycle *cycle, struct lane *other)
 {
+    const struct edge *edge = cycle->edges[0];
     const struct stop *stop = &traffic.stops[0];
     for (uint64_t nudges = 0, passes = 0; is_in_time();) {
         enum sight sight = watch(driver, stop);
         if (sight == SIGHT_STOPPED ||
             (sight == SIGHT_IDLE && passes && edge->by_library && worker_comes(stop)))
             return true;
-        if (sight == SIGHT_IDLE && passes++)
+        if (sight == SIGHT_IDLE && passes++ >= (cycle->length > 1 ? search.passes : 1))
             return false;
         if (sight == SIGHT_IDLE) {
             order_pass(driver);
@@ -225,7 +232,7 @@ static bool take_round(const struct lock_cycle *cycle, size_t last)
 {
     struct lane *sweeper = &traffic.lanes[last];
     arm(&traffic.stops[0], cycle->edges[0], cycle->length > 1);
-    if (!drive_to_stop(cycle->edges[0], sweeper))
+    if (!drive_to_stop(cycle, sweeper))
         return false;
     for (size_t i = 1; i < last; i++) {
         arm(&traffic.stops[i], cycle->edges[i], true);
@@ -265,7 +272,7 @@ static void force_alone(const struct lock_cycle *cycle)
         has_library |= cycle->edges[i]->by_library;
     for (int round = 0; has_library && round < ROUNDS_ALONE; round++) {
         arm(&traffic.stops[0], cycle->edges[0], false);
-        if (!drive_to_stop(cycle->edges[0], NULL))
+        if (!drive_to_stop(cycle, NULL))
             break;
         if (is_idle(driver))
             order_pass(driver);
@@ -295,8 +302,12 @@ static bool try_briefly(const struct lock_cycle *cycle)
     /* One that is fairly tried, and does not close, has some outer lock that no hook sees. */
     if (cycle->length > 1 && (!has_lanes || !all_recur(cycle)) && cycle_is_of_lasting_locks(cycle))
         cycle_record(cycle);
-    if (!has_lanes || !cycle->edges[0]->recurs || !force(cycle, 0, false))
+    if (!has_lanes || !cycle->edges[0]->recurs)
         return false;
+    /* Each try takes the other lanes on to their next pass, which may be the one that has their edge. */
+    for (uint64_t tries = cycle->length > 1 && all_recur(cycle) ? search.passes : 1; !force(cycle, 0, false);)
+        if (--tries == 0 || !is_in_time())
+            return false;
     for (int i = 0; i < CHANCES && cycle->length == 1; i++)
         force(cycle, random_below(&self.random, search.pass_points), false);
     return true;
@@ -349,7 +360,7 @@ static void time_calm_pass(struct lane *lane)
     double began = clock_seconds();
     take_calm_pass(lane);
     search.pass_seconds = clock_seconds() - began;
-    search.pass_points = lane->points;
+    search.pass_points = MAX(search.pass_points, lane->points);
 }
 
 static void survey_and_try(void)
@@ -358,8 +369,12 @@ static void survey_and_try(void)
     uint32_t waits = driver->slot->wait_number;
     time_calm_pass(driver);
     search.waits_when_calm = driver->slot->wait_number != waits;
-    /* Steps may differ by their thread, and a library's own may lag. */
+    /* Steps may differ by their thread and by their number, and a library's own may lag. */
     time_calm_pass(&traffic.lanes[1 % traffic.lane_count]);
+    for (search.passes = 1;
+         search.passes < MOST_SURVEY_PASSES && (double)search.passes * search.pass_seconds < SURVEY_SECONDS;
+         search.passes++)
+        take_calm_pass(driver);
     clock_sleep(WORKERS_LAG);
     edges_close();
     size_t count;

@@ -16,7 +16,7 @@ enum { MOST_STRIKES = 64, LEAST_STRIKES = 4 };
 #define GLANCE 1e-3
 
 static struct {
-    object *handler, *interrupt_type;
+    object *handler;
     pthread_t main_thread;
     bool is_fit, is_armed, has_arrived;
     uint32_t wanted, sent, strikes_over;
@@ -38,6 +38,8 @@ static object *on_interrupt(UNUSED object *bound, UNUSED object *arguments, UNUS
 {
     static struct series series;
     shared.has_arrived = true;
+    /* A library that cleared the last one has sent it again. */
+    interrupts_was_cleared();
     if (!shared.is_armed || self.immune || self.busy)
         return python_none();
     struct stack stack = stack_capture(MAX_FRAMES);
@@ -48,7 +50,7 @@ static object *on_interrupt(UNUSED object *bound, UNUSED object *arguments, UNUS
     }
     shared.is_armed = false;
     evidence_write(RECORD_INTERRUPT, .stack = &stack, .with_python = true, .series = &series);
-    return py.PyErr_Format(shared.interrupt_type, "");
+    return py.PyErr_Format(*py.keyboard_interrupt, "");
 }
 
 static bool handler_is(object *handler)
@@ -93,7 +95,6 @@ static void begin(void)
 {
     static struct python_method handler = {"on_interrupt", on_interrupt, PYTHON_TAKES_KEYWORDS, NULL};
     OWNED object *module = required(py.PyImport_ImportModule("_signal"));
-    OWNED object *builtins = required(py.PyImport_ImportModule("builtins"));
     OWNED object *usual = required(python_attribute(module, "default_int_handler"));
     if (!handler_is(usual)) {
         probe_note_limit(LIMIT_OWN_SIGINT);
@@ -101,7 +102,6 @@ static void begin(void)
     }
     shared.main_thread = pthread_self();
     shared.handler = required(py.PyCFunction_NewEx(&handler, NULL, NULL));
-    shared.interrupt_type = required(python_attribute(builtins, "KeyboardInterrupt"));
     /* A library's own handler must stay in front. */
     struct sigaction action;
     self.busy++;
@@ -160,6 +160,7 @@ static void strike(const struct player *player)
         uint64_t checks = interrupts_aim(0);
         if (at_checks && !checks)
             return;
+        uint32_t raised = exception_count();
         workload_mute(shared.is_armed = true);
         if (at_checks && (!instructions->is_control || strikes < MOST_STRIKES / 2))
             strike_at_check(player, checks, strikes);
@@ -169,6 +170,8 @@ static void strike(const struct player *player)
         interrupts_aim(0);
         if (py.PyErr_CheckSignals() != 0)
             py.PyErr_Clear();
+        if (interrupts_was_cleared() && exception_count() == raised)
+            interrupts_record((struct sigint_payload){.obstacle = OBSTACLE_CLEARED});
         workload_mute(false);
     }
 }

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "probe/base/python.h"
+#include "probe/base/symbols.h"
 #include "protocol/modules.h"
 #include "util/seeds.h"
 
@@ -35,7 +36,8 @@ static enum module_kind classify(const struct module *module)
 {
     if (holds(module, (uintptr_t)modules_refresh))
         return MODULE_PROBE;
-    if (holds(module, (uintptr_t)py.PyEval_SaveThread) || holds(module, getauxval(AT_ENTRY)))
+    if (holds(module, (uintptr_t)py.PyEval_SaveThread) ||
+        (!probe.is_embedded && holds(module, getauxval(AT_ENTRY))))
         return MODULE_INTERPRETER;
     if (module->base == getauxval(AT_BASE))
         return MODULE_LOADER;
@@ -143,6 +145,38 @@ void modules_refresh(void)
     STORE(changes_seen, walk.changes);
 }
 
+static void add_host_range(uintptr_t start, uintptr_t end)
+{
+    const struct module *whole = modules_find_loaded((uintptr_t)py.PyEval_SaveThread);
+    if (!probe_within(count_entries() + 1, MAX_MODULES, LIMIT_MODULES))
+        return;
+    uint32_t index = ADD(module_count, 1) - 1;
+    modules[index] = (struct module){whole->base,
+                                     start,
+                                     end,
+                                     .path = whole->path,
+                                     .name = whole->name,
+                                     .given = whole->given,
+                                     .name_hash = whole->name_hash,
+                                     .kind = MODULE_LIBRARY,
+                                     .index = index};
+    /* No walk meets it, and the file is never unloaded. */
+    STORE(modules[index].stamp, UINT64_MAX);
+}
+
+void modules_split_host(void)
+{
+    const struct module *whole = modules_next(NULL);
+    while (whole && !holds(whole, (uintptr_t)py.PyEval_SaveThread))
+        whole = modules_next(whole);
+    if (!whole || strncmp(whole->name, "libpython", strlen("libpython")) == 0)
+        return;
+    modules[whole->index].is_split = true;
+    struct symbols symbols = symbols_open((uintptr_t)py.PyEval_SaveThread);
+    symbols_each_host_range(&symbols, add_host_range);
+    symbols_close(&symbols);
+}
+
 /* This is the list that debuggers read. A library's first page holds its headers. */
 void modules_refresh_unlocked(UNUSED void *argument)
 {
@@ -173,7 +207,7 @@ const struct module *modules_find_loaded(uintptr_t address)
     /* The last answer for each stretch of addresses, since stacks keep to a few files among hundreds. */
     static const struct module *hints[1024];
     const struct module **hint = &hints[(address >> 14) % COUNT_OF(hints)], *known = LOAD(*hint);
-    if (known && holds(known, address) && is_loaded(known))
+    if (known && holds(known, address) && is_loaded(known) && !known->is_split)
         return known;
     for (uint32_t i = count_entries(); i-- > 0;) {
         if (holds(&modules[i], address) && is_loaded(&modules[i])) {

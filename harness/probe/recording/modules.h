@@ -17,10 +17,13 @@ struct module {
     uint64_t name_hash;
     enum module_kind kind;
     uint32_t index;
+    bool is_split; /* it holds the interpreter, and later entries stand for its other code */
 };
 
 /* Does nothing in a signal handler. */
 void modules_refresh(void);
+/* Where the interpreter is linked into a file with other code, makes libraries of that code. */
+void modules_split_host(void);
 /* For a signal handler, under stack_protect: another thread may be changing what it reads. */
 void modules_refresh_unlocked(void *argument);
 

@@ -14,6 +14,11 @@ int slots_own_id(void)
 
 struct thread_slot *slots_own(void)
 {
+    /* It was running before the probe was. */
+    if (!self.slot && probe.attached_late && probe.state && !self.was_listed) {
+        self.role = slots_own_id() == probe.pid ? ROLE_MAIN : self.role;
+        slots_claim();
+    }
     return self.slot ? self.slot : &unlisted_slot;
 }
 
@@ -21,6 +26,7 @@ void slots_claim(void)
 {
     struct process_header *header = &probe.state->header;
     self.slot = NULL;
+    self.was_listed = true;
     for (uint32_t i = 0; i < MAX_SLOTS && !self.slot; i++) {
         struct thread_slot *slot = &probe.state->slots[i];
         if (LOAD(slot->tid) || !SWAP_IF(slot->tid, 0, slots_own_id()))

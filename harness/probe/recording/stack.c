@@ -7,9 +7,6 @@
 #include "util/clock.h"
 #include "util/seeds.h"
 
-/* faulthandler is told to write here. No such descriptor exists: `write` below collects the text, so it
- * arrives even after the program has closed every file. */
-enum { PYTHON_STACK_DESCRIPTOR = 0x7ffffff0 };
 #define ALL_THREADS_SIGNAL (DUMP_SIGNAL - 1)
 
 #define TURN_PATIENCE 0.2
@@ -105,10 +102,8 @@ uint64_t stack_hash(const struct stack *stack)
     return hash;
 }
 
-INTERPOSER ssize_t write(int fd, const void *data, size_t size)
+ssize_t stack_collect(const void *data, size_t size)
 {
-    if (LIKELY(fd != PYTHON_STACK_DESCRIPTOR))
-        return libc()->write(fd, data, size);
     if (collected.text && collected.used + size < collected.capacity) {
         memcpy(collected.text + collected.used, data, size);
         collected.used += size;

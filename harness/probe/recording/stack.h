@@ -30,4 +30,9 @@ void stack_python_of_all(char *text, size_t capacity);
 /* Runs `action`, which is abandoned if it touches bad memory. */
 void stack_protect(void (*action)(void *), void *argument);
 
+/* faulthandler is told to write here. No such descriptor exists: the hook on `write` passes the text on, so
+ * it arrives even after the program has closed every file. */
+enum { PYTHON_STACK_DESCRIPTOR = 0x7ffffff0 };
+ssize_t stack_collect(const void *data, size_t size);
+
 #endif

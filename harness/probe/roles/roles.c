@@ -9,13 +9,11 @@
 #include "protocol/roles.h"
 #include "util/seeds.h"
 
-extern const struct role inference_role, churn_role, oom_role, provoker_role;
+extern const struct role inference_role, churn_role, oom_role, provoker_role, attendant_role;
 
 static const struct role *const table[ROLE_COUNT] = {
-    [ROLE_INFERENCE] = &inference_role,
-    [ROLE_CHURN] = &churn_role,
-    [ROLE_OOM] = &oom_role,
-    [ROLE_PROVOKER] = &provoker_role,
+    [ROLE_INFERENCE] = &inference_role, [ROLE_CHURN] = &churn_role,         [ROLE_OOM] = &oom_role,
+    [ROLE_PROVOKER] = &provoker_role,   [ROLE_ATTENDANT] = &attendant_role,
 };
 
 static struct worker workers[ROLE_COUNT][MAX_ROLE_THREADS];
@@ -72,6 +70,13 @@ static void start_threads(enum thread_role role, int first)
     }
 }
 
+void roles_start_late(enum thread_role role)
+{
+    /* A forked child has none of its parent's. */
+    started[role] = 0;
+    start_threads(role, 0);
+}
+
 static void join_threads(enum thread_role role)
 {
     for (int i = 0; i < started[role]; i++)
@@ -89,7 +94,7 @@ int roles_helper_count(void)
 void roles_start_helpers(void)
 {
     for (enum thread_role role = 0; role < ROLE_COUNT; role++)
-        if (roles[role].helper)
+        if (roles[role].helper && (probe.root || role != ROLE_CHURN))
             start_threads(role, 0);
     gate_await(&gates.helper_ready, roles_helper_count());
 }

@@ -28,6 +28,9 @@ void role_await_steps(const struct worker *worker);
 /* How many helpers this process has. */
 int roles_helper_count(void);
 
+/* From any thread, for a helper that is wanted only now. */
+void roles_start_late(enum thread_role role);
+
 /* The rest are for the main thread. */
 
 /* Without the GIL. Returns once each helper has its thread state. They then wait for the steps to begin. */

@@ -6,6 +6,12 @@
 
 static struct tally seen[MAX_SEEN];
 static bool is_muted;
+static uint32_t raised;
+
+uint32_t exception_count(void)
+{
+    return LOAD(raised);
+}
 
 void exception_mute(bool muted)
 {
@@ -99,6 +105,7 @@ void exception_record(const struct step *step)
     self.busy++;
     struct python_exception exception = take();
     self.busy--;
+    ADD(raised, 1);
     record(exception,
            (struct given_payload){.case_number = step->case_number, .recovery = fault_recovery(step)}, "",
            false);

@@ -10,6 +10,8 @@ void exception_record(const struct step *step);
 void exception_record_uncaught(object *value, const char *origin, bool ignored);
 /* While that is on, neither records anything. */
 void exception_mute(bool muted);
+/* How many steps have raised, muted or not. */
+uint32_t exception_count(void);
 /* Passes on the result of a call. Where that is NULL, gives up, with the traceback as the reason. */
 object *required(object *result);
 

@@ -174,6 +174,20 @@ def test_order_that_cannot_deadlock_is_silent(ordered, lines):
     assert run.scenario["unchecked"] == []
 
 
+def test_thread_that_polls_for_a_held_lock_is_not_left_to_hang(ordered):
+    lines = (
+        "while not lock.acquire(blocking=False): time.sleep(0.001)",
+        "without_gil('m0')",
+        "lock.release()",
+    )
+    ordered(*lines, prelude="import threading, time; lock = threading.RLock()", trials=1).assert_clean()
+
+
+@pytest.mark.parametrize("period", [2, 3])
+def test_orders_of_different_steps_are_forced(ordered, period):
+    forced(ordered(f"insert() if ctx.iteration % {period} else evict()", trials=1))
+
+
 def test_order_of_a_first_call_alone_is_minor(ordered):
     run = ordered(
         "if next(calls) == 0: evict()",

@@ -123,10 +123,10 @@ def test_every_way_runs_under_each_host(provoke, host):
     fork = "fork" if host == "python" else "fork-after"
     everything = ["locks", "first-calls", "gc", fork, "signals", "shutdown"]
     run = provoke(
-        everything, "ctx.output('sum', sums_in_scratch())", mended=True, host=host, trials=10, steps=20
+        everything, "ctx.output('sum', sums_in_scratch())", mended=True, host=host, trials=11, steps=20
     )
     run.assert_clean()
-    assert (run.scenario["clean_trials"], run.scenario["unchecked"]) == (10, [])
+    assert (run.scenario["clean_trials"], run.scenario["unchecked"]) == (11, [])
 
 
 @pytest.mark.parametrize(("part", "line"), [("fork", "updates_registry()"), ("shutdown", "reads_weights()")])
@@ -187,6 +187,47 @@ def test_child_that_spins_is_the_hang(provoke):
 def test_python_code_that_an_interrupt_harms_is_not_reported(provoke, lines):
     prelude = "import threading; lock, held = threading.Lock(), []"
     provoke("signals", *lines, prelude=prelude, mended=True, single_threaded=True).assert_clean()
+
+
+def test_interrupt_between_a_librarys_calls_is_not_its_fault(provoke):
+    lines = ("takes_lock()", "sum(n for n in range(500))", "releases_lock()")
+    provoke("signals-anywhere", *lines, single_threaded=True).assert_clean()
+
+
+def test_interrupt_that_a_library_clears_is_minor(provoke):
+    finding = provoke("signals-checks", "swallows_interrupt()", trials=1).only("lost-signal")
+    assert finding["minor"] and finding["title"].startswith("swallows_interrupt clears a KeyboardInterrupt")
+    provoke("signals-checks", "swallows_interrupt()", mended=True, trials=1).assert_clean()
+    caught = ("try: sums_in_scratch()", "except KeyboardInterrupt: pass")
+    provoke("signals-checks", *caught, mended=True, trials=1).assert_clean()
+
+
+def test_worker_that_waits_on_a_condition_is_not_its_mutexs_holder(provoke):
+    finding = provoke("fork-during", "starts_idle_worker()", "updates_registry()").only("deadlock")
+    assert "that inference thread" in finding["title"] and "idles" not in " ".join(details(finding, "taken"))
+
+
+def test_generator_that_is_ended_on_another_thread_is_no_finding(provoke):
+    prelude = "import threading; lock = threading.RLock()\ndef rows():\n    with lock: yield"
+    run = provoke(None, "unfinished = rows()", "next(unfinished)", prelude=prelude, parts="gc")
+    run.assert_clean()
+    assert "`provoke: [gc]` would report this" in run.text
+
+
+def test_steps_own_collection_still_collects(provoke):
+    lines = (
+        "node = Node(); node.own = node; weak = weakref.ref(node); del node",
+        "gc.collect()",
+        "assert not weak()",
+    )
+    provoke("gc", *lines, prelude="import gc, weakref\nclass Node: pass", single_threaded=True).assert_clean()
+
+
+@pytest.mark.parametrize("way", ["shutdown-during", "signals-anywhere"])
+def test_temporary_file_of_a_step_that_was_cut_short_is_removed(provoke, way):
+    lines = ("os.mkdir(folder)", "time.sleep(0.002)", "os.rmdir(folder)")
+    prelude = "import os, tempfile, time; folder = tempfile.gettempdir() + '/scratch'"
+    provoke(way, *lines, prelude=prelude, single_threaded=True, trials=4, steps=2).assert_clean()
 
 
 def test_sigint_that_is_lost_from_the_start_is_minor(provoke):

@@ -240,9 +240,9 @@ START_TEST(only_the_callback_host_is_excused)
 
 START_TEST(ways_of_the_asked_provocations_take_turns)
 {
-    static const enum way in_turn[][4] = {{WAY_GC, WAY_FORK_DURING, WAY_FORK_AFTER, WAY_GC},
-                                          {WAY_GC, WAY_FORK_AFTER, WAY_GC, WAY_FORK_AFTER}};
-    scenario->provoke = ways_named("fork") | ways_named("gc");
+    static const enum way in_turn[][4] = {{WAY_GC_INSIDE, WAY_FORK_DURING, WAY_FORK_AFTER, WAY_GC_INSIDE},
+                                          {WAY_GC_INSIDE, WAY_FORK_AFTER, WAY_GC_INSIDE, WAY_FORK_AFTER}};
+    scenario->provoke = ways_named("fork") | ways_named("gc-inside");
     scenario->single_threaded = _i;
     for (size_t turn = 0; turn < COUNT_OF(in_turn[0]); turn++) {
         ck_assert(advance());

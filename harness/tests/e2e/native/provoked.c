@@ -82,6 +82,50 @@ FUNCTION(updates_registry)
     Py_RETURN_NONE;
 }
 
+static void *idles(void *started)
+{
+    static pthread_cond_t never = PTHREAD_COND_INITIALIZER;
+    pthread_mutex_lock(&registry_lock);
+    sem_post(started);
+    for (;;)
+        pthread_cond_wait(&never, &registry_lock);
+    return NULL;
+}
+
+FUNCTION(starts_idle_worker)
+{
+    static sem_t started;
+    static int has_started;
+    if (!has_started++) {
+        sem_init(&started, 0, 0);
+        pthread_create(&(pthread_t){0}, NULL, idles, &started);
+        sem_wait(&started);
+    }
+    Py_RETURN_NONE;
+}
+
+FUNCTION(takes_lock)
+{
+    lock_without_gil(&registry_lock);
+    Py_RETURN_NONE;
+}
+
+FUNCTION(releases_lock)
+{
+    pthread_mutex_unlock(&registry_lock);
+    Py_RETURN_NONE;
+}
+
+FUNCTION(swallows_interrupt)
+{
+    if (PyErr_CheckSignals()) {
+        PyErr_Clear();
+        if (is_mended)
+            PyErr_SetInterrupt();
+    }
+    Py_RETURN_NONE;
+}
+
 static sem_t work, done;
 static pid_t pools_process;
 
@@ -245,6 +289,10 @@ static PyMethodDef functions[] = {
     ROW(lists_registry),
     ROW(takes_from_pool),
     ROW(updates_registry),
+    ROW(starts_idle_worker),
+    ROW(takes_lock),
+    ROW(releases_lock),
+    ROW(swallows_interrupt),
     ROW(uses_pool),
     ROW(solves_under_lock),
     {"visits_under_lock", visits_under_lock, METH_O, NULL},
