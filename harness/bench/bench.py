@@ -14,12 +14,14 @@ import culprits
 import latency
 import overhead
 import real
+import server
 import throughput
 from measure import Bench, Failed, Missing
 
 ROWS: dict[str, tuple[Callable[[Bench], None], str]] = {
     "guard": (overhead.guard, "The guard on allocation-heavy Python"),
     "inference": (overhead.inference, "The guard and idle fault hooks on inference"),
+    "server": (server.requests, "A FastAPI server of all-MiniLM-L6-v2 under uvicorn"),
     "trials": (throughput.trials, "Short trials"),
     "sweep": (throughput.sweep, "Covering every allocation site of a PyTorch step"),
     "deadlock": (latency.deadlock, "From a cycle forming to its full report"),

@@ -126,10 +126,7 @@ static bool load_program(const struct strings *words, const struct arguments *gi
     scenario->drive = g_strdup(given->drive);
     scenario->ready = g_strdup(given->ready);
     /* A server is to keep its pace, and its client brings the threads. */
-    if (given->drive || given->ready)
-        scenario->schedule = SCHEDULE_PLAIN;
-    else
-        scenario->churn_threads = 2;
+    scenario->churn_threads = given->drive || given->ready ? 0 : 2;
     return !given->oom || parse_oom(given->oom, scenario, err);
 }
 

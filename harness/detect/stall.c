@@ -21,6 +21,7 @@ struct scene {
     const struct stall *stall;
     const struct process_log *log;
     LIST_TYPE(waiters, struct waiter *) waiters;
+    bool is_server;
 };
 
 static char *place_of(const struct waiter *waiter)
@@ -94,8 +95,11 @@ static int blame_score(const struct scene *scene, const struct waiter *waiter)
     bool holds_gil = slot->tid == scene->stall->snapshot.gil_holder;
     bool joins =
         slot->wait == WAIT_JOIN || g_str_has_prefix(function, "join") || strstr(function, "tstate_lock");
-    return 32 * waiter->involved + 16 * (waiter->activity == ACTIVITY_RUNNING && slot->wait == WAIT_NONE) +
-           8 * holds_gil + 4 * (slot->wait != WAIT_GIL && !joins) + 2 * (slot->wait != WAIT_CONDITION) +
+    /* A server's main thread is always waiting for more. */
+    bool has_request = scene->is_server && slot->role != ROLE_MAIN && waiter->trace.python;
+    return 32 * waiter->involved + 4 * has_request +
+           16 * (waiter->activity == ACTIVITY_RUNNING && slot->wait == WAIT_NONE) + 8 * holds_gil +
+           4 * (slot->wait != WAIT_GIL && !joins) + 2 * (slot->wait != WAIT_CONDITION) +
            (waiter->culprit >= 0);
 }
 
@@ -291,7 +295,7 @@ static void detect(const struct trial_evidence *evidence, const struct process_l
     if (!evidence_stalled_in(evidence, log) || log_first(log, RECORD_CRASH) ||
         !evidence->stall.snapshot.count)
         return;
-    AUTO(scene) scene = {.stall = &evidence->stall, .log = log};
+    AUTO(scene) scene = {.stall = &evidence->stall, .log = log, .is_server = evidence->facts.is_server};
     for (size_t i = 0; i < evidence->stall.snapshot.count; i++) {
         /* Taking the GIL for a violation's call can itself deadlock. The violation is the finding then. */
         if (evidence->stall.snapshot.threads[i].slot.borrowing && log_first(log, RECORD_VIOLATION))

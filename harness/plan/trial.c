@@ -3,7 +3,7 @@
 #include "scenario/save.h"
 #include "util/seeds.h"
 
-enum { DEFAULT_STEPS = 200 };
+enum { DEFAULT_STEPS = 200, DEFAULT_REQUESTS = 16 };
 #define DEFAULT_SECONDS 1.0
 
 uint64_t trial_seed(uint64_t run_seed, const char *scenario_name, int64_t number)
@@ -25,9 +25,9 @@ static void choose_schedule(struct trial *trial)
         mix->schedule = trial_is_concurrent(trial) ? in_turn[(uint64_t)trial->number % COUNT_OF(in_turn)]
                                                    : SCHEDULE_PLAIN;
         if (trial->traits->has_own_threads)
-            mix->schedule = trial->number % 2 ? SCHEDULE_PLAIN : SCHEDULE_DELAYS;
+            mix->schedule = trial->number % 2 || trial->traits->serves ? SCHEDULE_PLAIN : SCHEDULE_DELAYS;
         if (mix->switch_interval <= 0 && trial->number > 0 && mix->schedule != SCHEDULE_SERIAL &&
-            trial_is_concurrent(trial))
+            !trial->traits->serves && trial_is_concurrent(trial))
             mix->switch_interval = intervals[trial_pick(trial, 3, COUNT_OF(intervals))];
     }
     if (trial->traits->has_own_threads && mix->schedule == SCHEDULE_SERIAL)
@@ -58,7 +58,7 @@ struct trial trial_of_scenario(const struct scenario *scenario, const struct sub
     for (size_t i = 0; i < trial.order_length; i++)
         trial.order[i] = (uint16_t)scenario->order.items[i];
     if (!trial.mix.steps) {
-        trial.mix.steps = DEFAULT_STEPS;
+        trial.mix.steps = traits->serves ? DEFAULT_REQUESTS : DEFAULT_STEPS;
         trial.seconds = DEFAULT_SECONDS;
     }
     choose_schedule(&trial);
@@ -163,6 +163,8 @@ struct trial trial_for_audit(const struct trial *trial, enum audit_task task, bo
     audit.audit = (struct audit_settings){task, .new_threads = new_threads};
     audit.mix.audit = new_threads ? AUDIT_MODE_THREADS : AUDIT_MODE_STEPS;
     audit.fresh = task == AUDIT_LEAKS;
+    /* The requests that make a pass. */
+    audit.mix.steps = trial->traits->serves ? trial->mix.steps : 0;
     audit.survey = true;
     return audit;
 }
