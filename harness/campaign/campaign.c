@@ -2,6 +2,7 @@
 
 #include "campaign/jobs.h"
 #include "campaign/record.h"
+#include "campaign/rounds.h"
 #include "campaign/store.h"
 #include "results/merge.h"
 #include "results/verdict.h"
@@ -20,7 +21,10 @@ struct campaign {
     double began;
     struct subject subject;
     struct plan plan;
+    struct rounds *rounds; /* for a suite whose tests each have a plan; else NULL */
     GMutex planning;
+    int running; /* trials that have been planned, and have not been recorded */
+    GCond one_has_ended;
     struct tally tally;
     bool stopping;
     bool cut_short;       /* so that an expected finding had no fair chance */
@@ -111,13 +115,36 @@ static void run_trial(struct campaign *campaign, struct job *job, const struct p
         show_progress(campaign, true);
 }
 
+/* What a test's trials borrow goes when the next test comes. */
+static bool plan_trial_of_test(struct campaign *campaign, struct job *job, struct planned *planned)
+{
+    while (!campaign->stopping && !interrupt_received()) {
+        if (rounds_plan(campaign->rounds, job, planned)) {
+            record_plan(campaign->result, planned);
+            return true;
+        }
+        while (campaign->running)
+            g_cond_wait(&campaign->one_has_ended, &campaign->subject.lock);
+        g_autofree char *broken = NULL;
+        bool goes_on = !campaign->stopping && !interrupt_received() && rounds_advance(campaign->rounds, job, &broken);
+        campaign->tally.subject = campaign->subject.name;
+        if (broken)
+            give_up(campaign, VERDICT_BROKEN, broken, false);
+        if (!goes_on)
+            break;
+    }
+    return false;
+}
+
 /* Passes over the trials that a resumed run has had, and those of other shards. */
 static bool plan_trial(struct campaign *campaign, struct job *job, struct planned *planned)
 {
     const struct campaign_options *options = campaign->options;
     bool found = false;
     turn_take(&campaign->planning, &campaign->subject.lock);
-    while (!found && !campaign->stopping && !interrupt_received() &&
+    if (campaign->rounds)
+        found = plan_trial_of_test(campaign, job, planned);
+    while (!campaign->rounds && !found && !campaign->stopping && !interrupt_received() &&
            plan_next(&campaign->plan, &job->rerunner, planned)) {
         int64_t number = planned->trial.number;
         record_plan(campaign->result, planned);
@@ -126,6 +153,7 @@ static bool plan_trial(struct campaign *campaign, struct job *job, struct planne
         found = !record_is_done(campaign->result, number);
         planned->trial.echo = options->echo && number == 0 && campaign->plan.traits->has_side_effects;
     }
+    campaign->running += found;
     g_mutex_unlock(&campaign->planning);
     return found;
 }
@@ -133,11 +161,14 @@ static bool plan_trial(struct campaign *campaign, struct job *job, struct planne
 /* Each job calls this until it returns false. */
 static bool run_next(void *context, struct job *job)
 {
+    struct campaign *campaign = context;
     struct planned planned;
-    bool found = plan_trial(context, job, &planned);
-    if (found)
-        run_trial(context, job, &planned);
-    return found;
+    if (!plan_trial(campaign, job, &planned))
+        return false;
+    run_trial(campaign, job, &planned);
+    campaign->running--;
+    g_cond_broadcast(&campaign->one_has_ended);
+    return true;
 }
 
 static bool found_what_matters(const struct result *result)
@@ -158,7 +189,7 @@ static void check_something_was_tested(struct campaign *campaign)
     const char *futile = campaign->plan.futile ? campaign->plan.futile : tested ? NULL : campaign->untested;
     if (futile && !found_what_matters(campaign->result))
         give_up(campaign, VERDICT_BROKEN, futile, false);
-    else if (campaign->untested && tested)
+    else if (campaign->untested && tested && !campaign->rounds)
         unchecked_add(unchecked, "trials", "Some tested nothing. %s", campaign->untested);
     /* A sweep lists its own gaps, and a budget that refused nothing has been kept. */
     bool by_luck = scenario->oom.mode == FAULT_RANDOM || scenario->oom.mode == FAULT_NTH;
@@ -219,16 +250,21 @@ static void run_trials(struct campaign *campaign)
                                      .lock = &subject->lock,
                                      .on_news = keep_finding,
                                      .context = campaign};
-    plan_start(&campaign->plan, &subject->knowledge.pace, result->seconds);
-    if (subject->scenario->oom.mode != FAULT_SWEEP && options->shard_count <= 1)
+    if (subject->scenario->each_test)
+        campaign->rounds = rounds_open(subject, &campaign->plan, result, options->shard, options->shard_count);
+    else
+        plan_start(&campaign->plan, &subject->knowledge.pace, result->seconds);
+    if (subject->scenario->oom.mode != FAULT_SWEEP && options->shard_count <= 1 && !campaign->rounds)
         result->planned_trials = campaign->plan.trials;
     record_environment(campaign);
     jobs_run(
         &(struct jobs){subject, .run_next = run_next, .show_progress = show_progress, .context = campaign});
     join_races(campaign);
     /* What was given up or interrupted says so itself, and may yet be resumed. */
+    if (campaign->rounds)
+        rounds_close(campaign->rounds);
     if (!campaign->stopping && !interrupt_received()) {
-        campaign->cut_short = !plan_list_unchecked(&campaign->plan, &subject->knowledge);
+        campaign->cut_short = !campaign->rounds && !plan_list_unchecked(&campaign->plan, &subject->knowledge);
         check_something_was_tested(campaign);
     }
     tally_free(&campaign->tally);

@@ -56,7 +56,7 @@ void record_trial(struct result *result, const struct planned *planned, const st
         record_site(sweep_of(result, planned, planned->site->phase), planned->site,
                     seen->sightings.after_fault);
     /* It counts for the findings that it gave, and a resumed run has it again. */
-    if (!seen->interrupted)
+    if (!seen->interrupted && !planned->is_of_round)
         record_done(result, planned->trial.number);
 }
 

@@ -5,11 +5,11 @@
 #include "cli/targets.h"
 #include "plan/parts.h"
 #include "process/input.h"
+#include "process/interpreter.h"
 #include "protocol/limits.h"
+#include "scenario/launcher.h"
 #include "scenario/load.h"
 #include "scenario/ready.h"
-#include "subject/kinds.h"
-#include "subject/pytest.h"
 #include "util/files.h"
 #include "util/interrupt.h"
 
@@ -18,7 +18,7 @@ struct arguments {
     const char *shard, *known, *oom, *schedule, *fail_on, *drive, *ready;
     int64_t seed, jobs, threads;
     double timeout;
-    bool single_threaded;
+    bool single_threaded, plan;
 };
 
 #define AT(member) offsetof(struct arguments, member)
@@ -49,7 +49,8 @@ static const struct option_row options[] = {
      "findings keep copies of data files, not just their hashes"},
     {"timeout", OPTION_DURATION, AT(timeout), "60s",
      "a hang is this long without progress; for a program, in all"},
-    {"threads", OPTION_COUNT, AT(threads), "N", "with -m pytest: run each test's body in N threads"},
+    {"plan", OPTION_FLAG, AT(plan), NULL, "with pytest: give each test the built-in plan"},
+    {"threads", OPTION_COUNT, AT(threads), "N", "with pytest: run each test's body in N threads"},
     {"schedule", OPTION_TEXT, AT(schedule), "NAME", "with a program: mixed, plain, delays or blind"},
     {"oom", OPTION_TEXT, AT(oom), "SETTINGS",
      "with a program: fail allocations, e.g. 'mode: random, min_size: 1MiB'"},
@@ -96,6 +97,8 @@ static bool check_arguments(struct arguments *given, const struct call *call, st
     struct error why;
     if (!ready_parse(given->ready, &ready, &why))
         return error_set(err, "--ready %s", why.message);
+    if (given->plan && !is_program)
+        return error_set(err, "--plan is for pytest after --; a workload gets the plan as it is");
     if (given->request.resume && !given->request.out)
         return error_set(err, "--resume needs --out, the run to go on with");
     if (given->jobs > MAX_JOBS || given->threads > MAX_ROLE_THREADS)
@@ -125,9 +128,17 @@ static bool load_program(const struct strings *words, const struct arguments *gi
     list_add(scenarios, scenario);
     scenario->drive = g_strdup(given->drive);
     scenario->ready = g_strdup(given->ready);
-    /* A server is to keep its pace, and its client brings the threads. */
-    scenario->churn_threads = given->drive || given->ready ? 0 : 2;
-    return !given->oom || parse_oom(given->oom, scenario, err);
+    bool is_server = given->drive || given->ready, is_suite = !is_server && launcher_count_pytest(scenario);
+    if (given->oom && !parse_oom(given->oom, scenario, err))
+        return false;
+    if (given->plan && !is_suite)
+        return error_set(err, "--plan is for a test suite, as in `gilroy run --plan -- pytest tests`");
+    if (given->plan && (given->oom || given->schedule))
+        return error_set(err, "--plan has its own sweeps and schedules; --only and --skip choose among them");
+    scenario->plan = given->plan;
+    scenario->each_test = given->plan || (is_suite && scenario->oom.mode == FAULT_SWEEP);
+    scenario->churn_threads = is_server || scenario->each_test ? 0 : 2;
+    return true;
 }
 
 /* The other schedules need steps. */
@@ -169,7 +180,7 @@ static bool apply_overrides(const struct arguments *given, const struct scenario
     const char *only = given->request.campaign.only, *skip = given->request.campaign.skip;
     bool any_plan = false, any_part = false;
     list_foreach (scenario, *scenarios) {
-        if (given->threads && subject_kind_of(scenario) != &pytest_kind)
+        if (given->threads && (!launcher_count_pytest(scenario) || scenario->drive || scenario->ready))
             return error_set(
                 err, "--threads is for `gilroy run -- -m pytest`; a scenario has its own `threads` key");
         if (given->threads)
@@ -192,7 +203,7 @@ static bool apply_overrides(const struct arguments *given, const struct scenario
             part_is_chosen(&parts[i], only, skip) && !(given->single_threaded && parts[i].needs_threads);
     if ((only || skip) && !any_plan)
         return error_set(
-            err, "--only and --skip choose parts of the built-in plan, which runs for a workload .py file");
+            err, "--only and --skip choose parts of the built-in plan, which runs for a workload .py file or with --plan");
     return any_part || error_set(err, "--only and --skip leave no part of the plan%s",
                                  given->single_threaded ? " that one thread can take" : "");
 }

@@ -64,7 +64,7 @@ struct difference {
 struct trial_facts {
     const char *subject; /* names the workload or program, in ids of bugs that have no place */
     bool is_program;     /* it chooses when to exit, and with what status */
-    bool is_server;
+    bool is_server, is_test;
     bool guard;
     bool lenient;        /* only native code is held to surviving a small failed allocation */
     bool small_is_minor; /* the user did not ask for small requests to fail */

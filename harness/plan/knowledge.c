@@ -17,6 +17,18 @@ void knowledge_free(struct knowledge *knowledge)
     g_clear_pointer(&knowledge->held_against_old, g_hash_table_unref);
     objects_free(&knowledge->unchecked);
     objects_free(&knowledge->margins);
+    for (size_t i = 0; i < ALLOCATOR_COUNT; i++)
+        g_clear_pointer(&knowledge->swept[i].sites, g_hash_table_unref);
+}
+
+void knowledge_begin_test(struct knowledge *knowledge)
+{
+    struct knowledge next = {.pace.cold_start = knowledge->pace.cold_start, .notes = knowledge->notes};
+    memcpy(next.swept, knowledge->swept, sizeof next.swept);
+    memset(knowledge->swept, 0, sizeof knowledge->swept);
+    knowledge->notes = (struct strings){0};
+    knowledge_free(knowledge);
+    *knowledge = next;
 }
 
 void knowledge_reach(struct knowledge *knowledge, enum limit limit)
@@ -83,6 +95,8 @@ void knowledge_learn(struct knowledge *knowledge, const struct trial *trial,
     if (trial->audit.task == AUDIT_LEAKS && log_first(evidence_root(evidence), RECORD_EXCEPTION))
         unchecked_add(&knowledge->unchecked, "leaks",
                       "A step raised an exception in the audit, so a leak after that point may be missed.");
+    log_foreach (evidence_root(evidence), event, RECORD_TEST)
+        knowledge->most_threads = (int)CLAMP(event->record.as.test.most_threads, 1, MAX_ROLE_THREADS);
     log_foreach (evidence_root(evidence), event, RECORD_REMAINS)
         knowledge->remains = event->record.as.remains;
     log_foreach (evidence_root(evidence), event, RECORD_STOPS)

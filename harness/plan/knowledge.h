@@ -7,6 +7,15 @@
 #include "plan/pace.h"
 #include "plan/sharing.h"
 
+/* The call sites of one allocator that tests have had. Those that have been failed map to a value. */
+struct swept {
+    GHashTable *sites; /* or NULL */
+    int64_t allocations;
+};
+
+/* What a first look at a test has shown. */
+enum standing { TEST_SKIPS, TEST_FAILS, TEST_PASSES_ONCE, TEST_PASSES };
+
 struct knowledge {
     struct pace pace;
     struct sharing sharing;
@@ -22,11 +31,17 @@ struct knowledge {
     struct stops_payload stops;          /* of the search of lock orders that came nearest its end */
     struct remains_payload remains;      /* of a server's requests */
     int port;                            /* of a program that turned out to be a server, or 0 */
+    struct swept swept[ALLOCATOR_COUNT];
+    enum standing standing;
+    int most_threads; /* that the test may have; 0 until it is known */
     bool has_searched_locks;
     uint32_t excused_ways; /* which have had their note on harm that is no library's */
     bool never_fork;       /* after the import */
 };
 void knowledge_free(struct knowledge *knowledge);
+
+/* For the next test, to which only the notes, the swept sites and the time for a new process apply. */
+void knowledge_begin_test(struct knowledge *knowledge);
 
 void knowledge_learn(struct knowledge *knowledge, const struct trial *trial,
                      const struct trial_evidence *evidence);

@@ -29,7 +29,7 @@ static void shape_calm(struct trial *trial, int64_t turn)
 {
     trial->mix.steps = CALM_STEPS;
     trial->seconds = CALM_SECONDS;
-    trial->measure_memory = turn == 0;
+    trial->measure_memory = turn == 0 && !trial->traits->steps_tests;
 }
 
 static void shape_leaks(struct trial *trial, int64_t turn)
@@ -48,7 +48,7 @@ static void shape_memory(struct trial *trial, int64_t turn)
 {
     trial->brief_checks = !trial->mix.memory_checks;
     trial->mix.memory_checks = true;
-    trial->finalize = turn == 0;
+    trial->finalize = turn == 0 && !trial->traits->steps_tests;
     if (turn > 0)
         use_threads(trial, some_threads(trial), turn % 2 ? SCHEDULE_DELAYS : SCHEDULE_PLAIN);
 }
@@ -97,23 +97,23 @@ static bool arrange_orders(struct trial *trial, int64_t turn, size_t case_count)
 const struct part parts[] = {
     {"calm", 1, 1, .shape = shape_calm},
     {"locks", 4, 2, .provokes = true, .turns = 8, .passes = 6},
-    {"fills", 8, 1, .shape = shape_fills, .turns = COUNT_OF(trial_fill_bytes), .passes = 2},
+    {"fills", 8, 1, .shape = shape_fills, .turns = COUNT_OF(trial_fill_bytes), .passes = 2, .tests = NOT_FOR_TESTS},
     {"memory", 3, 1, .shape = shape_memory, .loads_anew = true},
-    {"races", 12, 1, .passes = 7, .hunts = true, .goes_with = "threads", .needs_threads = true},
-    {"leaks", 8, 1, .shape = shape_leaks, .turns = 2, .passes = 12},
-    {"threads", 8, 1, .shape = shape_threads, .meets_first_calls = true, .needs_threads = true},
-    {"schedules", 12, 2, .shape = shape_schedules, .meets_first_calls = true, .needs_threads = true},
+    {"races", 12, 1, .passes = 7, .hunts = true, .goes_with = "threads", .needs_threads = true, .tests = FOR_TESTS},
+    {"leaks", 8, 1, .shape = shape_leaks, .turns = 2, .passes = 12, .tests = FOR_TESTS},
+    {"threads", 8, 1, .shape = shape_threads, .meets_first_calls = true, .needs_threads = true, .tests = FOR_TESTS},
+    {"schedules", 12, 2, .shape = shape_schedules, .meets_first_calls = true, .needs_threads = true, .tests = FOR_TESTS},
     {"churn", 3, 1, .shape = shape_churn},
-    {"hosts", 3, 2, .shape = shape_hosts, .loads_anew = true},
-    {"orders", 2, 1, .arrange_cases = arrange_orders},
-    {"oom-malloc", 8, 1, .sweeps = true, .allocator = ALLOCATOR_MALLOC},
-    {"oom-python", 8, 1, .sweeps = true, .allocator = ALLOCATOR_PYTHON},
-    {"oom-device", 8, 1, .sweeps = true, .allocator = ALLOCATOR_DEVICE, .needs_gpu = true},
+    {"hosts", 3, 2, .shape = shape_hosts, .loads_anew = true, .tests = NOT_FOR_TESTS},
+    {"orders", 2, 1, .arrange_cases = arrange_orders, .tests = NOT_FOR_TESTS},
+    {"oom-malloc", 8, 1, .sweeps = true, .allocator = ALLOCATOR_MALLOC, .tests = FOR_TESTS},
+    {"oom-python", 8, 1, .sweeps = true, .allocator = ALLOCATOR_PYTHON, .tests = FOR_TESTS},
+    {"oom-device", 8, 1, .sweeps = true, .allocator = ALLOCATOR_DEVICE, .needs_gpu = true, .tests = FOR_TESTS},
     {"first-calls", 4, 1, .provokes = true, .passes = 2, .goes_with = "threads", .needs_threads = true},
     {"gc", 4, 1, .provokes = true, .passes = 4},
     {"fork", 3, 1, .provokes = true, .passes = 6},
     {"signals", 3, 1, .provokes = true, .passes = 6},
-    {"shutdown", 4, 1, .provokes = true, .passes = 2, .loads_anew = true},
+    {"shutdown", 4, 1, .provokes = true, .passes = 2, .loads_anew = true, .tests = NOT_FOR_TESTS},
 };
 const size_t part_count = COUNT_OF(parts);
 

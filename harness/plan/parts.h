@@ -20,6 +20,7 @@ struct part {
     bool provokes;          /* in each of the ways of its name, in turn */
     bool needs_threads;     /* so a single-threaded step has no use for it */
     const char *goes_with;  /* a part whose name skips this one too, or NULL */
+    enum { FOR_TESTS_IF_NAMED, FOR_TESTS, NOT_FOR_TESTS } tests;
     bool sweeps, needs_gpu;
     enum allocator allocator; /* that it sweeps */
 };

@@ -13,7 +13,7 @@ enum { SWEEP_PASSES = 4, CENSUS_PASSES = 3 };
 #define LARGE_LOAD_SECONDS 2.0
 /* A process that took so long to load is large, and dear to fork. */
 #define LARGE_TRIAL_SECONDS 1.0
-enum { HUNT_ROUNDS = 4 };
+enum { HUNT_ROUNDS = 4, TRIALS_IN_A_TEST = 30 };
 /* The first holds are the likeliest, and get this share of the budget at once. */
 #define HUNT_HEAD_START 0.05
 #define A_MOMENT 1e-3
@@ -26,10 +26,16 @@ struct progress {
     struct sweep sweep;
 };
 
+static bool suits_test(const struct plan *plan, const struct part *part)
+{
+    return (part->tests == FOR_TESTS || (part->tests == FOR_TESTS_IF_NAMED && plan->only)) &&
+           (part->sweeps || !plan->only_sweeps);
+}
+
 void plan_start(struct plan *plan, struct pace *pace, double seconds)
 {
     const struct scenario *scenario = plan->scenario;
-    pace->firm = plan->duration > 0;
+    pace->firm = plan->duration > 0 && !plan->is_lenient;
     if (!plan->trials && plan->duration <= 0) {
         plan->trials = scenario->trials;
         if (!plan->trials && scenario->plan)
@@ -43,6 +49,7 @@ void plan_start(struct plan *plan, struct pace *pace, double seconds)
         bool can_run =
             !parts[i].needs_gpu || plan->has_gpu || (plan->only && strstr(plan->only, parts[i].name));
         can_run &= (!parts[i].passes || plan->hunt) && !(parts[i].needs_threads && scenario->single_threaded);
+        can_run &= !plan->traits->steps_tests || suits_test(plan, &parts[i]);
         plan->progress[i].over = !can_run || !part_is_chosen(&parts[i], plan->only, plan->skip);
         if (parts[i].hunts && plan->hunt) {
             plan->hunt->is_wanted =
@@ -85,7 +92,8 @@ static bool next_of_sweep(struct plan *plan, const struct rerunner *rerunner, st
     if (aim_sweep(plan, &plan->progress[0].sweep, rerunner,
                   scenario->oom.every || plan->trials || plan->duration > 0, next))
         return true;
-    if (next->trial.number > 0)
+    /* A test has had its calm trial, and may have no call site that an earlier one had not. */
+    if (next->trial.number > 0 || plan->traits->steps_tests)
         return false;
     /* With nothing to fail, one calm trial still shows whether the workload runs at all. */
     if (rerunner->knowledge->sources.count || !plan->traits->takes_steps)
@@ -218,6 +226,8 @@ static bool next_of_part(struct plan *plan, const struct rerunner *rerunner, str
     } else {
         part->shape(trial, progress->turns);
     }
+    if (plan->traits->steps_tests && plan->duration > 0)
+        trial->seconds = MIN(trial->seconds, plan->duration / TRIALS_IN_A_TEST);
     if (progress->over) {
         *trial = plain;
         return false;
@@ -275,7 +285,7 @@ bool plan_next(struct plan *plan, const struct rerunner *rerunner, struct planne
                                 : scenario->oom.mode != FAULT_SWEEP || next_of_sweep(plan, rerunner, next));
     while (scenario->plan && !found && (next->part = choose_part(plan, rerunner->knowledge)))
         found = next_of_part(plan, rerunner, next);
-    if (scenario->plan && !found && !plan->next_number)
+    if (scenario->plan && !found && !plan->next_number && !plan->traits->steps_tests)
         found = note_futile(plan);
     if (!next->site && !trial_race_task(&next->trial) && !next->trial.audit.task && !next->trial.fill.on)
         next->trial.may_follow = may_follow(plan, next);

@@ -16,6 +16,9 @@ struct plan {
     const char *only, *skip;
     bool has_gpu;
     struct hunt *hunt; /* the rerunners', or NULL */
+    /* For one test of many. */
+    bool is_lenient;  /* the duration is gilroy's own, so each part has its first turns whatever they take */
+    bool only_sweeps; /* the step can't be taken twice */
 
     int64_t next_number;
     const char *futile;        /* a constant: why it has nothing to try, once that is known */
@@ -32,6 +35,7 @@ struct planned {
     const struct part *part;   /* NULL outside the built-in plan */
     const struct sweep *sweep; /* these two are NULL outside a sweep */
     const struct site *site;
+    bool is_of_round; /* it has the number of its test, which is done only when all its trials are */
 };
 
 /* False at the end. It may run trials of its own, to count a sweep's allocations or the workload's cases. */

@@ -1,5 +1,7 @@
 #include "plan/sweep.h"
 
+enum { NEAR_FRAMES = 6 };
+
 void sweep_free(struct sweep *sweep)
 {
     for (size_t phase = 0; phase < PHASE_COUNT; phase++)
@@ -18,6 +20,25 @@ static void set_step(struct trial *trial, enum fault_phase phase)
     trial->may_follow = phase == PHASE_WARM;
 }
 
+/* An extension's own, as opposed to what the interpreter allocates for Python code. */
+static bool is_librarys(const struct event *event)
+{
+    uint32_t at = event_first_frame(event, false);
+    return at < MIN(event->record.frame_count, NEAR_FRAMES) && maker_of(event->frames[at].path) == MAKER_LIBRARY;
+}
+
+/* Returns whether it has yet to be failed. */
+static bool note_among_tests(struct swept *swept, const struct site *site)
+{
+    if (!swept->sites)
+        swept->sites = g_hash_table_new(NULL, NULL);
+    bool is_new = !g_hash_table_contains(swept->sites, GSIZE_TO_POINTER(site->is.hash));
+    if (is_new)
+        g_hash_table_insert(swept->sites, GSIZE_TO_POINTER(site->is.hash), NULL);
+    swept->allocations += (int64_t)site->is.count;
+    return !g_hash_table_lookup(swept->sites, GSIZE_TO_POINTER(site->is.hash));
+}
+
 static void take_census(struct sweep *sweep, const struct rerunner *rerunner, struct trial trial,
                         enum fault_phase phase)
 {
@@ -27,20 +48,27 @@ static void take_census(struct sweep *sweep, const struct rerunner *rerunner, st
     trial.echo = false;
     census->seen = rerun(rerunner, &trial);
     log_foreach (evidence_root(&census->seen.evidence), event, RECORD_SITE) {
-        struct site site = {event->record.as.site, phase, event};
+        struct site site = {event->record.as.site, phase, event, sweep->swept && is_librarys(event)};
         /* The trial may have damaged these, and they are summed and stored. */
         site.is.largest_size &= INT64_MAX;
         site.is.count &= UINT32_MAX;
         site.is.largest_occurrence &= UINT32_MAX;
-        g_array_append_val(sweep->sites, site);
+        if (!sweep->swept || note_among_tests(sweep->swept, &site))
+            g_array_append_val(sweep->sites, site);
         census->allocations += (int64_t)site.is.count;
         census->sites++;
+    }
+    if (sweep->swept && sweep->swept->sites) {
+        census->allocations = sweep->swept->allocations;
+        census->sites = g_hash_table_size(sweep->swept->sites);
     }
 }
 
 static int compare_sites(const void *left, const void *right)
 {
     const struct site *a = left, *b = right;
+    if (a->goes_first != b->goes_first)
+        return b->goes_first - a->goes_first;
     if (a->is.largest_size != b->is.largest_size)
         return a->is.largest_size < b->is.largest_size ? 1 : -1;
     return a->phase != b->phase ? (int)b->phase - (int)a->phase
@@ -50,6 +78,10 @@ static int compare_sites(const void *left, const void *right)
 void sweep_count(struct sweep *sweep, const struct rerunner *rerunner, const struct trial *base)
 {
     enum fault_phase wanted = base->traits->takes_steps ? base->mix.oom.phase : PHASE_FIRST;
+    if (base->traits->steps_tests) {
+        sweep->swept = &rerunner->knowledge->swept[base->mix.oom.allocator];
+        wanted = wanted == PHASE_BOTH ? PHASE_FIRST : wanted;
+    }
     sweep->sites = g_array_new(false, false, sizeof(struct site));
     for (enum fault_phase phase = PHASE_FIRST; phase <= PHASE_WARM; phase++)
         if (wanted == PHASE_BOTH || wanted == phase)
@@ -82,6 +114,8 @@ const struct site *sweep_next(struct sweep *sweep, bool repeats, struct trial *t
         set_step(trial, site->phase);
         trial->may_follow = is_met_when_warm(sweep, site);
         trial->mix.oom.site = site->is.hash;
+        if (sweep->swept)
+            g_hash_table_insert(sweep->swept->sites, GSIZE_TO_POINTER(site->is.hash), sweep->swept);
         /* The largest request first, and then the others in order. */
         trial->mix.oom.nth = sweep->round == 0 ? largest : sweep->round + (sweep->round >= largest);
         return site;

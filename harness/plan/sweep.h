@@ -8,6 +8,7 @@ struct site {
     struct site_payload is;
     enum fault_phase phase;
     const struct event *event; /* with its stack */
+    bool goes_first;
 };
 
 /* Zeroed to begin with. */
@@ -17,6 +18,7 @@ struct sweep {
         struct observation seen;
         int64_t allocations, sites;
     } censuses[PHASE_COUNT];
+    struct swept *swept; /* what earlier tests have had; else NULL */
     size_t at;
     uint64_t round;
 };

@@ -53,7 +53,7 @@ struct trial trial_of_scenario(const struct scenario *scenario, const struct sub
     struct trial trial = {.mix = *scenario, .traits = traits, .number = number, .passes = 2};
     trial.seed = trial_seed(run_seed, scenario->name, number);
     /* One trial in a real process covers start-up and shutdown. */
-    trial.fresh = trial.finalize = number == 0;
+    trial.fresh = trial.finalize = number == 0 && !traits->steps_tests;
     trial.order_length = MIN(scenario->order.count, MAX_ORDER_LENGTH);
     for (size_t i = 0; i < trial.order_length; i++)
         trial.order[i] = (uint16_t)scenario->order.items[i];
@@ -64,7 +64,7 @@ struct trial trial_of_scenario(const struct scenario *scenario, const struct sub
     choose_schedule(&trial);
     choose_faults(&trial);
     trial.measure_memory =
-        !trial_is_concurrent(&trial) && !trial_has_faults(&trial) && !scenario->memory_checks && number == 0;
+        !trial_is_concurrent(&trial) && !trial_has_faults(&trial) && !scenario->memory_checks && number == 0 && !traits->steps_tests;
     if (scenario->audit)
         return trial_for_audit(&trial, AUDIT_LEAKS, scenario->audit == AUDIT_MODE_THREADS);
     return scenario->fill ? trial_with_fills(&trial, (uint8_t)scenario->fill) : trial;
@@ -201,7 +201,7 @@ bool trial_save_scenario(const struct trial *trial, const char *path, const char
         order[i] = trial->order[i];
     saved.order = (struct numbers){trial->order_length ? order : NULL, trial->order_length};
     saved.expect = (struct expectations){0};
-    saved.plan = false;
+    saved.plan = saved.each_test = false;
     saved.trials = 0;
     saved.provoke = trial->way ? WAY_BIT(trial->way) : 0;
     saved.single_threaded = trial->way && saved.inference_threads == 1;

@@ -13,6 +13,7 @@ struct subject_traits {
     bool has_own_threads;  /* which can't be counted, or made to take turns */
     bool has_side_effects; /* it keeps the user's terminal and caches, and should seldom be run twice */
     bool serves;           /* it runs until it is stopped, and its steps are requests */
+    bool steps_tests;      /* its steps are tests' bodies, which need not be fit to repeat or to share */
 };
 
 struct trial {
@@ -25,6 +26,7 @@ struct trial {
     double time_limit; /* cuts it short, to keep a budget that the user gave; 0 for none */
     bool fresh, own_caches, finalize, census, measure_memory, debugged, echo;
     bool may_follow;           /* other trials in a warm process, since it is not after first calls */
+    bool is_first_look;        /* at a test, to learn what it can take */
     bool may_serve;            /* a program, which is stopped if it listens on a port when the time is up */
     bool brief_checks;         /* memory checks that the user did not ask for give up on a long step */
     bool measure_cost;         /* it is run for its step time and peak memory */

@@ -14,6 +14,7 @@
 /* A warm process is replaced after this many times as long as it took to load, or once it has doubled and
  * grown by this much. That bounds what a leak takes, and the reruns that confirm a finding. */
 enum { WARM_LIFE = 20, WARM_GROWTH = 256 << 20, EXCLUSIVE_SHARE = 4 };
+#define TEAR_DOWN_PATIENCE 60.0
 
 static bool write_instructions(const struct runner *runner, const struct trial *trial, const char *folder,
                                enum service service, struct error *err)
@@ -24,6 +25,7 @@ static bool write_instructions(const struct runner *runner, const struct trial *
         .magic = PROTOCOL_MAGIC,
         .program = !trial->traits->takes_steps,
         .command = mix->is_command,
+        .is_test = mix->test != NULL,
         .server = trial->traits->serves,
         .service = service,
         .fork_after_setup = service && sharing->best == SHARE_BY_FORK,
@@ -60,7 +62,7 @@ static bool write_instructions(const struct runner *runner, const struct trial *
         .order_length = (uint32_t)trial->order_length,
     };
     memcpy(instructions.case_order, trial->order, sizeof instructions.case_order);
-    g_strlcpy(instructions.workload, mix->workload ? mix->workload : "", sizeof instructions.workload);
+    g_strlcpy(instructions.workload, mix->workload ? mix->workload : mix->test ? mix->test : "", sizeof instructions.workload);
     g_autofree char *path = path_join(folder, INSTRUCTIONS_FILE);
     return file_write(path, &instructions, sizeof instructions, err);
 }
@@ -189,7 +191,7 @@ static bool run_served(struct runner *runner, struct launch *server, bool warm, 
     setsockopt(server->control_socket, SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof limit);
     bool began =
         write_instructions(runner, trial, server->folder, SERVICE_NONE, IGNORED) &&
-        send(server->control_socket, "f", 1, MSG_NOSIGNAL) == 1 &&
+        send(server->control_socket, &(char){REQUEST_TRIAL}, 1, MSG_NOSIGNAL) == 1 &&
         TEMP_FAILURE_RETRY(recv(server->control_socket, &started, sizeof started, 0)) == sizeof started &&
         started.type == CONTROL_STARTED && started.value > 1;
     request.forked = !warm;
@@ -204,11 +206,68 @@ static bool run_served(struct runner *runner, struct launch *server, bool warm, 
     return began;
 }
 
+/* Has pytest tear one test's fixtures down and set the next one's up. Returns its kept_flags, or 0 where it
+ * has ended, as it does for a test with no name. Needs no lock. */
+static int move_to_test(const struct monitor_request *request, const char *test, bool guard)
+{
+    const struct launch *template = request->launch;
+    /* The guard is on already, and goes on with the libraries that fixtures load. */
+    struct instructions instructions = {PROTOCOL_MAGIC, SERVICE_IMPORT, .is_test = true, .guard = guard};
+    g_autofree char *path = path_join(template->folder, INSTRUCTIONS_FILE);
+    g_strlcpy(instructions.workload, test, sizeof instructions.workload);
+    remove_evidence(template->folder, false);
+    if (!file_write(path, &instructions, sizeof instructions, IGNORED) ||
+        send(template->control_socket, &(char){REQUEST_TEST}, 1, MSG_NOSIGNAL) != 1)
+        return 0;
+    AUTO(trial_evidence) moving = monitor_trial(request);
+    return moving.kept_flags;
+}
+
+static void end_template(struct runner *runner, size_t number)
+{
+    struct launch *template = &runner->templates[number];
+    struct monitor_request request = {template, template->pid, .patience.fixed = TEAR_DOWN_PATIENCE,
+                                      .memory_limit = UINT64_MAX};
+    if (runner->tests[number] && template->folder && !interrupt_received())
+        move_to_test(&request, "", false);
+    g_clear_pointer(&runner->tests[number], g_free);
+    launch_end(template);
+}
+
+/* For a template that has come to the trial's test, or has failed to. */
+static void settle_at_test(struct runner *runner, const struct trial *trial, int flags)
+{
+    size_t number = trial->mix.memory_checks;
+    g_free(runner->tests[number]);
+    runner->tests[number] = flags ? g_strdup(trial->mix.test) : NULL;
+    runner->knowledge->never_fork |= (flags & KEPT_THREADS) != 0;
+    if (flags && !(flags & KEPT_THREADS))
+        return;
+    g_mutex_unlock(runner->lock);
+    end_template(runner, number);
+    g_mutex_lock(runner->lock);
+}
+
+static void follow_to_test(struct runner *runner, const struct trial *trial)
+{
+    struct launch *template = &runner->templates[trial->mix.memory_checks];
+    if (!template->folder || text_equals(runner->tests[trial->mix.memory_checks], trial->mix.test))
+        return;
+    struct monitor_request request = request_for(runner, trial, template);
+    request.pid = template->pid;
+    g_mutex_unlock(runner->lock);
+    int flags = move_to_test(&request, trial->mix.test, trial->mix.guard);
+    g_mutex_lock(runner->lock);
+    settle_at_test(runner, trial, flags);
+}
+
 static void start_template(struct runner *runner, struct launch *template, const struct trial *trial,
                            const char *const *arguments)
 {
     AUTO(trial_evidence) loading = {0};
     run_new_process(runner, template, SERVICE_IMPORT, trial, arguments, &loading, IGNORED);
+    if (loading.kept_flags && trial->mix.test)
+        settle_at_test(runner, trial, loading.kept_flags);
     if (loading.kept_flags)
         return;
     /* If it did not load, a fresh process will meet the same trouble, and say what it was. */
@@ -325,6 +384,8 @@ bool runner_run(struct runner *runner, const struct trial *trial, const char *co
     if (run_kept(runner, trial, arguments, evidence))
         return true;
     shelf_make_way(runner->shelf);
+    if (may_fork(runner, trial) && trial->mix.test)
+        follow_to_test(runner, trial);
     if (may_fork(runner, trial) && !template->folder && !interrupt_received()) {
         start_template(runner, template, trial, arguments);
         if (!template->folder && run_kept(runner, trial, arguments, evidence))
@@ -351,5 +412,5 @@ void runner_stop(struct runner *runner)
     shelf_put_back(&runner->kept);
     launch_end(&runner->fresh);
     for (size_t i = 0; i < COUNT_OF(runner->templates); i++)
-        launch_end(&runner->templates[i]);
+        end_template(runner, i);
 }

@@ -14,6 +14,7 @@ struct runner {
     struct shelf *shelf;
     GMutex *lock; /* guards those three; the caller holds it, and it is let go while a process runs */
     struct launch templates[2]; /* the second has Python's debugging allocator, for memory checks */
+    char *tests[2];             /* the one that each is at, where it is pytest; else NULL */
     struct launch fresh;
     struct kept *kept; /* that served its last trial, or NULL */
 };

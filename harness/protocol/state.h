@@ -169,6 +169,7 @@ enum record_type {
     RECORD_SIGINT,      /* sigint, with the stack that last changed what becomes of one */
     RECORD_PYTHON,      /* ; its version, its executable, and its path with a folder on each line */
     RECORD_REMAINS,     /* remains */
+    RECORD_TEST,        /* test */
     RECORD_TYPE_COUNT,
 };
 
@@ -317,6 +318,9 @@ union payload {
     struct remains_payload {
         uint64_t requests, leaving, longest_gap, enlarged_bytes, descriptors;
     } remains;
+    struct test_payload {
+        uint64_t most_threads; /* that may be in its body at once */
+    } test;
 };
 
 /* A line of a Python stack that starts so names the pytest test that was running. */

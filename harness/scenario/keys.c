@@ -48,6 +48,8 @@ const struct key scenario_keys[] = {
     {"command", KEY_COMMAND, AT(program)},
     {"drive", KEY_TEXT, AT(drive)},
     {"ready", KEY_TEXT, AT(ready)},
+    {"test", KEY_TEXT, AT(test)},
+    {"each_test", KEY_FLAG, AT(each_test)},
     {"directory", KEY_PATH, AT(directory)},
     {"params", KEY_PARAMS, AT(params)},
     {"order", KEY_ORDER, AT(order)},

@@ -1,6 +1,7 @@
 #include "scenario/load.h"
 
 #include "scenario/field.h"
+#include "scenario/launcher.h"
 #include "scenario/parse.h"
 #include "scenario/ready.h"
 #include "scenario/value.h"
@@ -88,6 +89,12 @@ static bool settle_fault_mode(const struct node *oom, struct scenario *scenario)
     return true;
 }
 
+static bool imply_each_test(struct scenario *scenario)
+{
+    scenario->each_test |= scenario->plan && launcher_count_pytest(scenario) && !scenario->drive && !scenario->ready;
+    return true;
+}
+
 static bool check_subject(const struct node *root, const struct scenario *scenario)
 {
     if (!scenario->workload && !scenario->program.count)
@@ -99,6 +106,12 @@ static bool check_subject(const struct node *root, const struct scenario *scenar
     if (scenario->workload && (scenario->drive || scenario->ready))
         return node_fail(node_find(root, of_server), "%s is for a server, which is a program or a command",
                          of_server);
+    const char *of_suite = scenario->test ? "test" : "each_test";
+    if (scenario_steps_tests(scenario) && (!launcher_count_pytest(scenario) || scenario->drive || scenario->ready))
+        return node_fail(node_find(root, of_suite), "%s is for a test suite, as with command: [pytest, tests]", of_suite);
+    if (scenario_steps_tests(scenario) && (scenario->host == HOST_CALLBACK || !scenario->inference_threads || scenario->fill))
+        return node_fail(node_find(root, of_suite), "%s does not go with %s", of_suite,
+                         scenario->fill ? "fill" : scenario->inference_threads ? "host callback" : "no inference thread");
     AUTO(ready) ready = {0};
     struct error why;
     if (!ready_parse(scenario->ready, &ready, &why))
@@ -120,7 +133,7 @@ static bool settle_races(const struct node *root, struct scenario *scenario)
                          schedule_names[scenario->schedule]);
     if (hold)
         scenario->schedule = SCHEDULE_RACES;
-    const char *clash = scenario->program.count ? "a program; it needs a workload's steps, so use blind"
+    const char *clash = scenario_is_unchanged(scenario) ? "a program; it needs a workload's steps, so use blind"
                         : scenario->oom.mode || scenario->oom_threads ? "failed allocations"
                         : scenario->churn_threads                     ? "churn threads"
                         : scenario->memory_checks                     ? "memory_checks"
@@ -134,7 +147,7 @@ static bool settle_races(const struct node *root, struct scenario *scenario)
 static bool check_audit(const struct node *root, const struct scenario *scenario)
 {
     const char *key = scenario->audit ? "audit" : "fill";
-    const char *clash = scenario->program.count && !(scenario->drive && scenario->audit) ? "a program"
+    const char *clash = scenario_is_unchanged(scenario) && !(scenario->drive && scenario->audit) ? "a program"
                         : scenario->audit && scenario->fill                              ? "fill"
                         : scenario->inference_threads + scenario->churn_threads + scenario->oom_threads > 1
                             ? "several threads"
@@ -151,7 +164,7 @@ const char *scenario_needs_threads(const struct scenario *scenario)
 {
     uint32_t of_threads = WAY_BIT(WAY_FIRST_CALLS) | WAY_BIT(WAY_FORK_DURING);
     bool only_of_threads = scenario->provoke && !(scenario->provoke & ~of_threads) && !scenario->plan;
-    return scenario->program.count                ? "a program, which has threads of its own or none"
+    return scenario_is_unchanged(scenario)                ? "a program, which has threads of its own or none"
            : scenario->inference_threads > 1      ? "several inference threads"
            : scenario->schedule == SCHEDULE_RACES ? "schedule races"
            : only_of_threads                      ? "a provocation that needs several threads"
@@ -163,7 +176,7 @@ static bool settle_provocations(const struct node *root, struct scenario *scenar
 {
     const struct node *single = node_find(root, "single_threaded"),
                       *threads = node_find(node_find(root, "threads"), "inference");
-    const char *clash = scenario->program.count ? "a program; it needs a workload's steps"
+    const char *clash = scenario_is_unchanged(scenario) ? "a program; it needs a workload's steps"
                         : scenario->oom.mode || scenario->oom_threads ? "failed allocations"
                         : scenario->schedule == SCHEDULE_SERIAL       ? "schedule serial"
                         : scenario->schedule == SCHEDULE_RACES        ? "schedule races"
@@ -187,7 +200,7 @@ struct scenario *scenario_parse(const char *path, const char *bytes, size_t size
     AUTO(document) document = {.path = path, .folder = folder, .err = err};
     bool ok = parse_document(&document, bytes, size) &&
               read_section(scenario, document.root, scenario_keys, NULL) &&
-              check_subject(document.root, scenario) &&
+              imply_each_test(scenario) && check_subject(document.root, scenario) &&
               settle_fault_mode(node_find(document.root, "oom"), scenario) &&
               settle_races(document.root, scenario) && check_audit(document.root, scenario) &&
               settle_provocations(document.root, scenario);

@@ -22,6 +22,7 @@ static const struct member scenario_members[] = {
     MEMBER(scenario, program, ANY_BYTES),
     MEMBER(scenario, drive, ANY_BYTES),
     MEMBER(scenario, ready, ANY_BYTES),
+    MEMBER(scenario, test, ANY_BYTES),
     MEMBER(scenario, directory, ANY_BYTES),
     MEMBER(scenario, params, ANY_BYTES),
     MEMBER(scenario, order, UNSTORED),
@@ -41,6 +42,16 @@ struct scenario *scenario_new(const char *name)
 {
     return NEW(scenario, (char *)name, .inference_threads = 1, .churn = CHURN_BOTH, .guard = true,
                .fork = true, .oom.probability = 0.01);
+}
+
+bool scenario_steps_tests(const struct scenario *scenario)
+{
+    return scenario->test || scenario->each_test;
+}
+
+bool scenario_is_unchanged(const struct scenario *scenario)
+{
+    return scenario->program.count && !scenario_steps_tests(scenario);
 }
 
 void scenarios_free(struct scenarios *list)

@@ -40,6 +40,8 @@ struct scenario {
     struct strings program;    /* program: the arguments of an unchanged program, in place of a workload */
     bool is_command;           /* command: those words, where the first is itself what runs */
     char *drive, *ready;       /* drive and ready, either of which makes it a server; NULL */
+    char *test;                /* test: the one of a pytest suite whose body is the step; NULL */
+    bool each_test;            /* each_test: every test in turn is that; false */
     char *directory;           /* directory: the working directory; NULL, which means gilroy's own */
     struct strings params;     /* params: the JSON text of each case, with 17 digits for a real */
     struct numbers order;      /* order: the case numbers, from 0, that the steps go through */
@@ -78,6 +80,11 @@ struct scenario {
 
 /* Every default, and no workload yet. */
 struct scenario *scenario_new(const char *name);
+
+/* Whether gilroy calls the bodies of a suite's tests, and does not leave that to pytest. */
+bool scenario_steps_tests(const struct scenario *scenario);
+/* Whether it runs by itself, with no step for gilroy to call. */
+bool scenario_is_unchanged(const struct scenario *scenario);
 
 /* Owns its scenarios. */
 LIST_TYPE(scenarios, struct scenario *);

@@ -19,6 +19,7 @@ void test_journal_free(struct test_journal *journal)
     text_set(&journal->running, NULL);
     objects_free(&journal->failures);
     strings_free(&journal->gaps);
+    strings_free(&journal->listed);
     *journal = (struct test_journal){0};
 }
 
@@ -27,6 +28,10 @@ static void add_event(struct test_journal *journal, const struct test_event *ent
 {
     if (text_equals(entry->event, "unchecked")) {
         strings_add_once(&journal->gaps, "%s", entry->message);
+        return;
+    }
+    if (text_equals(entry->event, "listed")) {
+        strings_add(&journal->listed, entry->test);
         return;
     }
     text_set(&journal->running, text_equals(entry->event, "start") ? entry->test : NULL);

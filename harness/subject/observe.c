@@ -54,6 +54,7 @@ struct observation observe_process(struct job *job, const struct trial *trial, c
     evidence->facts = (struct trial_facts){subject->name,
                                            .is_program = is_program,
                                            .is_server = trial->traits->serves,
+                                           .is_test = trial->traits->steps_tests,
                                            .guard = trial->mix.guard,
                                            .audit = trial->audit,
                                            .filled = trial->fill.on,

@@ -57,7 +57,7 @@ static bool missed_the_terminal(const struct trial *trial, const struct trial_ev
            text_equals(last_line, "EOFError: EOF when reading a line");
 }
 
-static void learn_python(struct subject *subject, struct observation *seen)
+void program_learn_python(struct subject *subject, const struct observation *seen)
 {
     struct error err;
     list_foreach (log, seen->evidence.processes) {
@@ -75,7 +75,7 @@ struct observation program_run(struct job *job, const struct trial *trial)
 {
     struct observation seen = observe_process(job, trial, WORDS_OF(trial->mix.program));
     struct trial_evidence *evidence = &seen.evidence;
-    learn_python(job->subject, &seen);
+    program_learn_python(job->subject, &seen);
     if (missed_the_terminal(trial, evidence)) {
         seen.untested = "The program asks for input, and only a run's first trial has the terminal. "
                         "Give it a file or a pipe.";

@@ -9,6 +9,8 @@ extern const struct subject_traits program_traits;
 const char *const *program_words(const struct scenario *scenario);
 char *program_name(const struct scenario *scenario);
 
+/* From a command's trial, which Python it was. */
+void program_learn_python(struct subject *subject, const struct observation *seen);
 /* For a program or a command: its evidence alone, then the sightings, and both. */
 struct observation program_run(struct job *job, const struct trial *trial);
 void program_judge(const struct trial *trial, struct observation *seen);

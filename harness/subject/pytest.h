@@ -5,8 +5,6 @@
 
 #include "subject/subject.h"
 
-extern const struct subject_kind pytest_kind;
-
 /* Has the trial's pytest load gilroy's plugin, with these options. It then borrows the two lists, which are
  * the caller's. */
 void pytest_add_plugin(struct trial *trial, const char *const *options, struct strings *arguments,

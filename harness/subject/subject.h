@@ -26,6 +26,7 @@ struct subject {
     struct knowledge knowledge;
     struct hunt hunt;
     struct shelf shelf;
+    char *test_list;               /* the file that has a suite's tests in their order, or NULL */
     struct references *references; /* a workload's */
     struct zeroed *zeroed;         /* and those of its trials with fills */
 };

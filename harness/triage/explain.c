@@ -7,6 +7,7 @@
 #include "triage/mismatch.h"
 #include "triage/provoked.h"
 #include "triage/race.h"
+#include "triage/test_body.h"
 #include "util/interrupt.h"
 
 enum { CONFIRMATIONS = 6, SLOW_CONFIRMATIONS = 2, FORK_CONTROLS = 3 };
@@ -84,8 +85,8 @@ bool explain_identify(struct inquiry *inquiry)
     if (!provoked_check(inquiry))
         return false;
     ptrdiff_t kind = inquiry->sighting->finding->kind - finding_kinds;
-    return inquiry->sighting->finding->race || !explainers[kind].identify ||
-           explainers[kind].identify(inquiry);
+    return (inquiry->sighting->finding->race || !explainers[kind].identify || explainers[kind].identify(inquiry)) &&
+           test_body_keeps(inquiry);
 }
 
 /* A race is likelier in one kind of process than another, so only what one thread shows is put down to
@@ -106,6 +107,8 @@ static bool forking_caused_it(struct inquiry *inquiry)
  */
 static bool is_worth_confirming(const struct inquiry *inquiry, int *slow_confirmations)
 {
+    if (inquiry->trial.traits->steps_tests && inquiry->sighting->finding->minor)
+        return false;
     if (inquiry->rerunner->knowledge->pace.cold_start < SLOW_START || !inquiry->trial.mix.oom.site ||
         harm_is_silent(inquiry->sighting->harm))
         return true;
@@ -121,6 +124,7 @@ bool explain_cause(struct inquiry *inquiry, int *slow_confirmations)
     /* To learn whether one thread hangs too would cost a whole wait, and a hold's controls will tell. */
     if ((inquiry->needs_threads || kind == KIND_HANG) && !has_cause)
         race_search(inquiry);
+    test_body_weigh(inquiry);
     if (inquiry->forked && !is_worth_confirming(inquiry, slow_confirmations)) {
         draft_detail(inquiry->sighting->finding, "fresh process",
                      "not tried, to save time; a replay starts one");

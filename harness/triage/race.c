@@ -10,6 +10,7 @@
 
 enum { SERIAL_TRIES = 4 };
 /* For a second race, once the first has been found. */
+#define SECONDS_FOR_A_TEST 2.0
 #define FURTHER_SECONDS 2.0
 
 static void describe(struct sighting *sighting, const struct solved_race *solved)
@@ -118,6 +119,9 @@ static bool try_holds(const struct inquiry *inquiry)
             continue;
         if (interrupt_received() ||
             (found_at && (inquiry->hurried || hunt->is_wanted || now - found_at > FURTHER_SECONDS)))
+            return false;
+        /* Many a suite has tests that are simply not fit for threads. */
+        if (inquiry->trial.traits->steps_tests && wasted >= SECONDS_FOR_A_TEST)
             return false;
         if (wasted >= MAX_RACE_SEARCH_SECONDS) {
             knowledge_reach(rerunner->knowledge, LIMIT_RACE_SEARCH_SECONDS);

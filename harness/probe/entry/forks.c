@@ -22,6 +22,23 @@ static int fork_for(enum purpose purpose)
     return pid;
 }
 
+static void open_log(bool inherit)
+{
+    evidence_open(inherit);
+    self.tid = 0;
+    self.role = ROLE_MAIN;
+    slots_claim();
+    if (self.holds_gil)
+        probe.state->header.gil_holder = self.tid;
+}
+
+void forks_begin_new_log(void)
+{
+    self.busy++;
+    open_log(false);
+    self.busy--;
+}
+
 void forks_follow(void)
 {
     if (fork_purpose == FORK_UNWATCHED)
@@ -29,12 +46,7 @@ void forks_follow(void)
     self.busy++;
     probe.pid = getpid();
     probe.root = fork_purpose == FORK_TRIAL;
-    evidence_open(probe.root);
-    self.tid = 0;
-    self.role = ROLE_MAIN;
-    slots_claim();
-    if (self.holds_gil)
-        probe.state->header.gil_holder = self.tid;
+    open_log(probe.root);
     if (!probe.root)
         features_reach(AT_CHILD_START);
     self.busy--;
@@ -47,13 +59,13 @@ void forks_send(int control, enum control_type type, int value)
         probe_exit(1);
 }
 
-bool forks_await_request(int control)
+int forks_await_request(int control)
 {
     char request;
     thread_state *state = py.PyEval_SaveThread();
     bool asked = TEMP_FAILURE_RETRY(read(control, &request, 1)) == 1;
     py.PyEval_RestoreThread(state);
-    return asked;
+    return asked ? request : 0;
 }
 
 bool forks_has_children(void)
@@ -84,12 +96,14 @@ static bool await_end(int pid, int *status)
     return ended;
 }
 
-void forks_serve(int control)
+bool forks_serve(int control)
 {
     /* A collection in a trial would otherwise copy every page that holds an object. */
     python_discard(python_call_in("gc", "freeze", "()"));
     fflush(NULL);
-    while (forks_await_request(control)) {
+    for (int request; (request = forks_await_request(control));) {
+        if (request == REQUEST_TEST)
+            return false;
         py.PyOS_BeforeFork();
         int pid = fork_for(FORK_TRIAL), status = 0;
         if (pid == 0) {
@@ -98,7 +112,7 @@ void forks_serve(int control)
             if (!probe_read_instructions())
                 probe_exit(1);
             py.PyOS_AfterFork_Child();
-            return;
+            return true;
         }
         py.PyOS_AfterFork_Parent();
         forks_send(control, CONTROL_STARTED, pid);

@@ -4,44 +4,17 @@
 #include "probe/entry/forks.h"
 #include "probe/entry/kept.h"
 #include "probe/entry/program.h"
-#include "probe/entry/residents.h"
+#include "probe/entry/suite.h"
+#include "probe/entry/trial.h"
 #include "probe/provoke/provocation.h"
-#include "probe/recording/evidence.h"
-#include "probe/roles/roles.h"
 #include "probe/workload/sources.h"
 #include "probe/workload/workload.h"
-#include "util/clock.h"
-
-static void run_trial(bool shares_setup)
-{
-    bool sets_up = !shares_setup && probe.instructions.host != HOST_CALLBACK;
-    features_reach(AT_TRIAL_START);
-    python_without_gil(roles_start_helpers);
-    if (shares_setup)
-        kept_begin_trial();
-    if (sets_up) {
-        workload_set_up();
-        residents_note();
-    }
-    features_reach(AT_STEPS);
-    roles_run_inference();
-    probe.state->header.steps_ended = clock_seconds();
-    python_without_gil(roles_stop_helpers);
-    features_reach(AT_STEPS_END);
-    if (sets_up)
-        residents_judge((int64_t)probe.state->header.steps / workload_pass_length());
-    probe.state->header.stage = STAGE_SHUTDOWN;
-}
 
 /* Returns only to let the interpreter shut down. */
 static void run_workload(void)
 {
     enum service service = probe.instructions.service;
-    int control = -1;
-    if (service) {
-        control = fcntl(CONTROL_DESCRIPTOR, F_DUPFD_CLOEXEC, 200);
-        close(CONTROL_DESCRIPTOR);
-    }
+    int control = service ? trial_take_control_socket() : -1;
     self.immune = true;
     /* The module takes whichever thread imports it first for the main one. */
     python_discard(py.PyImport_ImportModule("threading"));
@@ -50,7 +23,7 @@ static void run_workload(void)
     if (service)
         (service == SERVICE_SETUP ? kept_serve : forks_offer)(control);
     do
-        run_trial(service == SERVICE_SETUP);
+        trial_run(service == SERVICE_SETUP);
     while (kept_rest(control));
     if (!probe.instructions.finalize)
         probe_exit(0);
@@ -84,6 +57,8 @@ static void take_control(void)
     /* Any process of a server may be one of its workers. */
     if (probe.instructions.server || (probe.root && probe.instructions.program))
         program_accompany();
+    else if (probe.root && probe.instructions.is_test)
+        suite_prepare();
     else if (probe.root)
         run_workload();
 }
@@ -91,7 +66,7 @@ static void take_control(void)
 int start_on_audit_event(const char *event, object *arguments, UNUSED void *data)
 {
     static bool is_starting;
-    if (is_ready && probe.root && !probe.instructions.program && strcmp(event, "open") == 0)
+    if (is_ready && probe.root && !probe.instructions.program && !probe.instructions.is_test && strcmp(event, "open") == 0)
         sources_note_open(arguments);
     bool begins = !is_ready && says_ready(event);
     if (begins) {

@@ -106,6 +106,14 @@ void workload_load(void)
     sources_note_modules();
 }
 
+void workload_adopt(object *test)
+{
+    py.Py_DecRef(module);
+    py.Py_IncRef(module = test);
+    cases = cases ? cases : required(python_build("[{}]"));
+    probe.state->header.case_count = 1;
+}
+
 int64_t workload_pass_length(void)
 {
     return probe.instructions.order_length ? probe.instructions.order_length : py.PySequence_Size(cases);
@@ -219,6 +227,11 @@ void workload_step(int thread, int64_t iteration, bool armed, bool final)
 {
     OWNED object *arguments = prepare_arguments(thread, iteration, final);
     OWNED object *step = required(python_attribute(module, "step"));
+    if (probe.instructions.is_test) {
+        self.busy++;
+        python_discard(python_call(module, "prepare", "O", arguments));
+        self.busy--;
+    }
     schedule_begin_step();
     if (armed)
         fault_arm(true);
@@ -252,7 +265,7 @@ object *workload_state(void)
 
 object *workload_globals(void)
 {
-    OWNED object *globals = required(python_attribute(module, "__dict__"));
+    OWNED object *globals = required(python_attribute(module, probe.instructions.is_test ? "module_globals" : "__dict__"));
     return globals;
 }
 

@@ -7,6 +7,9 @@
 /* Each ends the process, with a RECORD_BROKEN, if the workload raises. */
 void workload_load(void);
 void workload_set_up(void);
+/* In place of loading one: a test. It also has `prepare(ctx)`, which is called before each step and is not
+ * under test, and `module_globals`. */
+void workload_adopt(object *test);
 /* For a trial that shares an earlier setup: each thread's `ctx` is as that left it, with this trial's seed.
  */
 void workload_renew_contexts(void);

@@ -1,11 +1,21 @@
-"""The pytest plugin behind `gilroy run -- -m pytest`. Without its options it only registers a marker.
+"""The pytest plugin behind `gilroy run -- -m pytest`. Without its options it only registers markers.
 
 PYTEST_DONT_REWRITE
 """
 
 from __future__ import annotations
 
+from typing import Any, Generator
+
 import pytest
+
+# As pytest-run-parallel has them.
+MARKERS = (
+    "thread_unsafe(reason): run this test in one thread only",
+    "parallel_threads(n): run this test in at most n threads",
+    "parallel_threads_limit(n): run this test in at most n threads",
+    "force_parallel_threads(n): run this test in up to n threads, even if it looks unfit for them",
+)
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -18,10 +28,34 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group.addoption(
         "--gilroy-threads", metavar="N", type=int, default=1, help="run each test's body in N threads at once"
     )
+    group.addoption("--gilroy-list", metavar="PATH", help="write the tests' names to PATH, and run none")
+    group.addoption(
+        "--gilroy-steps", metavar="PATH", help="hand the tests that PATH lists to gilroy, once each is set up"
+    )
+    parser.addini("thread_unsafe_fixtures", "fixtures whose tests run in one thread only", type="linelist")
+    parser.addini("thread_unsafe_functions", "functions whose callers run in one thread only", type="linelist")
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_cmdline_main(config: pytest.Config) -> Generator[None, Any, None]:
+    """Trials are forked from this process, so pytest-xdist must not send the tests to others."""
+    if config.getoption("gilroy_list") or config.getoption("gilroy_steps") is not None:
+        for name, value in ("numprocesses", 0), ("dist", "no"), ("tx", []), ("parallel_threads", 1), ("iterations", 1):
+            if hasattr(config.option, name):
+                setattr(config.option, name, value)
+    yield
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    config.addinivalue_line("markers", "thread_unsafe(reason): run this test in one thread only")
+    for marker in MARKERS:
+        config.addinivalue_line("markers", marker)
+
+    if config.getoption("gilroy_list") or config.getoption("gilroy_steps") is not None:
+        from .steps import Listing, Steps
+
+        listing = config.getoption("gilroy_list")
+        plugin = Listing(listing) if listing else Steps(config.getoption("gilroy_steps"))
+        config.pluginmanager.register(plugin, "gilroy-steps")
 
     threads = config.getoption("gilroy_threads")
     if threads < 1:

@@ -29,6 +29,7 @@ UNSAFE = frozenset(
     warnings.showwarning warnings.simplefilter
     contextlib.chdir contextlib.redirect_stderr contextlib.redirect_stdout
     gc.collect gc.disable importlib.reload locale.setlocale random.seed tracemalloc
+    numpy.random.seed numpy.set_printoptions torch.manual_seed torch.set_default_dtype
     os.chdir os.dup2 os.fork os.putenv os.umask os.unsetenv
     signal.alarm signal.set_wakeup_fd signal.setitimer signal.signal sys.setrecursionlimit
     """.split()
@@ -38,17 +39,32 @@ UNSAFE_TO_ASSIGN = frozenset(
     "os.environ sys.argv sys.modules sys.path sys.stderr sys.stdin sys.stdout".split()
 )
 PUBLIC_MODULES = {"posix": "os", "_signal": "signal", "_py_warnings": "warnings"}
+THREAD_MARKS = ("parallel_threads", "parallel_threads_limit", "force_parallel_threads")
 HELPER_DEPTH = 3
 MISSING = object()
 
 
-def why_one_thread(item: pytest.Item) -> str | None:
+def most_threads(item: pytest.Item) -> int:
+    """By its marks, whose "auto" sets no limit."""
+    marks = [item.get_closest_marker(name) for name in THREAD_MARKS]
+    limits = [next(iter((*mark.args, *mark.kwargs.values())), None) for mark in marks if mark]
+    return min((max(int(str(limit)), 1) for limit in limits if str(limit).isdigit()), default=sys.maxsize)
+
+
+def why_one_thread(item: pytest.Item, body: Any) -> str | None:
     """Completes "this test ...", or is None for a test that can run in several threads."""
     if not isinstance(item, pytest.Function):
         return "is not a function"
     if item.get_closest_marker("thread_unsafe"):
         return "is marked thread_unsafe"
-    body = item.obj
+    if most_threads(item) == 1:
+        return "is marked for one thread"
+    if item.get_closest_marker("force_parallel_threads"):
+        return None
+    listed = [name for line in item.config.getini("thread_unsafe_fixtures") for name in line.replace(",", " ").split()]
+    for name in listed:
+        if name in item.fixturenames:
+            return f"uses the fixture {name}"
     if any(inspect.iscoroutinefunction(each) for each in (body, item.function, inspect.unwrap(body))):
         return "is asynchronous"
     if getattr(body, "is_hypothesis_test", False):
@@ -60,7 +76,8 @@ def why_one_thread(item: pytest.Item) -> str | None:
     for name, value in given.items():
         if unsafe_prefix(own_name(type(value))):
             return f"uses the fixture {name}"
-    found = unsafe_use(body, given, HELPER_DEPTH)
+    functions = {name[:-2] if name.endswith(".*") else name for name in item.config.getini("thread_unsafe_functions")}
+    found = unsafe_use(body, given, HELPER_DEPTH, UNSAFE | functions)
     return found and f"uses {found}"
 
 
@@ -152,10 +169,12 @@ def is_helper(value: object, caller: FunctionType) -> bool:
     return module == caller.__module__ or re.search(r"(^|[._])(conf)?test", module) is not None
 
 
-def unsafe_use(body: Any, given: Mapping[str, object], depth: int) -> str | None:
+def unsafe_use(body: Any, given: Mapping[str, object], depth: int, unsafe: frozenset[str]) -> str | None:
     function = inspect.unwrap(getattr(body, "__func__", body))
     if not isinstance(function, FunctionType):
         return None
+    if vars(function).get("__thread_safe__") is False:
+        return f"{function.__name__}, which says that it is not thread-safe"
     code = function.__code__
     scope = {name: value for name, value in function.__globals__.items() if name not in code.co_varnames}
     if inspect.ismethod(body):
@@ -163,12 +182,13 @@ def unsafe_use(body: Any, given: Mapping[str, object], depth: int) -> str | None
     scope.update(given)
     for name, assigned in references(code):
         for meaning, value in meanings(name, scope):
-            if unsafe_prefix(meaning) or (assigned and unsafe_prefix(meaning, UNSAFE_TO_ASSIGN)):
+            says_so = type(value) is FunctionType and vars(value).get("__thread_safe__") is False
+            if says_so or unsafe_prefix(meaning, unsafe) or (assigned and unsafe_prefix(meaning, UNSAFE_TO_ASSIGN)):
                 return ".".join(name).lstrip(".")
             if depth and is_helper(value, function):
                 helper = getattr(value, "__enter__", None) if isinstance(value, type) else value
                 receiver = {"self": given["self"]} if name[0] == "self" and "self" in given else {}
-                found = helper and unsafe_use(helper, receiver, depth - 1)
+                found = helper and unsafe_use(helper, receiver, depth - 1, unsafe)
                 if found:
                     return str(found)
     return None

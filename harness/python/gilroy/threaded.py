@@ -14,7 +14,7 @@ from typing import Any, Callable, Generator
 
 import pytest
 
-from .thread_safety import why_one_thread
+from .thread_safety import most_threads, why_one_thread
 
 SKIPS = (pytest.skip.Exception, pytest.xfail.Exception, unittest.SkipTest)
 
@@ -25,6 +25,8 @@ def arguments_for_thread(arguments: dict[str, Any], thread: int) -> dict[str, An
     for name in own.keys() & {"tmp_path", "tmpdir"}:
         own[name] = own[name] / f"thread-{thread}-{name}"
         own[name].mkdir()
+    if "thread_index" in own:
+        own["thread_index"] = thread
     return own
 
 
@@ -78,14 +80,14 @@ class ThreadedTests:
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_runtest_call(self, item: pytest.Function) -> Generator[None, Any, None]:
-        reason = why_one_thread(item)
+        reason = why_one_thread(item, getattr(item, "obj", None))
         if reason:
             self.exempt[item.nodeid] = reason
             yield
             return
         self.threaded += 1
         body = item.obj
-        item.obj = in_threads(body, self.count)
+        item.obj = in_threads(body, min(self.count, most_threads(item)))
         yield
         item.obj = body
 

@@ -1,0 +1,135 @@
+"""One test's body as a workload, which threads may call again and again.
+
+PYTEST_DONT_REWRITE
+"""
+
+from __future__ import annotations
+
+import contextvars
+import inspect
+import logging
+import os
+import shutil
+import threading
+import warnings
+from pathlib import Path
+from typing import Any, Callable
+
+import pytest
+
+from . import Context
+from .thread_safety import most_threads, why_one_thread
+
+FOLDER_FIXTURES = {"tmp_path", "tmpdir"}
+
+
+def remove(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path, ignore_errors=True)
+    else:
+        path.unlink()
+
+
+def memory_error_behind(error: BaseException | None) -> MemoryError | None:
+    seen = set()
+    while error and id(error) not in seen and not isinstance(error, MemoryError):
+        seen.add(id(error))
+        error = error.__context__
+    return error if isinstance(error, MemoryError) else None
+
+
+def forget_records() -> None:
+    """pytest keeps each warning and each line of a log until the test ends, which would look like a leak."""
+    caught = getattr(vars(warnings).get("_showwarnmsg_impl"), "__self__", None)
+    if isinstance(caught, list):
+        caught.clear()
+    for handler in logging.getLogger().handlers:
+        if type(handler).__name__ == "LogCaptureHandler":
+            vars(handler)["records"].clear()
+            vars(handler)["stream"].seek(0)
+            vars(handler)["stream"].truncate()
+
+
+class Body:
+    def __init__(self, body: Callable[..., object], args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+        self.body, self.args, self.kwargs = body, args, kwargs
+        self.module_globals: dict[str, Any] = {}
+        self.fixtures: dict[str, object] = {}
+        self.most_threads = 1
+        self.may_fail = False
+        self.folder: Path | None = None
+        self.set_up_files: set[Path] = set()
+        self.context = contextvars.copy_context()
+        self.thread = threading.get_ident()
+        self.arguments: dict[int, dict[str, Any]] = {}
+
+    @staticmethod
+    def has_plain_body(item: pytest.Item) -> bool:
+        """Any other is run by a plugin, or has no function at all, as a doctest."""
+        return isinstance(item, pytest.Function) and not inspect.iscoroutinefunction(inspect.unwrap(item.obj))
+
+    @classmethod
+    def raising(cls, error: BaseException) -> Body:
+        traceback = error.__traceback__
+
+        def body() -> None:
+            raise error.with_traceback(traceback)
+
+        return cls(body, (), {})
+
+    @classmethod
+    def of_item(cls, item: Any, body: Callable[..., object], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Body:
+        step = cls(body, args, kwargs)
+        step.module_globals = vars(item.module) if getattr(item, "module", None) else {}
+        step.fixtures = {**getattr(item, "funcargs", {}), "self": getattr(body, "__self__", None)}
+        step.fixtures.pop("request", None)
+        step.may_fail = bool(item.get_closest_marker("xfail")) or hasattr(body, "__unittest_expecting_failure__")
+        folder = next((step.fixtures[name] for name in FOLDER_FIXTURES & step.fixtures.keys()), None)
+        step.folder = Path(str(folder)) if folder else None
+        step.set_up_files = set(step.folder.rglob("*")) if step.folder else set()
+        step.most_threads = 1 if why_one_thread(item, body) else most_threads(item)
+        return step
+
+    def setup(self, ctx: Context) -> None:
+        ctx.state.update(self.fixtures)
+
+    def clear_folder(self, thread: int) -> Path | None:
+        """The first thread has the fixture's own, as its set-up left it, and each other has a copy."""
+        if not self.folder:
+            return None
+        own = self.folder.with_name(f"{self.folder.name}-thread-{thread}") if thread else self.folder
+        own.mkdir(exist_ok=True)
+        for path in sorted(own.rglob("*"), reverse=True):
+            if self.folder / path.relative_to(own) not in self.set_up_files:
+                remove(path)
+        for path in sorted(self.set_up_files if thread else ()):
+            copy = own / path.relative_to(self.folder)
+            if not os.path.lexists(copy):
+                copy.mkdir() if path.is_dir() else shutil.copy2(path, copy)
+        return own
+
+    def prepare(self, ctx: Context) -> None:
+        own = self.arguments[ctx.thread] = dict(self.kwargs)
+        folder = self.clear_folder(ctx.thread)
+        for name in FOLDER_FIXTURES & own.keys() if ctx.thread else ():
+            own[name] = type(own[name])(folder)
+        if "thread_index" in own:
+            own["thread_index"] = ctx.thread
+        if ctx.thread == 0:
+            forget_records()
+
+    def step(self, ctx: Context) -> None:
+        __tracebackhide__ = True
+        try:
+            # A copy of the context carries what fixtures have set, such as the decimal precision.
+            if threading.get_ident() == self.thread:
+                self.body(*self.args, **self.arguments[ctx.thread])
+            else:
+                self.context.copy().run(self.body, *self.args, **self.arguments[ctx.thread])
+        except (Exception, pytest.fail.Exception) as error:
+            cause = memory_error_behind(error)
+            if cause:
+                raise cause from None
+            if self.may_fail and not isinstance(error, SystemError):
+                pytest.xfail("as it is marked to")
+            raise

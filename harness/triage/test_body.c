@@ -1,0 +1,38 @@
+#include "triage/test_body.h"
+
+#include "detect/draft.h"
+
+static bool is_failed_test(const struct inquiry *inquiry)
+{
+    return inquiry->trial.traits->steps_tests && finding_is(inquiry->sighting->finding, KIND_EXCEPTION) &&
+           inquiry->sighting->harm != HARM_SYSTEM_ERROR;
+}
+
+/* A regression scenario has no first look. */
+static bool fails_as_under_pytest(const struct inquiry *inquiry)
+{
+    return (inquiry->trial.is_first_look || inquiry->rerunner->knowledge->standing != TEST_PASSES) &&
+           !trial_is_concurrent(&inquiry->trial) && inquiry->sighting->when.step == 0;
+}
+
+bool test_body_keeps(const struct inquiry *inquiry)
+{
+    struct knowledge *knowledge = inquiry->rerunner->knowledge;
+    if (!is_failed_test(inquiry) || fails_as_under_pytest(inquiry) || inquiry->needs_threads ||
+        inquiry->sighting->finding->race)
+        return true;
+    knowledge->standing = MIN(knowledge->standing, TEST_PASSES_ONCE);
+    unchecked_add(&knowledge->unchecked, "repeats", "It does not always pass when its body is run again: %s.",
+                  inquiry->sighting->finding->title);
+    return false;
+}
+
+void test_body_weigh(const struct inquiry *inquiry)
+{
+    struct finding *finding = inquiry->sighting->finding;
+    if (!is_failed_test(inquiry) || fails_as_under_pytest(inquiry) || (finding->race && finding->race->memory == RACE_STATIC))
+        return;
+    finding->minor = !(inquiry->trial.mix.fail_on >> KIND_EXCEPTION & 1);
+    draft_note(finding, "The test's own threads share its fixtures and any settings that it changes, and that may be "
+                        "the cause. If so, mark it thread_unsafe.");
+}

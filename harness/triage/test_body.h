@@ -1,0 +1,13 @@
+/* test_body.h: allowances for a step that is a test, which was written to run once and alone. Both leave any
+ * other subject's findings as they are. */
+#ifndef GILROY_TRIAGE_TEST_BODY_H
+#define GILROY_TRIAGE_TEST_BODY_H
+
+#include "triage/inquiry.h"
+
+/* Once the sighting has been identified. False for a test that merely fails when it is repeated. */
+bool test_body_keeps(const struct inquiry *inquiry);
+/* Once any race has been named. Makes a minor finding of a failure that may be the test's own doing. */
+void test_body_weigh(const struct inquiry *inquiry);
+
+#endif
