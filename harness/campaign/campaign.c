@@ -126,7 +126,8 @@ static bool plan_trial_of_test(struct campaign *campaign, struct job *job, struc
         while (campaign->running)
             g_cond_wait(&campaign->one_has_ended, &campaign->subject.lock);
         g_autofree char *broken = NULL;
-        bool goes_on = !campaign->stopping && !interrupt_received() && rounds_advance(campaign->rounds, job, &broken);
+        bool goes_on =
+            !campaign->stopping && !interrupt_received() && rounds_advance(campaign->rounds, job, &broken);
         campaign->tally.subject = campaign->subject.name;
         if (broken)
             give_up(campaign, VERDICT_BROKEN, broken, false);
@@ -251,7 +252,8 @@ static void run_trials(struct campaign *campaign)
                                      .on_news = keep_finding,
                                      .context = campaign};
     if (subject->scenario->each_test)
-        campaign->rounds = rounds_open(subject, &campaign->plan, result, options->shard, options->shard_count);
+        campaign->rounds =
+            rounds_open(subject, &campaign->plan, result, options->shard, options->shard_count);
     else
         plan_start(&campaign->plan, &subject->knowledge.pace, result->seconds);
     if (subject->scenario->oom.mode != FAULT_SWEEP && options->shard_count <= 1 && !campaign->rounds)

@@ -25,13 +25,14 @@ struct rounds {
     enum { UNLISTED, LOOKING, PLANNING, OVER } stage;
     struct strings names;
     size_t at, begun;
-    double deadline; /* or 0 */
+    double deadline;     /* or 0 */
     struct scenario own; /* borrows from the whole's */
     LIST_TYPE(gaps, struct gap *) gaps;
     struct unchecked_list of_suite;
 };
 
-struct rounds *rounds_open(struct subject *subject, struct plan *plan, struct result *result, int shard, int shard_count)
+struct rounds *rounds_open(struct subject *subject, struct plan *plan, struct result *result, int shard,
+                           int shard_count)
 {
     struct rounds *rounds = g_new(struct rounds, 1);
     *rounds = (struct rounds){subject, plan, *plan, result, shard, shard_count, .stage = UNLISTED};
@@ -60,7 +61,8 @@ static void gather_gaps(struct rounds *rounds)
             gap = text_equals(known->what, entry->what) ? known : gap;
         if (!gap) {
             gap = list_add(&rounds->gaps, g_new(struct gap, 1));
-            *gap = (struct gap){g_strdup(entry->what), g_strdup(rounds->own.test), g_strdup(entry->why), .last = 0};
+            *gap = (struct gap){g_strdup(entry->what), g_strdup(rounds->own.test), g_strdup(entry->why),
+                                .last = 0};
         }
         gap->count += gap->last != rounds->begun;
         gap->last = rounds->begun;
@@ -146,26 +148,30 @@ static bool begin_plan(struct rounds *rounds, struct job *job)
     plan.is_lenient = rounds->deadline <= 0 && !knowledge->never_fork;
     if (knowledge->standing < TEST_PASSES_ONCE)
         return false;
-    if (plan.duration > 0 && knowledge->pace.step_seconds * STEPS_OF_A_PLAN > MAX(plan.duration, LEAST_SECONDS)) {
-        unchecked_add(&knowledge->unchecked, "slow tests", "It takes %s, which leaves time for no more than the guard.",
+    if (plan.duration > 0 &&
+        knowledge->pace.step_seconds * STEPS_OF_A_PLAN > MAX(plan.duration, LEAST_SECONDS)) {
+        unchecked_add(&knowledge->unchecked, "slow tests",
+                      "It takes %s, which leaves time for no more than the guard.",
                       text_seconds(knowledge->pace.step_seconds).text);
         return false;
     }
     int asked = rounds->whole.scenario->test_threads;
     knowledge->most_threads = asked ? MIN(asked, knowledge->most_threads) : knowledge->most_threads;
     bool wants_threads = plan.scenario->plan || plan.scenario->inference_threads > 1 || asked > 1;
-    if (wants_threads && !plan.scenario->single_threaded && !plan.only_sweeps && knowledge->most_threads > 1 &&
-        !passes_on_another_thread(rounds, job))
+    if (wants_threads && !plan.scenario->single_threaded && !plan.only_sweeps &&
+        knowledge->most_threads > 1 && !passes_on_another_thread(rounds, job))
         knowledge->most_threads = 1;
     take_own_scenario(rounds);
     if (asked && !plan.scenario->plan)
         rounds->own.inference_threads = asked;
     if (knowledge->most_threads == 1 && wants_threads && !rounds->own.single_threaded)
-        unchecked_add(&knowledge->unchecked, "threads", "It is marked or seen not to be fit for them, and had one.");
+        unchecked_add(&knowledge->unchecked, "threads",
+                      "It is marked or seen not to be fit for them, and had one.");
     rounds->own.single_threaded |= knowledge->most_threads == 1;
     if (knowledge->never_fork)
-        unchecked_add(&knowledge->unchecked, "forks",
-                      "It has threads or children once it is set up, so each trial needs a new pytest, and few fit.");
+        unchecked_add(
+            &knowledge->unchecked, "forks",
+            "It has threads or children once it is set up, so each trial needs a new pytest, and few fit.");
     start_plan(rounds, plan);
     rounds->stage = PLANNING;
     return true;
@@ -203,9 +209,10 @@ bool rounds_advance(struct rounds *rounds, struct job *job, char **broken)
     while (rounds->at < rounds->names.count && !is_ours(rounds, rounds->at))
         record_done(rounds->result, (int64_t)rounds->at++);
     rounds->stage = OVER;
-    if (rounds->at < rounds->names.count && rounds->begun && rounds->deadline > 0 && clock_seconds() > rounds->deadline)
-        unchecked_add(&rounds->of_suite, "tests", "The time ran out before %zu of the %zu, from %s on.", count_left(rounds),
-                      rounds->names.count, rounds->names.items[rounds->at]);
+    if (rounds->at < rounds->names.count && rounds->begun && rounds->deadline > 0 &&
+        clock_seconds() > rounds->deadline)
+        unchecked_add(&rounds->of_suite, "tests", "The time ran out before %zu of the %zu, from %s on.",
+                      count_left(rounds), rounds->names.count, rounds->names.items[rounds->at]);
     else if (rounds->at < rounds->names.count && !*broken)
         begin_look(rounds);
     return rounds->stage != OVER;
@@ -216,7 +223,8 @@ bool rounds_plan(struct rounds *rounds, struct job *job, struct planned *planned
     /* It has been found not to pass every time, and the rest of its plan would say so again. */
     bool is_spoilt = rounds->stage == PLANNING && !rounds->plan->only_sweeps &&
                      rounds->subject->knowledge.standing != TEST_PASSES;
-    if (rounds->stage == UNLISTED || rounds->stage == OVER || is_spoilt || !plan_next(rounds->plan, &job->rerunner, planned))
+    if (rounds->stage == UNLISTED || rounds->stage == OVER || is_spoilt ||
+        !plan_next(rounds->plan, &job->rerunner, planned))
         return false;
     if (rounds->stage == LOOKING)
         planned->trial = first_look(&planned->trial);
@@ -235,7 +243,8 @@ void rounds_close(struct rounds *rounds)
         if (rounds->names.count == 1)
             unchecked_add(unchecked, gap->what, "%s", gap->why);
         else
-            unchecked_add(unchecked, gap->what, "In %zu of %zu tests, as in %s: %s", gap->count, rounds->begun, gap->test, gap->why);
+            unchecked_add(unchecked, gap->what, "In %zu of %zu tests, as in %s: %s", gap->count,
+                          rounds->begun, gap->test, gap->why);
         g_free(gap->what);
         g_free(gap->test);
         g_free(gap->why);

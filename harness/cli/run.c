@@ -202,8 +202,8 @@ static bool apply_overrides(const struct arguments *given, const struct scenario
         any_part |=
             part_is_chosen(&parts[i], only, skip) && !(given->single_threaded && parts[i].needs_threads);
     if ((only || skip) && !any_plan)
-        return error_set(
-            err, "--only and --skip choose parts of the built-in plan, which runs for a workload .py file or with --plan");
+        return error_set(err, "--only and --skip choose parts of the built-in plan, which runs for a "
+                              "workload .py file or with --plan");
     return any_part || error_set(err, "--only and --skip leave no part of the plan%s",
                                  given->single_threaded ? " that one thread can take" : "");
 }

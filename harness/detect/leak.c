@@ -247,7 +247,8 @@ static void detect(const struct trial_evidence *evidence, const struct process_l
         return;
     for (size_t i = 0; i < COUNT_OF(order); i++)
         log_foreach (log, event, RECORD_LEAK)
-            if (event->record.as.leak.resource == order[i] && event->record.as.leak.holding < HOLDING_BOUNDED &&
+            if (event->record.as.leak.resource == order[i] &&
+                event->record.as.leak.holding < HOLDING_BOUNDED &&
                 /* A test is not written to be repeated, and may well add to a list or a registry. */
                 !(evidence->facts.is_test && event->record.as.leak.holding == HOLDING_PYTHON))
                 add_leak(evidence, event, found);

@@ -125,7 +125,8 @@ static void judge_as_test(struct sighting *sighting)
 {
     if (!finding_is(sighting->finding, KIND_EXCEPTION) || sighting->harm == HARM_SYSTEM_ERROR)
         return;
-    bool is_wrong = sighting->when.type == RECORD_EXCEPTION && sighting->when.as.given.recovery == RECOVERY_STRUCK &&
+    bool is_wrong = sighting->when.type == RECORD_EXCEPTION &&
+                    sighting->when.as.given.recovery == RECOVERY_STRUCK &&
                     g_str_has_prefix(sighting->finding->title, "AssertionError");
     sighting->harm = is_wrong ? HARM_WRONG_ANSWER : HARM_EXCEPTION;
 }
@@ -148,7 +149,8 @@ static void detect(const struct trial_evidence *evidence, const struct process_l
         if (evidence->facts.is_test)
             judge_as_test(sighting);
         if (!harm_is_worse(sighting->harm, kept.after_fault) ||
-            ((evidence->facts.lenient || evidence->facts.is_test) && only_python_code_gave_up(fault, sighting))) {
+            ((evidence->facts.lenient || evidence->facts.is_test) &&
+             only_python_code_gave_up(fault, sighting))) {
             sighting_free(sighting);
             continue;
         }

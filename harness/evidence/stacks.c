@@ -41,6 +41,26 @@ static struct python_frame *innermost_of_user(const struct python_frames *frames
     return NULL;
 }
 
+/* Where a test's body is the step, this frame called it, and those beyond are pytest's. */
+static bool calls_test(const struct python_frame *frame)
+{
+    return g_str_has_suffix(frame->file, "/gilroy/body.py");
+}
+
+/* Returns whether there was any. */
+static bool drop_pytests_frames(struct python_frames *frames)
+{
+    size_t kept = 0;
+    while (kept < frames->count && !calls_test(frames->items[kept]))
+        kept++;
+    bool any = kept < frames->count;
+    while (frames->count > kept) {
+        object_free(frames->items[frames->count - 1]);
+        frames->items[--frames->count] = NULL;
+    }
+    return any;
+}
+
 struct trace trace_of_python(const char *text)
 {
     struct trace trace = {0};
@@ -57,7 +77,11 @@ struct trace trace_of_python(const char *text)
         if (better)
             trace.python_frames = frames;
     }
+    bool is_test = drop_pytests_frames(&trace.python_frames);
     trace.python = innermost_of_user(&trace.python_frames);
+    /* A library's own tests are installed with it. */
+    if (!trace.python && is_test && trace.python_frames.count)
+        trace.python = trace.python_frames.items[trace.python_frames.count - 1];
     if (!trace.python)
         trace.python = innermost(trace.python_frames);
     const char *test = strstr(text, TEST_LINE), *phase = test ? strrchr(test, '(') : NULL;

@@ -232,7 +232,8 @@ static bool next_of_part(struct plan *plan, const struct rerunner *rerunner, str
         *trial = plain;
         return false;
     }
-    progress->over = ++progress->turns == part->turns;
+    /* An audit goes through all that pytest has collected, so a test gets only the likelier of the two. */
+    progress->over = ++progress->turns == part->turns || (plan->traits->steps_tests && trial->audit.task);
     return true;
 }
 

@@ -24,7 +24,8 @@ static void set_step(struct trial *trial, enum fault_phase phase)
 static bool is_librarys(const struct event *event)
 {
     uint32_t at = event_first_frame(event, false);
-    return at < MIN(event->record.frame_count, NEAR_FRAMES) && maker_of(event->frames[at].path) == MAKER_LIBRARY;
+    return at < MIN(event->record.frame_count, NEAR_FRAMES) &&
+           maker_of(event->frames[at].path) == MAKER_LIBRARY;
 }
 
 /* Returns whether it has yet to be failed. */

@@ -63,8 +63,8 @@ struct trial trial_of_scenario(const struct scenario *scenario, const struct sub
     }
     choose_schedule(&trial);
     choose_faults(&trial);
-    trial.measure_memory =
-        !trial_is_concurrent(&trial) && !trial_has_faults(&trial) && !scenario->memory_checks && number == 0 && !traits->steps_tests;
+    trial.measure_memory = !trial_is_concurrent(&trial) && !trial_has_faults(&trial) &&
+                           !scenario->memory_checks && number == 0 && !traits->steps_tests;
     if (scenario->audit)
         return trial_for_audit(&trial, AUDIT_LEAKS, scenario->audit == AUDIT_MODE_THREADS);
     return scenario->fill ? trial_with_fills(&trial, (uint8_t)scenario->fill) : trial;
@@ -162,7 +162,7 @@ struct trial trial_for_audit(const struct trial *trial, enum audit_task task, bo
     struct trial audit = one_calm_pass(trial);
     audit.audit = (struct audit_settings){task, .new_threads = new_threads};
     audit.mix.audit = new_threads ? AUDIT_MODE_THREADS : AUDIT_MODE_STEPS;
-    audit.fresh = task == AUDIT_LEAKS;
+    audit.fresh = task == AUDIT_LEAKS && !trial->traits->steps_tests;
     /* The requests that make a pass. */
     audit.mix.steps = trial->traits->serves ? trial->mix.steps : 0;
     audit.survey = true;

@@ -27,6 +27,9 @@ void writes_add(struct writes *writes, const struct process_log *log, bool warm)
     }
 }
 
+/* One library may reach another through so few of the interpreter's functions, as when it drops an object. */
+enum { DETOUR_FRAMES = 3 };
+
 void writes_free(struct writes *writes)
 {
     list_foreach (write, *writes)
@@ -50,6 +53,20 @@ static const char *library_of(const struct write *write)
 bool writes_share_call(const struct write *left, const struct write *right)
 {
     return writes_share_window(left, right) && text_equals(library_of(left), library_of(right));
+}
+
+bool write_is_a_helpers(const struct write *write)
+{
+    const struct event *event = write->event;
+    size_t in_interpreter = 0;
+    for (uint32_t at = event_first_frame(event, false);
+         at < event->record.frame_count && in_interpreter < DETOUR_FRAMES; at++) {
+        in_interpreter = event->frames[at].kind == MODULE_INTERPRETER ? in_interpreter + 1 : 0;
+        if (event->frames[at].kind == MODULE_LIBRARY &&
+            !text_equals(event->frames[at].path, library_of(write)))
+            return true;
+    }
+    return false;
 }
 
 bool write_is_beneath(const struct write *write, const char *function)

@@ -31,5 +31,7 @@ bool writes_share_instruction(const struct write *left, const struct write *righ
 char *write_function(const struct event *event);
 /* Whether a function of that name led to it. */
 bool write_is_beneath(const struct write *write, const char *function);
+/* Whether it is made by a library that another has called. */
+bool write_is_a_helpers(const struct write *write);
 
 #endif

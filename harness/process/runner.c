@@ -6,6 +6,7 @@
 
 #include "process/leftovers.h"
 #include "process/monitor.h"
+#include "process/orders.h"
 #include "process/proc.h"
 #include "util/clock.h"
 #include "util/files.h"
@@ -19,59 +20,7 @@ enum { WARM_LIFE = 20, WARM_GROWTH = 256 << 20, EXCLUSIVE_SHARE = 4 };
 static bool write_instructions(const struct runner *runner, const struct trial *trial, const char *folder,
                                enum service service, struct error *err)
 {
-    const struct scenario *mix = &trial->mix;
-    const struct sharing *sharing = &runner->knowledge->sharing;
-    struct instructions instructions = {
-        .magic = PROTOCOL_MAGIC,
-        .program = !trial->traits->takes_steps,
-        .command = mix->is_command,
-        .is_test = mix->test != NULL,
-        .server = trial->traits->serves,
-        .service = service,
-        .fork_after_setup = service && sharing->best == SHARE_BY_FORK,
-        .busy_threads = service && sharing->setup.threads_judged ? sharing->setup.busy_threads : UINT64_MAX,
-        .guard = mix->guard,
-        .memory_checks = mix->memory_checks,
-        .measure_memory = trial->measure_memory,
-        .measure_cost = trial->measure_cost,
-        .brief_checks = trial->brief_checks,
-        .finalize = trial_shuts_down(trial),
-        .way = service ? WAY_NONE : trial->way,
-        .is_control = trial->is_control,
-        .trap = trial->debugged,
-        .census = trial->census,
-        .has_goldens = mix->golden && !trial->survey,
-        .checkout_first = runner->settings->checkout != NULL,
-        .churn_python = mix->churn != CHURN_MALLOC,
-        .churn_malloc = mix->churn != CHURN_PYTHON,
-        .inference_threads = mix->inference_threads,
-        .churn_threads = mix->churn_threads,
-        .oom_threads = mix->oom_threads,
-        .host = mix->host,
-        .schedule = mix->schedule,
-        .switch_interval = mix->switch_interval,
-        .seed = trial->seed,
-        .steps = mix->steps,
-        .passes = trial->passes,
-        .seconds = trial->seconds,
-        .time_limit = trial->time_limit,
-        .faults = mix->oom,
-        .audit = service ? (struct audit_settings){0} : trial->audit,
-        .fill = service ? (struct fill_settings){0} : trial->fill,
-        .race = trial_race_task(trial) && !service ? trial->race : (struct race_settings){0},
-        .order_length = (uint32_t)trial->order_length,
-    };
-    memcpy(instructions.case_order, trial->order, sizeof instructions.case_order);
-    g_strlcpy(instructions.workload, mix->workload ? mix->workload : mix->test ? mix->test : "", sizeof instructions.workload);
-    g_autofree char *path = path_join(folder, INSTRUCTIONS_FILE);
-    return file_write(path, &instructions, sizeof instructions, err);
-}
-
-static bool write_params(const struct strings *cases, const char *folder, struct error *err)
-{
-    g_autofree char *path = path_join(folder, PARAMS_FILE), *joined = g_strjoinv(",", cases->items);
-    g_autofree char *list = g_strdup_printf("[%s]", joined);
-    return file_write(path, list, strlen(list), err);
+    return orders_write(trial, service, &runner->knowledge->sharing, runner->settings, folder, err);
 }
 
 static void add_debugger(struct strings *argv)
@@ -126,7 +75,7 @@ static bool run_new_process(struct runner *runner, struct launch *launch, enum s
     const struct process_settings *settings = runner->settings;
     if (!launch_prepare(launch, trial->own_caches, err) ||
         !write_instructions(runner, trial, launch->folder, service, err) ||
-        (trial->mix.params.count && !write_params(&trial->mix.params, launch->folder, err)))
+        (trial->mix.params.count && !orders_write_params(&trial->mix.params, launch->folder, err)))
         return false;
     AUTO(strings) argv = {0};
     if (trial->debugged)
@@ -206,57 +155,61 @@ static bool run_served(struct runner *runner, struct launch *server, bool warm, 
     return began;
 }
 
-/* Has pytest tear one test's fixtures down and set the next one's up. Returns its kept_flags, or 0 where it
- * has ended, as it does for a test with no name. Needs no lock. */
-static int move_to_test(const struct monitor_request *request, const char *test, bool guard)
+static struct template *template_for(struct runner *runner, const struct trial *trial)
+{
+    return &runner->templates[trial->audit.task == AUDIT_LEAKS ? TEMPLATE_AUDITED : trial->mix.memory_checks];
+}
+
+/* Has pytest tear one test's fixtures down and set the trial's up. Returns its kept_flags, or 0 where it has
+ * ended, as it does for a test with no name. Needs no lock. */
+static int move_to_test(const struct runner *runner, const struct monitor_request *request,
+                        const struct trial *trial)
 {
     const struct launch *template = request->launch;
-    /* The guard is on already, and goes on with the libraries that fixtures load. */
-    struct instructions instructions = {PROTOCOL_MAGIC, SERVICE_IMPORT, .is_test = true, .guard = guard};
-    g_autofree char *path = path_join(template->folder, INSTRUCTIONS_FILE);
-    g_strlcpy(instructions.workload, test, sizeof instructions.workload);
     remove_evidence(template->folder, false);
-    if (!file_write(path, &instructions, sizeof instructions, IGNORED) ||
+    if (!orders_write(trial, SERVICE_IMPORT, &(struct sharing){0}, runner->settings, template->folder,
+                      IGNORED) ||
         send(template->control_socket, &(char){REQUEST_TEST}, 1, MSG_NOSIGNAL) != 1)
         return 0;
     AUTO(trial_evidence) moving = monitor_trial(request);
     return moving.kept_flags;
 }
 
-static void end_template(struct runner *runner, size_t number)
+static void end_template(const struct runner *runner, struct template *template)
 {
-    struct launch *template = &runner->templates[number];
-    struct monitor_request request = {template, template->pid, .patience.fixed = TEAR_DOWN_PATIENCE,
+    struct launch *launch = &template->launch;
+    struct monitor_request request = {launch, launch->pid, .patience.fixed = TEAR_DOWN_PATIENCE,
                                       .memory_limit = UINT64_MAX};
-    if (runner->tests[number] && template->folder && !interrupt_received())
-        move_to_test(&request, "", false);
-    g_clear_pointer(&runner->tests[number], g_free);
-    launch_end(template);
+    if (template->test && launch->folder && !interrupt_received())
+        move_to_test(runner, &request,
+                     &(struct trial){.mix.test = "", .traits = &(struct subject_traits){0}});
+    g_clear_pointer(&template->test, g_free);
+    launch_end(launch);
 }
 
 /* For a template that has come to the trial's test, or has failed to. */
 static void settle_at_test(struct runner *runner, const struct trial *trial, int flags)
 {
-    size_t number = trial->mix.memory_checks;
-    g_free(runner->tests[number]);
-    runner->tests[number] = flags ? g_strdup(trial->mix.test) : NULL;
+    struct template *template = template_for(runner, trial);
+    g_free(template->test);
+    template->test = flags ? g_strdup(trial->mix.test) : NULL;
     runner->knowledge->never_fork |= (flags & KEPT_THREADS) != 0;
     if (flags && !(flags & KEPT_THREADS))
         return;
     g_mutex_unlock(runner->lock);
-    end_template(runner, number);
+    end_template(runner, template);
     g_mutex_lock(runner->lock);
 }
 
 static void follow_to_test(struct runner *runner, const struct trial *trial)
 {
-    struct launch *template = &runner->templates[trial->mix.memory_checks];
-    if (!template->folder || text_equals(runner->tests[trial->mix.memory_checks], trial->mix.test))
+    struct template *template = template_for(runner, trial);
+    if (!template->launch.folder || text_equals(template->test, trial->mix.test))
         return;
-    struct monitor_request request = request_for(runner, trial, template);
-    request.pid = template->pid;
+    struct monitor_request request = request_for(runner, trial, &template->launch);
+    request.pid = template->launch.pid;
     g_mutex_unlock(runner->lock);
-    int flags = move_to_test(&request, trial->mix.test, trial->mix.guard);
+    int flags = move_to_test(runner, &request, trial);
     g_mutex_lock(runner->lock);
     settle_at_test(runner, trial, flags);
 }
@@ -377,7 +330,7 @@ static bool run_kept(struct runner *runner, const struct trial *trial, const cha
 bool runner_run(struct runner *runner, const struct trial *trial, const char *const *arguments,
                 struct trial_evidence *evidence, struct error *err)
 {
-    struct launch *template = &runner->templates[trial->mix.memory_checks];
+    struct launch *template = &template_for(runner, trial)->launch;
     *evidence = (struct trial_evidence){.ending = ENDED_BY_INTERRUPT};
     launch_end(&runner->fresh);
     shelf_put_back(&runner->kept);
@@ -412,5 +365,5 @@ void runner_stop(struct runner *runner)
     shelf_put_back(&runner->kept);
     launch_end(&runner->fresh);
     for (size_t i = 0; i < COUNT_OF(runner->templates); i++)
-        end_template(runner, i);
+        end_template(runner, &runner->templates[i]);
 }

@@ -7,14 +7,24 @@
 #include "process/settings.h"
 #include "process/shelf.h"
 
+/* The second has Python's debugging allocator. The third has followed its blocks from its start, which only a
+ * test suite audits often enough to be worth. */
+enum { TEMPLATE_PLAIN, TEMPLATE_CHECKED, TEMPLATE_AUDITED, TEMPLATE_COUNT };
+
+/* A process from which trials are forked. */
+struct template
+{
+    struct launch launch;
+    char *test; /* whose fixtures it has set up, where it is pytest; else NULL */
+};
+
 /* Each job has its own. It borrows the first four, and the rest start zeroed. */
 struct runner {
     const struct process_settings *settings;
     struct knowledge *knowledge;
     struct shelf *shelf;
     GMutex *lock; /* guards those three; the caller holds it, and it is let go while a process runs */
-    struct launch templates[2]; /* the second has Python's debugging allocator, for memory checks */
-    char *tests[2];             /* the one that each is at, where it is pytest; else NULL */
+    struct template templates[TEMPLATE_COUNT];
     struct launch fresh;
     struct kept *kept; /* that served its last trial, or NULL */
 };

@@ -65,8 +65,8 @@ struct instructions {
 /* A process that serves trials finds a socket to the supervisor at this descriptor, and reports on it. */
 enum { CONTROL_DESCRIPTOR = 3 };
 enum control_type { CONTROL_READY = 1, CONTROL_UNSAFE, CONTROL_STARTED, CONTROL_ENDED, CONTROL_RESTING };
-/* With CONTROL_READY after a setup, and with CONTROL_RESTING, which ends a warm process's trial. The last says
- * that a test's fixtures have left threads or children which a fork would lose. */
+/* With CONTROL_READY after a setup, and with CONTROL_RESTING, which ends a warm process's trial. The last
+ * says that a test's fixtures have left threads or children which a fork would lose. */
 enum kept_flags { KEPT_ALIVE = 1, KEPT_WARM = 2, KEPT_EXCLUSIVE = 4, KEPT_THREADS = 8 };
 /* What the supervisor sends, once it has written the instructions. The second is for a test suite alone. */
 enum { REQUEST_TRIAL = 'f', REQUEST_TEST = 't' };

@@ -91,7 +91,8 @@ static bool settle_fault_mode(const struct node *oom, struct scenario *scenario)
 
 static bool imply_each_test(struct scenario *scenario)
 {
-    scenario->each_test |= scenario->plan && launcher_count_pytest(scenario) && !scenario->drive && !scenario->ready;
+    scenario->each_test |=
+        scenario->plan && launcher_count_pytest(scenario) && !scenario->drive && !scenario->ready;
     return true;
 }
 
@@ -107,11 +108,16 @@ static bool check_subject(const struct node *root, const struct scenario *scenar
         return node_fail(node_find(root, of_server), "%s is for a server, which is a program or a command",
                          of_server);
     const char *of_suite = scenario->test ? "test" : "each_test";
-    if (scenario_steps_tests(scenario) && (!launcher_count_pytest(scenario) || scenario->drive || scenario->ready))
-        return node_fail(node_find(root, of_suite), "%s is for a test suite, as with command: [pytest, tests]", of_suite);
-    if (scenario_steps_tests(scenario) && (scenario->host == HOST_CALLBACK || !scenario->inference_threads || scenario->fill))
+    if (scenario_steps_tests(scenario) &&
+        (!launcher_count_pytest(scenario) || scenario->drive || scenario->ready))
+        return node_fail(node_find(root, of_suite),
+                         "%s is for a test suite, as with command: [pytest, tests]", of_suite);
+    if (scenario_steps_tests(scenario) &&
+        (scenario->host == HOST_CALLBACK || !scenario->inference_threads || scenario->fill))
         return node_fail(node_find(root, of_suite), "%s does not go with %s", of_suite,
-                         scenario->fill ? "fill" : scenario->inference_threads ? "host callback" : "no inference thread");
+                         scenario->fill                ? "fill"
+                         : scenario->inference_threads ? "host callback"
+                                                       : "no inference thread");
     AUTO(ready) ready = {0};
     struct error why;
     if (!ready_parse(scenario->ready, &ready, &why))
@@ -133,7 +139,8 @@ static bool settle_races(const struct node *root, struct scenario *scenario)
                          schedule_names[scenario->schedule]);
     if (hold)
         scenario->schedule = SCHEDULE_RACES;
-    const char *clash = scenario_is_unchanged(scenario) ? "a program; it needs a workload's steps, so use blind"
+    const char *clash = scenario_is_unchanged(scenario)
+                            ? "a program; it needs a workload's steps, so use blind"
                         : scenario->oom.mode || scenario->oom_threads ? "failed allocations"
                         : scenario->churn_threads                     ? "churn threads"
                         : scenario->memory_checks                     ? "memory_checks"
@@ -148,7 +155,7 @@ static bool check_audit(const struct node *root, const struct scenario *scenario
 {
     const char *key = scenario->audit ? "audit" : "fill";
     const char *clash = scenario_is_unchanged(scenario) && !(scenario->drive && scenario->audit) ? "a program"
-                        : scenario->audit && scenario->fill                              ? "fill"
+                        : scenario->audit && scenario->fill                                      ? "fill"
                         : scenario->inference_threads + scenario->churn_threads + scenario->oom_threads > 1
                             ? "several threads"
                         : scenario->oom.mode                   ? "failed allocations"
@@ -164,7 +171,7 @@ const char *scenario_needs_threads(const struct scenario *scenario)
 {
     uint32_t of_threads = WAY_BIT(WAY_FIRST_CALLS) | WAY_BIT(WAY_FORK_DURING);
     bool only_of_threads = scenario->provoke && !(scenario->provoke & ~of_threads) && !scenario->plan;
-    return scenario_is_unchanged(scenario)                ? "a program, which has threads of its own or none"
+    return scenario_is_unchanged(scenario)        ? "a program, which has threads of its own or none"
            : scenario->inference_threads > 1      ? "several inference threads"
            : scenario->schedule == SCHEDULE_RACES ? "schedule races"
            : only_of_threads                      ? "a provocation that needs several threads"
@@ -199,8 +206,8 @@ struct scenario *scenario_parse(const char *path, const char *bytes, size_t size
     g_autofree char *folder = path_folder(scenario->file);
     AUTO(document) document = {.path = path, .folder = folder, .err = err};
     bool ok = parse_document(&document, bytes, size) &&
-              read_section(scenario, document.root, scenario_keys, NULL) &&
-              imply_each_test(scenario) && check_subject(document.root, scenario) &&
+              read_section(scenario, document.root, scenario_keys, NULL) && imply_each_test(scenario) &&
+              check_subject(document.root, scenario) &&
               settle_fault_mode(node_find(document.root, "oom"), scenario) &&
               settle_races(document.root, scenario) && check_audit(document.root, scenario) &&
               settle_provocations(document.root, scenario);

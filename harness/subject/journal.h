@@ -14,9 +14,9 @@ struct test_journal {
     size_t started, ran, skipped; /* the last two count tests that ended */
     const char *running;          /* the test that has started and not ended, or NULL */
     bool finished;
-    int64_t status;      /* pytest's, once it has finished */
+    int64_t status;        /* pytest's, once it has finished */
     struct strings listed; /* where pytest was only asked which tests there are */
-    struct strings gaps; /* sentences on tests that pytest left out unasked */
+    struct strings gaps;   /* sentences on tests that pytest left out unasked */
     LIST_TYPE(test_events, struct test_event *) failures; /* the first of each type in each function */
 };
 void test_journal_free(struct test_journal *journal);

@@ -3,7 +3,8 @@
 extern const struct subject_kind server_kind, tests_kind, pytest_kind, program_kind, workload_kind;
 
 /* The first that claims a scenario has it. */
-static const struct subject_kind *const kinds[] = {&server_kind, &tests_kind, &pytest_kind, &program_kind, &workload_kind};
+static const struct subject_kind *const kinds[] = {&server_kind, &tests_kind, &pytest_kind, &program_kind,
+                                                   &workload_kind};
 
 const struct subject_kind *subject_kind_of(const struct scenario *scenario)
 {

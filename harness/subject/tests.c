@@ -87,15 +87,19 @@ static struct observation observe(struct job *job, const struct trial *given)
     struct trial trial = *given;
     if (subject->knowledge.most_threads)
         trial.mix.inference_threads = MIN(trial.mix.inference_threads, subject->knowledge.most_threads);
-    g_autofree char *option = g_strconcat("--gilroy-steps=", subject->test_list ? subject->test_list : "", NULL);
-    struct observation seen = run_pytest(job, trial, WORDS(option));
+    g_autofree char *option =
+        g_strconcat("--gilroy-steps=", subject->test_list ? subject->test_list : "", NULL);
+    /* Trials would share the file that it captures to. */
+    struct observation seen = run_pytest(job, trial, WORDS(option, "--capture=no"));
     observe_findings(&seen);
     if (seen.broken || seen.interrupted)
         return seen;
     const struct process_log *log = evidence_root(&seen.evidence);
     /* pytest itself has given up, as at an option that it does not know. */
-    if (!log_first(log, RECORD_TEST) && !log_first(log, RECORD_CRASH) && seen.evidence.ending == ENDED_BY_ITSELF) {
-        char *why = g_strdup_printf("pytest ended before %s. It said:\n%s", trial.mix.test, seen.evidence.output);
+    if (!log_first(log, RECORD_TEST) && !log_first(log, RECORD_CRASH) &&
+        seen.evidence.ending == ENDED_BY_ITSELF) {
+        char *why =
+            g_strdup_printf("pytest ended before %s. It said:\n%s", trial.mix.test, seen.evidence.output);
         observation_free(&seen);
         seen.broken = why;
         return seen;
@@ -103,7 +107,8 @@ static struct observation observe(struct job *job, const struct trial *given)
     settle_sightings(&seen, trial.mix.test);
     if (judge_first_look(&seen) == TEST_SKIPS)
         seen.untested = "No test ran: every one was skipped.";
-    if (seen.untested && log_first(log, RECORD_EXCEPTION) && text_equals(event_text(log_first(log, RECORD_EXCEPTION), 0), NOT_COLLECTED))
+    if (seen.untested && log_first(log, RECORD_EXCEPTION) &&
+        text_equals(event_text(log_first(log, RECORD_EXCEPTION), 0), NOT_COLLECTED))
         unchecked_add(&subject->knowledge.unchecked, "tests", "%s",
                       seen.untested = "No test ran: pytest did not collect one of that name.");
     if (trial.is_first_look && !trial.survey)

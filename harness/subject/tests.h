@@ -1,5 +1,5 @@
-/* tests.h: a test suite whose tests' bodies are the steps. One pytest goes through the tests, sets up each one's
- * fixtures, and forks its trials. It never runs a body itself, so every trial meets first calls. */
+/* tests.h: a test suite whose tests' bodies are the steps. One pytest goes through the tests, sets up each
+ * one's fixtures, and forks its trials. It never runs a body itself, so every trial meets first calls. */
 #ifndef GILROY_SUBJECT_TESTS_H
 #define GILROY_SUBJECT_TESTS_H
 

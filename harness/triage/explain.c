@@ -85,7 +85,8 @@ bool explain_identify(struct inquiry *inquiry)
     if (!provoked_check(inquiry))
         return false;
     ptrdiff_t kind = inquiry->sighting->finding->kind - finding_kinds;
-    return (inquiry->sighting->finding->race || !explainers[kind].identify || explainers[kind].identify(inquiry)) &&
+    return (inquiry->sighting->finding->race || !explainers[kind].identify ||
+            explainers[kind].identify(inquiry)) &&
            test_body_keeps(inquiry);
 }
 

@@ -153,7 +153,7 @@ static bool is_cause(const struct rerunner *rerunner, struct hold hold)
 /* Where both sides do harm, an earlier write has opened the way. Writes with the GIL are held only at their
  * window's end, so any of them may have. */
 static struct solved_race *find_cause(const struct rerunner *rerunner, const struct hold *harmful,
-                                      double deadline)
+                                      bool of_helpers, double deadline)
 {
     const struct writes *writes = &rerunner->hunt->writes;
     bool reached = harmful->write->is.site.with_gil;
@@ -166,6 +166,8 @@ static struct solved_race *find_cause(const struct rerunner *rerunner, const str
             continue;
         if (write->solved)
             break;
+        if (!of_helpers && write->is.site.with_gil && write_is_a_helpers(write))
+            continue;
         if (is_cause(rerunner,
                      write == harmful->write ? *harmful : (struct hold){write, .crossed = harmful->crossed}))
             return write->solved;
@@ -189,8 +191,12 @@ void proof_try(const struct rerunner *rerunner, const struct trial *trial, uint6
     struct hunt *hunt = rerunner->hunt;
     double began = clock_seconds();
     struct hold hold = {trial->write, trial->race.before, trial->race.crossed, .nth = nth};
-    struct solved_race *cause =
-        find_cause(rerunner, &hold, began + MAX_RACE_SEARCH_SECONDS - hunt->wasted_seconds);
+    double deadline = began + MAX_RACE_SEARCH_SECONDS - hunt->wasted_seconds;
+    /* All of a window's writes with the GIL are held at one place. The library that Python called is the one
+     * that is still at work there, so it comes before those that it has called, such as NumPy's allocator. */
+    struct solved_race *cause = find_cause(rerunner, &hold, false, deadline);
+    if (!cause && hold.write->is.site.with_gil)
+        cause = find_cause(rerunner, &hold, true, deadline);
     /* Then it was held in the midst of a race that is known. */
     if (!cause)
         cause = proof_find_by_harm(hunt, harm);

@@ -7,6 +7,7 @@
 #include "plan/hunt.h"
 #include "triage/explain.h"
 #include "triage/race.h"
+#include "triage/test_body.h"
 #include "triage/warm.h"
 #include "util/turn.h"
 
@@ -106,6 +107,8 @@ static struct finding *investigate(struct tally *tally, struct inquiry *inquiry,
         return NULL;
     }
     struct finding *finding = find_earlier(tally, sighting);
+    if (!finding)
+        finding = test_body_find_race(inquiry, tally->findings);
     bool is_news = !finding || says_more(sighting, finding);
     if (is_news && !tally->count_only && !explain_cause(inquiry, &tally->slow_confirmations)) {
         stop_sharing(inquiry, entry);

@@ -27,12 +27,35 @@ bool test_body_keeps(const struct inquiry *inquiry)
     return false;
 }
 
+static bool passes_through(const struct frames *stack, const struct race *race)
+{
+    list_foreach (frame, *stack)
+        list_foreach (access, race->accesses)
+            if (frame->function && text_equals(frame->function, access->function) &&
+                text_equals(frame->module, access->module))
+                return true;
+    return false;
+}
+
+struct finding *test_body_find_race(const struct inquiry *inquiry, const struct findings *findings)
+{
+    const struct finding *sighted = inquiry->sighting->finding;
+    if (!inquiry->trial.traits->steps_tests || !inquiry->needs_threads || sighted->race)
+        return NULL;
+    list_foreach (finding, *findings)
+        if (finding->race && !finding->minor && passes_through(&sighted->stack, finding->race))
+            return finding;
+    return NULL;
+}
+
 void test_body_weigh(const struct inquiry *inquiry)
 {
     struct finding *finding = inquiry->sighting->finding;
-    if (!is_failed_test(inquiry) || fails_as_under_pytest(inquiry) || (finding->race && finding->race->memory == RACE_STATIC))
+    if (!is_failed_test(inquiry) || fails_as_under_pytest(inquiry) ||
+        (finding->race && finding->race->memory == RACE_STATIC))
         return;
     finding->minor = !(inquiry->trial.mix.fail_on >> KIND_EXCEPTION & 1);
-    draft_note(finding, "The test's own threads share its fixtures and any settings that it changes, and that may be "
-                        "the cause. If so, mark it thread_unsafe.");
+    draft_note(finding,
+               "The test's own threads share its fixtures and any settings that it changes, and that may be "
+               "the cause. If so, mark it thread_unsafe.");
 }

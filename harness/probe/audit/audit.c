@@ -22,7 +22,7 @@ static bool seeks_leaks(void)
 
 void audit_prepare_early(void)
 {
-    audit_on = (probe.root || serving) && !instructions->service &&
+    audit_on = (probe.root || serving) && (!instructions->service || instructions->is_test) &&
                (instructions->race.ledger || instructions->audit.task == AUDIT_LEAKS ||
                 (serving && instructions->measure_memory));
 }

@@ -24,6 +24,8 @@ enum {
     MIDDLE_THREADS = 128
 };
 #define MIDDLE_SECONDS 3.0
+/* A test has one input, and so fills no cache for long. */
+#define TESTS_MIDDLE_SECONDS 0.2
 
 static struct inquest inquest;
 static enum period period;
@@ -109,7 +111,7 @@ static bool bytes_grew(void)
 
 static void take_middle(bool counts_files)
 {
-    double deadline = clock_seconds() + MIDDLE_SECONDS;
+    double deadline = clock_seconds() + (probe.instructions.is_test ? TESTS_MIDDLE_SECONDS : MIDDLE_SECONDS);
     uint64_t bytes = ledger_bytes(), blocks = ledger_count(), threads = probe.state->header.slot_count;
     int64_t files = open_files_count();
     for (int64_t steps = 0; steps < MIDDLE_STEPS && clock_seconds() < deadline;

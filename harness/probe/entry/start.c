@@ -66,7 +66,8 @@ static void take_control(void)
 int start_on_audit_event(const char *event, object *arguments, UNUSED void *data)
 {
     static bool is_starting;
-    if (is_ready && probe.root && !probe.instructions.program && !probe.instructions.is_test && strcmp(event, "open") == 0)
+    if (is_ready && probe.root && !probe.instructions.program && !probe.instructions.is_test &&
+        strcmp(event, "open") == 0)
         sources_note_open(arguments);
     bool begins = !is_ready && says_ready(event);
     if (begins) {

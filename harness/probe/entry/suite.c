@@ -30,7 +30,8 @@ static object *take_over(UNUSED object *bound, object *arguments, UNUSED object 
     bool was_immune = self.immune, serves = control >= 0;
     self.immune = true;
     workload_adopt(py.PyTuple_GetItem(arguments, 0));
-    evidence_write(RECORD_TEST, .as.test.most_threads = (uint64_t)py.PyLong_AsLongLong(py.PyTuple_GetItem(arguments, 1)));
+    evidence_write(RECORD_TEST,
+                   .as.test.most_threads = (uint64_t)py.PyLong_AsLongLong(py.PyTuple_GetItem(arguments, 1)));
     if (!serves || serve_test()) {
         trial_run(false);
         if (serves)

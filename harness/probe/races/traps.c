@@ -29,6 +29,9 @@ static void on_signal(int signal_number, siginfo_t *info, void *context)
         taken = chain->handlers[i](info, context);
     self.in_handler = outer;
     errno = saved;
+    /* It is the probe's own guarded read, which faulthandler would take for a crash. */
+    if (!taken && signal_number == SIGSEGV && self.escape)
+        siglongjmp(*self.escape, 1);
     if (!taken)
         pass_on(&chain->previous, signal_number, info, context);
 }

@@ -160,7 +160,8 @@ void roles_run_inference(void)
     object *python_threads[MAX_ROLE_THREADS] = {0};
     int count = probe.instructions.inference_threads;
     /* That is where its fixtures were set up, and where pytest would run it. */
-    bool is_lone_test = probe.instructions.is_test && count == 1 && probe.instructions.host == HOST_NATIVE && !probe.instructions.way;
+    bool is_lone_test = probe.instructions.is_test && count == 1 && probe.instructions.host == HOST_NATIVE &&
+                        !probe.instructions.way;
     int first = provocation()->on_main_thread || is_lone_test;
     bool are_daemons = provocation()->linger;
     start_threads(ROLE_PROVOKER, 0);

@@ -265,7 +265,8 @@ object *workload_state(void)
 
 object *workload_globals(void)
 {
-    OWNED object *globals = required(python_attribute(module, probe.instructions.is_test ? "module_globals" : "__dict__"));
+    OWNED object *globals =
+        required(python_attribute(module, probe.instructions.is_test ? "module_globals" : "__dict__"));
     return globals;
 }
 

@@ -78,12 +78,16 @@ class Body:
         return cls(body, (), {})
 
     @classmethod
-    def of_item(cls, item: Any, body: Callable[..., object], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Body:
+    def of_item(
+        cls, item: Any, body: Callable[..., object], args: tuple[Any, ...], kwargs: dict[str, Any]
+    ) -> Body:
         step = cls(body, args, kwargs)
         step.module_globals = vars(item.module) if getattr(item, "module", None) else {}
         step.fixtures = {**getattr(item, "funcargs", {}), "self": getattr(body, "__self__", None)}
         step.fixtures.pop("request", None)
-        step.may_fail = bool(item.get_closest_marker("xfail")) or hasattr(body, "__unittest_expecting_failure__")
+        step.may_fail = bool(item.get_closest_marker("xfail")) or hasattr(
+            body, "__unittest_expecting_failure__"
+        )
         folder = next((step.fixtures[name] for name in FOLDER_FIXTURES & step.fixtures.keys()), None)
         step.folder = Path(str(folder)) if folder else None
         step.set_up_files = set(step.folder.rglob("*")) if step.folder else set()

@@ -33,14 +33,22 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         "--gilroy-steps", metavar="PATH", help="hand the tests that PATH lists to gilroy, once each is set up"
     )
     parser.addini("thread_unsafe_fixtures", "fixtures whose tests run in one thread only", type="linelist")
-    parser.addini("thread_unsafe_functions", "functions whose callers run in one thread only", type="linelist")
+    parser.addini(
+        "thread_unsafe_functions", "functions whose callers run in one thread only", type="linelist"
+    )
 
 
 @pytest.hookimpl(hookwrapper=True)
 def pytest_cmdline_main(config: pytest.Config) -> Generator[None, Any, None]:
     """Trials are forked from this process, so pytest-xdist must not send the tests to others."""
     if config.getoption("gilroy_list") or config.getoption("gilroy_steps") is not None:
-        for name, value in ("numprocesses", 0), ("dist", "no"), ("tx", []), ("parallel_threads", 1), ("iterations", 1):
+        for name, value in (
+            ("numprocesses", 0),
+            ("dist", "no"),
+            ("tx", []),
+            ("parallel_threads", 1),
+            ("iterations", 1),
+        ):
             if hasattr(config.option, name):
                 setattr(config.option, name, value)
     yield

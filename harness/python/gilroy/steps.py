@@ -15,8 +15,8 @@ from typing import Any, Callable, Generator
 
 import pytest
 
-from .journal import MAX_TEST_MESSAGE, name_of, printable
 from .body import Body
+from .journal import MAX_TEST_MESSAGE, name_of, printable
 
 
 class NotCollected(Exception):
@@ -41,7 +41,9 @@ class Listing:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> bool:
-        self.records += [{"event": "listed", "test": name} for name in dict.fromkeys(map(short_name, session.items))]
+        self.records += [
+            {"event": "listed", "test": name} for name in dict.fromkeys(map(short_name, session.items))
+        ]
         self.path.write_text("".join(json.dumps(record) + "\n" for record in self.records))
         return True
 
@@ -80,6 +82,8 @@ class Steps:
         return True
 
     def hand_over(self, step: Body) -> None:
+        # Its handlers and its thread would be in the way of the probe's, which say more.
+        faulthandler.disable()
         faulthandler.cancel_dump_traceback_later()
         self.wanted = self.probe.take_over(step, step.most_threads)
 

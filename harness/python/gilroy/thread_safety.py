@@ -61,7 +61,11 @@ def why_one_thread(item: pytest.Item, body: Any) -> str | None:
         return "is marked for one thread"
     if item.get_closest_marker("force_parallel_threads"):
         return None
-    listed = [name for line in item.config.getini("thread_unsafe_fixtures") for name in line.replace(",", " ").split()]
+    listed = [
+        name
+        for line in item.config.getini("thread_unsafe_fixtures")
+        for name in line.replace(",", " ").split()
+    ]
     for name in listed:
         if name in item.fixturenames:
             return f"uses the fixture {name}"
@@ -76,7 +80,9 @@ def why_one_thread(item: pytest.Item, body: Any) -> str | None:
     for name, value in given.items():
         if unsafe_prefix(own_name(type(value))):
             return f"uses the fixture {name}"
-    functions = {name[:-2] if name.endswith(".*") else name for name in item.config.getini("thread_unsafe_functions")}
+    functions = {
+        name[:-2] if name.endswith(".*") else name for name in item.config.getini("thread_unsafe_functions")
+    }
     found = unsafe_use(body, given, HELPER_DEPTH, UNSAFE | functions)
     return found and f"uses {found}"
 
@@ -183,7 +189,11 @@ def unsafe_use(body: Any, given: Mapping[str, object], depth: int, unsafe: froze
     for name, assigned in references(code):
         for meaning, value in meanings(name, scope):
             says_so = type(value) is FunctionType and vars(value).get("__thread_safe__") is False
-            if says_so or unsafe_prefix(meaning, unsafe) or (assigned and unsafe_prefix(meaning, UNSAFE_TO_ASSIGN)):
+            if (
+                says_so
+                or unsafe_prefix(meaning, unsafe)
+                or (assigned and unsafe_prefix(meaning, UNSAFE_TO_ASSIGN))
+            ):
                 return ".".join(name).lstrip(".")
             if depth and is_helper(value, function):
                 helper = getattr(value, "__enter__", None) if isinstance(value, type) else value

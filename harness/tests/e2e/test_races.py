@@ -344,3 +344,8 @@ def test_memory_past_the_walk_has_no_path(hunt):
     setup = f"ctx.state.update(many={many}, deep=[[[bytearray(9)]]])"
     run = hunt(source("ctx.output('value', races.shifts_in_place(ctx.state['deep'][0][0][0]))", setup=setup))
     assert run.only("mismatch")["race"]["memory"] != "state"
+
+
+def test_survey_goes_to_its_end_under_faulthandler(hunt):
+    workload = "import faulthandler, numpy as np\nfaulthandler.enable()\ndef step(ctx): np.linalg.eig(np.arange(169.).reshape(13, 13))"
+    assert not hunt(workload, trials=1).left_unchecked("A step failed while")

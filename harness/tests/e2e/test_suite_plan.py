@@ -1,0 +1,283 @@
+"""With --plan, each test of a suite is a step, and gets the built-in plan."""
+
+import platform
+import textwrap
+
+import pytest
+
+on_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="writes and calls are followed on x86-64")
+
+
+@pytest.fixture
+def plan(gilroy, compile_native, monkeypatch):
+    """The tests' text starts on line 2."""
+    folders = [compile_native(f"{name}.c") for name in ("bugs", "leaks", "races")]
+    monkeypatch.setenv("PYTHONPATH", ":".join(map(str, folders)))
+
+    def run(tests, *options, only=None, trials=12, arguments=(), how=("--plan",)):
+        head = "import bugs, leaks, races, os, threading, unittest, warnings, pytest"
+        gilroy.write("test_suite.py", head + textwrap.dedent(tests))
+        budget = [*(["--trials", trials] if trials else []), *(["--only", only] if only else [])]
+        return gilroy.run(*how, *budget, *options, "--", "pytest", *arguments)
+
+    return run
+
+
+def by_test(run):
+    return {finding["test"].rpartition("::")[2]: finding["kind"] for finding in run.findings}
+
+
+def replay(gilroy, run, finding):
+    return gilroy.results_of("replay", "--trials", 1, run.folder / finding["folder"])
+
+
+def test_each_finding_names_its_test_and_replays_it_alone(plan, gilroy):
+    tests = """
+        def test_crashes(): bugs.writes_to_null()
+        def test_fine(): open("ran", "w").close()
+        class Case(unittest.TestCase):
+            def test_violates(self): bugs.drops_list()
+        @pytest.mark.parametrize("size", ["a b"])
+        def test_unchecked(size): bugs.trusts_malloc()
+        def test_fails(): assert 1 == 2
+    """
+    run = plan(tests, only="oom-malloc")
+    assert by_test(run) == {
+        "test_crashes": "crash",
+        "test_violates": "gil-violation",
+        "test_unchecked[a b]": "oom",
+        "test_fails": "exception",
+    }, run.text
+    assert sorted(finding["python"]["line"] for finding in run.findings) == [2, 5, 7, 8]
+    assert all(finding["confirmed"] and not finding["minor"] for finding in run.findings)
+    (gilroy.folder / "ran").unlink()
+    assert [replay(gilroy, run, finding).status for finding in run.findings] == [1] * 4
+    assert not (gilroy.folder / "ran").exists()
+
+
+def test_replay_of_a_test_that_is_gone_tests_nothing(plan, gilroy):
+    run = plan("\ndef test_old(): bugs.drops_list()", trials=1)
+    gilroy.write("test_suite.py", "def test_new(): pass")
+    assert replay(gilroy, run, run.only("gil-violation")).status == 125
+
+
+@on_x86
+def test_race_on_a_static_variable_fails_the_run(plan, gilroy):
+    tests = """
+        def test_stash():
+            for n in (1, 2): assert races.stashes(n) == n
+    """
+    run = plan(tests, only="races")
+    finding = run.only("exception")
+    assert finding["race"]["memory"] == "static" and run.status == 1
+    assert replay(gilroy, run, finding).status == 1
+
+
+@on_x86
+def test_leak_and_falling_count_are_traced_but_not_a_tests_own_list(plan):
+    tests = """
+        KEPT, SHARED = [], object()
+        HOLDERS = [SHARED] * 1000
+        def test_leaks(): leaks.loses_block(None)
+        def test_keeps(): KEPT.append(bytes(900))
+        def test_warns(): warnings.warn("again and again")
+        def test_drops(): leaks.drops_reference(SHARED)
+    """
+    run = plan(tests, only="leaks")
+    assert by_test(run) == {"test_leaks": "leak", "test_drops": "refcount"}, run.text
+    assert {finding["culprit"]["function"] for finding in run.findings} == {"loses_block", "drops_reference"}
+
+
+def test_sweep_strikes_a_suite_of_one_test_at_once(plan):
+    tests = "\ndef test_one(): bytes(300_000); bugs.trusts_malloc()"
+    run = plan(tests, how=("--oom", "malloc"), trials=1)
+    assert run.only("oom")["culprit"]["function"] == "trusts_malloc"
+
+
+def test_call_site_is_swept_in_one_test_only(plan):
+    tests = "\n@pytest.mark.parametrize('n', range(5))\ndef test_each(n): bugs.checks_malloc()"
+    run = plan(tests, how=("--oom", "library: bugs"), trials=None)
+    run.assert_clean()
+    assert (run.scenario["trials"], run.scenario["sweeps"][0]["covered"]) == (5 + 1, 1)
+
+
+def test_assertion_that_a_swallowed_failure_breaks_is_a_wrong_answer(plan):
+    tests = """
+        def test_wrong(): assert bugs.ignores_failure() == EXPECTED
+        def test_right():
+            try: bugs.checks_malloc()
+            except Exception: assert False
+        EXPECTED = bugs.ignores_failure()
+    """
+    finding = plan(tests, how=("--oom", "library: bugs"), trials=None).only("oom")
+    assert (finding["fault"]["outcome"], finding["test"]) == ("wrong-answer", "test_suite.py::test_wrong")
+
+
+def test_fixtures_are_set_up_once_and_torn_down(plan, gilroy):
+    tests = """
+        def log(word):
+            with open("log", "a") as file: file.write(word + " ")
+        @pytest.fixture(scope="session")
+        def whole(): log("open"); yield; log("close")
+        @pytest.fixture
+        def own(whole): log("up"); yield; log("down")
+        def test_a(own): pass
+        def test_b(own): pass
+    """
+    plan(tests, only="threads", trials=3).assert_clean()
+    assert (gilroy.folder / "log").read_text() == "open up down up down close "
+
+
+@pytest.mark.parametrize("options", [(), ("--jobs", 2)])
+def test_right_tests_of_many_sorts_are_silent(plan, options):
+    tests = """
+        @pytest.fixture
+        def filled(tmp_path): (tmp_path / "given").write_text("given")
+        def test_own_folder(tmp_path, filled):
+            (tmp_path / "made").mkdir()
+            assert (tmp_path / "given").read_text() == "given"
+        @pytest.fixture
+        def items(): return []
+        def test_once(items): items.append(1); assert items == [1]
+        @pytest.mark.skip
+        def test_skipped(): bugs.writes_to_null()
+        def test_skips(): pytest.skip()
+        @pytest.mark.xfail
+        def test_expected(): assert False
+        def test_prints(capsys): print("x"); assert capsys.readouterr().out == "x\\n"
+        @pytest.fixture
+        def database(): import sqlite3; return sqlite3.connect(":memory:")
+        def test_own_thread(database): database.execute("select 1")
+    """
+    run = plan(tests, *options, only="threads,schedules,races", trials=5)
+    run.assert_clean()
+    assert run.left_unchecked("In 1 of 7 tests, as in test_suite.py::test_once: It does not always pass")
+    assert run.left_unchecked("In 2 of 7 tests, as in test_suite.py::test_prints: It is marked or seen")
+
+
+SHARES = """
+@pytest.fixture
+def slot(): return {{}}
+{}
+def test_shares(slot):
+    slot["owner"] = threading.get_ident(); threading.Event().wait(0.001)
+    assert slot["owner"] == threading.get_ident()
+"""
+
+
+def test_failure_that_a_shared_fixture_may_cause_is_minor(plan):
+    run = plan(SHARES.format(""), only="threads", trials=1)
+    assert run.only("exception")["minor"] and run.status == 0
+
+
+@pytest.mark.parametrize(
+    ("mark", "arguments"),
+    [
+        ("@pytest.mark.thread_unsafe(reason='shares')", []),
+        ("@pytest.mark.parallel_threads(1)", []),
+        ("@pytest.mark.parallel_threads_limit(1)", []),
+        ("@(lambda test: setattr(test, '__thread_safe__', False) or test)", []),
+        ("", ["-o", "thread_unsafe_fixtures=other slot"]),
+        ("", ["-o", "thread_unsafe_functions=threading.Event"]),
+    ],
+)
+@pytest.mark.parametrize("how", [("--plan", "--only", "threads"), ("--threads", 4)], ids=lambda how: how[0])
+def test_test_that_is_said_to_be_unsafe_has_one_thread(plan, mark, arguments, how):
+    plan(SHARES.format(mark), how=how, trials=1, arguments=["--strict-markers", *arguments]).assert_clean()
+
+
+def test_limit_on_threads_is_kept(plan):
+    tests = """
+        @pytest.fixture
+        def thread_index(): return 0
+        @pytest.mark.parallel_threads_limit(2)
+        def test_two(thread_index): thread_index == 1 and bugs.drops_list(); thread_index > 1 and os.abort()
+    """
+    plan(tests, only="threads", trials=3).only("gil-violation")
+
+
+def test_fixture_with_a_thread_is_not_forked(plan):
+    tests = """
+        from concurrent.futures import ThreadPoolExecutor
+        @pytest.fixture
+        def pool():
+            with ThreadPoolExecutor(1) as pool: pool.submit(int).result(); yield pool
+        def test_pool(pool): assert pool.submit(int).result() == 0
+        def test_after(): bugs.drops_list()
+    """
+    run = plan(tests, only="threads", trials=1)
+    assert by_test(run) == {"test_after": "gil-violation"} and run.left_unchecked("needs a new pytest")
+
+
+def test_fixture_that_crashes_or_raises_is_a_finding_and_the_rest_go_on(plan):
+    tests = """
+        @pytest.fixture
+        def crashing(): bugs.writes_to_null()
+        @pytest.fixture
+        def raising(): raise KeyError("setup")
+        def test_a(crashing): pass
+        def test_b(raising): pass
+        def test_c(): bugs.drops_list()
+    """
+    assert by_test(plan(tests, trials=1)) == {
+        "test_a": "crash",
+        "test_b": "exception",
+        "test_c": "gil-violation",
+    }
+
+
+@pytest.mark.parametrize(
+    "how", [("--plan", "--only", "oom-malloc"), ("--oom", "malloc")], ids=lambda how: how[0]
+)
+def test_under_xdist(plan, how):
+    tests = "\ndef test_a(): pass\ndef test_b(): bugs.trusts_malloc()"
+    assert by_test(plan(tests, how=how, arguments=["-n", 2])) == {"test_b": "oom"}
+
+
+def test_shards_share_the_tests(plan):
+    tests = "\ndef test_a(): bugs.drops_list()\ndef test_b(): bugs.writes_to_null()"
+    runs = [plan(tests, "--shard", f"{shard}/2", trials=1) for shard in (1, 2)]
+    assert [by_test(run) for run in runs] == [{"test_a": "gil-violation"}, {"test_b": "crash"}]
+
+
+def test_tests_that_the_duration_does_not_reach_are_listed(plan):
+    tests = "\n@pytest.mark.parametrize('n', range(400))\ndef test_slow(n): threading.Event().wait(0.2)"
+    run = plan(tests, "--duration", "1s", trials=None)
+    assert (
+        run.status == 0 and run.left_unchecked("The time ran out before ") and run.left_unchecked("It takes ")
+    )
+
+
+@pytest.mark.parametrize(
+    ("tests", "arguments", "words"),
+    [
+        ("", [], "pytest collected none"),
+        ("\ndef test_a(): pytest.skip()", [], "every one was skipped"),
+        ("\ndef test_a(): pass", ["--no-such-option"], "unrecognized arguments: --no-such-option"),
+    ],
+)
+def test_suite_in_which_no_test_ran_tests_nothing(plan, tests, arguments, words):
+    run = plan(tests, arguments=arguments)
+    assert run.status == 125 and words in run.scenario["reason"], run.text
+
+
+def test_file_that_cannot_be_collected_is_listed(plan, gilroy):
+    gilroy.write("test_broken.py", "import absent")
+    run = plan("\ndef test_a(): bugs.drops_list()", trials=1)
+    assert run.only("gil-violation") and run.left_unchecked("could not collect test_broken.py")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--plan", "--", "-V"], "--plan is for a test suite"),
+        (["--plan", "work.py"], "--plan is for pytest after --"),
+        (["--plan", "--oom", "malloc", "--", "-m", "pytest"], "--plan has its own sweeps"),
+        (["case.yaml"], "case.yaml:2:7: test is for a test suite"),
+    ],
+)
+def test_bad_option_is_refused(gilroy, arguments, message):
+    gilroy.write("work.py", "def step(ctx): pass")
+    gilroy.write("case.yaml", "workload: work.py\ntest: a\n")
+    done = gilroy("run", *arguments)
+    assert done.returncode == 2 and message in done.stderr, done.stderr
