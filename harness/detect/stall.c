@@ -51,6 +51,15 @@ static bool is_bystander(const struct waiter *waiter)
             (!python || g_str_has_suffix(python->file, "/threading.py")));
 }
 
+/* A thread inherits its name, and a pool's all have the same. */
+static bool has_telling_name(const struct snapshot *snapshot, const struct thread_snapshot *thread)
+{
+    size_t alike = 0;
+    for (size_t i = 0; i < snapshot->count; i++)
+        alike += text_equals(snapshot->threads[i].name, thread->name);
+    return alike == 1 && thread_has_own_name(thread->name);
+}
+
 static struct waiter *waiter_new(const struct stall *stall, const struct process_log *log, size_t number)
 {
     const struct thread_snapshot *thread = &stall->snapshot.threads[number];
@@ -62,7 +71,7 @@ static struct waiter *waiter_new(const struct stall *stall, const struct process
             list_add(&waiter->trace.frames, object_copy(frame));
     waiter->culprit = trace_direct_culprit(&waiter->trace);
     waiter->place = place_of(waiter);
-    waiter->label = thread->slot.role == ROLE_LIBRARY && !thread_has_own_name(thread->name)
+    waiter->label = thread->slot.role == ROLE_LIBRARY && !has_telling_name(&stall->snapshot, thread)
                         ? g_strdup_printf("worker thread %zu", number)
                         : thread_label(thread->slot.role, thread->slot.index, thread->name);
     waiter->involved = !stall->cycle.length && !is_bystander(waiter);

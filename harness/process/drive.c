@@ -238,7 +238,8 @@ enum drive_order drive_advance(struct drive *drive)
 
 bool drive_is_idle(const struct drive *drive)
 {
-    return drive->stage == SETTLING || (drive->stage == DRIVING && !drive->request.client);
+    return drive->stage == SETTLING ||
+           (drive->stage == DRIVING && (!drive->request.client || drive->request.until_audited));
 }
 
 int drive_last_asked(const struct drive *drive)

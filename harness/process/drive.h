@@ -30,7 +30,7 @@ struct served drive_close(struct drive *drive, bool has_quit);
 void drive_hear(struct drive *drive, const char *output, size_t size);
 /* At each poll. It gives DRIVE_TERMINATE once. */
 enum drive_order drive_advance(struct drive *drive);
-/* Whether the server may rightly be waiting for nothing but its signal. */
+/* Whether the server may rightly be waiting for nothing but its signal, or for its audit. */
 bool drive_is_idle(const struct drive *drive);
 /* The process that last read a request, or 0. */
 int drive_last_asked(const struct drive *drive);

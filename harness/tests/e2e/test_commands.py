@@ -86,6 +86,7 @@ MISTAKES = [
 def test_mistake_of_a_program_that_embeds_python_is_its_own(command, embedder, linkage, mistake, kind, title):
     finding = command("--", *embedder(linkage), mistake).only(kind)
     assert finding["title"].startswith(title)
+    assert len({wait["thread"] for wait in finding.get("cycle", [])}) == len(finding.get("cycle", []))
     assert (finding["culprit"]["module"], Path(finding["culprit"]["file"]).name) == (
         "embedder",
         "embedder.cpp",
