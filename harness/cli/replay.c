@@ -88,7 +88,14 @@ static bool run_replay(struct call *call, struct error *err)
     if (given.gdb && given.shrink)
         return error_set(err, "--gdb and --shrink can't be used together");
     AUTO(stored_finding) stored = {0};
-    if (!store_open(&stored, call->words.items[0], err))
+    bool is_open = store_open(&stored, call->words.items[0], err);
+    if (stored.record && stored.record->finding->inspected)
+        return error_set(
+            err,
+            "%s can't be replayed: gilroy inspect found it in a process that gilroy did not start, so "
+            "there is no workload or schedule to run again. To provoke it, try gilroy run -- COMMAND",
+            call->words.items[0]);
+    if (!is_open)
         return false;
     if (!store_find_data(&stored, err)) {
         call->status = EXIT_UNTESTED;

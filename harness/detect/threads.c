@@ -12,8 +12,9 @@ bool thread_has_own_name(const char *name)
 
 char *thread_label(enum thread_role role, int index, const char *name)
 {
+    /* An inspection calls each thread by its number. */
     if (role == ROLE_LIBRARY && thread_has_own_name(name))
-        return g_strdup_printf("thread \"%s\"", name);
+        return g_strdup_printf(name[strspn(name, "0123456789")] ? "thread \"%s\"" : "thread %s", name);
     return roles[role].numbered ? g_strdup_printf("%s %d", roles[role].label, index)
                                 : g_strdup(roles[role].label);
 }

@@ -22,8 +22,9 @@ void violation_add_history(struct finding *finding, const struct process_log *lo
     const struct event *release = log_preceding(log, event, RECORD_RELEASE);
     if (!release) {
         draft_detail(finding, "GIL", "%s",
-                     gil_history == GIL_NEVER_HELD ? "this thread never had it"
-                                                   : "released by the interpreter's own code");
+                     gil_history == GIL_NEVER_HELD        ? "this thread never had it"
+                     : gil_history == GIL_RELEASED_UNSEEN ? "this thread had released it"
+                                                          : "released by the interpreter's own code");
         return;
     }
     AUTO(trace) releaser = trace_of_event(release);

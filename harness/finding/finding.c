@@ -101,6 +101,7 @@ static const struct member finding_members[] = {
     MEMBER(finding, first_after, UNLESS_NEGATIVE),
     MEMBER(finding, confirmed, ALWAYS),
     MEMBER(finding, folder, OPTIONAL),
+    MEMBER(finding, inspected, OPTIONAL),
     OBJECT(finding, culprit, frame, ALWAYS),
     OBJECT(finding, caller, frame, ALWAYS),
     OBJECT(finding, python, python_frame, ALWAYS),

@@ -116,6 +116,7 @@ struct finding {
     /* What the results add. */
     bool expected;
     const char *known, *folder;
+    const char *inspected; /* "process" or "core", where no trial showed it; else NULL */
     struct finding_history *history;
     struct finding_presence *against;
 };

@@ -153,7 +153,7 @@ bool proc_read_thread(int pid, int tid, struct thread_snapshot *thread)
     return thread->activity != ACTIVITY_HIDDEN;
 }
 
-struct system_call proc_call(int pid, int tid)
+struct system_call proc_call_numbered(long number)
 {
     static const struct system_call calls[] = {
         {SYS_read, "waits in read", true},          {SYS_wait4, "waits for a child", true},
@@ -167,11 +167,37 @@ struct system_call proc_call(int pid, int tid)
         {SYS_epoll_wait, "waits in epoll", false},
 #endif
     };
-    struct proc_text line = peek(pid, tid, "syscall");
-    for (size_t i = 0; g_ascii_isdigit(line.text[0]) && i < COUNT_OF(calls); i++)
-        if (calls[i].number == strtol(line.text, NULL, 10))
+    for (size_t i = 0; i < COUNT_OF(calls); i++)
+        if (calls[i].number == number)
             return calls[i];
-    return (struct system_call){-1, line.text[0] == 'r' ? "runs" : "waits in the kernel", false};
+    return (struct system_call){-1, "waits in the kernel", false};
+}
+
+struct system_call proc_call(int pid, int tid)
+{
+    struct proc_text line = peek(pid, tid, "syscall");
+    if (line.text[0] == 'r')
+        return (struct system_call){-1, "runs", false};
+    return proc_call_numbered(g_ascii_isdigit(line.text[0]) ? strtol(line.text, NULL, 10) : -1);
+}
+
+struct proc_identity proc_identify(int pid, int tid)
+{
+    struct proc_text status = peek(pid, tid, "status");
+    struct proc_identity is = {(int)number_after(status.text, "\nTgid:"), tid,
+                               (int)number_after(status.text, "\nTracerPid:"),
+                               .state = *after(status.text, "\nState:\t")};
+    const char *name = after(status.text, "Name:\t");
+    snprintf(is.name, sizeof is.name, "%.*s", (int)strcspn(name, "\n"), name);
+    /* There is a number for each namespace, and the innermost is last. */
+    for (char *at = (char *)after(status.text, "\nNSpid:"); *at == '\t';)
+        is.own_tid = (int)strtol(at + 1, &at, 10);
+    return is;
+}
+
+uint64_t proc_flags(int pid)
+{
+    return stat_field(pid, 0, 9);
 }
 
 bool proc_is_alive(int pid)

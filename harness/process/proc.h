@@ -18,6 +18,17 @@ struct system_call {
     bool restarts;     /* after a signal's handler, so that the caller never knows */
 };
 struct system_call proc_call(int pid, int tid);
+struct system_call proc_call_numbered(long number);
+
+struct proc_identity {
+    int pid;     /* of the thread's process, or 0 where there is no such thread */
+    int own_tid; /* in its own namespace */
+    int tracer;
+    char state, name[MAX_THREAD_NAME + 1];
+};
+struct proc_identity proc_identify(int pid, int tid);
+/* The kernel's PF_ bits. */
+uint64_t proc_flags(int pid);
 
 bool proc_is_alive(int pid);
 /* One bit for each signal that has a handler, with signal 1 lowest. */

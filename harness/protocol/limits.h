@@ -146,6 +146,17 @@ enum { LIMITS(LIMIT_VALUE) };
 #define LIMIT_BIT(limit) (UINT64_C(1) << (limit))
 _Static_assert(LIMIT_COUNT <= 64, "the limits that were reached are the bits of one word");
 
+/* Those of `gilroy inspect`, in the same form. No trial reaches them, so they need no bit. */
+#define INSPECTION_LIMITS(ROW)                                                                               \
+    ROW(LIMIT_INSPECTED_THREADS, MAX_INSPECTED_THREADS, 1024, "deadlocks",                                   \
+        "The process has more than %d threads, and the rest were not inspected.")                            \
+    ROW(LIMIT_WALKED_STATES, MAX_WALKED_STATES, 4096, "stacks",                                              \
+        "Python has more than %d thread states, and the frames of the rest were not read.")                  \
+    ROW(LIMIT_WALKED_FRAMES, MAX_WALKED_FRAMES, 1024, "stacks",                                              \
+        "A stack is more than %d frames deep, and a lock that was taken further out may be missed.")
+enum inspection_limit { INSPECTION_LIMITS(LIMIT_NAME) };
+enum { INSPECTION_LIMITS(LIMIT_VALUE) };
+
 /* 2. Limits past which input is refused. */
 enum {
     MAX_DOCUMENT_BYTES = 1 << 20,
@@ -205,6 +216,12 @@ enum {
     MAX_NAMED_PARTS = 1 << 17,
     MAX_KEPT_PYTHON_STACK = 512,
 
+    /* What an inspection reads. */
+    MAX_READ_NAME = 500,
+    MAX_CODE_TABLE = 256 << 10,
+    MAX_FRAME_VALUES = 64,
+    MAX_SEARCHED_STACK = 64 << 10,
+
     /* What a result stores. */
     MAX_DIFFERENCES = 24,
     MAX_MARGINS = 100,
@@ -240,6 +257,7 @@ enum {
     MAX_ONE_LINER_WIDTH = 120,
     MAX_TERMINAL_EVIDENCE = 12,
     MAX_TERMINAL_OUTPUT = 5,
+    MAX_TERMINAL_FRAMES = 10,
     MAX_OUTPUT_WIDTH = 200,
     MAX_FUNCTION_NAME = 120,
     MAX_SHOWN_PLACES = 4,

@@ -177,7 +177,7 @@ enum module_kind { MODULE_LIBRARY, MODULE_INTERPRETER, MODULE_SYSTEM, MODULE_LOA
 enum act { ACT_ALLOCATE, ACT_FREE, ACT_RESIZE, ACT_DROP, ACT_CREATE, ACT_RAISE, ACT_REFER, ACT_COUNT };
 /* A function that ends by jumping into the C API leaves no frame. */
 enum top_frame { TOP_FRAME_SEEN, TOP_FRAME_RESTORED, TOP_FRAME_UNSURE };
-enum gil_history { GIL_HELD, GIL_NEVER_HELD, GIL_RELEASED };
+enum gil_history { GIL_HELD, GIL_NEVER_HELD, GIL_RELEASED, GIL_RELEASED_UNSEEN };
 
 enum access_gil { ACCESS_WITHOUT_GIL, ACCESS_WITH_GIL, ACCESS_FREE_THREADED };
 enum crash_flags {

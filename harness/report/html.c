@@ -4,6 +4,7 @@
 #include "report/markup.h"
 #include "report/terminal.h"
 #include "report/wording_against.h"
+#include "report/wording_inspection.h"
 #include "report/wording_margin.h"
 #include "report/wording_run.h"
 #include "results/verdict.h"
@@ -122,6 +123,15 @@ static json_t *against_view(const struct result *result, const char *folder)
                      table, "commands", taken_rows(wording_against_commands(result, folder)));
 }
 
+static json_t *inspection_view(const struct result *result)
+{
+    AUTO(titled_stacks) threads = wording_inspection_threads(result->inspection);
+    json_t *stacks = json_array();
+    list_foreach (thread, threads)
+        json_array_append_new(stacks, object_to_json(thread));
+    return json_pack("{s:o, s:o}", "facts", taken_rows(wording_inspection_facts(result)), "threads", stacks);
+}
+
 static json_t *result_view(const struct result *result)
 {
     json_t *missing = json_array(), *sweeps = json_array();
@@ -145,7 +155,8 @@ static json_t *run_view(const struct summary *summary)
     /* JavaScript would round a large seed. */
     return json_pack("{s:i, s:o, s:o, s:o, s:s}", "status", verdict_exit_status(summary), "counts",
                      taken(wording_counts(summary)), "notes", notes, "seed",
-                     json_textf("%" PRId64, summary->seed), "time", text_seconds(summary->seconds).text);
+                     summary_has_seed(summary) ? json_textf("%" PRId64, summary->seed) : json_null(), "time",
+                     text_seconds(summary->seconds).text);
 }
 
 static void print_data(struct page *page, const struct summary *summary)
@@ -165,6 +176,9 @@ static void print_data(struct page *page, const struct summary *summary)
         if (wording_has_against(result))
             json_object_set_new(json_object_get(scenario, "view"), "against",
                                 against_view(result, page->folder));
+        /* The view has the threads, folded, in place of each one. */
+        if (result->inspection && json_object_del(scenario, "inspection") == 0)
+            json_object_set_new(json_object_get(scenario, "view"), "inspection", inspection_view(result));
     }
     json_object_set_new(data, "view", run_view(summary));
     g_string_append(page->out, "</div>\n<script id=\"data\" type=\"application/json\">");

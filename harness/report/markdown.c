@@ -6,6 +6,7 @@
 #include "report/diagnosis.h"
 #include "report/markup.h"
 #include "report/wording_against.h"
+#include "report/wording_inspection.h"
 #include "report/wording_margin.h"
 #include "report/wording_run.h"
 #include "results/finding_record.h"
@@ -14,9 +15,12 @@
 static void print_summary(GString *out, const struct finding *finding, const struct result *result)
 {
     g_autofree char *rate = wording_rate(finding, result);
-    g_autofree char *sentence = g_strdup_printf(
-        "Found by gilroy as %s %s in the scenario %s: %s. It %s in a fresh process.", finding->kind->name,
-        finding->id, result->name, rate, finding->confirmed ? "showed" : "was not confirmed");
+    g_autofree char *sentence =
+        finding->inspected
+            ? g_strdup_printf("Found by gilroy inspect as %s %s, %s.", finding->kind->name, finding->id, rate)
+            : g_strdup_printf("Found by gilroy as %s %s in the scenario %s: %s. It %s in a fresh process.",
+                              finding->kind->name, finding->id, result->name, rate,
+                              finding->confirmed ? "showed" : "was not confirmed");
     markup_paragraph(out, "## ", finding->title);
     markup_paragraph(out, "", sentence);
     AUTO(rows) rows = wording_facts(finding);
@@ -231,7 +235,8 @@ static void print_overview(GString *out, const struct summary *summary)
                         commit[0] ? ", commit " : "", commit);
     AUTO(strings) notes = wording_run_notes(summary);
     markup_paragraph(out, "# gilroy: ", counts);
-    markup_paragraph(out, "", about);
+    if (summary_has_seed(summary))
+        markup_paragraph(out, "", about);
     list_foreach (note, notes)
         markup_paragraph(out, "", note);
     if (summary->scenarios.count)
@@ -260,6 +265,25 @@ static void print_against(GString *out, const struct result *result, const char 
     g_string_append_c(out, '\n');
     list_foreach (command, commands)
         markup_code_block(out, "sh", command->text);
+}
+
+static void print_inspection(GString *out, const struct result *result)
+{
+    AUTO(rows) rows = wording_inspection_facts(result);
+    AUTO(titled_stacks) threads = wording_inspection_threads(result->inspection);
+    g_autoptr(GString) facts = g_string_new("");
+    diagnosis_print_rows(&(struct printer){.text = facts}, &rows, 0);
+    markup_paragraph(out, "## Threads of ", result->name);
+    markup_code_block(out, "text", facts->str);
+    list_foreach (thread, threads) {
+        if (out->len > MAX_MARKDOWN_BYTES) {
+            g_string_append_printf(out, "%zu more did not fit.\n\n", threads.count - thread_at);
+            break;
+        }
+        g_autofree char *stacks = wording_stacks(&thread->stack, &thread->python_stack);
+        markup_paragraph(out, "#### ", thread->title);
+        markup_code_block(out, "text", stacks);
+    }
 }
 
 /* Returns how many did not fit. */
@@ -291,6 +315,9 @@ char *markdown_run(const struct summary *summary, const char *folder)
     for (int failing = 1; failing >= 0; failing--)
         list_foreach (result, summary->scenarios)
             left_out += print_reports(out, result, folder, failing);
+    list_foreach (result, summary->scenarios)
+        if (result->inspection)
+            print_inspection(out, result);
     if (left_out)
         g_string_append_printf(
             out, "%zu more did not fit. `gilroy report --markdown RUN/findings/ID` prints any one.\n",

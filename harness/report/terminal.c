@@ -3,6 +3,7 @@
 #include "protocol/limits.h"
 #include "report/diagnosis.h"
 #include "report/wording_against.h"
+#include "report/wording_inspection.h"
 #include "report/wording_margin.h"
 #include "report/wording_run.h"
 #include "results/rate.h"
@@ -171,6 +172,24 @@ static void print_against(const struct printer *printer, const struct result *re
     diagnosis_print_rows(printer, &rows, ROW_INDENT);
 }
 
+static void print_inspection(const struct printer *printer, const struct result *result)
+{
+    AUTO(rows) facts = wording_inspection_facts(result);
+    AUTO(titled_stacks) threads = wording_inspection_threads(result->inspection);
+    diagnosis_print_rows(printer, &facts, ROW_INDENT);
+    for (size_t i = 0; i < MIN(threads.count, MAX_LISTED_THREADS); i++) {
+        g_autofree char *glimpse = wording_inspection_glimpse(threads.items[i]);
+        AUTO(strings) lines = text_lines(glimpse);
+        print_end(printer);
+        print_indented(printer, STYLE_BOLD, 2, threads.items[i]->title);
+        list_foreach (line, lines)
+            print_text(printer, STYLE_PLAIN, "%*s%s\n", ROW_INDENT, "", line);
+    }
+    if (threads.count > MAX_LISTED_THREADS)
+        print_text(printer, STYLE_PLAIN, "  and %zu more in the report\n",
+                   threads.count - MAX_LISTED_THREADS);
+}
+
 void terminal_scenario(struct printer printer, const struct result *result, const char *folder)
 {
     clear_progress(&printer);
@@ -204,7 +223,9 @@ void terminal_scenario(struct printer printer, const struct result *result, cons
     diagnosis_print_rows(&printer, &remarks, ROW_INDENT);
     if (wording_has_against(result))
         print_against(&printer, result, folder);
-    if ((remarks.count || wording_has_against(result)) && failed)
+    if (result->inspection)
+        print_inspection(&printer, result);
+    if ((remarks.count || wording_has_against(result) || result->inspection) && failed)
         print_end(&printer);
     if (printer.out)
         fflush(printer.out);
@@ -227,8 +248,8 @@ void terminal_totals(struct printer printer, const struct summary *summary, cons
                                                   : STYLE_BAD;
     g_autofree char *counts = wording_counts(summary), *report = folder ? path_join(folder, HTML_FILE) : NULL;
     print_text(&printer, style, "%s", counts);
-    print_text(&printer, STYLE_PLAIN, " in %s, seed %" PRId64 "\n", text_seconds(summary->seconds).text,
-               summary->seed);
+    print_text(&printer, STYLE_PLAIN, summary_has_seed(summary) ? " in %s, seed %" PRId64 "\n" : " in %s\n",
+               text_seconds(summary->seconds).text, summary->seed);
     if (report) {
         print_text(&printer, STYLE_PLAIN, "Report: ");
         print_text(&printer, STYLE_COMMAND, "%s\n", report);

@@ -149,6 +149,8 @@ struct rows wording_other_stacks(const struct finding *finding)
 
 char *wording_rate(const struct finding *finding, const struct result *result)
 {
+    if (finding->inspected)
+        return g_strdup(text_equals(finding->inspected, "core") ? "in a core" : "in a live process");
     GString *text = g_string_new("");
     if (result->trials >= finding->hits)
         g_string_printf(text, "%" PRId64 " of ", finding->hits);
@@ -309,7 +311,7 @@ void wording_evidence(struct rows *rows, const struct finding *finding, size_t m
 
 char *wording_command(const char *verb, const char *folder, const struct finding *finding)
 {
-    if (!folder || !finding->folder)
+    if (!folder || !finding->folder || (finding->inspected && g_str_has_prefix(verb, "replay")))
         return NULL;
     /* Someone who typed build/gilroy has no gilroy on their PATH. */
     const char *typed = program_invocation_name;

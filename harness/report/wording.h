@@ -35,7 +35,7 @@ const char *wording_presence(enum presence_status status);
 struct rows wording_facts(const struct finding *finding);
 /* Adds its cycle and differing attributes, up to `most` rows, for formats that can't draw them. */
 void wording_evidence(struct rows *rows, const struct finding *finding, size_t most);
-/* "gilroy VERB RUN/findings/ID", or NULL where the finding has no folder. */
+/* "gilroy VERB RUN/findings/ID", or NULL where the finding has no folder or can't be replayed. */
 char *wording_command(const char *verb, const char *folder, const struct finding *finding);
 
 #endif

@@ -25,6 +25,8 @@ enum standing standing_of(const struct result *result)
 
 char *wording_work(const struct result *result)
 {
+    if (result->inspection)
+        return g_strdup(wording_count((int64_t)result->inspection->threads.count, "thread").text);
     GString *text = g_string_new(wording_count(result->trials, "trial").text);
     if (result->steps)
         g_string_append_printf(text, ", %s", wording_count(result->steps, "step").text);

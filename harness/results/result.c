@@ -57,6 +57,7 @@ static const struct member result_members[] = {
     OBJECTS(result, margins, margin, OPTIONAL),
     OBJECT(result, history, result_history, OPTIONAL),
     OBJECT(result, against, against, OPTIONAL),
+    OBJECT(result, inspection, inspection, OPTIONAL),
 };
 DEFINE_SHAPE(result);
 

@@ -8,6 +8,7 @@
 #include "finding/expectation.h"
 #include "finding/unchecked.h"
 #include "results/against.h"
+#include "results/inspection.h"
 
 struct part_count {
     const char *name;
@@ -57,6 +58,7 @@ struct result {
     struct margins margins;
     struct result_history *history;
     struct against *against;
+    struct inspection *inspection;
 };
 
 extern const struct shape result_shape, part_count_shape, site_result_shape, sweep_result_shape,

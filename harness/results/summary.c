@@ -39,6 +39,11 @@ static const struct member summary_members[] = {
 };
 DEFINE_SHAPE(summary);
 
+bool summary_has_seed(const struct summary *summary)
+{
+    return !text_equals(summary->command, "inspect");
+}
+
 bool summary_is_partial(const struct summary *summary)
 {
     return summary->shard && summary->shard->count > 1;

@@ -40,6 +40,8 @@ extern const struct shape summary_shape, shard_shape, replay_result_shape;
 struct summary *summary_load(const char *folder, struct error *err);
 bool summary_save(const struct summary *summary, const char *folder, struct error *err);
 
+/* An inspection draws nothing. */
+bool summary_has_seed(const struct summary *summary);
 /* One shard of several. */
 bool summary_is_partial(const struct summary *summary);
 /* A run that was killed before it recorded anything. */

@@ -80,7 +80,8 @@ function raceTimeline(race) {
 function findingBody(finding) {
     const {view, mismatch} = finding, cycle = list(finding.cycle), runs = list(finding.history?.runs);
     const places = list(finding.places), hasStack = list(finding.stack).length + list(finding.python_stack).length > 0;
-    const identity = `${text(finding.id)}${finding.confirmed ? ", confirmed" : ", not confirmed"} in a fresh process`;
+    const identity = finding.inspected ? text(finding.id)
+        : `${text(finding.id)}${finding.confirmed ? ", confirmed" : ", not confirmed"} in a fresh process`;
     return element(".body",
         facts([...view.facts, ...view.evidence.slice(0, cycle.length), {label: "id", text: identity}]),
         list(finding.notes).length > 0 && element(".stack-up", notes(finding.notes)),
@@ -135,6 +136,11 @@ function againstPart({facts: rows, sides, commands}) {
         commands.length > 0 && element(".well", commands.map(command)));
 }
 
+function inspectionPart({facts: rows, threads}, open) {
+    return element(".part.stack-up.inspection", element("h4", "Threads"), facts(rows),
+        element(".folds", threads.map((thread, i) => stackFold(text(thread.title), thread, open && i === 0))));
+}
+
 function scenarioFooter(scenario) {
     const {coverage, versions} = scenario.view, packages = versions.filter((row) => row.package);
     const words = (row) => (row.package || row.label === "Python" ? `${row.label} ${row.text}` : row.text);
@@ -170,6 +176,7 @@ function scenarioFold(scenario, index, open) {
             facts(unchecked.map((entry) => ({label: text(entry?.what), text: text(entry?.why)})))),
         view.against != null && againstPart(view.against),
         findings.map((finding, i) => findingFold(finding, opens(finding, i))),
+        view.inspection != null && inspectionPart(view.inspection, findings.length === 0),
         list(scenario.history?.gone).map(goneFold),
         list(scenario.margins).length > 0 && driftFigure(list(scenario.margins)),
         list(scenario.sweeps).map((sweep, i) => sweepFigure(sweep, view.sweeps[i])),
