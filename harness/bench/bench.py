@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Callable
 
 import culprits
+import inspection
 import latency
 import overhead
 import real
@@ -25,6 +26,7 @@ ROWS: dict[str, tuple[Callable[[Bench], None], str]] = {
     "trials": (throughput.trials, "Short trials"),
     "sweep": (throughput.sweep, "Covering every allocation site of a PyTorch step"),
     "deadlock": (latency.deadlock, "From a cycle forming to its full report"),
+    "inspect": (inspection.hung, "Diagnosing a hung process that gilroy did not start"),
     "jobs": (throughput.jobs, "Two jobs on single-threaded trials"),
     "compare": (latency.compare, "Comparing two 4096 x 4096 RGB float images"),
     "growth": (throughput.growth, "The supervisor at 10,000 and 100,000 trials"),

@@ -50,6 +50,8 @@ void threads_add_stacks(struct finding *finding, const struct process_log *log, 
             bool same = same_place(event, other) && is_shown(log, other, skip, skip_count);
             alike += same;
             earlier += same && other < event;
+            if (earlier)
+                break;
         }
         if (earlier)
             continue;

@@ -60,6 +60,7 @@ const char *words_wait(uint32_t wait_kind)
         [WAIT_ONCE] = "a pthread_once",
         [WAIT_GUARD] = "a C++ static's guard",
         [WAIT_PYMUTEX] = "a PyMutex",
+        [WAIT_WORLD] = "a stop of the world",
     };
     return waits[wait_kind < WAIT_KIND_COUNT ? wait_kind : WAIT_NONE];
 }

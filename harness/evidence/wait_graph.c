@@ -20,7 +20,7 @@ bool wait_graph_has_listed_owner(const struct thread_slot *slot)
 {
     return slot->wait == WAIT_PYTHON_LOCK || slot->wait == WAIT_PYTHON_RLOCK ||
            slot->wait == WAIT_PYTHON_JOIN || slot->wait == WAIT_ONCE || slot->wait == WAIT_GUARD ||
-           slot->wait == WAIT_PYMUTEX;
+           slot->wait == WAIT_PYMUTEX || slot->wait == WAIT_WORLD;
 }
 
 bool wait_graph_is_polling(const struct thread_slot *slot)

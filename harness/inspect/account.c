@@ -46,7 +46,7 @@ static char *describe_doing(const struct still *still, const struct still_thread
         if (*function)
             return g_strdup_printf("waits in %s", function + strspn(function, "_"));
     }
-    return g_strdup(known.words);
+    return g_strdup(call == SYS_restart_syscall ? "waits with a time limit" : known.words);
 }
 
 static char *describe_gil(const struct still *still)

@@ -7,7 +7,14 @@
 #include "util/text.h"
 
 enum { KERNEL_RESULT = 10, KERNEL_CALL = 15, KERNEL_THREAD_POINTER = 21 };
-enum { CONTEXT_REGISTERS = 5, CONTEXT_TRAP = 25, CONTEXT_FAULT = 27, PAGE_FAULT = 14 };
+enum {
+    CONTEXT_LINK = 1,
+    CONTEXT_REGISTERS = 5,
+    CONTEXT_SEGMENTS = 23,
+    CONTEXT_TRAP = 25,
+    CONTEXT_FAULT = 27
+};
+enum { PAGE_FAULT = 14, USER_CODE_SEGMENT = 0x33 };
 /* What a call returns inside the kernel when it is to be made again. */
 enum { FIRST_RESTART = 512, RESTART_UNLESS_HANDLED = 514, LAST_RESTART = 516 };
 
@@ -56,6 +63,11 @@ bool cpu_undo_interruption(uint64_t words[CPU_KERNEL_WORDS])
         return false;
     words[KERNEL_RESULT] = -(uint64_t)RESTART_UNLESS_HANDLED;
     return true;
+}
+
+bool cpu_is_context(const uint64_t words[CPU_CONTEXT_WORDS])
+{
+    return !words[CONTEXT_LINK] && (uint16_t)words[CONTEXT_SEGMENTS] == USER_CODE_SEGMENT;
 }
 
 struct cpu_state cpu_from_context(const uint64_t words[CPU_CONTEXT_WORDS])

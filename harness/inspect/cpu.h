@@ -33,6 +33,7 @@ struct cpu_state cpu_from_kernel(const uint64_t words[CPU_KERNEL_WORDS]);
  * it again. Returns whether it did. */
 bool cpu_undo_interruption(uint64_t words[CPU_KERNEL_WORDS]);
 
+bool cpu_is_context(const uint64_t words[CPU_CONTEXT_WORDS]);
 /* The thread as a signal met it. The kernel does not keep the number of a call there, so `call` is -1. */
 struct cpu_state cpu_from_context(const uint64_t words[CPU_CONTEXT_WORDS]);
 /* The address that could not be reached, or 0 where the context is not that of such a fault. */

@@ -1,6 +1,7 @@
 #include "inspect/deadlock.h"
 
 #include "inspect/holders.h"
+#include "inspect/world.h"
 #include "protocol/provocations.h"
 
 /* The graph believes a lock's owner once the waiter has seen it twice. Here every thread stood still while
@@ -31,18 +32,22 @@ static bool is_awaited(const struct still *still, const struct still_thread *thr
 }
 
 /* Whether it sleeps in a call that Python code made, with no library between. */
-static bool sleeps_in_python(const struct still_thread *thread)
+static bool sleeps_in_python(const struct still *still, const struct still_thread *thread)
 {
     const struct native_stack *stack = &thread->native;
     if (thread->wait == WAIT_GIL ||
         (thread->activity != ACTIVITY_TIMED && thread->activity != ACTIVITY_OUTSIDE))
         return false;
-    for (size_t at = 0; at < stack->count; at++) {
+    for (size_t at = native_stack_caller(stack); at < stack->count; at++) {
         const struct library *library = stack->frames[at].library;
-        if (strstr(stack->frames[at].export, "_PyEval_EvalFrame"))
-            return true;
-        if (!library || (library->kind == MODULE_LIBRARY && maker_of(library->path) != MAKER_PYTHON))
+        if (!library || (library != still->python->library && maker_of(library->path) != MAKER_PYTHON &&
+                         !native_stack_is_system(stack, at)))
             return false;
+        /* The compiler may have moved this part of the loop out of what is exported. */
+        AUTO_OBJECT struct frame *frame = native_frame_describe(&stack->frames[at]);
+        if (strstr(stack->frames[at].export, "_PyEval_EvalFrame") ||
+            strstr(frame_function(frame), "_PyEval_EvalFrame"))
+            return true;
     }
     return false;
 }
@@ -54,8 +59,10 @@ static bool is_watchdog(const struct still *still, const struct still_thread *th
     bool is_own = stack->is_whole && !thread->has_state && thread->activity == ACTIVITY_TIMED;
     for (size_t at = 0; is_own && at < stack->count; at++)
         is_own = native_stack_is_system(stack, at) || stack->frames[at].library == still->python->library;
-    return is_own &&
-           native_stack_calls(stack, SIZE_MAX, WORDS("PyThread_acquire_lock_timed", "PyMutex_LockTimed"));
+    AUTO_OBJECT struct frame *wait =
+        is_own ? native_frame_describe(&stack->frames[native_stack_caller(stack)]) : NULL;
+    return text_starts_with_any(frame_function(wait),
+                                WORDS("PyThread_acquire_lock", "_PySemaphore_", "_PyParkingLot_"));
 }
 
 /* A sleeper needs the GIL before it can do anything for the others. */
@@ -63,7 +70,7 @@ static bool is_powerless(const struct still *still, const struct still_thread *t
 {
     bool is_gil_taken = still->gil_state == GIL_IS_HELD || still->gil_state == GIL_IS_ABANDONED;
     return is_watchdog(still, thread) ||
-           (is_gil_taken && sleeps_in_python(thread) && !is_awaited(still, thread));
+           (is_gil_taken && sleeps_in_python(still, thread) && !is_awaited(still, thread));
 }
 
 static struct snapshot take_snapshot(const struct still *still, uint32_t looks, bool with_powerless)
@@ -175,6 +182,7 @@ static void forget_other_inferences(struct still *still, const struct cycle *cyc
 
 bool deadlock_find(struct still *still, struct stall *stall)
 {
+    world_find_wait(still);
     struct judgement judgement = consult_graph(still);
     bool is_stuck = judgement.is_standstill && !is_idle(still);
     if (!judgement.cycle.length) {

@@ -31,19 +31,14 @@ static bool find_first_context(const struct still *still, const struct still_thr
                                uint64_t context[CPU_CONTEXT_WORDS])
 {
     const struct native_stack *stack = &thread->native;
-    size_t met = native_stack_caller(stack);
-    /* libdw marks both the frame that the handler returns to and the one that the signal met. */
-    while (met < stack->count && !stack->frames[met].was_interrupted)
-        met++;
-    met += met + 1 < stack->count && stack->frames[met + 1].was_interrupted;
-    if (met >= stack->count || !is_sending(stack) || native_stack_calls(stack, met, WORDS("abort")))
-        return false;
-    AUTO(numbers) words = native_stack_words(still->target, &thread->is->cpu);
+    AUTO(numbers) words =
+        is_sending(stack) ? native_stack_words(still->target, &thread->is->cpu) : (struct numbers){0};
     for (size_t i = 1; i + CPU_CONTEXT_WORDS <= words.count; i++) {
         memcpy(context, words.items + i, CPU_CONTEXT_WORDS * sizeof *context);
-        if ((uint64_t)words.items[i - 1] - stack->frames[met - 1].address <= 1 &&
-            cpu_from_context(context).registers[CPU_INSTRUCTION_POINTER] == stack->frames[met].address)
-            return true;
+        for (size_t at = 1; cpu_is_context(context) && at < stack->count; at++)
+            if ((uint64_t)words.items[i - 1] - stack->frames[at].address <= 1 &&
+                native_stack_is_system(stack, at))
+                return !native_stack_calls(stack, at, WORDS("abort"));
     }
     return false;
 }

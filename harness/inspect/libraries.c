@@ -45,8 +45,10 @@ struct libraries libraries_list(struct target *target)
     if (target->vdso)
         *list_add(&libraries.all, g_new(struct library, 1)) =
             (struct library){"linux-vdso.so.1", .start = target->vdso, .end = target->vdso + VDSO_SIZE};
-    list_foreach (library, libraries.all)
+    list_foreach (library, libraries.all) {
         library->kind = kind_of(library, target);
+        library->nowhere = g_strconcat("/dev/null/", path_name(library->path), NULL);
+    }
     if (libraries.all.count)
         qsort(libraries.all.items, libraries.all.count, sizeof *libraries.all.items, compare_libraries);
     return libraries;
@@ -59,6 +61,7 @@ void libraries_free(struct libraries *libraries)
             g_array_unref(library->exports);
         elf_end(library->elf);
         g_free(library->file);
+        g_free(library->nowhere);
         g_free(library->image);
         g_free(library);
     }

@@ -18,6 +18,7 @@ struct library {
     enum library_state state;
     uint64_t bias; /* what is added to an address in the file */
     char *file;    /* where its very contents are, or NULL */
+    char *nowhere; /* a path with its name, at which no file can be */
     char *image;   /* for the kernel's own, which has no file */
     Elf *elf;
     GArray *exports;

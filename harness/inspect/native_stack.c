@@ -2,6 +2,7 @@
 
 #include <elfutils/libdwfl.h>
 
+#include "evidence/symbols.h"
 #include "util/files.h"
 
 enum { START_CODE_SIZE = 64, FRAME_POINTER_GUESSES = 16 };
@@ -182,10 +183,16 @@ struct code_address native_frame_place(const struct native_frame *frame)
     const struct library *library = frame->library;
     if (!library)
         return (struct code_address){"", MODULE_LIBRARY, frame->address};
-    /* The name of the path is the module's, and what lies at a bare name is not looked at. */
+    /* One path gives both the module's name and its symbols, so it can't be another file's. */
     bool has_names = library->file && text_equals(path_name(library->file), path_name(library->path));
-    return (struct code_address){has_names ? library->file : path_name(library->path), library->kind,
+    return (struct code_address){has_names ? library->file : library->nowhere, library->kind,
                                  frame->address - library->bias};
+}
+
+struct frame *native_frame_describe(const struct native_frame *frame)
+{
+    struct code_address place = native_frame_place(frame);
+    return symbols_describe(&place);
 }
 
 struct numbers native_stack_words(struct target *target, const struct cpu_state *cpu)

@@ -3,6 +3,7 @@
 #define GILROY_INSPECT_NATIVE_STACK_H
 
 #include "evidence/log.h"
+#include "finding/frame.h"
 #include "inspect/libraries.h"
 
 struct native_frame {
@@ -37,6 +38,8 @@ bool native_stack_calls(const struct native_stack *stack, size_t end, const char
 
 /* Its path is borrowed from the library. */
 struct code_address native_frame_place(const struct native_frame *frame);
+/* A new object, with any name that the file has. That is slow, and so not for while a process is held. */
+struct frame *native_frame_describe(const struct native_frame *frame);
 
 /* The words from the stack pointer up, as far as they are searched. The caller frees them. */
 struct numbers native_stack_words(struct target *target, const struct cpu_state *cpu);

@@ -13,7 +13,7 @@
 
 #define STOP_PATIENCE 2.0
 
-enum { LISTINGS = 8 };
+enum { LISTINGS = 8, IS_EXITING = 0x4 };
 
 struct held {
     struct target_thread *thread;
@@ -105,7 +105,8 @@ static void take_hold(struct pause *pause, int tid)
         ptrace(PTRACE_INTERRUPT, tid, NULL, NULL);
     } else if (!is_left_alone) {
         /* One that is on its way out is refused as well. */
-        pause->is_denied |= errno != ESRCH && proc_is_alive(tid);
+        pause->is_denied |=
+            errno != ESRCH && !(proc_flags(target->pid, tid) & IS_EXITING) && proc_is_alive(tid);
         return;
     }
     held->thread = list_add(&target->threads, g_new(struct target_thread, 1));
@@ -140,12 +141,22 @@ static struct held *held_of(const struct pause *pause, int64_t tid)
     return g_hash_table_lookup(pause->threads, GINT_TO_POINTER((int)tid));
 }
 
+static int compare_tids(const void *left, const void *right, void *pid)
+{
+    /* The main thread comes first, and numbers that have gone round last. */
+    uint32_t a = (uint32_t)(*(const int64_t *)left - *(int *)pid),
+             b = (uint32_t)(*(const int64_t *)right - *(int *)pid);
+    return (a > b) - (a < b);
+}
+
 /* Returns whether there were any that it had not met. Until all stand still, one may start another. */
 static bool hold_new_threads(struct pause *pause, double deadline)
 {
     const struct target_threads *threads = &pause->target->threads;
     size_t known = threads->count;
     AUTO(numbers) tids = proc_threads(pause->target->pid);
+    if (tids.count)
+        qsort_r(tids.items, tids.count, sizeof *tids.items, compare_tids, &pause->target->pid);
     list_foreach (tid, tids)
         if (!held_of(pause, tid) && !pause->is_denied)
             take_hold(pause, (int)tid);

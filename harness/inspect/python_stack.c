@@ -4,6 +4,9 @@
 
 enum { CODE_CAN_BE_SUSPENDED = 0x20 | 0x80 | 0x200, WORD = sizeof(uint64_t) };
 
+/* The compiler nests some twenty blocks at most, and each keeps no more than six values. */
+enum { DEEPEST_WITH = 128 };
+
 /* One frame, by its addresses. */
 struct call {
     uint64_t frame, code, instruction;
@@ -81,7 +84,7 @@ static void add_entered(struct numbers *entered, const struct python *python, co
         return;
     uint64_t first;
     uint32_t count = count_kept_values(python, call, &first);
-    for (uint64_t i = 0; i < MIN(count, MAX_FRAME_VALUES); i++) {
+    for (uint64_t i = 0; i < MIN(count, DEEPEST_WITH); i++) {
         uint64_t value = python_pointer(python, first + i * WORD);
         bool is_bound = python_is_a(python, value, "builtin_function_or_method");
         if (!is_bound && !(layout->with_loads_first && python_is_a(python, value, "method_descriptor")))

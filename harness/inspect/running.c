@@ -59,6 +59,8 @@ static char *read_command(int tid)
 
 static int find_living_thread(int pid)
 {
+    if (proc_is_alive(pid))
+        return pid;
     AUTO(numbers) tids = proc_threads(pid);
     list_foreach (tid, tids)
         if (proc_is_alive((int)tid))
@@ -96,7 +98,7 @@ struct target *running_open(int pid, struct refusal *refusal)
     struct running *running = g_new(struct running, 1);
     *running =
         (struct running){{&kind, is.pid, read_command(tid), .caught_signals = proc_caught_signals(tid)}, tid};
-    target_take_flags(&running->target, proc_flags(is.pid));
+    target_take_flags(&running->target, proc_flags(is.pid, is.pid));
     if (take_memory(running, refusal))
         return &running->target;
     target_close(&running->target);

@@ -31,6 +31,7 @@ struct still {
     struct libraries *libraries;
     const struct python *python;
     LIST_TYPE(still_threads, struct still_thread *) threads;
+    size_t interpreter_count;
     uint64_t gil;
     enum gil_state gil_state;
     struct still_thread *gil_holder;

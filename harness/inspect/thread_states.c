@@ -90,6 +90,7 @@ void thread_states_read(struct still *still)
     }
     list_foreach (state, states)
         take_state(still, (uint64_t)state);
+    still->interpreter_count = interpreters.count;
     if (!is_whole)
         still_reach(still, LIMIT_WALKED_STATES);
     if (!interpreters.count)

@@ -195,9 +195,9 @@ struct proc_identity proc_identify(int pid, int tid)
     return is;
 }
 
-uint64_t proc_flags(int pid)
+uint64_t proc_flags(int pid, int tid)
 {
-    return stat_field(pid, 0, 9);
+    return stat_field(pid, tid, 9);
 }
 
 bool proc_is_alive(int pid)

@@ -28,7 +28,7 @@ struct proc_identity {
 };
 struct proc_identity proc_identify(int pid, int tid);
 /* The kernel's PF_ bits. */
-uint64_t proc_flags(int pid);
+uint64_t proc_flags(int pid, int tid);
 
 bool proc_is_alive(int pid);
 /* One bit for each signal that has a handler, with signal 1 lowest. */

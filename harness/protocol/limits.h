@@ -219,7 +219,6 @@ enum {
     /* What an inspection reads. */
     MAX_READ_NAME = 500,
     MAX_CODE_TABLE = 256 << 10,
-    MAX_FRAME_VALUES = 64,
     MAX_SEARCHED_STACK = 64 << 10,
 
     /* What a result stores. */

@@ -50,6 +50,7 @@ enum wait_kind {
     WAIT_ONCE,
     WAIT_GUARD, /* of a C++ static variable */
     WAIT_PYMUTEX,
+    WAIT_WORLD, /* to stop, in a free-threaded build; only an inspection sees it */
     WAIT_KIND_COUNT,
 };
 

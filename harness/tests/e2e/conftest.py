@@ -8,6 +8,7 @@ import textwrap
 from pathlib import Path
 
 import pytest
+from inspected import Bystander
 
 ROOT = Path(__file__).resolve().parents[3]
 NATIVE = Path(__file__).with_name("native")
@@ -157,3 +158,11 @@ def with_leaks(gilroy, compile_native):
         return gilroy.scenario(text, *chosen, *arguments, python=python, plan=bool(parts), **keys)
 
     return run
+
+
+@pytest.fixture
+def bystander(gilroy, compile_native):
+    """Starts plain Python processes beside native/stuck.c, and inspects them."""
+    programs = Bystander(gilroy, compile_native("stuck.c") / "stuck.so")
+    yield programs
+    programs.end()
