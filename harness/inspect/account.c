@@ -30,6 +30,8 @@ static char *describe_doing(const struct still *still, const struct still_thread
         return g_strdup_printf("got %s", words_signal((int)still->crash.signal).text);
     if (thread->owner && (thread->wait == WAIT_JOIN || thread->wait == WAIT_PYTHON_JOIN))
         return g_strdup_printf("waits for %s to end", label_of(still, thread->owner).text);
+    if (thread->owner == thread)
+        return g_strdup_printf("waits for %s, which it holds itself", wanted);
     if (thread->owner)
         return g_strdup_printf("waits for %s, held by %s", wanted, label_of(still, thread->owner).text);
     if (thread->wait != WAIT_NONE)

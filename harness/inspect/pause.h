@@ -5,7 +5,7 @@
 
 #include "inspect/target.h"
 
-/* The `hold` of a live target. */
+/* As a target's `hold`. */
 bool pause_and_read(struct target *target, void (*reader)(void *), void *context, struct refusal *refusal);
 /* Says why the process can't be traced, and how to allow it. Returns false. */
 bool pause_explain_denial(int pid, struct refusal *refusal);

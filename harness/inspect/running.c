@@ -6,16 +6,45 @@
 #include "inspect/pause.h"
 #include "process/proc.h"
 
+enum { KEPT_PAGES = 509 };
+
 struct running {
     struct target target;
     int tid; /* of a thread that lives, since a main thread that has ended shows no memory */
+    /* Most reads are of one word, and the process waits while they are made. */
+    uint64_t starts[KEPT_PAGES];
+    char pages[KEPT_PAGES][CPU_PAGE];
 };
 
 /* Unlike /proc/PID/mem, this call keeps out of a device's memory. */
-static bool read_running(struct target *target, uint64_t address, void *bytes, size_t size)
+static bool fetch(const struct running *running, uint64_t address, void *bytes, size_t size)
 {
     struct iovec ours = {bytes, size}, theirs = {(void *)(uintptr_t)address, size};
-    return process_vm_readv(((struct running *)target)->tid, &ours, 1, &theirs, 1, 0) == (ssize_t)size;
+    return process_vm_readv(running->tid, &ours, 1, &theirs, 1, 0) == (ssize_t)size;
+}
+
+static bool read_running(struct target *target, uint64_t address, void *bytes, size_t size)
+{
+    struct running *running = (struct running *)target;
+    size_t inside = address % CPU_PAGE, slot = address / CPU_PAGE % KEPT_PAGES;
+    uint64_t start = address - inside;
+    if (inside + size > CPU_PAGE)
+        return fetch(running, address, bytes, size);
+    if (running->starts[slot] != start) {
+        if (!fetch(running, start, running->pages[slot], CPU_PAGE))
+            return false;
+        running->starts[slot] = start;
+    }
+    memcpy(bytes, running->pages[slot] + inside, size);
+    return true;
+}
+
+static bool hold_running(struct target *target, void (*reader)(void *), void *context,
+                         struct refusal *refusal)
+{
+    struct running *running = (struct running *)target;
+    memset(running->starts, 0, sizeof running->starts);
+    return pause_and_read(target, reader, context, refusal);
 }
 
 /* The first is for a process in a container, and the others for a file that has been replaced. */
@@ -82,22 +111,23 @@ static bool take_memory(struct running *running, struct refusal *refusal)
     take_mappings(target, maps);
     target_take_auxv(target, auxv, size);
     char byte;
-    return read_running(target, target->entry, &byte, 1) || errno == EFAULT ||
+    return fetch(running, target->entry, &byte, 1) || errno == EFAULT ||
            pause_explain_denial(target->pid, refusal);
 }
 
 struct target *running_open(int pid, struct refusal *refusal)
 {
-    static const struct target_kind kind = {true, read_running, pause_and_read, .add_paths = add_paths};
+    static const struct target_kind kind = {true, read_running, hold_running, .add_paths = add_paths};
     struct proc_identity is = proc_identify(pid, pid);
     int tid = is.pid ? find_living_thread(is.pid) : 0;
     if (!tid) {
         refuse_input(refusal, is.pid ? "process %d has ended" : "there is no process %d", pid);
         return NULL;
     }
-    struct running *running = g_new(struct running, 1);
-    *running =
-        (struct running){{&kind, is.pid, read_command(tid), .caught_signals = proc_caught_signals(tid)}, tid};
+    struct running *running = g_new0(struct running, 1);
+    running->target =
+        (struct target){&kind, is.pid, read_command(tid), .caught_signals = proc_caught_signals(tid)};
+    running->tid = tid;
     target_take_flags(&running->target, proc_flags(is.pid, is.pid));
     if (take_memory(running, refusal))
         return &running->target;

@@ -10,6 +10,7 @@ import pytest
 from inspected import FIRST_LINE, ask, doing, functions, threads, until, waits, with_gil
 from test_schema import faults_in
 
+LOOKS = int(os.environ.get("GILROY_TEST_LOOKS", "8"))
 INVERSION = "held.invert(ord('m'), ord('m'))"
 CROSSED = """
     a, b, both = threading.{0}(), threading.{0}(), threading.Barrier(2)
@@ -206,7 +207,7 @@ def test_threads_that_contend_for_the_gil_and_for_locks_have_no_finding(bystande
         start(work, held), start(work, free), start(work, free), start(spawn).join()
     """
     process = bystander.start(text, any_python)
-    for _ in range(int(os.environ.get("GILROY_TEST_LOOKS", 8))):
+    for _ in range(LOOKS):
         bystander.inspect(process).assert_clean()
 
 
@@ -225,7 +226,10 @@ def test_busy_thread_is_shown_with_the_gil_and_is_not_called_clean(bystander):
             "only a signal can wake one",
         ),
         (
-            "gate = threading.Lock(); signal.signal(15, lambda *_: gate.release()); gate.acquire(); gate.acquire()",
+            """
+            gate = threading.Lock()
+            signal.signal(signal.SIGTERM, lambda *_: gate.release()), gate.acquire(), gate.acquire()
+            """,
             ["waits for a threading.Lock"],
             "only a signal can wake one",
         ),
@@ -275,9 +279,10 @@ def test_call_that_a_stop_would_break_goes_on_and_is_unwound(bystander):
     assert process.communicate("\n")[0] == "1\n"
 
 
-def test_calls_that_begin_as_the_process_is_stopped_do_not_fail(bystander):
-    process = bystander.start("print(free.poll_for_input(), flush=True)")
-    for _ in range(int(os.environ.get("GILROY_TEST_LOOKS", 8))):
+@pytest.mark.parametrize("counter", ["count_failed_waits", "count_lost_signals"])
+def test_calls_and_signals_that_meet_the_stop_come_to_no_harm(bystander, counter):
+    process = bystander.start(f"print(free.{counter}(), flush=True)")
+    for _ in range(LOOKS):
         bystander.inspect(process).assert_clean()
     assert process.communicate("\n")[0] == "0\n"
 

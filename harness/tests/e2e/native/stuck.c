@@ -4,8 +4,10 @@
 #define _GNU_SOURCE
 #endif
 #include <assert.h>
+#include <poll.h>
 #include <pthread.h>
 #include <semaphore.h>
+#include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -158,8 +160,8 @@ int await_input(int count)
     return epoll_wait(poller, events, count, -1);
 }
 
-/* Returns how many of its short waits failed before there was input. */
-int poll_for_input(void)
+/* This and the next go on until there is input. */
+int count_failed_waits(void)
 {
     struct epoll_event event = {.events = EPOLLIN};
     int poller = epoll_create1(0), failures = 0;
@@ -167,6 +169,23 @@ int poll_for_input(void)
     for (int ready; (ready = epoll_wait(poller, &event, 1, 1)) <= 0;)
         failures += ready < 0;
     return failures;
+}
+
+static volatile sig_atomic_t signals_due;
+
+static void on_signal(int number)
+{
+    signals_due -= number == SIGUSR1;
+}
+
+int count_lost_signals(void)
+{
+    signal(SIGUSR1, on_signal);
+    while (poll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, 0) <= 0) {
+        signals_due++;
+        raise(SIGUSR1);
+    }
+    return signals_due;
 }
 
 void use_api(void)
