@@ -81,7 +81,9 @@ static struct observation observe(struct job *job, const struct trial *given)
     struct trial trial = *given;
     trial.measure_memory = !trial_has_faults(&trial) && !trial.mix.memory_checks && !trial.survey;
     if (trial.audit.task && !job->subject->scenario->audit)
-        fputs("gilroy: requests leave memory behind, so the server and its client run again, to find out why.\n", stderr);
+        fputs("gilroy: requests leave memory behind, so the server and its client run again, to find out "
+              "why.\n",
+              stderr);
     struct observation seen = program_run(job, &trial);
     if (seen.broken)
         return seen;
