@@ -1,6 +1,7 @@
 """Each detector's evidence is taken from it, and the run is then no clean pass."""
 
 import re
+import sys
 from pathlib import Path
 
 import limits
@@ -144,6 +145,33 @@ def test_lost_signal_whose_record_is_erased(gilroy, compile_native):
     assert (run.status, run.findings) == (125, []) and run.left_unchecked(LOST), run.text
 
 
+LEAKING_SERVER = """
+import socket
+with socket.create_server(("127.0.0.1", 0)) as listener:
+    with open("port", "w") as file:
+        print(listener.getsockname()[1], file=file)
+    print("up", flush=True)
+    signal.signal(signal.SIGTERM, lambda *_: (retype(RECORD_REMAINS), sys.exit()))
+    while True:
+        with listener.accept()[0] as peer:
+            peer.send(peer.recv(1))
+            bugs.leaks()
+"""
+CLIENT = """
+import socket
+for _ in range(60):
+    with socket.create_connection(("127.0.0.1", int(open("port").read()))) as peer:
+        peer.send(b"?"), peer.recv(1)
+"""
+
+
+def test_what_a_servers_requests_left_is_erased(gilroy):
+    gilroy.write("server.py", f"{PRELUDE}{CONSTANTS}{LEAKING_SERVER}")
+    gilroy.write("client.py", CLIENT)
+    run = gilroy.run("--strict", "--ready", "up", "--drive", f"{sys.executable} client.py", "--", "server.py")
+    assert (run.status, run.findings) == (125, []) and run.left_unchecked(LOST), run.text
+
+
 def test_every_detector_has_a_test_here():
     detectors = set(re.findall(r"&(\w+)_detector", (HARNESS / "detect/detectors.c").read_text()))
-    assert detectors == {*FAULTS, "crash", "ending", "freed_state", "leak", "provoked", "stall"}
+    assert detectors == {*FAULTS, "crash", "ending", "freed_state", "leak", "provoked", "server", "stall"}

@@ -4,7 +4,6 @@ import os
 import socket
 import sys
 
-import limits
 import pytest
 
 SERVER = """
@@ -108,7 +107,6 @@ def test_cache_that_evicts_is_no_leak(serve):
 
 
 def test_audit_whose_client_cannot_be_repeated_is_unchecked(serve, gilroy, port):
-    assert limits.MAX_SERVER_AUDIT_SECONDS > 10
     once = f"mkdir once && {sys.executable} client.py {port} 60"
     run = serve("--drive", once, route="bugs.leaks()", requests=0)
     assert run.left_unchecked("the audit of that broke off") and not run.findings
@@ -193,7 +191,6 @@ def test_allocations_fail_only_once_it_is_ready(serve):
     ],
 )
 def test_server_that_is_never_ready_tests_nothing(serve, port, ready, keys, words):
-    assert limits.MAX_READY_SECONDS > 2
     run = serve("--ready", ready.format(port), "--timeout", "2s", **keys)
     assert (run.status, run.findings) == (125, []) and words in run.scenario["reason"], run.text
 

@@ -94,6 +94,25 @@ static void randomise_lists(struct scenario *s)
     }
 }
 
+/* A command, a server or a suite. */
+static void randomise_subject(struct scenario *s)
+{
+    uint64_t kind = below(4);
+    s->plan = false;
+    if (kind == 1) {
+        s->drive = below(2) ? g_strconcat("client", texts[below(COUNT_OF(texts))], NULL) : NULL;
+        s->ready = g_strdup(below(2) ? "8000" : "now: up");
+    } else if (kind > 1) {
+        strings_free(&s->program);
+        s->is_command = true;
+        s->host = HOST_NATIVE;
+        strings_add(&s->program, "pytest");
+        s->each_test = kind == 2 && below(2);
+        s->plan = s->each_test && below(2);
+        s->test = kind == 3 ? g_strconcat("t.py::test", texts[below(COUNT_OF(texts))], NULL) : NULL;
+    }
+}
+
 static struct scenario *random_scenario(void)
 {
     struct scenario *s = scenario_new(below(2) ? "saved" : texts[below(VALID_TEXTS - 1)]);
@@ -117,6 +136,8 @@ static struct scenario *random_scenario(void)
     randomise_faults(&s->oom);
     randomise_lists(s);
     s->fail_on = (uint32_t)below(1 << KIND_COUNT);
+    if (!s->workload && below(2))
+        randomise_subject(s);
     /* These go with little else. */
     if (s->schedule == SCHEDULE_RACES) {
         s->oom = (struct fault_settings){.probability = 0.01};
@@ -156,6 +177,10 @@ static void assert_same(const struct scenario *a, const struct scenario *b)
     const char *const pairs[][2] = {{a->name, b->name},           {a->workload, b->workload},
                                     {a->directory, b->directory}, {a->python, b->python},
                                     {a->golden, b->golden},       {a->oom.library, b->oom.library}};
+    ck_assert_pstr_eq(a->drive, b->drive);
+    ck_assert_pstr_eq(a->ready, b->ready);
+    ck_assert_pstr_eq(a->test, b->test);
+    SAME(is_command), SAME(each_test);
     for (size_t i = 0; i < COUNT_OF(pairs); i++)
         ck_assert_pstr_eq(pairs[i][0], pairs[i][1]);
     assert_same_strings(&a->program, &b->program);
