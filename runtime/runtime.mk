@@ -30,8 +30,8 @@ RUNTIME_HOST_OBJECTS := $(RUNTIME_HOST_SOURCES:runtime/%.c=$(RUNTIME_OBJ)/%.o)
 RUNTIME_BINDINGS := $(patsubst runtime/python/%.c,%.o,$(wildcard runtime/python/*.c))
 
 ifeq ($(CUDA),1)
-# PTX alone keeps the build short; the driver compiles it for the GPU at hand.
-RUNTIME_CUDA_ARCH ?= -gencode arch=compute_75,code=compute_75
+# A driver that is older than the toolkit can't compile its PTX, so each family of GPUs gets machine code.
+RUNTIME_CUDA_ARCH ?= -arch=all-major --threads 0
 RUNTIME_CUDA_HOME := $(or $(CUDA_HOME),$(abspath $(dir $(realpath $(shell command -v $(NVCC))))..))
 RUNTIME_DEVICE_OBJECTS := $(RUNTIME_OBJ)/cuda/backend.o $(RUNTIME_OBJ)/cuda/kernels.o
 RUNTIME_DEVICE_LIBS := -L$(RUNTIME_CUDA_HOME)/lib64 -L$(RUNTIME_CUDA_HOME)/lib -l:libcudart_static.a \

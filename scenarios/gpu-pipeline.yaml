@@ -1,7 +1,7 @@
 # On the GPU, with no defect on, two threads get the images that the CPU computes.
 workload: pipeline.py
 path: [../build/runtime]
-requires: [gpu]
+requires: [gpu, reference.require_cuda()]
 params:
   - {height: 64, width: 64, device: cuda}
   - {height: 96, width: 128, device: cuda}

@@ -2,6 +2,6 @@
 # exception, and the next step is right.
 workload: backward.py
 path: [../build/runtime]
-requires: [gpu]
+requires: [gpu, reference.require_cuda()]
 params: {device: cuda}
 oom: {allocator: device, mode: sweep, min_size: 1}

@@ -242,7 +242,6 @@ static void run_trials(struct campaign *campaign)
                                    .duration = options->duration,
                                    .only = options->only,
                                    .skip = options->skip,
-                                   .has_gpu = machine_has_gpu(),
                                    .hunt = subject->kind->traits->takes_steps ? &subject->hunt : NULL};
     campaign->tally = (struct tally){.findings = &result->findings,
                                      .subject = subject->name,

@@ -1,6 +1,7 @@
 #include "campaign/record.h"
 
 #include "evidence/stacks.h"
+#include "finding/allocation.h"
 
 static struct sweep_result *sweep_of(struct result *result, const struct planned *planned,
                                      enum fault_phase phase)
@@ -22,7 +23,7 @@ void record_plan(struct result *result, const struct planned *planned)
 static void name_site(struct site_result *tried, const struct site *site)
 {
     AUTO(trace) trace = trace_of_event(site->event);
-    int culprit = trace_allocation_culprit(&trace, NULL);
+    int culprit = allocation_culprit(&trace, NULL, site->is.allocator == ALLOCATOR_DEVICE);
     /* In the interpreter's own code, the first frame past the allocator says most. */
     for (int at = 0; culprit < 0 && trace_frame(&trace, at); at++)
         if (*trace_function(&trace, at) && !strcasestr(trace_function(&trace, at), "alloc"))

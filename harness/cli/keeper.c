@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "cli/command.h"
+#include "process/gpu.h"
 #include "process/keeper.h"
 
 static bool keeper(struct call *call, struct error *err)
@@ -12,6 +13,8 @@ static bool keeper(struct call *call, struct error *err)
         call->status = keeper_clean_up(words + 1);
     else if (text_equals(job, "exec"))
         call->status = keeper_exec(words + 1);
+    else if (text_equals(job, "ask") && text_equals(words[1], "gpu"))
+        call->status = gpu_answer();
     else if (call->arguments.count < 3 || !g_strv_contains(WORDS("trial", "debugger"), job))
         return error_set(err, "the keeper is for gilroy's own use");
     else if (chdir(words[1]) != 0)

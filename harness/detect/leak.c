@@ -3,6 +3,7 @@
 
 #include "detect/detector.h"
 #include "detect/race.h"
+#include "finding/allocation.h"
 #include "finding/likeness.h"
 #include "util/files.h"
 
@@ -151,8 +152,9 @@ static struct finding *draft_leak(const struct entry *entry, const char *subject
 {
     const struct trace *trace = &entry->trace;
     int culprit = entry->is->names_call ? trace_called_function(trace)
-                  : entry->is->holding == HOLDING_UNBALANCED && !entry->is_servers ? -1
-                                                                                   : trace_block_owner(trace);
+                  : entry->is->holding == HOLDING_UNBALANCED && !entry->is_servers
+                      ? -1
+                      : allocation_owner(trace, entry->is->resource == RESOURCE_DEVICE);
     struct finding *finding =
         draft_new(entry->is->amounts[0] < 0 ? KIND_REFCOUNT : KIND_LEAK, trace, culprit);
     finding->leak = measure(entry);

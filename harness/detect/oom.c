@@ -1,7 +1,9 @@
 /* oom.c: judges what followed a failed allocation, and makes an `oom` finding of the worst of it. */
 #include "detect/detector.h"
 #include "detect/threads.h"
+#include "finding/allocation.h"
 #include "scenario/scenario.h"
+#include "util/files.h"
 
 enum { MINOR_BELOW = 4096, LARGEST_ARENA = 1 << 20 };
 /* A real failure from longer ago was probably a harmless try at a large block. */
@@ -67,17 +69,29 @@ static void group_under_wrapper(struct finding *finding, const struct trace *tra
     draft_title(finding, "callers of %s crash when a small allocation fails", frame_function(wrapper));
 }
 
+/* The interpreter has no use for a device, so Python code called the runtime itself, as with ctypes. */
+static void blame_python_line(struct finding *finding, char **name)
+{
+    const struct python_frame *python = finding->python;
+    g_free(*name);
+    *name = g_strdup_printf("%s:%" PRId64, path_name(python->file), python->line);
+    identify_by_cause(finding, python_frame_function(python), *name);
+}
+
 /* The sighting keeps its old finding as the symptom. */
 static void blame_allocation(struct sighting *sighting, const struct event *event, bool small_is_minor)
 {
     const struct fault_payload *fault = &event->record.as.fault;
     const struct finding *symptom = sighting->symptom = sighting->finding;
     AUTO(trace) trace = trace_of_event(event);
-    int culprit = trace_allocation_culprit(&trace, symptom->culprit);
+    bool on_device = fault->allocator == ALLOCATOR_DEVICE;
+    int culprit = allocation_culprit(&trace, symptom->culprit, on_device);
     struct finding *finding = sighting->finding = draft_new(KIND_OOM, &trace, culprit);
     g_autofree char *name = frame_label(finding->culprit);
     g_autofree char *thread = thread_label(event->record.role, event->record.index, event_text(event, 1));
-    if (culprit < 0)
+    if (culprit < 0 && on_device && finding->python)
+        blame_python_line(finding, &name);
+    else if (culprit < 0)
         identify_by_harm(finding, sighting->harm);
     draft_title(finding, "a failed allocation of %s in %s leads to %s", text_bytes(fault->size).text, name,
                 harm_phrases[sighting->harm]);
@@ -88,7 +102,7 @@ static void blame_allocation(struct sighting *sighting, const struct event *even
     finding->fault = NEW(fault, allocator_names[fault->allocator % ALLOCATOR_COUNT], thread,
                          (int64_t)MIN(fault->size, INT64_MAX), fault->injected != 0, sighting->harm);
     keep_symptom(finding, sighting);
-    if (finding->minor && finding_is(symptom, KIND_CRASH))
+    if (finding->minor && finding_is(symptom, KIND_CRASH) && !on_device)
         group_under_wrapper(finding, &trace, culprit);
     sighting->in_allocator = false;
 }

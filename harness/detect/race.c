@@ -4,6 +4,7 @@
 #include "detect/threads.h"
 #include "evidence/stacks.h"
 #include "evidence/symbols.h"
+#include "finding/allocation.h"
 
 char *race_static_name(const struct event *variable)
 {
@@ -30,7 +31,7 @@ static struct race *name_memory(const struct event *variable)
         g_autofree char *name = race_static_name(variable);
         return NEW(race, name, RACE_STATIC, .module = frame_module(trace_frame(&trace, 0)));
     }
-    struct frame *allocator = trace_frame(&trace, trace_allocation_culprit(&trace, NULL));
+    struct frame *allocator = trace_frame(&trace, allocation_culprit(&trace, NULL, false));
     if (*event_text(variable, 0))
         return NEW(race, event_text(variable, 0), RACE_STATE,
                    .allocated_by = variable->record.as.variable.is_pointed_to ? allocator : NULL);

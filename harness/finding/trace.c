@@ -31,7 +31,7 @@ bool trace_runs_python(const struct trace *trace, int first, int end)
 
 /* What headers define in an unoptimised build, and a C++ runtime that is linked in, are not the library's
  * own. */
-static bool is_library_code(const struct trace *trace, int at)
+bool trace_is_library_code(const struct trace *trace, int at)
 {
     const char *const *from_headers =
         WORDS("Py_DECREF", "Py_XDECREF", "_Py_DECREF", "_Py_XDECREF",
@@ -47,7 +47,7 @@ static bool is_library_code(const struct trace *trace, int at)
 int trace_culprit(const struct trace *trace)
 {
     for (int at = 0; trace_frame(trace, at); at++)
-        if (is_library_code(trace, at))
+        if (trace_is_library_code(trace, at))
             return at;
     return -1;
 }
@@ -62,7 +62,7 @@ int trace_next_library_frame(const struct trace *trace, int after)
 {
     for (int at = after + 1;
          after >= 0 && trace_frame(trace, at) && !trace_is_in(trace, at, MODULE_INTERPRETER); at++)
-        if (is_library_code(trace, at))
+        if (trace_is_library_code(trace, at))
             return at;
     return -1;
 }
@@ -86,65 +86,10 @@ int trace_caller(const struct trace *trace, int culprit)
     return nearest;
 }
 
-static bool is_allocator_wrapper(const char *function)
+bool trace_is_foreign_call(const struct trace *trace, int at)
 {
-    return strcasestr(function, "alloc") || text_starts_with_any(function, WORDS("std::", "__gnu_cxx::")) ||
-           text_has_any(function,
-                        WORDS("memalign", "operator new", "make_unique", "make_shared", "make_intrusive"));
-}
-
-int trace_allocation_culprit(const struct trace *allocation, const struct frame *crashed_in)
-{
-    int first = trace_direct_culprit(allocation), at = first;
-    /* A wrapper that itself falls over the failure is no mere wrapper. */
-    while (at >= 0 && is_allocator_wrapper(trace_function(allocation, at)) &&
-           !text_equals(trace_function(allocation, at), frame_function(crashed_in)))
-        at = trace_next_library_frame(allocation, at);
-    return at < 0 ? first : at;
-}
-
-/* Of the run of library frames from `first`, the outermost. */
-static int outermost_of_run(const struct trace *trace, int first)
-{
-    for (int next; (next = trace_next_library_frame(trace, first)) >= 0;)
-        first = next;
-    return first;
-}
-
-static bool is_foreign_call(const struct frame *frame)
-{
-    return text_starts_with_any(frame->module, WORDS("_ctypes", "libffi", "_cffi_backend"));
-}
-
-static bool only_makes_room(const char *function)
-{
-    return is_allocator_wrapper(function) ||
-           text_starts_with_any(
-               function, WORDS("c10::", "PyArray_New", "PyArray_From", "PyArray_Zeros", "PyDataMem_")) ||
-           text_has_any(function, WORDS("empty", "Empty", "resize", "create_out", "set_output", "strdup"));
-}
-
-bool trace_is_users_empty(const struct trace *allocation)
-{
-    int called = outermost_of_run(allocation, trace_direct_culprit(allocation));
-    return strstr(trace_function(allocation, called), "empty") && allocation->python &&
-           allocation->python == innermost(allocation->python_frames);
-}
-
-int trace_block_owner(const struct trace *allocation)
-{
-    int unnamed = -1, last = -1;
-    if (trace_is_users_empty(allocation))
-        return outermost_of_run(allocation, trace_direct_culprit(allocation));
-    for (int at = trace_direct_culprit(allocation); at >= 0 && !is_foreign_call(trace_frame(allocation, at));
-         at = trace_next_library_frame(allocation, at)) {
-        const char *function = trace_function(allocation, at);
-        if (*function && !only_makes_room(function))
-            return at;
-        unnamed = unnamed < 0 && !*function ? at : unnamed;
-        last = at;
-    }
-    return unnamed >= 0 ? unnamed : last;
+    return text_starts_with_any(frame_module(trace_frame(trace, at)),
+                                WORDS("_ctypes", "libffi", "_cffi_backend"));
 }
 
 int trace_called_function(const struct trace *trace)
@@ -153,10 +98,10 @@ int trace_called_function(const struct trace *trace)
     for (int at = 0; trace_frame(trace, at); at++) {
         const char *function = trace_function(trace, at);
         bool dispatches =
-            is_foreign_call(trace_frame(trace, at)) ||
+            trace_is_foreign_call(trace, at) ||
             text_has_any(function, WORDS("pybind11::", "nanobind::", "__Pyx_CyFunction", "pyo3::"));
-        outermost = is_library_code(trace, at) ? at : outermost;
-        called = is_library_code(trace, at) && !dispatches ? at : called;
+        outermost = trace_is_library_code(trace, at) ? at : outermost;
+        called = trace_is_library_code(trace, at) && !dispatches ? at : called;
     }
     return called >= 0 ? called : outermost;
 }
@@ -164,7 +109,7 @@ int trace_called_function(const struct trace *trace)
 int trace_called_library(const struct trace *trace)
 {
     int innermost = -1;
-    for (int at = trace_direct_culprit(trace); at >= 0 && !is_foreign_call(trace_frame(trace, at));
+    for (int at = trace_direct_culprit(trace); at >= 0 && !trace_is_foreign_call(trace, at);
          at = trace_next_library_frame(trace, at))
         if (innermost < 0 ||
             !text_equals(trace_frame(trace, at)->module, trace_frame(trace, innermost)->module))

@@ -18,6 +18,9 @@ void trace_free(struct trace *trace);
 struct frame *trace_frame(const struct trace *trace, int at);
 const char *trace_function(const struct trace *trace, int at);
 bool trace_is_in(const struct trace *trace, int at, enum module_kind origin);
+bool trace_is_library_code(const struct trace *trace, int at);
+/* Whether it is ctypes's or cffi's way to a function. */
+bool trace_is_foreign_call(const struct trace *trace, int at);
 /* Whether the frames from `first` to just before `end` run Python code. */
 bool trace_runs_python(const struct trace *trace, int first, int end);
 
@@ -30,13 +33,6 @@ int trace_own_culprit(const struct trace *trace);
 /* The next such frame outwards, within the same call from Python. */
 int trace_next_library_frame(const struct trace *trace, int after);
 int trace_caller(const struct trace *trace, int culprit);
-/* Who asked for memory, past any wrappers but the one that it `crashed_in`, which may be NULL. */
-int trace_allocation_culprit(const struct trace *allocation, const struct frame *crashed_in);
-
-/* The same for any block, past also what only makes an empty array; none where Python code called malloc. */
-int trace_block_owner(const struct trace *allocation);
-/* Whether the user's own code asked for that block, by a function such as NumPy's empty(). */
-bool trace_is_users_empty(const struct trace *allocation);
 
 /* The function that Python called, past any dispatcher of a binding. */
 int trace_called_function(const struct trace *trace);

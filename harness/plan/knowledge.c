@@ -83,6 +83,9 @@ void knowledge_learn(struct knowledge *knowledge, const struct trial *trial,
         learn_workload(knowledge, trial->mix.workload, evidence_root(evidence));
     pace_learn(&knowledge->pace, trial, evidence);
     sharing_learn(&knowledge->sharing, trial, evidence);
+    if (way_belongs_to(trial->way, "fork") && evidence_root(evidence)->header.setup.uses_driver)
+        unchecked_add(&knowledge->unchecked, "forks",
+                      "CUDA does not work in a forked child, so no process that had started it was forked.");
     const struct event *audited = log_first(evidence_root(evidence), RECORD_AUDITED);
     if (audited)
         knowledge->suspected[trial->audit.new_threads] = audited->record.as.audited;

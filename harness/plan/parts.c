@@ -116,7 +116,7 @@ const struct part parts[] = {
      .tests = FOR_TESTS},
     {"first-calls", 4, 1, .provokes = true, .passes = 2, .goes_with = "threads", .needs_threads = true},
     {"gc", 4, 1, .provokes = true, .passes = 4},
-    {"fork", 3, 1, .provokes = true, .passes = 6},
+    {"fork", 3, 1, .provokes = true, .passes = 6, .shuns_gpu = true},
     {"signals", 3, 1, .provokes = true, .passes = 6},
     {"shutdown", 4, 1, .provokes = true, .passes = 2, .loads_anew = true, .tests = NOT_FOR_TESTS},
 };

@@ -21,8 +21,9 @@ struct part {
     bool needs_threads;     /* so a single-threaded step has no use for it */
     const char *goes_with;  /* a part whose name skips this one too, or NULL */
     enum { FOR_TESTS_IF_NAMED, FOR_TESTS, NOT_FOR_TESTS } tests;
-    bool sweeps, needs_gpu;
-    enum allocator allocator; /* that it sweeps */
+    bool sweeps;
+    bool needs_gpu, shuns_gpu; /* unless it is asked for by name */
+    enum allocator allocator;  /* that it sweeps */
 };
 
 /* Cheap and likely first. */

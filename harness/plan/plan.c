@@ -32,6 +32,13 @@ static bool suits_test(const struct plan *plan, const struct part *part)
            (part->sweeps || !plan->only_sweeps);
 }
 
+/* The trials before its turn have shown whether the workload starts the CUDA driver. */
+static bool suits_device(const struct plan *plan, const struct part *part, const struct knowledge *knowledge)
+{
+    return !(knowledge->sharing.setup.uses_driver ? part->shuns_gpu : part->needs_gpu) ||
+           (plan->only && strstr(plan->only, part->name));
+}
+
 void plan_start(struct plan *plan, struct pace *pace, double seconds)
 {
     const struct scenario *scenario = plan->scenario;
@@ -47,8 +54,7 @@ void plan_start(struct plan *plan, struct pace *pace, double seconds)
     plan->progress = g_new0(struct progress, part_count);
     for (size_t i = 0; i < part_count; i++) {
         bool can_run =
-            !parts[i].needs_gpu || plan->has_gpu || (plan->only && strstr(plan->only, parts[i].name));
-        can_run &= (!parts[i].passes || plan->hunt) && !(parts[i].needs_threads && scenario->single_threaded);
+            (!parts[i].passes || plan->hunt) && !(parts[i].needs_threads && scenario->single_threaded);
         can_run &= !plan->traits->steps_tests || suits_test(plan, &parts[i]);
         plan->progress[i].over = !can_run || !part_is_chosen(&parts[i], plan->only, plan->skip);
         if (parts[i].hunts && plan->hunt) {
@@ -209,7 +215,9 @@ static bool next_of_part(struct plan *plan, const struct rerunner *rerunner, str
     trial->mix.steps = PLAN_STEPS;
     trial->seconds = shares_slow_load(rerunner->knowledge) ? LARGE_TRIAL_SECONDS : PLAN_TRIAL_SECONDS;
     trial->measure_memory = false;
-    if (!part_fits(plan, part, rerunner->knowledge)) {
+    if (!suits_device(plan, part, rerunner->knowledge)) {
+        progress->over = true;
+    } else if (!part_fits(plan, part, rerunner->knowledge)) {
         progress->over = progress->did_not_fit = true;
     } else if (part->hunts) {
         progress->over = !next_of_hunt(plan, rerunner, next);
@@ -314,7 +322,8 @@ bool plan_list_unchecked(const struct plan *plan, struct knowledge *knowledge)
     for (size_t i = 0; plan->scenario->plan && i < part_count; i++) {
         const struct progress *progress = &plan->progress[i];
         bool has_nothing_to_try =
-            parts[i].arrange_cases && knowledge->sources.count && knowledge_case_count(knowledge) == 1;
+            !suits_device(plan, &parts[i], knowledge) ||
+            (parts[i].arrange_cases && knowledge->sources.count && knowledge_case_count(knowledge) == 1);
         if (!progress->turns && (!progress->over || progress->did_not_fit) && !has_nothing_to_try)
             g_string_append_printf(names, "%s%s", names->len ? ", " : "", parts[i].name);
         if (parts[i].provokes)

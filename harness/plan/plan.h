@@ -14,7 +14,6 @@ struct plan {
     int64_t trials; /* the budget; with neither, plan_start chooses */
     double duration;
     const char *only, *skip;
-    bool has_gpu;
     struct hunt *hunt; /* the rerunners', or NULL */
     /* For one test of many. */
     bool is_lenient;  /* the duration is gilroy's own, so each part has its first turns whatever they take */

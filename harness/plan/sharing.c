@@ -5,19 +5,27 @@
 #define SLOW_SETUP 0.1
 /* With the import, which is paid once already wherever it can be forked. */
 #define SLOW_LOAD 0.3
+/* A guess, and enough to count as a slow load. */
+#define CONTEXT_SECONDS 0.5
 /* Warm trials take this many times as long as those that are given first calls spend on loading. */
 #define WARM_PER_LOAD 8.0
 /* One for memory checks, one without, and one to spare. */
 enum { FREE_LOADS = 3 };
 
+double sharing_context_seconds(const struct sharing *sharing)
+{
+    return sharing->setup.uses_driver ? CONTEXT_SECONDS : 0;
+}
+
 static double load_seconds(const struct sharing *sharing)
 {
-    return sharing->setup.import_seconds + sharing->setup.seconds;
+    return sharing->setup.import_seconds + sharing->setup.seconds + sharing_context_seconds(sharing);
 }
 
 static double own_setup_seconds(const struct sharing *sharing)
 {
-    return sharing->import_unforkable ? load_seconds(sharing) : sharing->setup.seconds;
+    return sharing->import_unforkable ? load_seconds(sharing)
+                                      : sharing->setup.seconds + sharing_context_seconds(sharing);
 }
 
 static void learn_setup(struct sharing *sharing, const struct trial *trial, struct setup_facts facts)
@@ -39,6 +47,8 @@ static void learn_setup(struct sharing *sharing, const struct trial *trial, stru
 void sharing_learn(struct sharing *sharing, const struct trial *trial, const struct trial_evidence *evidence)
 {
     const struct process_header *header = &evidence_root(evidence)->header;
+    list_foreach (log, evidence->processes)
+        sharing->setup.uses_driver |= log->header.setup.uses_driver != 0;
     if (evidence->lineage.shared_setup)
         sharing->served++;
     else if (header->stage >= STAGE_STEPS && trial->traits->takes_steps)

@@ -22,6 +22,8 @@ struct sharing {
 void sharing_learn(struct sharing *sharing, const struct trial *trial, const struct trial_evidence *evidence);
 void sharing_rule_out(struct sharing *sharing, enum sharing_way way);
 
+/* What a process that uses a GPU is taken to pay for its context, in its setup or its first step; else 0. */
+double sharing_context_seconds(const struct sharing *sharing);
 /* Whether setup is slow, and the trial is of a sort that can do without its own. */
 bool sharing_allows(const struct sharing *sharing, const struct trial *trial);
 /* Whether it can also follow other trials in a warm process. */

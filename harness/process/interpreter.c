@@ -1,10 +1,11 @@
 #include "process/interpreter.h"
 
+#include "process/gpu.h"
 #include "util/files.h"
 #include "util/subprocess.h"
 
 #define MARK "gilroy-answer\n"
-enum { OLDEST_MINOR = 8, NEWEST_MINOR = 14 };
+enum { OLDEST_MINOR = 8, NEWEST_MINOR = 15 };
 enum { LINE_NAME, LINE_VERSION, LINE_EXECUTABLE, LINE_PREFIX, LINE_FIRST_PATH };
 
 /* Python 2 can run this too, so that it is refused in words. */
@@ -139,36 +140,54 @@ void interpreter_free(struct interpreter *interpreter)
     object_free(interpreter->environment);
 }
 
-bool machine_has_gpu(void)
+static enum verdict has_gpu(char **variables, struct error *err)
 {
-    const char *visible = getenv("CUDA_VISIBLE_DEVICES");
-    return (path_exists("/dev/nvidiactl") || path_exists("/dev/dxg")) &&
-           (!visible || (*visible && *visible != '-'));
+    struct error why;
+    g_autofree char *gpu = gpu_describe(variables, &why);
+    return gpu || error_set(err, "needs a GPU, and %s", why.message) ? VERDICT_PASS : VERDICT_SKIPPED;
+}
+
+static enum verdict has_module(const char *python, const char *name, char **variables, struct error *err)
+{
+    static const char finder[] =
+        "import importlib.util, sys; sys.exit(not importlib.util.find_spec(sys.argv[1]))";
+    struct subprocess search = {WORDS(python, "-c", finder, name), .env = (const char *const *)variables};
+    g_autofree char *question = g_strconcat("to look for the module ", name, NULL);
+    AUTO(subprocess_result) result = {0};
+    if (!ask(search, question, &result, err))
+        return VERDICT_BROKEN;
+    return !result.status || error_set(err, "needs the module %s, which %s does not have", name, python)
+               ? VERDICT_PASS
+               : VERDICT_SKIPPED;
+}
+
+/* Whether a library can use the driver that is there, only it can say. */
+static enum verdict holds(const char *python, const char *call, char **variables, struct error *err)
+{
+    static const char caller[] =
+        "import importlib, sys; module, _, name = sys.argv[1][:-2].rpartition('.'); "
+        "sys.exit(None if getattr(importlib.import_module(module), name)() else 'a false result')";
+    struct subprocess child = {WORDS(python, "-c", caller, call), .env = (const char *const *)variables};
+    g_autofree char *question = g_strconcat("to call ", call, NULL);
+    AUTO(subprocess_result) result = {0};
+    if (!ask(child, question, &result, err))
+        return VERDICT_BROKEN;
+    g_autofree char *why = text_last_line(result.errors);
+    return !result.status || error_set(err, "needs %s, which gives %s", call, *why ? why : "no result")
+               ? VERDICT_PASS
+               : VERDICT_SKIPPED;
 }
 
 enum verdict interpreter_has(const struct interpreter *interpreter, const struct strings *required,
                              char **variables, struct error *err)
 {
-    static const char finder[] =
-        "import importlib.util, sys; sys.exit(not importlib.util.find_spec(sys.argv[1]))";
     const char *python = interpreter->executable ? interpreter->executable : "python3";
     list_foreach (name, *required) {
-        if (text_equals(name, "gpu")) {
-            if (machine_has_gpu())
-                continue;
-            error_set(err, "needs a GPU, and this machine has none");
-            return VERDICT_SKIPPED;
-        }
-        struct subprocess search = {.argv = WORDS(python, "-c", finder, name),
-                                    .env = (const char *const *)variables};
-        g_autofree char *question = g_strconcat("to look for the module ", name, NULL);
-        AUTO(subprocess_result) result = {0};
-        if (!ask(search, question, &result, err))
-            return VERDICT_BROKEN;
-        if (result.status != 0) {
-            error_set(err, "needs the module %s, which %s does not have", name, python);
-            return VERDICT_SKIPPED;
-        }
+        enum verdict verdict = text_equals(name, "gpu")       ? has_gpu(variables, err)
+                               : g_str_has_suffix(name, "()") ? holds(python, name, variables, err)
+                                                              : has_module(python, name, variables, err);
+        if (verdict != VERDICT_PASS)
+            return verdict;
     }
     return VERDICT_PASS;
 }

@@ -22,10 +22,9 @@ enum interpreter_status interpreter_open(struct interpreter *interpreter, const 
 bool interpreter_learn(struct interpreter *interpreter, const char *version, const char *executable,
                        const char *path, struct error *err);
 
-/* VERDICT_PASS; or skipped, with the first of `required` (modules, or "gpu") that is missing; or broken,
- * where that could not be found out. */
+/* VERDICT_PASS; or skipped, with the first of `required` that is missing: a module, "gpu", or a call that is
+ * to give a true value. Broken where that could not be found out. */
 enum verdict interpreter_has(const struct interpreter *interpreter, const struct strings *required,
                              char **variables, struct error *err);
-bool machine_has_gpu(void);
 
 #endif

@@ -13,7 +13,7 @@ bool orders_write(const struct trial *trial, enum service service, const struct 
         .is_test = mix->test != NULL,
         .server = trial->traits->serves,
         .service = service,
-        .fork_after_setup = service && sharing->best == SHARE_BY_FORK,
+        .fork_after_setup = service && sharing->best == SHARE_BY_FORK && !sharing->setup.uses_driver,
         .busy_threads = service && sharing->setup.threads_judged ? sharing->setup.busy_threads : UINT64_MAX,
         .guard = mix->guard,
         .memory_checks = mix->memory_checks,

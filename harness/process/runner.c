@@ -265,11 +265,11 @@ static struct kept *load_kept(struct runner *runner, const struct trial *trial, 
     kept->given = sharing_given(trial, evidence_root(&loading)->header.setup.reads);
     kept->lineage.warm = sharing->stays_warm = loading.kept_flags & KEPT_WARM;
     kept->lineage.shared_setup = true;
-    kept->seconds_left = WARM_LIFE * loading.seconds;
+    kept->seconds_left = WARM_LIFE * (loading.seconds + sharing_context_seconds(sharing));
     learn_holdings(runner, kept, trial, loading.kept_flags);
     if (!kept->spent && sharing_suits(kept->given, trial)) {
-        knowledge_note(runner->knowledge,
-                       "Trials share one slow setup, %s. `fork: false` gives each its own.",
+        knowledge_note(runner->knowledge, "Trials share one %s, %s. `fork: false` gives each its own.",
+                       sharing->setup.uses_driver ? "CUDA context" : "slow setup",
                        kept->lineage.warm ? "and follow each other in a process that can't be forked"
                                           : "and are forked after it");
         return kept;

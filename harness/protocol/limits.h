@@ -93,7 +93,7 @@
         "A trial had more mappings or device blocks than gilroy keeps, and its budget left out the rest.")   \
     ROW(LIMIT_POISONED_BYTES, MAX_POISONED_BYTES, 16 << 20, "unwritten memory",                              \
         "Only the first %d bytes of a block were poisoned, so an unwritten part after them may be missed.")  \
-    ROW(LIMIT_DEVICE_HOOKS, MAX_DEVICE_HOOKS, 40, "failed allocations",                                      \
+    ROW(LIMIT_DEVICE_HOOKS, MAX_DEVICE_HOOKS, 64, "failed allocations",                                      \
         "The CUDA driver gave out more than %d functions, and no call of the rest was made to fail.")        \
     ROW(LIMIT_NO_SURVEY, MAX_REFUSED_SURVEYS, 0, "races",                                                    \
         "Writes can be followed only on x86-64, and where pages can be protected, so no race was named.")    \
@@ -136,6 +136,9 @@
         "A program links Python statically, and its own calls are checked only where they allocate.")        \
     ROW(LIMIT_SERVER_AUDIT, MAX_SERVER_AUDIT_SECONDS, 120, "leaks",                                          \
         "Requests left memory behind, and the audit of that broke off or took over %d seconds.")             \
+    ROW(LIMIT_DEVICE_UNFILLED, MAX_UNFILLED_DEVICE_BLOCKS, 0, "unwritten memory",                            \
+        "Some device memory could not be filled, as that of cuMemCreate can't, so a read of it may be "      \
+        "missed.")                                                                                           \
     ROW(LIMIT_TIME, MAX_OVERTIME, 0, NULL, NULL)
 
 #define LIMIT_NAME(limit, name, value, what, words) limit,

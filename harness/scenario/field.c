@@ -140,6 +140,12 @@ static bool read_names_or_paths(const struct field *field, const struct node *no
         if (!paths && strpbrk(item->text, ", "))
             return node_fail(item, "%s: \"%.60s\" is not one name; write a list, as [a, b]", field->name,
                              item->text);
+        if (!paths && strchr(item->text, '(') &&
+            !g_regex_match_simple("^\\w+(\\.\\w+)+\\(\\)$", item->text, 0, 0))
+            return node_fail(item,
+                             "%s: \"%.60s\" is no call of a module's function with no arguments, as "
+                             "torch.cuda.is_available() is",
+                             field->name, item->text);
         list_add((struct strings *)field->member, paths ? path_resolve(item) : g_strdup(item->text));
     }
     return true;

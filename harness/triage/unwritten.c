@@ -2,6 +2,7 @@
 
 #include "detect/draft.h"
 #include "evidence/stacks.h"
+#include "finding/allocation.h"
 #include "util/files.h"
 
 /* The narrowest fill that has shown it so far. */
@@ -65,9 +66,10 @@ static void describe(struct finding *finding, const struct search *search)
     const struct process_log *log = evidence_root(&search->seen.evidence);
     const struct event *filled = log_first(log, RECORD_FILLED);
     AUTO(trace) allocation = trace_of_event(filled), read = trace_of_event(log_first(log, RECORD_ACCESS));
-    AUTO_OBJECT struct finding *place = draft_new(KIND_MISMATCH, &allocation, trace_block_owner(&allocation));
+    AUTO_OBJECT struct finding *place =
+        draft_new(KIND_MISMATCH, &allocation, allocation_owner(&allocation, false));
     enum fill_area area = search->trial.fill.area;
-    bool is_own = trace_is_users_empty(&allocation);
+    bool is_own = allocation_is_users_empty(&allocation);
     g_autofree char *line =
         place->python ? g_strdup_printf("%s:%" PRId64, path_name(place->python->file), place->python->line)
                       : g_strdup("before the steps");

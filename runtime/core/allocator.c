@@ -42,7 +42,7 @@ static void release_cache(enum device device)
     allocator->stats.cached = 0;
 }
 
-static struct block *new_block(enum device device, int bin)
+static struct block *new_block(enum device device, int bin, struct error *broken)
 {
     const struct allocator_stats *stats = &allocators[device].stats;
     if (stats->capacity && stats->in_use + stats->cached + bin_size(bin) > stats->capacity)
@@ -50,14 +50,14 @@ static struct block *new_block(enum device device, int bin)
     struct block *block = malloc(sizeof *block);
     if (!block)
         return NULL;
-    *block = (struct block){.data = backend_of(device)->allocate(bin_size(bin)), .bin = bin};
+    *block = (struct block){.data = backend_of(device)->allocate(bin_size(bin), broken), .bin = bin};
     if (block->data)
         return block;
     free(block);
     return NULL;
 }
 
-static struct block *find_block(enum device device, int bin)
+static struct block *find_block(enum device device, int bin, struct error *broken)
 {
     struct allocator *allocator = &allocators[device];
     struct block *block = allocator->bins[bin];
@@ -66,11 +66,11 @@ static struct block *find_block(enum device device, int bin)
         allocator->stats.cached -= bin_size(bin);
         return block;
     }
-    block = new_block(device, bin);
-    if (block || allocator->stats.cached == 0)
+    block = new_block(device, bin, broken);
+    if (block || broken->kind || allocator->stats.cached == 0)
         return block;
     release_cache(device);
-    return new_block(device, bin);
+    return new_block(device, bin, broken);
 }
 
 struct block *allocator_take(enum device device, size_t bytes, struct error *error)
@@ -78,9 +78,13 @@ struct block *allocator_take(enum device device, size_t bytes, struct error *err
     struct allocator *allocator = &allocators[device];
     int bin = bin_for(bytes);
     pthread_mutex_lock(&allocator->lock);
-    struct block *block = bin < BIN_COUNT ? find_block(device, bin) : NULL;
+    struct error broken;
+    broken.kind = ERROR_NONE;
+    struct block *block = bin < BIN_COUNT ? find_block(device, bin, &broken) : NULL;
     if (block)
         allocator->stats.in_use += bin_size(bin);
+    else if (broken.kind)
+        *error = broken;
     else
         error_set(error, ERROR_MEMORY, "out of memory: cannot allocate %zu bytes on %s (%zu bytes in use)",
                   bytes, backend_of(device)->name, allocator->stats.in_use);

@@ -12,7 +12,8 @@ enum device { DEVICE_CPU, DEVICE_CUDA, DEVICE_COUNT };
 struct backend {
     const char *name;
     const char *(*unavailable)(void); /* NULL, or why this device can't be used here */
-    void *(*allocate)(size_t bytes);  /* NULL when memory has run out */
+    /* NULL when memory has run out; or with `error` set, when the device can give none at all. */
+    void *(*allocate)(size_t bytes, struct error *error);
     void (*release)(void *data);
 
     /* Called on the scheduler thread. Kernels run in order, and may still be running on return. */

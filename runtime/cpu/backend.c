@@ -60,8 +60,9 @@ static const char *cpu_unavailable(void)
     return NULL;
 }
 
-static void *cpu_allocate(size_t bytes)
+static void *cpu_allocate(size_t bytes, struct error *error)
 {
+    (void)error;
     void *data = NULL;
     return posix_memalign(&data, ALIGNMENT, bytes) == 0 ? data : NULL;
 }

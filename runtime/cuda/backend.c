@@ -121,11 +121,16 @@ static bool cuda_launch(const struct launch *launch, struct error *error)
     return stream && check(cuda_enqueue(launch, stream), "launch a kernel", error);
 }
 
-static void *cuda_allocate(size_t bytes)
+/* After a kernel has faulted, every call gives that error, and freeing memory is no help. */
+static void *cuda_allocate(size_t bytes, struct error *error)
 {
     void *data = NULL;
-    struct error ignored;
-    return check(cudaMalloc(&data, bytes), "allocate", &ignored) ? data : NULL;
+    struct error why;
+    if (check(cudaMalloc(&data, bytes), "allocate", &why))
+        return data;
+    if (why.kind != ERROR_MEMORY)
+        *error = why;
+    return NULL;
 }
 
 /* cudaFree waits for the kernels that may still use the block. */

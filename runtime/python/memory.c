@@ -58,6 +58,13 @@ static PyObject *reference_cuda_unavailable(PyObject *module, PyObject *unused)
     return reason ? PyUnicode_FromString(reason) : convert_none();
 }
 
+static PyObject *reference_require_cuda(PyObject *module, PyObject *unused)
+{
+    (void)module, (void)unused;
+    struct error error;
+    return backend_check(DEVICE_CUDA, &error) ? PyBool_FromLong(1) : convert_error(&error);
+}
+
 PyMethodDef memory_functions[] = {
     {"empty_cache", reference_empty_cache, METH_NOARGS, "Give every cached block back to its device."},
     KEYWORD_METHOD("set_capacity", reference_set_capacity,
@@ -66,5 +73,6 @@ PyMethodDef memory_functions[] = {
                    "Return a device's bytes in use and cached, and its capacity."),
     {"cuda_unavailable", reference_cuda_unavailable, METH_NOARGS,
      "Return why CUDA can't be used, or None if it can."},
+    {"require_cuda", reference_require_cuda, METH_NOARGS, "Return True, or raise why CUDA can't be used."},
     {0},
 };

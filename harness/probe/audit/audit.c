@@ -102,7 +102,7 @@ void audit_note_block(uintptr_t start, size_t size, enum block_sort sort, size_t
         remains_note_block(block, written);
     else if (!instructions->fill.on)
         inquest_note_block(block, written);
-    else if (sort <= BLOCK_OBJECT)
+    else if (sort != BLOCK_MAPPING && sort != BLOCK_THREAD)
         fill_new(block, written);
     self.busy--;
 }

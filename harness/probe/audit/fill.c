@@ -1,5 +1,6 @@
 #include "probe/audit/fill.h"
 
+#include "probe/features/driver.h"
 #include "probe/features/origins.h"
 #include "probe/races/watch.h"
 
@@ -34,6 +35,19 @@ static void record_block(const struct block *block, size_t extent)
     record->as.filled.extent = MAX(record->as.filled.extent, extent);
 }
 
+static bool is_drivers(const struct block *block)
+{
+    return block->sort == BLOCK_DEVICE || block->sort == BLOCK_PINNED;
+}
+
+static void set_bytes(const struct block *block, uintptr_t start, uint8_t byte, size_t size)
+{
+    if (is_drivers(block))
+        driver_set_bytes(start, byte, size);
+    else
+        memset((void *)start, byte, size);
+}
+
 /* From `from` to `end`, in the area that begins at `start`. */
 static void fill(const struct block *block, enum fill_area area, uintptr_t start, size_t from, size_t end)
 {
@@ -41,7 +55,7 @@ static void fill(const struct block *block, enum fill_area area, uintptr_t start
     end = probe_cap(end, MAX_FILLED_BYTES, LIMIT_FILLED_BYTES);
     if (from >= end)
         return;
-    memset((char *)start + from, settings->narrowed ? 0 : settings->byte, end - from);
+    set_bytes(block, start + from, settings->narrowed ? 0 : settings->byte, end - from);
     if (!settings->narrowed || area != settings->area ||
         !is_within(FILL_BY_ORIGIN, origins_get(block->origin)->hash) ||
         !is_within(FILL_BY_NUMBER, block->number))
@@ -50,9 +64,9 @@ static void fill(const struct block *block, enum fill_area area, uintptr_t start
            last = MIN(end - 1, settings->ranges[FILL_BY_OFFSET].last);
     if (first > last)
         return;
-    memset((char *)start + first, settings->byte, last - first + 1);
+    set_bytes(block, start + first, settings->byte, last - first + 1);
     record_block(block, end);
-    if (settings->watched && !EXCHANGE(watching, true))
+    if (settings->watched && !is_drivers(block) && !EXCHANGE(watching, true))
         watch_begin(start + first, WATCH_ALL);
 }
 
@@ -61,7 +75,8 @@ void fill_new(struct block block, size_t written)
     block.origin = settings->narrowed ? origins_here(ORIGIN_FRAMES) : 0;
     block.number = ADD(by_origin[block.origin].blocks, 1);
     ledger_add(block);
-    fill(&block, FILL_BEYOND, block.start + block.size, 0, FILL_BEYOND_BYTES);
+    if (!is_drivers(&block))
+        fill(&block, FILL_BEYOND, block.start + block.size, 0, FILL_BEYOND_BYTES);
     fill(&block, FILL_NEW, block.start, written, block.size);
 }
 

@@ -4,7 +4,8 @@
 
 #include "probe/features/ledger.h"
 
-/* For a block that has FILL_BEYOND_BYTES more than its size, and whose first `written` bytes are set. */
+/* For a block whose first `written` bytes are set. It has FILL_BEYOND_BYTES more than its size, unless it is
+ * the driver's. */
 void fill_new(struct block block, size_t written);
 /* For one from malloc, which it frees some time later. */
 void fill_freed(struct block block);

@@ -131,7 +131,7 @@ enum {
 
 #define PYTHON_OBJECTS(X) \
     X(_Py_NoneStruct) X(PyBool_Type) X(PyLong_Type) X(PyFloat_Type) X(PyComplex_Type) X(PyUnicode_Type) \
-    X(PyList_Type) X(PyTuple_Type) X(PyDict_Type) X(PyBaseObject_Type) X(PyCFunction_Type) X(_Py_FalseStruct) \
+    X(PyList_Type) X(PyTuple_Type) X(PyDict_Type) X(PyBaseObject_Type) X(PyCFunction_Type) X(_Py_FalseStruct) X(_Py_TrueStruct) \
     X(PyType_Type) X(PyModule_Type) X(PyFunction_Type)
 /* clang-format on */
 

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
-#include "probe/base/probe.h"
+#include "probe/features/driver.h"
 
 /* The kernel's numbers for /dev/null with its like, and for terminals. */
 enum { MEMORY_DEVICES = 1, TERMINAL_DEVICES = 5 };
@@ -52,7 +52,7 @@ static void note_position(int descriptor)
 
 struct holdings descriptors_survey(void)
 {
-    struct holdings holdings = {0};
+    struct holdings holdings = {.device = driver_has_started()};
     position_count = 0;
     DIR *all = opendir("/proc/self/fd");
     for (struct dirent *entry; all && (entry = readdir(all));) {

@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 
 #include "probe/base/python.h"
+#include "probe/entry/descriptors.h"
 #include "probe/entry/features.h"
 #include "probe/entry/residents.h"
 #include "probe/recording/evidence.h"
@@ -76,6 +77,8 @@ bool forks_has_children(void)
 /* Some libraries stop their threads before a fork, so this counts after one. */
 int forks_count_lost(void)
 {
+    if (descriptors_survey().device)
+        return 1;
     int child = fork_for(FORK_UNWATCHED);
     if (child == 0)
         libc()->_exit(0);

@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "probe/features/driver.h"
 #include "probe/features/serving.h"
 #include "probe/recording/evidence.h"
 #include "probe/recording/slots.h"
@@ -78,7 +79,7 @@ enum recovery fault_recovery(const struct step *step)
 
 /* A call site is the innermost few frames of library code, by file name and offset, so that it has the same
  * name in every process. */
-static uint64_t site_of(const struct stack *stack)
+static uint64_t host_site_of(const struct stack *stack)
 {
     uint64_t hash = 0;
     size_t in_libraries = 0;
@@ -92,6 +93,34 @@ static uint64_t site_of(const struct stack *stack)
             hash = hash_mix(hash_mix(hash, module->name_hash), stack->frames[i] - module->base);
     }
     return hash | 1;
+}
+
+/* The runtime and a caching allocator are the innermost frames of every call of the driver, and can't be told
+ * from their callers here. Such calls are few, so all of the stack counts, and the Python line. */
+static uint64_t device_site_of(const struct stack *stack)
+{
+    char python[MAX_PYTHON_STACK];
+    stack_python(python, sizeof python, false);
+    char *line = strstr(python, "\", line ");
+    if (line)
+        *strchrnul(line, '\n') = '\0';
+    uint64_t hash = hash_text(0, line ? line : "");
+    for (size_t i = 0; i < stack->count; i++) {
+        const struct module *module = modules_find(stack->frames[i]);
+        if (module && module->kind == MODULE_LIBRARY)
+            hash = hash_mix(hash_mix(hash, module->name_hash), stack->frames[i] - module->base);
+    }
+    return hash | 1;
+}
+
+static bool is_of_device(void)
+{
+    return probe.instructions.faults.allocator == ALLOCATOR_DEVICE;
+}
+
+static uint64_t site_of(const struct stack *stack)
+{
+    return is_of_device() ? device_site_of(stack) : host_site_of(stack);
 }
 
 /* The C library ends the process when it can't register a thread-local destructor, whoever asked. */
@@ -126,7 +155,7 @@ static void count_site(uint64_t hash, size_t size)
         return;
     }
     if (ADD(site->count, 1) == 1) {
-        struct stack stack = stack_capture(SITE_FRAMES);
+        struct stack stack = stack_capture(is_of_device() ? MAX_FRAMES : SITE_FRAMES);
         ADD(faults.site_count, 1);
         struct site_payload payload = {.allocator = probe.instructions.faults.allocator, .hash = hash};
         STORE(site_records[site - sites], evidence_write(RECORD_SITE, .as.site = payload, .stack = &stack));
@@ -171,11 +200,13 @@ static bool may_be_the_nth(const struct fault_settings *settings, size_t size)
     /* Naming a call site unwinds the stack, which a first step that compiles can't afford for long. */
     if (!probe_within(ADD(faults.traced, 1), MAX_TRACED_ALLOCATIONS, LIMIT_TRACED_ALLOCATIONS))
         return false;
-    struct stack stack = stack_capture(settings->library[0] ? MAX_FRAMES : SITE_FRAMES);
+    struct stack stack = stack_capture(settings->library[0] || is_of_device() ? MAX_FRAMES : SITE_FRAMES);
     uint64_t site = site_of(&stack);
     if (probe.instructions.census && passes_filters(&stack))
         count_site(site, size);
-    return !probe.instructions.census && site == settings->site;
+    /* A stored finding may name a device's site as it would the host's. */
+    return !probe.instructions.census &&
+           (site == settings->site || (is_of_device() && host_site_of(&stack) == settings->site));
 }
 
 static bool is_refused(const struct fault_settings *settings, size_t size)
@@ -258,11 +289,17 @@ void fault_poison(void *block, size_t size)
     memset(block, POISON_BYTE, MIN(size, MAX_POISONED_BYTES));
 }
 
+/* A device can afford more than the host. Managed memory may still be far larger than it is. */
+void fault_poison_device(uintptr_t start, size_t size)
+{
+    if (probe.instructions.faults.mode && !self.immune)
+        driver_set_bytes(start, POISON_BYTE, probe_cap(size, MAX_FILLED_BYTES, LIMIT_FILLED_BYTES));
+}
+
 void fault_account(enum allocator allocator, int64_t bytes)
 {
     /* Python's allocator takes its memory from malloc and mmap. */
-    bool on_device = probe.instructions.faults.allocator == ALLOCATOR_DEVICE;
-    if ((allocator == ALLOCATOR_DEVICE) == on_device && self.role != ROLE_CHURN)
+    if ((allocator == ALLOCATOR_DEVICE) == is_of_device() && self.role != ROLE_CHURN)
         ADD(faults.bytes_in_use, bytes);
 }
 

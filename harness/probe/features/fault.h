@@ -30,6 +30,7 @@ bool fault_strikes(enum allocator allocator, size_t size, const char *function);
 void fault_note_real(enum allocator allocator, size_t size, const char *function);
 /* Fills new memory, so that a buffer that a failure left unwritten can't hold the right answer by luck. */
 void fault_poison(void *block, size_t size);
+void fault_poison_device(uintptr_t start, size_t size);
 
 /* What counts against a budget. The last two are for blocks whose size is not known when they are freed. */
 void fault_account(enum allocator allocator, int64_t bytes);

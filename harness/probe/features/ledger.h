@@ -6,7 +6,15 @@
 #include "probe/base/probe.h"
 
 /* The first three are as in enum family. A thread's start is only a number, with its top bit set. */
-enum block_sort { BLOCK_MALLOC, BLOCK_PYMEM, BLOCK_OBJECT, BLOCK_MAPPING, BLOCK_DEVICE, BLOCK_THREAD };
+enum block_sort {
+    BLOCK_MALLOC,
+    BLOCK_PYMEM,
+    BLOCK_OBJECT,
+    BLOCK_MAPPING,
+    BLOCK_DEVICE,
+    BLOCK_PINNED,
+    BLOCK_THREAD
+};
 
 struct block {
     uintptr_t start; /* 0 for none */

@@ -2,6 +2,7 @@
  * The child takes a step, and then the parent does. */
 #include <sys/wait.h>
 
+#include "probe/features/driver.h"
 #include "probe/locks/holdings.h"
 #include "probe/locks/locks.h"
 #include "probe/provoke/provocation.h"
@@ -119,6 +120,8 @@ static void play_first(const struct player *player)
             (forks && instructions->time_limit > 0 && spent > instructions->time_limit))
             break;
         player_take_steps(player, 1);
+        if (driver_has_started())
+            break;
         /* What a quiet fork breaks is better seen by itself. */
         if (forks > 0 && instructions->way == WAY_FORK_DURING && instructions->inference_threads > 1)
             let_others_begin(clock_seconds() - before);

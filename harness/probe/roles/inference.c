@@ -4,6 +4,7 @@
 #include "probe/audit/inquest.h"
 #include "probe/audit/stray.h"
 #include "probe/base/python.h"
+#include "probe/features/driver.h"
 #include "probe/features/fault.h"
 #include "probe/features/schedule.h"
 #include "probe/features/token.h"
@@ -190,6 +191,8 @@ static void infer(const struct worker *worker)
         take_pass(&runner, false);
     if (faults->mode && faults->allocator == ALLOCATOR_PYTHON)
         drain_free_lists();
+    if (faults->mode && faults->allocator == ALLOCATOR_DEVICE)
+        driver_empty_caches();
     if (probe.instructions.race.task)
         duet_play(&player);
     else if (provocation()->play)

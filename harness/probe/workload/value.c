@@ -138,7 +138,9 @@ static bool read_capsule(object *capsule, struct value *value)
         return false;
     const DLTensor *tensor = &managed->dl_tensor;
     const char *format = dlpack_format(tensor->dtype);
-    if (tensor->device.device_type != kDLCPU && tensor->device.device_type != kDLCUDAHost)
+    /* Managed memory is the host's to read, once its producer has been asked for it there. */
+    if (tensor->device.device_type != kDLCPU && tensor->device.device_type != kDLCUDAHost &&
+        tensor->device.device_type != kDLCUDAManaged)
         return refuse("the tensor could not be copied from its device");
     if (!format || tensor->ndim > MAX_DIMENSIONS)
         return refuse("the tensor's data type or number of dimensions is not supported");
@@ -177,7 +179,10 @@ static bool read_dlpack(object *given, struct value *value)
     }
     if (!tensor)
         return false;
-    object *options = is_on_device(tensor) ? python_build("{s(ii)}", "dl_device", kDLCPU, 0) : NULL;
+    /* Some GPUs let the host touch no managed memory while any kernel runs. */
+    object *options = is_on_device(tensor)
+                          ? python_build("{s(ii)sO}", "dl_device", kDLCPU, 0, "copy", py._Py_TrueStruct)
+                          : NULL;
     object *capsule = python_call_with(tensor, "__dlpack__", python_build("()"), options);
     bool ok = read_capsule(capsule, value);
     struct python_exception error;

@@ -4,7 +4,9 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import limits
 import pytest
+from cuda import build_stand_in
 
 MIB = 1 << 20
 NVCC = shutil.which("nvcc") or shutil.which("/usr/local/cuda/bin/nvcc")
@@ -31,6 +33,10 @@ FORMS = dict(
     cuMemAllocFromPoolAsync_ptsz=(lambda size: [size, POOL, STREAM], "cuMemFreeAsync_ptsz"),
     cuMemCreate=(lambda size: [size, spare, 0], "cuMemRelease"),
 )
+PINNED = dict(
+    cuMemAllocHost_v2=(lambda size: [size], "cuMemFreeHost"),
+    cuMemHostAlloc=(lambda size: [size, 0], "cuMemFreeHost"),
+)
 
 def call(route, symbol, *arguments):
     flags = c_uint64(2 if symbol.endswith("_ptsz") else 1)
@@ -41,7 +47,7 @@ def call(route, symbol, *arguments):
 
 def allocate(size, route="v2-again", symbol="cuMemAlloc_v2"):
     address = c_uint64()
-    return call(route, symbol, addressof(address), *FORMS[symbol][0](size)), address.value
+    return call(route, symbol, addressof(address), *{{**FORMS, **PINNED}}[symbol][0](size)), address.value
 
 def log(*words):
     with open("log", "a") as file:
@@ -51,14 +57,13 @@ def log(*words):
 
 @pytest.fixture
 def on_device(gilroy, compile_native):
-    def run(steps, *driver_flags, **keys):
-        flags = ("-Wl,-soname,libcuda.so.1,-Bsymbolic", *driver_flags)
-        driver = compile_native("stand_in_driver.c", *flags, name="libcuda.so.1") / "libcuda.so.1"
+    def run(lines, *driver_flags, arguments=(), **keys):
+        driver = build_stand_in(compile_native, *driver_flags)
         link = ("-DLINKED", str(driver), "-ldl", f"-Wl,--enable-new-dtags,-rpath,{driver.parent}")
         client = compile_native("driver_client.c", *link) / "driver_client.so"
-        body = "".join(f"    {line}\n" for line in steps)
+        body = "".join(f"    {line}\n" for line in lines)
         source = PRELUDE.format(client=str(client), driver=str(driver)) + "\ndef step(ctx):\n" + body
-        return gilroy.scenario(source, **{"steps": 1, **keys})
+        return gilroy.scenario(source, *arguments, **{"steps": 1, **keys})
 
     return run
 
@@ -160,3 +165,76 @@ def test_leak_of_device_memory_is_named(on_device):
     finding = on_device(steps, audit="steps").only("leak")
     assert (finding["leak"]["resource"], finding["leak"]["per_step"]) == ("device", 4096)
     assert (finding["culprit"]["module"], finding["python"]["function"]) == ("driver_client.so", "step")
+
+
+def test_pinned_memory_is_failed_by_every_route_but_is_no_part_of_a_budget(gilroy, on_device):
+    steps = [
+        f"log(*[allocate(2 * MIB, route, symbol)[0] for route in {ROUTES} for symbol in PINNED])",
+        f"log(*[call(route, 'cuMemHostRegister_v2', spare, 8, 0) for route in {ROUTES}])",
+    ]
+    on_device(steps, oom=device(mode="random", probability=1)).assert_clean()
+    assert logged(gilroy)[:2] == [" ".join("2" * 10), " ".join("2" * 5)]
+    (gilroy.folder / "log").unlink()
+    on_device(steps, oom=device(budget="1MiB")).assert_clean()
+    assert logged(gilroy)[:2] == [" ".join("0" * 10), " ".join("0" * 5)]
+
+
+def test_leak_of_pinned_memory_is_the_hosts(on_device):
+    leak = on_device(["allocate(8192, symbol='cuMemHostAlloc')"], audit="steps").only("leak")["leak"]
+    assert (leak["resource"], leak["per_step"]) == ("memory", 8192)
+
+
+def read_new_block(symbol, written=False):
+    return [
+        f"address = allocate(4096, symbol='{symbol}')[1]",
+        f"memset(address, 1, {4096 if written else 4000})",
+        "ctx.output('block', string_at(address, 4096))",
+        f"call('v2', {{**FORMS, **PINNED}}['{symbol}'][1], address, STREAM)",
+    ]
+
+
+FILLS = {"plan": True, "steps": None, "trials": None, "arguments": ["--only", "fills"]}
+
+
+@pytest.mark.parametrize(
+    "symbol", ["cuMemAlloc_v2", "cuMemAllocAsync", "cuMemAllocManaged", "cuMemHostAlloc"]
+)
+def test_read_of_unwritten_memory_of_the_drivers_is_found(on_device, symbol):
+    assert on_device(read_new_block(symbol), **FILLS).only("mismatch")["unwritten"]["size"] == 4096
+    written = on_device(read_new_block(symbol, written=True), **FILLS)
+    assert (written.findings, written.scenario["unchecked"]) == ([], [])
+
+
+def test_block_that_has_no_address_yet_is_listed_as_unfilled(on_device):
+    assert on_device(read_new_block("cuMemCreate"), **FILLS).left_unchecked(
+        "device memory could not be filled"
+    )
+
+
+def test_new_block_is_poisoned_in_its_own_stream_and_only_so_far(gilroy, on_device):
+    steps = [
+        "for symbol, stream in [('cuMemAllocAsync', STREAM), ('cuMemAllocAsync', 0), ('cuMemAllocAsync_ptsz', 0)]:",
+        "    call('v2', symbol, spare, 64, stream)",
+        "    log(driver.stand_in_last_filled_stream(), set(string_at(pitch.value, 64)))",
+        f"log(*string_at(allocate({limits.MAX_FILLED_BYTES + 1})[1] + {limits.MAX_FILLED_BYTES - 1}, 2))",
+    ]
+    assert on_device(steps, oom=device(budget="1GiB")).left_unchecked("of a block were filled")
+    assert logged(gilroy)[:4] == ["7 {90}", "0 {90}", "2 {90}", "90 0"]
+
+
+def test_managed_memory_is_an_output(gilroy):
+    """As CuPy does, this hands the host managed memory as it is, and says so."""
+    workload = """
+        import ctypes, numpy
+        pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
+        class Managed:
+            def __dlpack_device__(self): return 13, 0
+            def __dlpack__(self, *, dl_device, copy=None):
+                capsule = numpy.arange(3.0).__dlpack__()
+                tensor = pointer(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, b"dltensor")
+                ctypes.c_int.from_address(tensor + 8).value = 13
+                return capsule
+        def step(ctx): ctx.output("x", Managed(), expect=[0.0, 1.0, {}])
+    """
+    gilroy.scenario(workload.format(2.0)).assert_clean()
+    assert gilroy.scenario(workload.format(5.0)).only("mismatch")

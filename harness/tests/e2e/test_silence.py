@@ -47,6 +47,11 @@ def is_checked(finding):
     return {line.split()[0] for line in lines} & {frame.get("function") for frame in finding["stack"][:5]}
 
 
+def is_openblas_after_fork(finding):
+    """A true one. With no gilroy, fork while three threads multiply matrices, and a child soon hangs there."""
+    return finding.get("provocation") == "fork" and "waits for a mutex (alloc_lock)" in finding["title"]
+
+
 def assert_reproduced_without_gilroy(workload, findings):
     script = Path(__file__).with_name("without_gilroy.py")
     seen = subprocess.run(
@@ -70,8 +75,9 @@ def test_workload_under_the_plan(gilroy, workload):
     assert run.status == 0, run.text
     assert "shutdown" in run.scenario["parts"]
     # The interpreter and the libraries do have bugs of their own under small failed allocations.
-    assert {finding["kind"] for finding in run.findings} <= {"oom"}, run.text
-    doubtful = [finding for finding in run.findings if not is_checked(finding)]
+    findings = [finding for finding in run.findings if not is_openblas_after_fork(finding)]
+    assert {finding["kind"] for finding in findings} <= {"oom"}, run.text
+    doubtful = [finding for finding in findings if not is_checked(finding)]
     if TRIALS and doubtful:
         assert_reproduced_without_gilroy(workload, doubtful)
 

@@ -78,7 +78,7 @@ def test_leak_and_falling_count_are_traced_but_not_a_tests_own_list(plan):
     tests = """
         KEPT, SHARED = [], object()
         HOLDERS = [SHARED] * 1000
-        def test_leaks(): leaks.loses_block(None)
+        def test_leaks(): leaks.loses_block(1000)
         def test_keeps(): KEPT.append(bytes(900))
         def test_warns(): warnings.warn("again and again")
         def test_drops(): leaks.drops_reference(SHARED)

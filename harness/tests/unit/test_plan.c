@@ -152,7 +152,7 @@ START_TEST(every_part_has_its_first_turns_even_past_the_plans_own_deadline)
     g_autoptr(GString) names = g_string_new("");
     script.answer = show_two_sites;
     scenario->plan = true;
-    plan.has_gpu = _i;
+    script.knowledge.sharing.setup.uses_driver = _i;
     script.knowledge.pace.deadline = clock_seconds() - 1;
     while (advance())
         g_string_append_printf(names, "%s ", next.part->name);
