@@ -24,7 +24,7 @@ lint-tidy: lint-packages
 		$(TIDY) $(HARNESS_FLAGS) $(RUNTIME_INCLUDE)
 	$(QUIET)printf '%s\n' $(filter-out $(if $(RUNTIME_CUDA_HOME),,runtime/cuda/backend.c), \
 		$(filter runtime/%,$(call sources,*.c))) | $(TIDY) -std=c11 -D_GNU_SOURCE -Iruntime -Wall -Wextra \
-		$(RUNTIME_INCLUDE) $(RUNTIME_CUDA_HOME:%=-isystem %/include)
+		$(RUNTIME_INCLUDE) $(RUNTIME_CUDA_HOME:%=-isystem %/include) -isystem runtime/tests/emulator
 
 # mypy takes one folder at a time: workloads in different folders may share a name.
 lint-python: $(VENV)/test.stamp $(VENV)/lint.stamp

@@ -16,6 +16,7 @@ legs='default       default              scenarios
       python-3.13   .envs/numpy-2.5      scenarios
       python-3.14   .envs/python-3.14    scenarios
       python-3.14t  .envs/python-3.14t   scenarios
+      python-3.15   .envs/python-3.15    scenarios
       debug         python3-dbg          scenarios
       silence       default              test-silence
       sanitizers    default              scenarios       address,undefined'

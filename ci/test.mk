@@ -24,7 +24,7 @@ test: test-unit test-runtime test-e2e ## Run the unit, runtime and end-to-end te
 
 # These tests often wait, so there is one more worker than there are cores.
 E2E_JOBS ?= $(shell echo $$(($$(nproc) < 8 ? $$(nproc) + 1 : 8)))
-test-e2e: all | $(TEST_NEEDS) ## Run the end-to-end tests; PYTEST_ARGS chooses among them
+test-e2e: all $(RUNTIME_STAND_IN) | $(TEST_NEEDS) ## Run the end-to-end tests; PYTEST_ARGS chooses among them
 	$(QUIET)GILROY="$(abspath $(BUILD)/gilroy)" $(TEST_PYTHON) -m pytest -q -n $(E2E_JOBS) harness/tests/e2e $(PYTEST_ARGS)
 
 test-silence: ## Run the correct workloads and programs for TRIALS (100000) trials in all; takes SEED

@@ -1,11 +1,10 @@
-# On the GPU, with no defect on, two threads get the images that the CPU computes.
+# On the GPU, with no defect on, two threads get the CPU's golden images.
 workload: pipeline.py
 path: [../build/runtime]
 requires: [gpu, reference.require_cuda()]
-params:
-  - {height: 64, width: 64, device: cuda}
-  - {height: 96, width: 128, device: cuda}
+env: {PIPELINE_DEVICE: cuda}
 threads: {inference: 2, churn: 1}
 steps: 6
 trials: 2
+golden: ../fixtures/golden/pipeline
 tolerance: {image: {atol: 0.01}}

@@ -4,4 +4,4 @@ workload: backward.py
 path: [../build/runtime]
 requires: [gpu, reference.require_cuda()]
 params: {device: cuda}
-oom: {allocator: device, mode: sweep, min_size: 1}
+oom: {allocator: device, mode: sweep, min_size: 1, every: true}

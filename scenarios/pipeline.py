@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import zlib
 from array import array
 from pathlib import Path
@@ -13,6 +14,7 @@ PARAMS = [{"height": 64, "width": 64}, {"height": 96, "width": 128}]
 
 FIXTURES = Path(__file__).resolve().parent.parent / "fixtures"
 MODEL_SEED = 7
+DEVICE = os.environ.get("PIPELINE_DEVICE", "cpu")  # no parameter, so that all devices share the goldens
 DEVICE_BYTES = 256 << 20  # a small device, so that waste runs it out of memory
 
 edge_maps: dict[tuple[int, int], bytes] = {}
@@ -29,26 +31,23 @@ def read_edges(height: int, width: int) -> bytes:
 
 
 def setup(ctx: Any) -> None:
-    for device in {"cpu", ctx.params.get("device", "cpu")}:
-        reference.set_capacity(DEVICE_BYTES, device)
-        ctx.state[device] = reference.Pipeline(MODEL_SEED, device)
+    reference.set_capacity(DEVICE_BYTES, DEVICE)
+    ctx.state["pipeline"] = reference.Pipeline(MODEL_SEED, DEVICE)
     for case in PARAMS:
         read_edges(case["height"], case["width"])
 
 
 def step(ctx: Any) -> None:
-    height, width, device = ctx.params["height"], ctx.params["width"], ctx.params.get("device", "cpu")
-    pipeline = ctx.state[device]
-    edges = reference.tensor(read_edges(height, width), (1, 1, height, width), device)
+    height, width, pipeline = ctx.params["height"], ctx.params["width"], ctx.state["pipeline"]
+    edges = reference.tensor(read_edges(height, width), (1, 1, height, width), DEVICE)
 
     # The edges reach the pipeline through DLPack, as they would from another framework.
     borrowed = reference.from_dlpack(edges)
     image = pipeline(borrowed).wait()
     del borrowed
 
-    if device == "cpu":
-        ctx.output("image", image)
-    else:
-        ctx.output("image", image.to("cpu").wait(), expect=ctx.state["cpu"](edges.to("cpu")).wait())
+    ctx.output("image", image)
+    if DEVICE != "cpu":
+        return  # the attributes name their device
     for name, attributes in pipeline.attributes(edges.shape).items():
         ctx.attrs(name, attributes)

@@ -22,7 +22,7 @@ struct rounds {
     struct plan *plan, whole;
     struct result *result;
     int shard, shard_count;
-    enum { UNLISTED, LOOKING, PLANNING, OVER } stage;
+    enum { UNLISTED, LOOKING, PLANNING, CLOSING, CLOSED, OVER } stage;
     struct strings names;
     size_t at, begun;
     double deadline;     /* or 0 */
@@ -39,10 +39,14 @@ struct rounds *rounds_open(struct subject *subject, struct plan *plan, struct re
     return rounds;
 }
 
+static bool is_of_shard(const struct rounds *rounds, size_t number)
+{
+    return rounds->shard_count <= 1 || (int)(number % (size_t)rounds->shard_count) == rounds->shard - 1;
+}
+
 static bool is_ours(const struct rounds *rounds, size_t number)
 {
-    return !record_is_done(rounds->result, (int64_t)number) &&
-           (rounds->shard_count <= 1 || (int)(number % (size_t)rounds->shard_count) == rounds->shard - 1);
+    return !record_is_done(rounds->result, (int64_t)number) && is_of_shard(rounds, number);
 }
 
 static size_t count_left(const struct rounds *rounds)
@@ -182,7 +186,34 @@ static void end_test(struct rounds *rounds)
     if (rounds->stage == PLANNING && rounds->subject->knowledge.standing == TEST_PASSES)
         plan_list_unchecked(rounds->plan, &rounds->subject->knowledge);
     gather_gaps(rounds);
+    if (rounds->subject->knowledge.standing != TEST_FAILS)
+        strings_add(&rounds->subject->passed_tests, rounds->own.test);
+    /* For its turn in the closing run. */
+    if (rounds->deadline > 0)
+        rounds->deadline -= rounds->subject->knowledge.pace.step_seconds;
     record_done(rounds->result, (int64_t)rounds->at++);
+}
+
+/* One that an earlier sitting has had is still to be in the closing run. */
+static void pass_over_test(struct rounds *rounds)
+{
+    const char *name = rounds->names.items[rounds->at];
+    bool has_passed = is_of_shard(rounds, rounds->at);
+    list_foreach (finding, rounds->result->findings)
+        has_passed &= finding->minor || !text_equals(finding->test, name);
+    if (has_passed)
+        strings_add(&rounds->subject->passed_tests, name);
+    record_done(rounds->result, (int64_t)rounds->at++);
+}
+
+/* Trials end with their steps. Teardown, and what plugins make of a test, show only when pytest runs it. */
+static void begin_closing(struct rounds *rounds)
+{
+    struct subject *subject = rounds->subject;
+    subject->scenario = rounds->whole.scenario;
+    g_free(subject->name);
+    subject->name = subject->kind->name(subject->scenario);
+    rounds->stage = CLOSING;
 }
 
 static char *list_tests(struct rounds *rounds, struct job *job)
@@ -200,6 +231,11 @@ static char *list_tests(struct rounds *rounds, struct job *job)
 
 bool rounds_advance(struct rounds *rounds, struct job *job, char **broken)
 {
+    if (rounds->stage == CLOSED) {
+        unchecked_add_all(&rounds->of_suite, &rounds->subject->knowledge.unchecked);
+        objects_free(&rounds->subject->knowledge.unchecked);
+        rounds->stage = OVER;
+    }
     if (rounds->stage == OVER || (rounds->stage == LOOKING && begin_plan(rounds, job)))
         return rounds->stage != OVER;
     if (rounds->stage == UNLISTED)
@@ -207,7 +243,7 @@ bool rounds_advance(struct rounds *rounds, struct job *job, char **broken)
     else
         end_test(rounds);
     while (rounds->at < rounds->names.count && !is_ours(rounds, rounds->at))
-        record_done(rounds->result, (int64_t)rounds->at++);
+        pass_over_test(rounds);
     rounds->stage = OVER;
     if (rounds->at < rounds->names.count && rounds->begun && rounds->deadline > 0 &&
         clock_seconds() > rounds->deadline)
@@ -215,17 +251,24 @@ bool rounds_advance(struct rounds *rounds, struct job *job, char **broken)
                       count_left(rounds), rounds->names.count, rounds->names.items[rounds->at]);
     else if (rounds->at < rounds->names.count && !*broken)
         begin_look(rounds);
+    if (rounds->stage == OVER && rounds->subject->passed_tests.count && !rounds->whole.scenario->test)
+        begin_closing(rounds);
     return rounds->stage != OVER;
 }
 
 bool rounds_plan(struct rounds *rounds, struct job *job, struct planned *planned)
 {
     /* It has been found not to pass every time, and the rest of its plan would say so again. */
-    bool is_spoilt = rounds->stage == PLANNING && !rounds->plan->only_sweeps &&
-                     rounds->subject->knowledge.standing != TEST_PASSES;
-    if (rounds->stage == UNLISTED || rounds->stage == OVER || is_spoilt ||
-        !plan_next(rounds->plan, &job->rerunner, planned))
+    bool is_spoilt =
+        rounds->stage == PLANNING &&
+        rounds->subject->knowledge.standing < (rounds->plan->only_sweeps ? TEST_PASSES_ONCE : TEST_PASSES);
+    if (rounds->stage == CLOSING) {
+        *planned = (struct planned){.trial = tests_as_program(rounds->subject)};
+        rounds->stage = CLOSED;
+    } else if ((rounds->stage != LOOKING && rounds->stage != PLANNING) || is_spoilt ||
+               !plan_next(rounds->plan, &job->rerunner, planned)) {
         return false;
+    }
     if (rounds->stage == LOOKING)
         planned->trial = first_look(&planned->trial);
     planned->trial.number = (int64_t)rounds->at;
@@ -236,7 +279,7 @@ bool rounds_plan(struct rounds *rounds, struct job *job, struct planned *planned
 void rounds_close(struct rounds *rounds)
 {
     struct unchecked_list *unchecked = &rounds->subject->knowledge.unchecked;
-    if (rounds->begun)
+    if (rounds->stage == LOOKING || rounds->stage == PLANNING)
         gather_gaps(rounds);
     unchecked_add_all(unchecked, &rounds->of_suite);
     list_foreach (gap, rounds->gaps) {

@@ -52,6 +52,7 @@ int command_fail(int status, const char *format, ...) PRINTF_LIKE(2);
 uint64_t command_seed(int64_t given);
 
 extern const struct command run_command, replay_command, bisect_command, golden_command, merge_command,
-    report_command, history_command, slurm_command, inspect_command, demo_command, keeper_command;
+    report_command, history_command, slurm_command, inspect_command, demo_command, doctor_command,
+    keeper_command;
 
 #endif

@@ -7,7 +7,7 @@
 
 static const struct command *const commands[] = {
     &run_command,    &replay_command,  &inspect_command, &bisect_command, &golden_command, &merge_command,
-    &report_command, &history_command, &slurm_command,   &demo_command,   &keeper_command,
+    &report_command, &history_command, &slurm_command,   &demo_command,   &doctor_command, &keeper_command,
 };
 
 static int print_usage(FILE *out, int status)

@@ -94,10 +94,11 @@ struct trial_evidence {
     struct stall stall;
     struct served served;
     uint64_t memory_limit;
-    uint64_t limits; /* those that the trial or its monitor reached */
-    char *output;    /* the last of it */
-    char *folder;    /* holds the outputs' values, until the runner's next trial */
-    bool forked;     /* or warm: its process was not started for it alone */
+    uint64_t limits;          /* those that the trial or its monitor reached */
+    char *output;             /* the last of it */
+    char *folder;             /* holds the outputs' values, until the runner's next trial */
+    bool forked;              /* or warm: its process was not started for it alone */
+    bool left_python_running; /* a command did, which was then killed */
     struct lineage lineage;
     int kept_flags;      /* where its process lives on */
     double load_seconds; /* that it waited for a setup which later trials will share */

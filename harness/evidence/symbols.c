@@ -218,3 +218,19 @@ struct frame *symbols_describe(const struct code_address *address)
     g_mutex_unlock(&lock);
     return frame;
 }
+
+bool symbols_are_stripped(const char *path)
+{
+    struct open_file file = {0};
+    open_symbols(&file, path);
+    bool is_stripped = file.module != NULL;
+    for (size_t i = 0; is_stripped && i < file.count; i++) {
+        GElf_Sym symbol;
+        GElf_Addr address;
+        dwfl_module_getsym_info(file.module, file.functions[i].index, &symbol, &address, NULL, NULL, NULL);
+        is_stripped = GELF_ST_BIND(symbol.st_info) != STB_LOCAL;
+    }
+    g_free(file.functions);
+    dwfl_end(file.session);
+    return is_stripped;
+}

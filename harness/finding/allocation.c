@@ -41,7 +41,7 @@ static int end_of_call(const struct trace *trace)
 static int outermost_of_allocator(const struct trace *trace)
 {
     for (int at = end_of_call(trace) - 1; at >= 0; at--) {
-        g_autofree char *name = function_bare_name(trace_function(trace, at));
+        const char *name = trace_function(trace, at);
         if (trace_is_library_code(trace, at) && !text_starts_with_any(name, WORDS("std::", "__gnu_cxx::")) &&
             text_has_any(name, WORDS("Allocator", "allocator", "MemoryPool", "cupy_4cuda_6memory",
                                      "cupy_4cuda_13pinned_memory")))
@@ -62,9 +62,8 @@ static bool is_beneath_device_wrappers(const struct trace *trace, bool on_device
 /* gpu_alloc hands a block on, but alloc_weights has a use for it. */
 static bool hands_block_on(const char *function)
 {
-    g_autofree char *name = function_bare_name(function);
-    return makes_empty_array(name) || text_starts_with_any(name, WORDS("std::", "__gnu_cxx::")) ||
-           g_regex_match_simple("alloc(ate)?$|ndarray(_base_)?_init", name, G_REGEX_CASELESS, 0);
+    return makes_empty_array(function) || text_starts_with_any(function, WORDS("std::", "__gnu_cxx::")) ||
+           g_regex_match_simple("alloc(ate)?$|ndarray(_base_)?_init", function, G_REGEX_CASELESS, 0);
 }
 
 /* Failing a name, the function that Python called: that at least is none of the runtime's. */

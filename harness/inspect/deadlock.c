@@ -118,12 +118,11 @@ static bool handles_signals(const struct target *target)
     return false;
 }
 
-/* A signal's handler may release the main thread's plain lock, or bring the work that a lock's holder awaits.
+/* A signal's handler may release a plain lock, or bring the work that a lock's holder awaits.
  */
 static bool may_await_signal(const struct still *still, const struct still_thread *thread)
 {
-    bool is_gate = thread->is_python_lock && thread->wait == WAIT_SEMAPHORE && !thread->python.is_entering &&
-                   thread->is->tid == still->target->pid;
+    bool is_gate = thread->is_python_lock && thread->wait == WAIT_SEMAPHORE && !thread->python.is_entering;
     return (is_gate || (thread->owner && thread->owner->wait == WAIT_CONDITION)) &&
            (!still->target->kind->is_live || handles_signals(still->target));
 }

@@ -1,6 +1,7 @@
 #include "plan/knowledge.h"
 
 #include "compare/case.h"
+#include "protocol/pythons.h"
 
 #define LIMIT_ROW(limit, name, value, what, words) [limit] = {what, words, name},
 static const struct {
@@ -76,6 +77,14 @@ static void learn_stops(struct knowledge *knowledge, struct stops_payload stops)
     knowledge->has_searched_locks = true;
 }
 
+static void list_doubts(struct knowledge *knowledge, uint64_t doubts)
+{
+#define LIST_DOUBT(doubt, what, why)                                                                         \
+    if (doubts >> (doubt)&1)                                                                                 \
+        unchecked_add(&knowledge->unchecked, what, why);
+    DOUBTS(LIST_DOUBT)
+}
+
 void knowledge_learn(struct knowledge *knowledge, const struct trial *trial,
                      const struct trial_evidence *evidence)
 {
@@ -83,6 +92,8 @@ void knowledge_learn(struct knowledge *knowledge, const struct trial *trial,
         learn_workload(knowledge, trial->mix.workload, evidence_root(evidence));
     pace_learn(&knowledge->pace, trial, evidence);
     sharing_learn(&knowledge->sharing, trial, evidence);
+    list_foreach (log, evidence->processes)
+        list_doubts(knowledge, log->header.doubts);
     if (way_belongs_to(trial->way, "fork") && evidence_root(evidence)->header.setup.uses_driver)
         unchecked_add(&knowledge->unchecked, "forks",
                       "CUDA does not work in a forked child, so no process that had started it was forked.");

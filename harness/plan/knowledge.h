@@ -13,8 +13,8 @@ struct swept {
     int64_t allocations;
 };
 
-/* What a first look at a test has shown. */
-enum standing { TEST_SKIPS, TEST_FAILS, TEST_PASSES_ONCE, TEST_PASSES };
+/* What a first look at a test has shown. The third passes, but can't be taken for a step at all. */
+enum standing { TEST_SKIPS, TEST_FAILS, TEST_NEEDS_PYTEST, TEST_PASSES_ONCE, TEST_PASSES };
 
 struct knowledge {
     struct pace pace;
@@ -33,6 +33,7 @@ struct knowledge {
     int port;                            /* of a program that turned out to be a server, or 0 */
     struct swept swept[ALLOCATOR_COUNT];
     enum standing standing;
+    bool pytest_fails_it;
     int most_threads; /* that the test may have; 0 until it is known */
     bool has_searched_locks;
     uint32_t excused_ways; /* which have had their note on harm that is no library's */

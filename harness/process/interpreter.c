@@ -1,11 +1,11 @@
 #include "process/interpreter.h"
 
 #include "process/gpu.h"
+#include "protocol/pythons.h"
 #include "util/files.h"
 #include "util/subprocess.h"
 
 #define MARK "gilroy-answer\n"
-enum { OLDEST_MINOR = 8, NEWEST_MINOR = 15 };
 enum { LINE_NAME, LINE_VERSION, LINE_EXECUTABLE, LINE_PREFIX, LINE_FIRST_PATH };
 
 /* Python 2 can run this too, so that it is refused in words. */
@@ -85,9 +85,9 @@ static bool activate(struct strings *variables, const char *prefix, struct error
 static bool check_version(const char *given, const char *name, const char *version, struct error *err)
 {
     long minor = g_str_has_prefix(version, "3.") ? strtol(version + 2, NULL, 10) : 0;
-    return (text_equals(name, "cpython") && minor >= OLDEST_MINOR && minor <= NEWEST_MINOR) ||
-           error_set(err, "%s is %s %s; gilroy works with CPython 3.%d to 3.%d", given, name, version,
-                     OLDEST_MINOR, NEWEST_MINOR);
+    return (text_equals(name, "cpython") && minor >= OLDEST_PYTHON) ||
+           error_set(err, "%s is %s %s; gilroy works with CPython 3.%d and later", given, name, version,
+                     OLDEST_PYTHON);
 }
 
 static bool is_supported(char **lines, const char *given, struct error *err)

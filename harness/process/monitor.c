@@ -15,7 +15,13 @@
 
 #define POLL_INTERVAL 0.01
 #define ORPHAN_PATIENCE 2.0
-enum { TAIL_BYTES = 8192, HANG_SAMPLES = 4, JOB_SIGNAL_POLLS = 25, SLOW_CHECK_POLLS = 5 };
+enum {
+    TAIL_BYTES = 8192,
+    HANG_SAMPLES = 4,
+    JOB_SIGNAL_POLLS = 25,
+    SLOW_CHECK_POLLS = 5,
+    BACKGROUND_POLLS = 50
+};
 _Static_assert((int)TAIL_BYTES > MAX_KEPT_OUTPUT, "the tail holds what a finding keeps, and its colours");
 
 struct monitor {
@@ -378,10 +384,31 @@ static bool interrupt_follows(void)
     return interrupt_received();
 }
 
+/* A script's background jobs end with it. One that has only just begun gets a moment to show what it is. */
+static bool leaves_python_running(struct monitor *monitor)
+{
+    for (int polls = 0; polls < BACKGROUND_POLLS; polls++) {
+        find_processes(monitor);
+        for (size_t i = 0; i < monitor->child_count; i++)
+            if (monitor->children[i].is_root && proc_is_alive(monitor->children[i].pid))
+                return true;
+        AUTO(numbers) left = proc_children(monitor->request->launch->keeper);
+        bool has_any = false;
+        list_foreach (pid, left)
+            has_any |= proc_is_alive((int)pid);
+        if (!has_any)
+            break;
+        clock_sleep(POLL_INTERVAL);
+    }
+    return false;
+}
+
 static void collect(struct monitor *monitor, uint64_t oom_kills_before)
 {
     const struct monitor_request *request = monitor->request;
     struct trial_evidence *evidence = &monitor->evidence;
+    if (request->is_command && !monitor->root.path && !monitor->killed && !monitor->lives_on)
+        evidence->left_python_running = leaves_python_running(monitor);
     if (!monitor->lives_on)
         kill(-request->pid, SIGKILL);
     read_output(monitor, 32);

@@ -10,7 +10,7 @@
  * where %d stands for the value. LIMIT_TIME has no words, since plan/pace.c says what did not fit. */
 #define LIMITS(ROW)                                                                                          \
     ROW(LIMIT_GIL_UNSEEN, MAX_GIL_HIDERS, 0, "deadlocks",                                                    \
-        "A sanitizer hides who waits for the GIL, so a deadlock through it shows as a hang.")                \
+        "A sanitizer or a new Python hides who waits for the GIL, so a deadlock on it shows as a hang.")     \
     ROW(LIMIT_GUARD_REPLACED, MAX_GUARD_REPLACERS, 0, "the GIL",                                             \
         "Something replaced Python's allocator, and with it the guard, so violations may be missed.")        \
     ROW(LIMIT_RECORDS_LOST, MAX_LOST_RECORDS, 0, "findings",                                                 \

@@ -117,6 +117,7 @@ struct process_header {
     uint64_t log_digest; /* the sum of record_digest over the finished records */
     uint64_t beats;      /* advances while gilroy slows a step down or holds it */
     struct setup_facts setup;
+    uint64_t doubts; /* a bit for each, in a Python that is newer than the probe knows */
 };
 
 struct process_state {

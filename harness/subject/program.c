@@ -76,6 +76,10 @@ struct observation program_run(struct job *job, const struct trial *trial)
     struct observation seen = observe_process(job, trial, WORDS_OF(trial->mix.program));
     struct trial_evidence *evidence = &seen.evidence;
     program_learn_python(job->subject, &seen);
+    if (evidence->left_python_running)
+        unchecked_add(
+            &job->subject->knowledge.unchecked, "children",
+            "A Python was still running when the command ended, and was killed. Have the script wait.");
     if (missed_the_terminal(trial, evidence)) {
         seen.untested = "The program asks for input, and only a run's first trial has the terminal. "
                         "Give it a file or a pipe.";

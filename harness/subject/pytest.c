@@ -124,17 +124,26 @@ static struct observation run_until_done(struct job *job, const struct trial *tr
     return seen;
 }
 
-static struct observation observe(struct job *job, const struct trial *trial)
+static bool write_selection(const char *path, const struct strings *names, struct error *err)
+{
+    g_autofree char *lines = g_strjoinv("\n", names->items);
+    return file_write(path, lines, strlen(lines), err);
+}
+
+struct observation pytest_observe(struct job *job, const struct trial *trial, const struct strings *only)
 {
     if (trial->survey)
         return program_observe(job, trial);
     struct error err;
     g_autofree char *folder = scratch_make(SCRATCH_CACHES, &err);
-    if (!folder)
+    g_autofree char *selection = folder ? path_join(folder, "only") : NULL;
+    if (!folder || (only && !write_selection(selection, only, &err)))
         return (struct observation){.broken = g_strdup(err.message)};
     g_autofree char *journal = path_join(folder, "journal");
     AUTO(strings) options = {0}, arguments = {0}, module_path = {0};
     strings_add_once(&options, "--gilroy-journal=%s", journal);
+    if (only)
+        strings_add_once(&options, "--gilroy-only=%s", selection);
     if (trial->mix.test_threads)
         strings_add_once(&options, "--gilroy-threads=%d", trial->mix.test_threads);
     struct trial with_plugin = *trial;
@@ -142,6 +151,11 @@ static struct observation observe(struct job *job, const struct trial *trial)
     struct observation seen = run_until_done(job, &with_plugin, journal);
     folder_remove(folder);
     return seen;
+}
+
+static struct observation observe(struct job *job, const struct trial *trial)
+{
+    return pytest_observe(job, trial, NULL);
 }
 
 const struct subject_kind pytest_kind = {&program_traits, claims, program_name, .observe = observe};

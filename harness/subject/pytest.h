@@ -10,4 +10,7 @@
 void pytest_add_plugin(struct trial *trial, const char *const *options, struct strings *arguments,
                        struct strings *module_path);
 
+/* Runs the suite once through; with `only`, just those tests. */
+struct observation pytest_observe(struct job *job, const struct trial *trial, const struct strings *only);
+
 #endif

@@ -63,7 +63,7 @@ static void list_gaps(struct knowledge *knowledge, const struct trial *trial, co
 {
     const struct served *served = &seen->evidence.served;
     const struct event *remains = log_first(evidence_root(&seen->evidence), RECORD_REMAINS);
-    if (seen->sightings.count || !trial->measure_memory)
+    if (seen->sightings.count || trial->survey || (served->requests && !trial->measure_memory))
         return;
     if (!served->requests)
         unchecked_add(&knowledge->unchecked, "requests", "The server was not seen to answer any.%s",

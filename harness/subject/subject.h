@@ -27,6 +27,7 @@ struct subject {
     struct hunt hunt;
     struct shelf shelf;
     char *test_list;               /* the file that has a suite's tests in their order, or NULL */
+    struct strings passed_tests;   /* those that pytest itself is to run at the end */
     struct references *references; /* a workload's */
     struct zeroed *zeroed;         /* and those of its trials with fills */
 };

@@ -37,21 +37,31 @@ static char *read_list(struct subject *subject, const struct observation *seen, 
     return g_strdup_printf("No test ran: pytest collected none. It said:\n%s", seen->evidence.output);
 }
 
+struct trial tests_as_program(const struct subject *subject)
+{
+    struct trial whole = trial_of_scenario(subject->scenario, &program_traits, subject->options.seed, 0);
+    struct trial plain = trial_unexamined(&whole), alone = trial_on_one_thread(&plain);
+    struct trial calm = trial_without_faults(&alone);
+    calm.mix.test = NULL;
+    calm.mix.each_test = calm.mix.plan = false;
+    calm.mix.timeout = 0;
+    calm.mix.test_threads = 0;
+    return calm;
+}
+
 char *tests_list(struct job *job, struct strings *names)
 {
-    static const struct subject_traits as_a_program = {.has_own_threads = true};
     struct subject *subject = job->subject;
     struct error err;
     g_autofree char *folder = scratch_make(SCRATCH_CACHES, &err);
     if (!folder)
         return g_strdup(err.message);
     subject->test_list = path_join(folder, "tests");
-    struct trial whole = trial_of_scenario(subject->scenario, &as_a_program, subject->options.seed, 0);
-    struct trial alone = trial_on_one_thread(&whole), calm = trial_without_faults(&alone);
-    calm.mix.test = NULL;
-    calm.mix.timeout = 0;
     g_autofree char *option = g_strconcat("--gilroy-list=", subject->test_list, NULL);
-    AUTO(observation) seen = run_pytest(job, calm, WORDS(option));
+    static const struct subject_traits with_no_input = {.has_own_threads = true};
+    struct trial listing = tests_as_program(subject);
+    listing.traits = &with_no_input;
+    AUTO(observation) seen = run_pytest(job, listing, WORDS(option));
     return read_list(subject, &seen, names);
 }
 
@@ -67,23 +77,72 @@ static enum standing judge_first_look(const struct observation *seen)
     return !seen->reached_shutdown ? TEST_FAILS : raised ? TEST_PASSES_ONCE : TEST_PASSES;
 }
 
-/* Each names its test. One that skips itself has not gone wrong. */
-static void settle_sightings(struct observation *seen, const char *test)
+/* As at a queue or a socket that an earlier step has emptied. */
+static bool starves(const struct sighting *sighting, const struct observation *seen)
 {
+    const struct finding *stall = sighting->symptom ? sighting->symptom : sighting->finding;
+    list_foreach (wait, stall->cycle)
+        if (wait->held_by)
+            return false;
+    return (finding_is(stall, KIND_DEADLOCK) || finding_is(stall, KIND_HANG)) && seen->steps &&
+           !(stall->culprit && stall->culprit->maker == MAKER_LIBRARY);
+}
+
+/* A step is not quite what pytest runs: its output is not captured, and no plugin judges it. */
+static bool fails_only_as_step(struct job *job, const struct trial *trial, const struct sighting *sighting)
+{
+    struct knowledge *knowledge = &job->subject->knowledge;
+    if (!trial->is_first_look || trial->survey || !finding_is(sighting->finding, KIND_EXCEPTION) ||
+        sighting->when.type != RECORD_EXCEPTION || sighting->when.step || knowledge->pytest_fails_it)
+        return false;
+    struct trial alone = tests_as_program(job->subject);
+    AUTO(observation) seen =
+        pytest_observe(job, &alone, &(struct strings){(char *[]){trial->mix.test, NULL}, 1});
+    knowledge->pytest_fails_it = seen.sightings.count || seen.broken || seen.interrupted;
+    return !knowledge->pytest_fails_it;
+}
+
+/* Each names its test. One that skips itself has not gone wrong. Returns whether it is unfit to be a step. */
+static bool settle_sightings(struct job *job, const struct trial *trial, struct observation *seen)
+{
+    struct unchecked_list *unchecked = &job->subject->knowledge.unchecked;
+    bool is_unfit = false;
     for (size_t at = seen->sightings.count; at-- > 0;) {
         struct sighting *sighting = seen->sightings.items[at];
-        text_set(&sighting->finding->test, test);
-        if (finding_is(sighting->finding, KIND_EXCEPTION) &&
-            text_starts_with_any(sighting->finding->title, skips)) {
-            sighting_free(sighting);
-            list_remove(&seen->sightings, at);
-        }
+        const char *title = sighting->finding->title;
+        bool is_skip = finding_is(sighting->finding, KIND_EXCEPTION) && text_starts_with_any(title, skips);
+        text_set(&sighting->finding->test, trial->mix.test);
+        if (starves(sighting, seen))
+            unchecked_add(unchecked, "repeats", "It waits for ever when its body is run again: %s.", title);
+        else if (!is_skip && fails_only_as_step(job, trial, sighting))
+            unchecked_add(unchecked, "repeats", "It passes under pytest, but not as a step: %s.", title);
+        else if (!is_skip)
+            continue;
+        is_unfit |= !is_skip;
+        sighting_free(sighting);
+        list_remove(&seen->sightings, at);
     }
+    return is_unfit;
+}
+
+/* Those that skip themselves have been counted already. */
+static struct observation observe_passed_tests(struct job *job, const struct trial *trial)
+{
+    /* Its fixtures may want a port or a file that those of the last test still have. */
+    runner_stop(&job->runner);
+    struct observation seen = pytest_observe(job, trial, &job->subject->passed_tests);
+    if (seen.broken && g_str_has_suffix(seen.broken, "every one was skipped.")) {
+        g_clear_pointer(&seen.broken, g_free);
+        seen.untested = "No test ran: every one was skipped.";
+    }
+    return seen;
 }
 
 static struct observation observe(struct job *job, const struct trial *given)
 {
     struct subject *subject = job->subject;
+    if (!given->traits->steps_tests)
+        return observe_passed_tests(job, given);
     struct trial trial = *given;
     if (subject->knowledge.most_threads)
         trial.mix.inference_threads = MIN(trial.mix.inference_threads, subject->knowledge.most_threads);
@@ -104,14 +163,16 @@ static struct observation observe(struct job *job, const struct trial *given)
         seen.broken = why;
         return seen;
     }
-    settle_sightings(&seen, trial.mix.test);
+    bool is_unfit = settle_sightings(job, &trial, &seen);
     if (judge_first_look(&seen) == TEST_SKIPS)
         seen.untested = "No test ran: every one was skipped.";
     if (seen.untested && log_first(log, RECORD_EXCEPTION) &&
         text_equals(event_text(log_first(log, RECORD_EXCEPTION), 0), NOT_COLLECTED))
         unchecked_add(&subject->knowledge.unchecked, "tests", "%s",
                       seen.untested = "No test ran: pytest did not collect one of that name.");
-    if (trial.is_first_look && !trial.survey)
+    if (is_unfit)
+        subject->knowledge.standing = TEST_NEEDS_PYTEST;
+    else if (trial.is_first_look && !trial.survey)
         subject->knowledge.standing = judge_first_look(&seen);
     return seen;
 }
@@ -122,6 +183,7 @@ static void close_suite(struct subject *subject)
     if (folder)
         folder_remove(folder);
     g_free(subject->test_list);
+    strings_free(&subject->passed_tests);
 }
 
 const struct subject_kind tests_kind = {&traits, scenario_steps_tests, name, observe, .close = close_suite};

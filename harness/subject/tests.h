@@ -7,5 +7,7 @@
 
 /* Has pytest collect them. Returns why it could not, for the caller to free, or NULL. */
 char *tests_list(struct job *job, struct strings *names);
+/* A calm trial in which pytest itself runs the subject's `passed_tests`. */
+struct trial tests_as_program(const struct subject *subject);
 
 #endif

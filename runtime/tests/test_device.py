@@ -47,3 +47,11 @@ def test_a_full_device_raises_at_the_wait_and_recovers():
         assert reference.uniform((1,), low=2, high=2, device="cuda").item() == 2
     finally:
         reference.set_capacity(0, "cuda")
+
+
+@pytest.mark.skipif("emulated" not in reference.__file__, reason="would leave a real GPU's context unusable")
+def test_a_sticky_error_is_no_memory_error(monkeypatch):
+    reference.empty_cache()
+    monkeypatch.setenv("EMULATOR_FAULT", "1")
+    with pytest.raises(RuntimeError, match="cuda: cannot allocate"):
+        reference.uniform((4096,), device="cuda").wait()

@@ -24,15 +24,25 @@ $(RUNTIME_OBJ)/emulated/backend.o: RUNTIME_EXTRA := -isystem runtime/tests/emula
 $(RUNTIME_OBJ)/emulated/backend.o: runtime/cuda/backend.c runtime/tests/emulator/cuda_runtime_api.h
 	$(RUNTIME_COMPILE)
 
-$(RUNTIME_OBJ)/emulated/kernels.o: runtime/cuda/kernels.cu
+$(RUNTIME_OBJ)/emulated/kernels.o: runtime/cuda/kernels.cu $(wildcard runtime/tests/emulator/*.h)
 	@mkdir -p $(@D)
 	$(SAY) CXX $<
 	$(QUIET)$(CXX) -std=c++17 -O1 -g -Wall -Wextra -fPIC -fvisibility=hidden -fno-exceptions -fno-strict-aliasing \
 		-Iruntime -Iruntime/tests/emulator -MMD -MP -x c++ -c $< -o $@
 
-$(RUNTIME_EMULATED): RUNTIME_DEVICE_LIBS :=
+$(RUNTIME_EMULATED): RUNTIME_DEVICE_LIBS := -ldl
 $(RUNTIME_EMULATED): $(addprefix $(RUNTIME_OBJ)/$(RUNTIME_TAG)/,$(RUNTIME_BINDINGS)) $(RUNTIME_HOST_OBJECTS) \
 		$(RUNTIME_OBJ)/emulated/backend.o $(RUNTIME_OBJ)/emulated/kernels.o
+	@mkdir -p $(@D)
+	$(RUNTIME_LINK)
+
+# And with the CPU's kernels beneath the back end, which is quick enough for whole scenarios.
+RUNTIME_STAND_IN := $(RUNTIME_OUT)/stand-in/reference$(RUNTIME_SUFFIX)
+
+$(RUNTIME_OBJ)/tests/emulator/cpu_kernels.o: RUNTIME_EXTRA := -isystem runtime/tests/emulator
+$(RUNTIME_STAND_IN): RUNTIME_DEVICE_LIBS := -ldl
+$(RUNTIME_STAND_IN): $(addprefix $(RUNTIME_OBJ)/$(RUNTIME_TAG)/,$(RUNTIME_BINDINGS)) $(RUNTIME_HOST_OBJECTS) \
+		$(RUNTIME_OBJ)/emulated/backend.o $(RUNTIME_OBJ)/tests/emulator/cpu_kernels.o
 	@mkdir -p $(@D)
 	$(RUNTIME_LINK)
 

@@ -87,6 +87,19 @@ bool objects_is_from(const object *value, const struct module *module)
     return false;
 }
 
+bool objects_are_as_assumed(void)
+{
+    OWNED object *list = python_build("[]"), *size = python_optional(py.PyList_Type, "__basicsize__"),
+                 *header = python_optional(py.PyBaseObject_Type, "__basicsize__");
+    header_size = header ? (size_t)py.PyLong_AsLongLong(header) : 0;
+    if (!list || !size || !header_size || objects_type(list) != (uintptr_t)py.PyList_Type ||
+        objects_count(list) != 1)
+        return false;
+    OWNED object *again = python_build("O", list);
+    return objects_count(list) == 2 && objects_basic_size(list) == (size_t)py.PyLong_AsLongLong(size) &&
+           ((object **)((char *)py.PyList_Type + header_size))[BASE_SLOT] == py.PyBaseObject_Type;
+}
+
 bool objects_has_type(uintptr_t address)
 {
     uintptr_t type = objects_type((const object *)address);

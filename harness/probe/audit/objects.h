@@ -7,6 +7,9 @@
 #include "probe/features/ledger.h"
 #include "probe/recording/tally.h"
 
+/* Whether this Python's are laid out as the rest of these take them to be. */
+bool objects_are_as_assumed(void);
+
 /* Learns the types that there are by now. Before the rest. */
 void objects_learn_types(void);
 

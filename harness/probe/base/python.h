@@ -1,11 +1,13 @@
 /* python.h: the C API of whichever CPython the probe finds itself in.
- * It uses no Python header and no object layout, so one build serves 3.8 to 3.14, debug and free-threaded. */
+ * It uses no Python header and no object layout, so one build serves 3.8 and later, debug and free-threaded.
+ */
 #ifndef GILROY_PROBE_BASE_PYTHON_H
 #define GILROY_PROBE_BASE_PYTHON_H
 
 #include <stdarg.h>
 
 #include "probe/base/probe.h"
+#include "protocol/pythons.h"
 
 typedef struct python_object object;
 typedef struct python_thread_state thread_state;
@@ -149,9 +151,15 @@ struct python {
     object *(*frame_code)(object *frame); /* NULL in 3.8 */
     int minor_version;
     bool free_threaded;
+    uint32_t doubts;
 };
 
 extern struct python py;
+
+static inline bool python_doubts(enum doubt doubt)
+{
+    return py.doubts >> doubt & 1;
+}
 
 /* For an interpreter that is not there for all to see: whether it is in the file that holds `address`. */
 bool python_look_in(uintptr_t address);

@@ -1,6 +1,7 @@
 #include "probe/entry/features.h"
 
 #include "probe/audit/audit.h"
+#include "probe/entry/checkup.h"
 #include "probe/features/blind.h"
 #include "probe/features/fault.h"
 #include "probe/features/fence.h"
@@ -25,6 +26,7 @@
 static void (*const features[][MOMENT_COUNT])(void) = {
     {[AT_PYTHON_READY] = stack_prepare_python, [AT_PYTHON_AGAIN] = stack_prepare_python},
     {[AT_PYTHON_READY] = gil_calibrate},
+    {[AT_PYTHON_READY] = checkup_python},
     {[AT_PYTHON_READY] = serving_open, [AT_CHILD_START] = serving_after_fork},
     {[AT_PYTHON_READY] = python_locks_install},
     {[AT_PYTHON_READY] = redirect_start, [AT_TRIAL_START] = redirect_start},

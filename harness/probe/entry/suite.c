@@ -7,6 +7,7 @@
 #include "probe/workload/workload.h"
 
 static int control = -1;
+static bool can_rewind;
 
 /* Returns true in each forked trial, and false once the supervisor wants another test or none. */
 static bool serve_test(void)
@@ -18,8 +19,11 @@ static bool serve_test(void)
     if (!probe_read_instructions())
         probe_exit(1);
     /* With threads, it is only ever asked to end. */
-    if (!has_threads)
+    if (!has_threads) {
         forks_begin_new_log();
+        evidence_mark();
+        can_rewind = true;
+    }
     python_discard(python_call_in("gc", "unfreeze", "()"));
     return false;
 }
@@ -41,13 +45,23 @@ static object *take_over(UNUSED object *bound, object *arguments, UNUSED object 
     return python_build("s", serves ? probe.instructions.workload : "");
 }
 
+/* Trials inherit the log, and the teardown of a body that never ran here is none of theirs. */
+static object *begin_test(UNUSED object *bound, UNUSED object *arguments, UNUSED object *keywords)
+{
+    if (can_rewind)
+        evidence_rewind();
+    return python_none();
+}
+
 void suite_prepare(void)
 {
+    static struct python_method beginning = {"begin_test", begin_test, PYTHON_TAKES_KEYWORDS, NULL};
     static struct python_method method = {"take_over", take_over, PYTHON_TAKES_KEYWORDS, NULL};
     if (probe.instructions.service)
         control = trial_take_control_socket();
     OWNED object *module = required(python_call_in("types", "ModuleType", "(s)", "_gilroy"));
     python_set(module, "take_over", py.PyCFunction_NewEx(&method, NULL, NULL));
+    python_set(module, "begin_test", py.PyCFunction_NewEx(&beginning, NULL, NULL));
     python_set(module, "first_test", python_build("s", probe.instructions.workload));
     python_set(module, "serves", python_build("i", control >= 0));
     python_discard(python_call(py.PySys_GetObject("modules"), "__setitem__", "(sO)", "_gilroy", module));

@@ -59,8 +59,8 @@ static int serve(size_t number, uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t
 #define ALL_HOOKS(X)                                                                                         \
     EIGHT_HOOKS(X, 00)                                                                                       \
     EIGHT_HOOKS(X, 01)                                                                                       \
-    EIGHT_HOOKS(X, 02) EIGHT_HOOKS(X, 03) EIGHT_HOOKS(X, 04) EIGHT_HOOKS(X, 05) EIGHT_HOOKS(X, 06)           \
-        EIGHT_HOOKS(X, 07)
+    EIGHT_HOOKS(X, 02)                                                                                       \
+    EIGHT_HOOKS(X, 03) EIGHT_HOOKS(X, 04) EIGHT_HOOKS(X, 05) EIGHT_HOOKS(X, 06) EIGHT_HOOKS(X, 07)
 
 #define DEFINE_HOOK(number)                                                                                  \
     static int hook_##number(uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e)                \

@@ -107,7 +107,10 @@ static bool succeeded(const object *result)
 static bool keeps_to_one_thread(object *code)
 {
     OWNED object *flags = python_attribute(code, "co_flags");
-    OWNED object *names = flags ? python_attribute(code, "co_names") : NULL;
+    OWNED object *attributes = flags ? python_attribute(code, "co_names") : NULL;
+    /* From 3.15 contextlib looks it up by a string. */
+    OWNED object *constants = attributes ? python_attribute(code, "co_consts") : NULL;
+    OWNED object *names = constants ? python_call(attributes, "__add__", "(O)", constants) : NULL;
     OWNED object *count = python_call(names, "count", "(s)", "__enter__");
     if (!count)
         py.PyErr_Clear();
@@ -229,6 +232,15 @@ static struct python_method *row_of(object *function)
     return *(struct python_method **)((char *)function + py.PyLong_AsLongLong(header));
 }
 
+bool python_locks_can_be_hooked(void)
+{
+    static struct python_method own = {"own", NULL, PYTHON_TAKES_KEYWORDS, NULL};
+    OWNED object *function = py.PyCFunction_NewEx(&own, NULL, NULL);
+    OWNED object *lock = python_call_in("_thread", "allocate_lock", "()");
+    OWNED object *enter = python_optional(lock, "__enter__");
+    return function && enter && row_of(function) == &own && row_of(enter);
+}
+
 /* Each version lacks some of the methods. */
 static void install(enum hook hook, const char *maker, const char *name, method_function *stand_in)
 {
@@ -246,5 +258,7 @@ static void install(enum hook hook, const char *maker, const char *name, method_
 void python_locks_install(void)
 {
 #define INSTALL_HOOK(hook, maker, name, action) install(hook, maker, name, on_##hook);
+    if (python_doubts(DOUBT_FUNCTIONS))
+        return;
     HOOKS(INSTALL_HOOK)
 }

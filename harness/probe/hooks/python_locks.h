@@ -10,7 +10,8 @@
 
 #include "protocol/state.h"
 
-/* Needs the GIL. */
+/* Both need the GIL. */
+bool python_locks_can_be_hooked(void);
 void python_locks_install(void);
 /* For a thread that is about to sleep. Publishes its wait if it is for one of these, and says whether it is.
  */

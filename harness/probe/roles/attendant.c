@@ -104,7 +104,7 @@ static object *trace_new_thread(UNUSED object *bound, UNUSED object *arguments, 
 void attendant_prepare(void)
 {
     static struct python_method tracer = {"trace", trace_new_thread, PYTHON_TAKES_KEYWORDS, NULL};
-    if (!serving || !audit_on)
+    if (!serving || !audit_on || python_doubts(DOUBT_OBJECTS))
         return;
     requests_on_first(start);
     if (is_audit())

@@ -104,6 +104,8 @@ static void take_step_on_new_thread(void *runner)
 static void begin_audit(struct runner *runner)
 {
     const struct audit_settings *audit = &probe.instructions.audit;
+    if (python_doubts(DOUBT_OBJECTS))
+        return;
     if (audit->task == AUDIT_SUSPECT || audit->task == AUDIT_LEAKS) {
         inquest_hold((struct inquest){workload_state(), workload_globals(), workload_pass_length(),
                                       audit->new_threads ? take_step_on_new_thread : take_plain_step,

@@ -11,11 +11,15 @@ import logging
 import os
 import shutil
 import threading
+import unittest
 import warnings
+from contextlib import nullcontext
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, Callable
 
 import pytest
+from _pytest.skipping import evaluate_xfail_marks
 
 from . import Context
 from .thread_safety import most_threads, why_one_thread
@@ -56,7 +60,8 @@ class Body:
         self.module_globals: dict[str, Any] = {}
         self.fixtures: dict[str, object] = {}
         self.most_threads = 1
-        self.may_fail = False
+        self.item: Any = None
+        self.doctest_globals: dict[str, Any] = {}
         self.folder: Path | None = None
         self.set_up_files: set[Path] = set()
         self.context = contextvars.copy_context()
@@ -85,9 +90,8 @@ class Body:
         step.module_globals = vars(item.module) if getattr(item, "module", None) else {}
         step.fixtures = {**getattr(item, "funcargs", {}), "self": getattr(body, "__self__", None)}
         step.fixtures.pop("request", None)
-        step.may_fail = bool(item.get_closest_marker("xfail")) or hasattr(
-            body, "__unittest_expecting_failure__"
-        )
+        step.item = item
+        step.doctest_globals = dict(item.dtest.globs) if hasattr(item, "dtest") else {}
         folder = next((step.fixtures[name] for name in FOLDER_FIXTURES & step.fixtures.keys()), None)
         step.folder = Path(str(folder)) if folder else None
         step.set_up_files = set(step.folder.rglob("*")) if step.folder else set()
@@ -95,7 +99,21 @@ class Body:
         return step
 
     def setup(self, ctx: Context) -> None:
+        """Subtests would tell pytest of a failure, and raise nothing."""
         ctx.state.update(self.fixtures)
+        if "subtests" in self.kwargs:
+            self.kwargs["subtests"] = SimpleNamespace(test=lambda *args, **kwargs: nullcontext())
+        if isinstance(self.fixtures.get("self"), unittest.TestCase):
+            vars(self.fixtures["self"])["subTest"] = lambda *args, **kwargs: nullcontext()
+
+    def is_marked_to_fail(self, error: BaseException) -> bool:
+        """Asked afterwards, since a body may mark its own test."""
+        if not self.item or isinstance(error, SystemError):
+            return False
+        mark = None if self.item.config.option.runxfail else evaluate_xfail_marks(self.item)
+        if mark:
+            return not isinstance(mark.raises, (type, tuple)) or isinstance(error, mark.raises)
+        return hasattr(self.body, "__unittest_expecting_failure__")
 
     def clear_folder(self, thread: int) -> Path | None:
         """The first thread has the fixture's own, as its set-up left it, and each other has a copy."""
@@ -121,6 +139,8 @@ class Body:
             own["thread_index"] = ctx.thread
         if ctx.thread == 0:
             forget_records()
+        if self.doctest_globals:
+            self.item.dtest.globs.update(self.doctest_globals)
 
     def step(self, ctx: Context) -> None:
         __tracebackhide__ = True
@@ -134,6 +154,6 @@ class Body:
             cause = memory_error_behind(error)
             if cause:
                 raise cause from None
-            if self.may_fail and not isinstance(error, SystemError):
+            if self.is_marked_to_fail(error):
                 pytest.xfail("as it is marked to")
             raise

@@ -28,6 +28,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group.addoption(
         "--gilroy-threads", metavar="N", type=int, default=1, help="run each test's body in N threads at once"
     )
+    group.addoption("--gilroy-only", metavar="PATH", help="run only the tests that PATH names")
     group.addoption("--gilroy-list", metavar="PATH", help="write the tests' names to PATH, and run none")
     group.addoption(
         "--gilroy-steps", metavar="PATH", help="hand the tests that PATH lists to gilroy, once each is set up"
@@ -57,6 +58,11 @@ def pytest_cmdline_main(config: pytest.Config) -> Generator[None, Any, None]:
 def pytest_configure(config: pytest.Config) -> None:
     for marker in MARKERS:
         config.addinivalue_line("markers", marker)
+
+    if config.getoption("gilroy_only"):
+        from .steps import Selection
+
+        config.pluginmanager.register(Selection(config.getoption("gilroy_only")), "gilroy-only")
 
     if config.getoption("gilroy_list") or config.getoption("gilroy_steps") is not None:
         from .steps import Listing, Steps

@@ -90,7 +90,7 @@ def compile_native(tmp_path_factory):
         if key not in built:
             folder = tmp_path_factory.mktemp("native")
             query = "import sysconfig; print(sysconfig.get_paths()['include'])"
-            include = subprocess.check_output([python, "-c", query], text=True).strip()
+            include = subprocess.check_output([python, "-I", "-c", query], text=True).strip()
             compiler = "c++" if source.endswith(".cpp") else "cc"
             target = folder / (name or Path(source).stem + ".so")
             command = [compiler, "-shared", "-fPIC", "-O2", "-g", "-pthread", f"-I{include}", NATIVE / source]

@@ -227,3 +227,11 @@ def test_what_cannot_be_run_is_refused(gilroy, word, message):
     gilroy.write("folder/other.py", "")
     done = gilroy("run", "--", word)
     assert done.returncode == 2 and message in done.stderr, done.stderr
+
+
+@pytest.mark.parametrize(("ending", "is_left"), [("", True), ("; echo > go; wait", False)])
+def test_python_that_a_script_leaves_running_is_unchecked(gilroy, command, ending, is_left):
+    os.mkfifo(gilroy.folder / "up"), os.mkfifo(gilroy.folder / "go")
+    gilroy.write("late.py", "open('up', 'w').close(); open('go').read()")
+    run = command("--", "sh", "-c", f"{sys.executable} late.py & cat up{ending}")
+    assert run.status == 0 and run.left_unchecked("still running when the command ended") == is_left, run.text

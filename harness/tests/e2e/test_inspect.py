@@ -234,6 +234,14 @@ def test_busy_thread_is_shown_with_the_gil_and_is_not_called_clean(bystander):
             "only a signal can wake one",
         ),
         (
+            """
+            import signal; gate = threading.Lock(); gate.acquire()
+            signal.signal(signal.SIGUSR1, lambda *_: gate.release()), start(gate.acquire).join()
+            """,
+            ["waits for thread", "waits for a threading.Lock"],
+            "only a signal can wake one",
+        ),
+        (
             "gate = threading.Lock(); gate.acquire(); start(gate.acquire); sys.stdin.read()",
             ["waits in read", "waits for a threading.Lock"],
             "a thread that can still run may release it",

@@ -117,7 +117,7 @@ def test_fail_fast_stops_at_the_first_finding(gilroy):
         (["run", "--only", "thread", "work.py"], 'no part "thread"'),
         (["run", "--threads", "2", "work.py"], "-m pytest"),
         (["run", "--python", "/bin/true", "work.py"], "not a Python interpreter"),
-        (["run", "--python", "./old", "work.py"], "3.7.1; gilroy works with CPython 3.8 to 3.14"),
+        (["run", "--python", "./old", "work.py"], "3.7.1; gilroy works with CPython 3.8 and later"),
         (["replay", "."], "no finding.json"),
         (["golden", "update", "work.py"], "golden:"),
         (["rnu"], "unknown command"),

@@ -181,6 +181,11 @@ def test_allocations_fail_only_once_it_is_ready(serve):
     assert serve(*oom, route="bugs.trusts_malloc()", requests=3).only("oom")["python"]["line"] == 8
 
 
+def test_server_that_answers_nothing_under_failed_allocations_is_unchecked(serve):
+    run = serve("--oom", "mode: random, library: bugs", "--drive", "true", requests=0)
+    assert run.left_unchecked("not seen to answer any")
+
+
 @pytest.mark.parametrize(
     ("ready", "keys", "words"),
     [

@@ -98,7 +98,7 @@ def test_call_site_is_swept_in_one_test_only(plan):
     tests = "\n@pytest.mark.parametrize('n', range(5))\ndef test_each(n): bugs.checks_malloc()"
     run = plan(tests, how=("--oom", "library: bugs"), trials=None)
     run.assert_clean()
-    assert (run.scenario["trials"], run.scenario["sweeps"][0]["covered"]) == (5 + 1, 1)
+    assert (run.scenario["trials"], run.scenario["sweeps"][0]["covered"]) == (5 + 1 + 1, 1)
 
 
 def test_assertion_that_a_swallowed_failure_breaks_is_a_wrong_answer(plan):
@@ -113,7 +113,7 @@ def test_assertion_that_a_swallowed_failure_breaks_is_a_wrong_answer(plan):
     assert (finding["fault"]["outcome"], finding["test"]) == ("wrong-answer", "test_suite.py::test_wrong")
 
 
-def test_fixtures_are_set_up_once_and_torn_down(plan, gilroy):
+def test_fixtures_are_set_up_once_for_all_trials_and_once_for_pytests_own_run(plan, gilroy):
     tests = """
         def log(word):
             with open("log", "a") as file: file.write(word + " ")
@@ -125,7 +125,7 @@ def test_fixtures_are_set_up_once_and_torn_down(plan, gilroy):
         def test_b(own): pass
     """
     plan(tests, only="threads", trials=3).assert_clean()
-    assert (gilroy.folder / "log").read_text() == "open up down up down close "
+    assert (gilroy.folder / "log").read_text() == "open up down up down close " * 2
 
 
 @pytest.mark.parametrize("options", [(), ("--jobs", 2)])
@@ -153,6 +153,77 @@ def test_right_tests_of_many_sorts_are_silent(plan, options):
     run.assert_clean()
     assert run.left_unchecked("In 1 of 7 tests, as in test_suite.py::test_once: It does not always pass")
     assert run.left_unchecked("In 2 of 7 tests, as in test_suite.py::test_prints: It is marked or seen")
+
+
+def test_harm_in_teardown_is_found_and_names_its_own_test(plan, gilroy):
+    tests = """
+        @pytest.fixture
+        def violating(): yield; bugs.drops_list()
+        @pytest.fixture(scope="session")
+        def crashing(): yield; bugs.writes_to_null()
+        def test_a(violating): pass
+        def test_b(): pass
+        def test_c(crashing): pass
+    """
+    run = plan(tests, only="calm", trials=1)
+    assert by_test(run) == {"test_a": "gil-violation", "test_c": "crash"}, run.text
+    assert "forking" not in run.text and not run.scenario["unchecked"]
+    assert [replay(gilroy, run, finding).status for finding in run.findings] == [1, 1]
+
+
+def test_each_test_that_pytest_fails_is_a_finding(plan):
+    tests = """
+        class Plain(unittest.TestCase):
+            def test_subtest(self):
+                with self.subTest(): self.assertEqual(1, 2)
+        class Async(unittest.IsolatedAsyncioTestCase):
+            async def test_async(self): self.assertEqual(1, 2)
+        @pytest.fixture
+        def strict(): yield; assert False
+        def test_teardown(strict): pass
+        @pytest.mark.xfail(strict=True)
+        def test_passes(): pass
+        @pytest.mark.xfail(False, reason="elsewhere")
+        def test_condition(): assert False
+        @pytest.mark.xfail(raises=KeyError)
+        def test_other_error(): assert False
+    """
+    names = "subtest async teardown passes condition other_error".split()
+    assert by_test(plan(tests, only="calm", trials=1)) == {f"test_{name}": "exception" for name in names}
+
+
+def test_wrong_answer_in_a_subtest_is_seen(plan):
+    tests = """
+        EXPECTED = bugs.ignores_failure()
+        class Case(unittest.TestCase):
+            def test_it(self):
+                with self.subTest(): self.assertEqual(bugs.ignores_failure(), EXPECTED)
+    """
+    assert plan(tests, how=("--oom", "library: bugs"), trials=None).only("oom")
+
+
+@pytest.mark.parametrize(
+    ("test", "words"),
+    [
+        ("def test_it(one_item): one_item.get()", "It waits for ever when its body is run again"),
+        ("def test_it(): pytest.raises(OSError, input)", "It passes under pytest, but not as a step"),
+    ],
+)
+def test_right_test_that_is_no_step_is_unchecked(plan, test, words):
+    tests = f"""
+        @pytest.fixture
+        def one_item(): import queue; items = queue.Queue(); items.put(1); return items
+        def test_marks_itself(request): request.applymarker(pytest.mark.xfail); assert False
+        {test}
+    """
+    run = plan(tests, only="calm", trials=2)
+    assert (run.status, run.findings) == (0, []) and run.left_unchecked(words), run.text
+
+
+def test_doctest_can_be_repeated(plan):
+    tests = '\ndef double(n):\n    """\n    >>> double(2)\n    4\n    """\n    return 2 * n'
+    run = plan(tests, only="calm", trials=2, arguments=["--doctest-modules"])
+    assert run.status == 0 and not run.left_unchecked("run again"), run.text
 
 
 SHARES = """

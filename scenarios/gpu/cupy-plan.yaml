@@ -1,0 +1,5 @@
+# Correct use of CuPy gives no finding.
+workload: cupy_step.py
+requires: [gpu, cupy.is_available()]
+plan: true
+tolerance: {'*': {atol: 0.001, rtol: 0.001}}
