@@ -69,7 +69,7 @@ static void group_under_wrapper(struct finding *finding, const struct trace *tra
     draft_title(finding, "callers of %s crash when a small allocation fails", frame_function(wrapper));
 }
 
-/* The interpreter has no use for a device, so Python code called the runtime itself, as with ctypes. */
+/* As where it calls the runtime through ctypes, or asks CuPy for an empty array. */
 static void blame_python_line(struct finding *finding, char **name)
 {
     const struct python_frame *python = finding->python;
@@ -89,7 +89,7 @@ static void blame_allocation(struct sighting *sighting, const struct event *even
     struct finding *finding = sighting->finding = draft_new(KIND_OOM, &trace, culprit);
     g_autofree char *name = frame_label(finding->culprit);
     g_autofree char *thread = thread_label(event->record.role, event->record.index, event_text(event, 1));
-    if (culprit < 0 && on_device && finding->python)
+    if (on_device && finding->python && allocation_is_for_python(&trace, symptom->culprit))
         blame_python_line(finding, &name);
     else if (culprit < 0)
         identify_by_harm(finding, sighting->harm);

@@ -63,7 +63,7 @@ static bool is_beneath_device_wrappers(const struct trace *trace, bool on_device
 static bool hands_block_on(const char *function)
 {
     return makes_empty_array(function) || text_starts_with_any(function, WORDS("std::", "__gnu_cxx::")) ||
-           g_regex_match_simple("alloc(ate)?$|ndarray(_base_)?_init", function, G_REGEX_CASELESS, 0);
+           g_regex_match_simple("alloc(ate)?$|ndarray\\w*_init", function, G_REGEX_CASELESS, 0);
 }
 
 /* Failing a name, the function that Python called: that at least is none of the runtime's. */
@@ -100,6 +100,15 @@ static int outermost_of_run(const struct trace *trace, int first)
     for (int next; (next = trace_next_library_frame(trace, first)) >= 0;)
         first = next;
     return first;
+}
+
+bool allocation_is_for_python(const struct trace *allocation, const struct frame *crashed_in)
+{
+    int culprit = allocation_culprit(allocation, crashed_in, true);
+    const char *function = trace_function(allocation, culprit);
+    return culprit < 0 || (is_beneath_device_wrappers(allocation, true) &&
+                           !text_equals(function, frame_function(crashed_in)) &&
+                           (hands_block_on(function) || culprit <= outermost_of_allocator(allocation)));
 }
 
 bool allocation_is_users_empty(const struct trace *allocation)

@@ -9,6 +9,8 @@
 int allocation_culprit(const struct trace *allocation, const struct frame *crashed_in, bool on_device);
 /* The same for any block, past also what only makes an empty array; none where Python code called malloc. */
 int allocation_owner(const struct trace *allocation, bool on_device);
+/* For one on a device: whether only wrappers lie between Python code and the driver. */
+bool allocation_is_for_python(const struct trace *allocation, const struct frame *crashed_in);
 /* Whether the user's own code asked for that block, by a function such as NumPy's empty(). */
 bool allocation_is_users_empty(const struct trace *allocation);
 

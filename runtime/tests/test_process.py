@@ -1,6 +1,8 @@
 """Threads, forks, imports and exits, with no defect on."""
 
+import re
 import shutil
+import struct
 import sys
 import sysconfig
 from concurrent.futures import ThreadPoolExecutor
@@ -93,3 +95,18 @@ def test_the_abi3_module_works_or_says_how_to_build_one(tmp_path):
 @pytest.mark.skipif(not FREE_THREADED, reason="needs a free-threaded interpreter")
 def test_the_import_leaves_the_gil_off():
     assert run_python("import sys, reference; print(sys._is_gil_enabled())").stdout == "False\n"
+
+
+def test_a_cuda_build_has_machine_code_and_not_only_ptx():
+    if "without CUDA" in str(reference.cuda_unavailable()):
+        pytest.skip("needs a build with nvcc")
+    module = Path(reference.__file__).read_bytes()
+    families = set()
+    for fat_binary in re.finditer(re.escape(struct.pack("<IHH", 0xBA55ED50, 1, 16)), module):
+        at = fat_binary.start() + 16
+        end = at + struct.unpack_from("<Q", module, at - 8)[0]
+        while at < end:
+            kind, header_size, size, architecture = struct.unpack_from("<H2xIQ12xI", module, at)
+            families |= {architecture // 10} if kind == 2 else set()
+            at += header_size + size
+    assert {8, 9} <= families

@@ -96,15 +96,16 @@ static uint64_t host_site_of(const struct stack *stack)
 }
 
 /* The runtime and a caching allocator are the innermost frames of every call of the driver, and can't be told
- * from their callers here. Such calls are few, so all of the stack counts, and the Python line. */
+ * from their callers here. Such calls are few, so all of both stacks counts. */
 static uint64_t device_site_of(const struct stack *stack)
 {
     char python[MAX_PYTHON_STACK];
     stack_python(python, sizeof python, false);
-    char *line = strstr(python, "\", line ");
-    if (line)
-        *strchrnul(line, '\n') = '\0';
-    uint64_t hash = hash_text(0, line ? line : "");
+    uint64_t hash = 0;
+    /* Without the files' paths, which a replay changes. */
+    for (char *rest = python, *line; (line = strsep(&rest, "\n"));)
+        if (strstr(line, "\", line "))
+            hash = hash_text(hash, strstr(line, "\", line "));
     for (size_t i = 0; i < stack->count; i++) {
         const struct module *module = modules_find(stack->frames[i]);
         if (module && module->kind == MODULE_LIBRARY)

@@ -90,6 +90,13 @@ def test_python_lines_that_call_the_runtime_are_told_apart(gilroy, cudart):
     ]
 
 
+def test_callers_of_one_python_function_are_sites_of_their_own(gilroy, sites):
+    run = gilroy.scenario(
+        sites + "load = lambda: lib.load_checked()\n" + step_of("load()", "load()"), **SWEEP
+    )
+    assert [sweep["sites"] for sweep in run.scenario["sweeps"]] == [2, 2]
+
+
 @pytest.mark.parametrize("at_import", ["", "lib.cudaGetDeviceCount(ctypes.byref(ctypes.c_int()))\n"])
 def test_plan_passes_a_correct_workload_and_sweeps_its_device(gilroy, sites, at_import):
     gilroy.write("work.py", sites + at_import + step_of("lib.load_checked()"))
