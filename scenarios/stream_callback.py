@@ -1,4 +1,4 @@
-"""A consumer gives a tensor back once its stream has caught up, so the deleter runs on the driver's thread."""
+"""A consumer gives a tensor back when its stream catches up, so the deleter runs on the driver's thread."""
 
 import ctypes
 from typing import Any

@@ -1,4 +1,4 @@
-"""Asks the server on a port for embeddings, over two connections, and writes its rate of requests to a file."""
+"""Asks the server on a port for embeddings, over two connections, and writes its rate to a file."""
 
 from __future__ import annotations
 

@@ -96,7 +96,7 @@ bool objects_are_as_assumed(void)
         objects_count(list) != 1)
         return false;
     OWNED object *again = python_build("O", list);
-    return objects_count(list) == 2 && objects_basic_size(list) == (size_t)py.PyLong_AsLongLong(size) &&
+    return objects_count(again) == 2 && objects_basic_size(list) == (size_t)py.PyLong_AsLongLong(size) &&
            ((object **)((char *)py.PyList_Type + header_size))[BASE_SLOT] == py.PyBaseObject_Type;
 }
 

@@ -1,4 +1,4 @@
-"""The CUDA runtime and caching allocators are wrappers. NVIDIA's own runtime runs over the stand-in driver."""
+"""The CUDA runtime and caching allocators are wrappers. NVIDIA's own runs over the stand-in driver."""
 
 import pytest
 from cuda import build_stand_in, from_nvidia
@@ -28,7 +28,7 @@ def sites(request, compile_native, driver):
         flags = [str(library), f"-Wl,-rpath,{library.parent}"]
     else:
         flags = ["-DOWN_RUNTIME", str(driver), *["-s"] * (runtime == "stripped")]
-    folder = compile_native("cuda_sites.c", "-fno-optimize-sibling-calls", *flags)
+    folder = compile_native("cuda_sites.c", "-O0", *flags)
     return f"import ctypes; lib = ctypes.CDLL('{folder}/cuda_sites.so')\n"
 
 
@@ -81,7 +81,7 @@ def test_leak_is_not_the_runtimes(gilroy, sites):
 
 
 def test_python_lines_that_call_the_runtime_are_told_apart(gilroy, cudart):
-    lines = "    block = c_void_p(); cuda.cudaMalloc(byref(block), 8192); memset(block, 1, 1); cuda.cudaFree(block)\n"
+    lines = "    at = c_void_p(); cuda.cudaMalloc(byref(at), 8192); memset(at, 1, 1); cuda.cudaFree(at)\n"
     run = gilroy.scenario(
         f"from ctypes import *; cuda = CDLL('{cudart}')\ndef step(ctx):\n{lines * 2}", **SWEEP
     )

@@ -213,8 +213,8 @@ def test_block_that_has_no_address_yet_is_listed_as_unfilled(on_device):
 
 def test_new_block_is_poisoned_in_its_own_stream_and_only_so_far(gilroy, on_device):
     steps = [
-        "for symbol, stream in [('cuMemAllocAsync', STREAM), ('cuMemAllocAsync', 0), ('cuMemAllocAsync_ptsz', 0)]:",
-        "    call('v2', symbol, spare, 64, stream)",
+        "for ending, stream in [('', STREAM), ('', 0), ('_ptsz', 0)]:",
+        "    call('v2', 'cuMemAllocAsync' + ending, spare, 64, stream)",
         "    log(driver.stand_in_last_filled_stream(), set(string_at(pitch.value, 64)))",
         f"log(*string_at(allocate({limits.MAX_FILLED_BYTES + 1})[1] + {limits.MAX_FILLED_BYTES - 1}, 2))",
     ]

@@ -64,7 +64,7 @@ def test_call_with_arguments_is_refused(gilroy):
 
 
 def test_runtime_that_cannot_use_the_driver_skips_its_scenarios(gilroy, stand_in, monkeypatch):
-    """One built without nvcc can use none. NVIDIA's refuses the stand-in, as it does a driver that is too old."""
+    """One built without nvcc can use none. NVIDIA's refuses the stand-in, as it does an old driver."""
     monkeypatch.setenv("PYTHONPATH", str(gilroy.path.parent / "runtime"))
     run = gilroy.run(*sorted(ROOT.glob("scenarios/gpu-*.yaml")), ROOT / "scenarios/worker-oom.yaml")
     assert run.status == 0, run.text

@@ -347,5 +347,9 @@ def test_memory_past_the_walk_has_no_path(hunt):
 
 
 def test_survey_goes_to_its_end_under_faulthandler(hunt):
-    workload = "import faulthandler, numpy as np\nfaulthandler.enable()\ndef step(ctx): np.linalg.eig(np.arange(169.).reshape(13, 13))"
+    workload = """
+        import faulthandler, numpy as np
+        faulthandler.enable()
+        def step(ctx): np.linalg.eig(np.arange(169.).reshape(13, 13))
+    """
     assert not hunt(workload, trials=1).left_unchecked("A step failed while")

@@ -25,7 +25,8 @@ print("now serving", flush=True)
 CLIENT = """
 import sys, urllib.request
 for number in range(int(sys.argv[2])):
-    urllib.request.urlopen(f"http://127.0.0.1:{sys.argv[1]}/{'other' if number % 3 else 'route'}", timeout=60).read()
+    path = "other" if number % 3 else "route"
+    urllib.request.urlopen(f"http://127.0.0.1:{sys.argv[1]}/{path}", timeout=60).read()
 """
 
 

@@ -48,7 +48,7 @@ def is_checked(finding):
 
 
 def is_openblas_after_fork(finding):
-    """A true one. With no gilroy, fork while three threads multiply matrices, and a child soon hangs there."""
+    """A true one. With no gilroy, fork while three threads multiply matrices: a child soon hangs."""
     return finding.get("provocation") == "fork" and "waits for a mutex (alloc_lock)" in finding["title"]
 
 

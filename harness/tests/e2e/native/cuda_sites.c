@@ -3,7 +3,6 @@
 #include <stddef.h>
 
 enum { SIZE = 1 << 20 };
-#define APART __attribute__((noipa))
 
 int cudaFree(void *block);
 
@@ -11,17 +10,17 @@ int cudaFree(void *block);
 int cuMemAlloc_v2(void **block, size_t size);
 int cuMemFree_v2(void *block);
 
-APART static int libcudart_static_1f(void **block, size_t size)
+static int libcudart_static_1f(void **block, size_t size)
 {
     return cuMemAlloc_v2(block, size);
 }
 
-APART static int libcudart_static_2e(void **block, size_t size)
+static int libcudart_static_2e(void **block, size_t size)
 {
     return libcudart_static_1f(block, size);
 }
 
-APART static int cudaMalloc(void **block, size_t size)
+static int cudaMalloc(void **block, size_t size)
 {
     return libcudart_static_2e(block, size);
 }
@@ -35,26 +34,26 @@ int cudaMalloc(void **block, size_t size);
 #endif
 
 /* The stand-in's memory is the host's, so this does for a kernel. */
-APART static int run_kernel(char *block)
+static int run_kernel(char *block)
 {
     *(volatile char *)block = 1;
     return cudaFree(block);
 }
 
-APART int load_checked(void)
+int load_checked(void)
 {
     void *block = NULL;
     return cudaMalloc(&block, SIZE) || run_kernel(block);
 }
 
-APART int alloc_weights(void)
+int alloc_weights(void)
 {
     void *block = NULL;
     cudaMalloc(&block, SIZE);
     return run_kernel(block);
 }
 
-APART int make_scratch(void)
+int make_scratch(void)
 {
     void *block = NULL;
     cudaMalloc(&block, SIZE);
@@ -66,23 +65,23 @@ int use_all(void)
     return load_checked() || alloc_weights() || make_scratch();
 }
 
-APART static void *new_segment(void)
+static void *new_segment(void)
 {
     void *block = NULL;
     return cudaMalloc(&block, SIZE) ? NULL : block;
 }
 
-APART static void *caching_allocator_take(void)
+static void *caching_allocator_take(void)
 {
     return new_segment();
 }
 
-APART int trusts_cache(void)
+int trusts_cache(void)
 {
     return run_kernel(caching_allocator_take());
 }
 
-APART int keeps_block(void)
+int keeps_block(void)
 {
     void *block = NULL;
     return cudaMalloc(&block, SIZE);
