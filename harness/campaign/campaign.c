@@ -109,6 +109,8 @@ static void run_trial(struct campaign *campaign, struct job *job, const struct p
         run_trial(campaign, job, planned);
     } else {
         plan_charge(&campaign->plan, planned, seconds);
+        if (planned->site)
+            sweep_learn(planned->sweep, planned->site, seen.sightings.after_fault);
         record_trial(campaign->result, planned, &seen, entry.clean && !seen.untested && !seen.interrupted);
     }
     if (entry.news)

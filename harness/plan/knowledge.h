@@ -7,7 +7,7 @@
 #include "plan/pace.h"
 #include "plan/sharing.h"
 
-/* The call sites of one allocator that tests have had. Those that have been failed map to a value. */
+/* The call sites of one allocator that tests have had. Each maps to the tests that failed it. */
 struct swept {
     GHashTable *sites; /* or NULL */
     int64_t allocations;

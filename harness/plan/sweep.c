@@ -1,6 +1,6 @@
 #include "plan/sweep.h"
 
-enum { NEAR_FRAMES = 6 };
+enum { NEAR_FRAMES = 6, TESTS_OF_A_SITE = 8 };
 
 void sweep_free(struct sweep *sweep)
 {
@@ -28,7 +28,12 @@ static bool is_librarys(const struct event *event)
            maker_of(event->frames[at].path) == MAKER_LIBRARY;
 }
 
-/* Returns whether it has yet to be failed. */
+static size_t count_tests(const struct swept *swept, const struct site *site)
+{
+    return GPOINTER_TO_SIZE(g_hash_table_lookup(swept->sites, GSIZE_TO_POINTER(site->is.hash)));
+}
+
+/* Returns whether it is still to be failed. */
 static bool note_among_tests(struct swept *swept, const struct site *site)
 {
     if (!swept->sites)
@@ -37,7 +42,7 @@ static bool note_among_tests(struct swept *swept, const struct site *site)
     if (is_new)
         g_hash_table_insert(swept->sites, GSIZE_TO_POINTER(site->is.hash), NULL);
     swept->allocations += (int64_t)site->is.count;
-    return !g_hash_table_lookup(swept->sites, GSIZE_TO_POINTER(site->is.hash));
+    return count_tests(swept, site) < TESTS_OF_A_SITE;
 }
 
 static void take_census(struct sweep *sweep, const struct rerunner *rerunner, struct trial trial,
@@ -99,6 +104,16 @@ static bool is_met_when_warm(const struct sweep *sweep, const struct site *site)
     return false;
 }
 
+/* A library that swallows a failure may give a wrong answer, which only some tests would notice. */
+void sweep_learn(const struct sweep *sweep, const struct site *site, enum harm outcome)
+{
+    if (!sweep->swept)
+        return;
+    bool is_open = site->goes_first && (outcome == HARM_RECOVERED || outcome == HARM_NOT_REACHED);
+    size_t tests = is_open ? count_tests(sweep->swept, site) + (sweep->round == 0) : TESTS_OF_A_SITE;
+    g_hash_table_insert(sweep->swept->sites, GSIZE_TO_POINTER(site->is.hash), GSIZE_TO_POINTER(tests));
+}
+
 const struct site *sweep_next(struct sweep *sweep, bool repeats, struct trial *trial)
 {
     for (size_t passed = 0; passed < sweep->sites->len; passed++) {
@@ -115,8 +130,6 @@ const struct site *sweep_next(struct sweep *sweep, bool repeats, struct trial *t
         set_step(trial, site->phase);
         trial->may_follow = is_met_when_warm(sweep, site);
         trial->mix.oom.site = site->is.hash;
-        if (sweep->swept)
-            g_hash_table_insert(sweep->swept->sites, GSIZE_TO_POINTER(site->is.hash), sweep->swept);
         /* The largest request first, and then the others in order. */
         trial->mix.oom.nth = sweep->round == 0 ? largest : sweep->round + (sweep->round >= largest);
         return site;

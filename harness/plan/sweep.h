@@ -28,5 +28,7 @@ void sweep_free(struct sweep *sweep);
 void sweep_count(struct sweep *sweep, const struct rerunner *rerunner, const struct trial *base);
 /* Aims `trial` at the next allocation, and returns its site; or NULL at the end. */
 const struct site *sweep_next(struct sweep *sweep, bool repeats, struct trial *trial);
+/* What followed the failure at that site. */
+void sweep_learn(const struct sweep *sweep, const struct site *site, enum harm outcome);
 
 #endif

@@ -103,6 +103,7 @@ def test_call_site_is_swept_in_one_test_only(plan):
 
 def test_assertion_that_a_swallowed_failure_breaks_is_a_wrong_answer(plan):
     tests = """
+        def test_careless(): bugs.ignores_failure()
         def test_wrong(): assert bugs.ignores_failure() == EXPECTED
         def test_right():
             try: bugs.checks_malloc()
