@@ -1,5 +1,6 @@
 #include "probe/hooks/waits.h"
 
+#include "probe/base/sharing.h"
 #include "probe/features/gil.h"
 #include "probe/features/schedule.h"
 #include "probe/hooks/python_locks.h"
@@ -167,8 +168,7 @@ INTERPOSER int sem_wait(sem_t *semaphore)
     int result = sem_trywait(semaphore);
     while (result != 0 && schedule_let_others_run())
         result = sem_trywait(semaphore);
-    /* glibc's third word is not zero where other processes may post too. */
-    if (result != 0 && !published && ((const int *)semaphore)[2] == 0)
+    if (result != 0 && !published && !sharing_of_semaphore(semaphore))
         slots_begin_wait(WAIT_SEMAPHORE, semaphore, 0);
     if (result != 0)
         result = libc()->sem_wait(semaphore);
@@ -178,8 +178,7 @@ INTERPOSER int sem_wait(sem_t *semaphore)
 
 INTERPOSER int pthread_cond_wait(pthread_cond_t *condition, pthread_mutex_t *mutex)
 {
-    /* The lowest bit marks a condition that other processes may signal. */
-    if (!(condition->__data.__wrefs & 1) && !python_locks_begin_wait())
+    if (!sharing_of_condition(condition) && !python_locks_begin_wait())
         slots_begin_wait(WAIT_CONDITION, condition, 0);
     int result = libc()->pthread_cond_wait(condition, mutex);
     slots_end_wait();

@@ -89,13 +89,25 @@ def test_thread_that_blocks_signals_is_unwound_from_outside(planted):
     assert "ptrace is denied" not in run.text
 
 
-@pytest.mark.parametrize("function", ["inverts_unseen", "waits_for_ever"])
-def test_without_ptrace_the_kind_stays_and_the_gap_is_named(planted, compile_native, monkeypatch, function):
+@pytest.fixture
+def without_ptrace(compile_native, monkeypatch):
     monkeypatch.setenv("LD_PRELOAD", str(compile_native("deny_ptrace.c") / "deny_ptrace.so"))
     monkeypatch.setenv("ASAN_OPTIONS", os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0")
+
+
+@pytest.mark.parametrize("function", ["inverts_unseen", "waits_for_ever", "waits_on_private_condition"])
+def test_without_ptrace_the_kind_stays_and_the_gap_is_named(planted, without_ptrace, function):
     run = planted(function)
     run.only("deadlock")
     assert "--cap-add=SYS_PTRACE" in run.text
+
+
+@pytest.mark.parametrize("function", ["waits_on_shared_condition", "waits_on_shared_semaphore"])
+def test_without_ptrace_a_wait_that_another_process_could_end_is_only_a_hang(
+    planted, without_ptrace, function
+):
+    """Only the probe can tell then, by a bit whose place differs between releases of glibc."""
+    assert planted(function, timeout="0.5s").only("hang")["title"].endswith("waits and makes no progress")
 
 
 @pytest.mark.parametrize(

@@ -165,6 +165,18 @@ VISIBLE static void *idles(void *unused)
     return unused;
 }
 
+static void wait_on_condition(int sharing)
+{
+    pthread_cond_t condition;
+    pthread_condattr_t attributes;
+    pthread_condattr_init(&attributes);
+    pthread_condattr_setpshared(&attributes, sharing);
+    pthread_cond_init(&condition, &attributes);
+    pthread_mutex_lock(&first);
+    while (pthread_cond_wait(&condition, &first) == 0)
+        continue;
+}
+
 static pthread_t start(void *(*routine)(void *), int waits)
 {
     pthread_t thread;
@@ -184,6 +196,9 @@ PLAIN(inverts_gil, start(wants_gil_under_lock, 1); pthread_mutex_lock(&second))
 PLAIN(joins_with_gil, pthread_join(start(wants_gil, 0), NULL))
 PLAIN(inverts_rwlock, pthread_mutex_lock(&first); start(reads_then_locks, 1); pthread_rwlock_wrlock(&shared))
 PLAIN(waits_for_ever, sem_wait(&never))
+PLAIN(waits_on_private_condition, wait_on_condition(PTHREAD_PROCESS_PRIVATE))
+PLAIN(waits_on_shared_condition, wait_on_condition(PTHREAD_PROCESS_SHARED))
+PLAIN(waits_on_shared_semaphore, sem_init(&never, 1, 0); sem_wait(&never))
 PLAIN(spins, while (!nowhere) continue)
 PLAIN(holds_gil_for_long, usleep(300000))
 PLAIN(holds_mutex_for_long, PyThreadState *state = PyEval_SaveThread(); pthread_mutex_lock(&first);
@@ -270,6 +285,7 @@ static PyMethodDef functions[] = {
     ROW(holds_mutex_for_long) ROW(trusts_malloc) ROW(trusts_small_malloc) ROW(trusts_pymem) ROW(trusts_mmap)
     ROW(trusts_huge_malloc) ROW(checks_malloc) ROW(forgets_exception) ROW(hangs_on_failure) ROW(retries_once)
     ROW(trusts_malloc_on_worker) ROW(stays_broken) ROW(ignores_failure) ROW(keeps_thread_state)
+    ROW(waits_on_private_condition) ROW(waits_on_shared_condition) ROW(waits_on_shared_semaphore)
     {"calls_back_through_global", calls_back_through_global, METH_O, NULL},
     {0},
 };
