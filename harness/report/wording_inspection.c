@@ -78,7 +78,8 @@ char *wording_inspection_glimpse(const struct titled_stack *thread)
         is_beneath_python |= is_native && strstr(line, "_PyEval_EvalFrame");
         if (is_native && is_beneath_python &&
             (is_in_interpreter(&thread->stack, line_at) ||
-             strstr(thread->stack.items[line_at]->module, "libc.so")))
+             text_starts_with_any(thread->stack.items[line_at]->module,
+                                  WORDS("libc.so", "libc-2.", "libpthread"))))
             continue;
         if ((is_native ? native++ : python++) < MAX_TERMINAL_FRAMES)
             g_string_append_printf(text, "%s\n", line);

@@ -207,6 +207,20 @@ START_TEST(segments_of_one_file_are_one_library_and_a_second_copy_is_another)
     target_close(target);
 }
 
+START_TEST(parts_of_an_old_glibc_are_the_systems_under_their_own_names)
+{
+    static const struct target_kind kind = {0};
+    const char *const paths[] = {"/lib/libc-2.28.so", "/lib/libm-2.28.so", "/lib/librt-2.28.so",
+                                 "/lib/libdl-2.28.so", "/lib/libpthread-2.28.so"};
+    struct target *target = g_new(struct target, 1);
+    *target = (struct target){.kind = &kind};
+    target_add_mapping(target, 0x4000, 0x5000, 0, paths[_i]);
+    struct libraries libraries = libraries_list(target);
+    ck_assert_int_eq(libraries_find(&libraries, 0x4000)->kind, MODULE_SYSTEM);
+    libraries_free(&libraries);
+    target_close(target);
+}
+
 START_TEST(only_a_call_that_did_nothing_is_made_again)
 {
     enum { RESULT = 10, CALL = 15 };
@@ -241,6 +255,7 @@ void unit_add_tests(TCase *tests)
     tcase_add_test(tests, core_that_is_cut_anywhere_is_bad_input);
     tcase_add_test(tests, randomly_damaged_core_is_refused_or_has_its_mappings_in_order);
     tcase_add_test(tests, segments_of_one_file_are_one_library_and_a_second_copy_is_another);
+    tcase_add_loop_test(tests, parts_of_an_old_glibc_are_the_systems_under_their_own_names, 0, 5);
     tcase_add_loop_test(tests, only_a_call_that_did_nothing_is_made_again, 0, 4);
     tcase_add_test(tests, unknown_version_or_debug_offsets_without_their_cookie_give_no_layout);
 }
