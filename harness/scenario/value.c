@@ -232,9 +232,9 @@ bool value_resolve(const char *text, struct scalar *scalar, struct error *err)
     *scalar = (struct scalar){.type = value_is_null(text) ? SCALAR_NULL : SCALAR_TEXT};
     if (is_one_of(text, " true yes on false no off "))
         *scalar = (struct scalar){SCALAR_FLAG, .flag = is_one_of(text, " true yes on ")};
-    if (g_str_has_prefix(text, "0x") && text[2] && !text[2 + strspn(text + 2, HEX_DIGITS)])
+    if (strncmp(text, "0x", 2) == 0 && text[2] && !text[2 + strspn(text + 2, HEX_DIGITS)])
         return resolve_integer(text, text + 2, 16, scalar, err);
-    if (g_str_has_prefix(text, "0o") && text[2] && !text[2 + strspn(text + 2, "01234567")])
+    if (strncmp(text, "0o", 2) == 0 && text[2] && !text[2 + strspn(text + 2, "01234567")])
         return resolve_integer(text, text + 2, 8, scalar, err);
     bool numeric = numeral_scan(text, &numeral);
     if (numeric && comma_follows(&numeral) && !numeral.rest[strspn(numeral.rest, G_CSET_DIGITS ",.")])

@@ -160,7 +160,7 @@ static void append_test_name(void *text)
 {
     const char *test = getenv("PYTEST_CURRENT_TEST");
     if (test && *test)
-        strncat(stpcpy((char *)text + strlen(text), TEST_LINE), test, MIN(strlen(test), MAX_TEST_NAME));
+        strncat(stpcpy((char *)text + strlen(text), TEST_LINE), test, MAX_TEST_NAME);
 }
 
 /* Apart, so that only these records cost a thread this much stack. */

@@ -228,9 +228,10 @@ START_TEST(nearness_is_that_of_the_value_nearest_its_own_limit)
         AUTO(tensor) expected = speckled("f", 4, "3000", seed);
         AUTO(tensor) actual = noisy(&expected, 2e-3 * random_share(&state), &state);
         double most = 0;
+        /* Not fmax: GCC 12 for arm64 crashes as it vectorises that here. */
         for (size_t i = 0; i < 3000; i++)
-            most = fmax(most, fabs((double)floats(&actual)[i] - floats(&expected)[i]) /
-                                  (1e-3 + 1e-2 * floats(&expected)[i]));
+            most = MAX(most, fabs((double)floats(&actual)[i] - floats(&expected)[i]) /
+                                 (1e-3 + 1e-2 * floats(&expected)[i]));
         struct comparison found = compare_tensors(&expected, &actual, bounds);
         ck_assert(found.equal == (most <= 1));
         assert_close(found.nearness.used, most);
