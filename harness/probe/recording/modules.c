@@ -29,7 +29,7 @@ struct walk {
 
 static bool holds(const struct module *module, uintptr_t address)
 {
-    return address >= module->start && address < module->end;
+    return address >= module->start && address < module->end && address - module->hole >= module->hole_size;
 }
 
 static enum module_kind classify(const struct module *module)
@@ -86,6 +86,10 @@ static struct module measure(const struct dl_phdr_info *info)
         if (part->p_type == PT_DYNAMIC)
             module.dynamic = start;
         if (part->p_type == PT_LOAD) {
+            if (module.end && start > module.end + module.hole_size && module.base == getauxval(AT_BASE)) {
+                module.hole = module.end;
+                module.hole_size = start - module.end;
+            }
             module.start = MIN(module.start, start);
             module.end = MAX(module.end, end);
         }

@@ -18,6 +18,8 @@ struct module {
     enum module_kind kind;
     uint32_t index;
     bool is_split; /* it holds the interpreter, and later entries stand for its other code */
+    /* The kernel maps the loader, and leaves the room between its segments for others. That may be 2 MiB. */
+    uintptr_t hole, hole_size;
 };
 
 /* Does nothing in a signal handler. */
