@@ -48,16 +48,28 @@ struct search {
     struct stack callers;
 };
 
+/* Whether the unwinder gave up in the middle of a library, as it soon does after a wrong start. */
+static bool is_lost(const struct stack *callers)
+{
+    const struct module *last = modules_find(callers->frames[callers->count - 1]);
+    return callers->count < MAX_FRAMES && last && last->kind == MODULE_LIBRARY;
+}
+
 /* Generated code is reached through a pointer, so a direct call is believed only where a return address is
  * sure to be: on top, or beside the frame pointer. Old ones litter a frame, so it must also lead to another.
- */
+ * Where it then leads nowhere, the one beside the frame pointer may still do better. */
 static void search_for_caller(void *argument)
 {
     struct search *search = argument;
     const uintptr_t *top = (const uintptr_t *)search->pointer,
                     *end = (const uintptr_t *)mapping_at(search->pointer).end;
-    for (const uintptr_t *slot = top; slot < end && !search->callers.count; slot++) {
-        bool framed = (uintptr_t)(slot - 1) == search->base;
+    const uintptr_t *first_framed = (const uintptr_t *)search->base + 1;
+    for (const uintptr_t *slot = top; slot < end; slot++) {
+        bool framed = (uintptr_t)(slot - 1) == search->base, has_one = search->callers.count;
+        if (has_one && (slot > first_framed || !is_lost(&search->callers)))
+            return;
+        if (has_one && !framed)
+            continue;
         if (framed)
             search->base = slot[-1];
         enum call call = call_before(*slot);
@@ -67,7 +79,8 @@ static void search_for_caller(void *argument)
         cpu_set_register(search->context, CPU_STACK, slot + 1);
         cpu_set_register(search->context, CPU_BASE, search->base);
         struct stack callers = stack_capture_interrupted(false);
-        if (callers.count > 1 && call_before(callers.frames[1] + 1) != CALL_NONE)
+        if (callers.count > 1 && call_before(callers.frames[1] + 1) != CALL_NONE &&
+            !(has_one && is_lost(&callers)))
             search->callers = callers;
     }
 }
