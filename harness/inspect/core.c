@@ -108,6 +108,12 @@ static void take_thread(struct target *target, const char *bytes, size_t size)
         (struct target_thread){status.pr_pid, status.pr_pid, .cpu = cpu_from_kernel(words)};
 }
 
+static int compare_threads(const void *left, const void *right, void *target)
+{
+    return target_compare_tids(target, (*(struct target_thread *const *)left)->tid,
+                               (*(struct target_thread *const *)right)->tid);
+}
+
 static void take_process(struct target *target, const char *bytes, size_t size)
 {
     struct elf_prpsinfo info;
@@ -236,6 +242,11 @@ struct target *core_open(const char *path, struct refusal *refusal)
         target_close(&core->target);
         return NULL;
     }
+    /* The first is the one that met the signal. The order of the rest depends on who wrote the core. */
+    struct target_threads *threads = &core->target.threads;
+    if (threads->count)
+        qsort_r(threads->items + 1, threads->count - 1, sizeof *threads->items, compare_threads,
+                &core->target);
     /* That is a breakpoint. */
     if (core->is_by_debugger && core->target.signal.number == SIGTRAP)
         core->target.signal.number = 0;

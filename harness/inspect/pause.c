@@ -141,12 +141,9 @@ static struct held *held_of(const struct pause *pause, int64_t tid)
     return g_hash_table_lookup(pause->threads, GINT_TO_POINTER((int)tid));
 }
 
-static int compare_tids(const void *left, const void *right, void *pid)
+static int compare_tids(const void *left, const void *right, void *target)
 {
-    /* The main thread comes first, and numbers that have gone round last. */
-    uint32_t a = (uint32_t)(*(const int64_t *)left - *(int *)pid),
-             b = (uint32_t)(*(const int64_t *)right - *(int *)pid);
-    return (a > b) - (a < b);
+    return target_compare_tids(target, *(const int64_t *)left, *(const int64_t *)right);
 }
 
 /* Returns whether there were any that it had not met. Until all stand still, one may start another. */
@@ -156,7 +153,7 @@ static bool hold_new_threads(struct pause *pause, double deadline)
     size_t known = threads->count;
     AUTO(numbers) tids = proc_threads(pause->target->pid);
     if (tids.count)
-        qsort_r(tids.items, tids.count, sizeof *tids.items, compare_tids, &pause->target->pid);
+        qsort_r(tids.items, tids.count, sizeof *tids.items, compare_tids, pause->target);
     list_foreach (tid, tids)
         if (!held_of(pause, tid) && !pause->is_denied)
             take_hold(pause, (int)tid);

@@ -104,3 +104,9 @@ int target_open_file(const char *path)
     return stat(path, &info) == 0 && S_ISREG(info.st_mode) ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)
                                                            : -1;
 }
+
+int target_compare_tids(const struct target *target, int64_t left, int64_t right)
+{
+    uint32_t a = (uint32_t)(left - target->pid), b = (uint32_t)(right - target->pid);
+    return (a > b) - (a < b);
+}

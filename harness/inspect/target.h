@@ -61,6 +61,8 @@ void target_close(struct target *target);
 void target_forget_threads(struct target *target);
 
 /* For those who open one. */
+/* The order of threads. The main one comes first, and numbers that have gone round last. */
+int target_compare_tids(const struct target *target, int64_t left, int64_t right);
 void target_add_mapping(struct target *target, uint64_t start, uint64_t end, uint64_t offset,
                         const char *path);
 void target_take_auxv(struct target *target, const void *bytes, size_t size);
