@@ -1,5 +1,6 @@
 """Fixtures that run the built gilroy as a user would, in a folder of the test's own."""
 
+import glob
 import json
 import os
 import subprocess
@@ -57,6 +58,9 @@ class Gilroy:
         path = self.folder / name
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(textwrap.dedent(text))
+        # Python takes a file of the same size, written in the same second, for the one that it has compiled.
+        for compiled in path.parent.glob(f"__pycache__/{glob.escape(path.stem)}.*.pyc"):
+            compiled.unlink()
         return path
 
     def results_of(self, command, *arguments, **options):
