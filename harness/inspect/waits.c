@@ -7,7 +7,7 @@
 #include "inspect/python_waits.h"
 
 enum { FUTEX_ADDRESS, FUTEX_OPERATION, FUTEX_VALUE, FUTEX_LIMIT };
-enum { CONTENDED = 2, ONCE_STAGE = 3, ONCE_IS_RUNNING = 1, ONCE_CODE_SIZE = 512 };
+enum { CONTENDED = 2, ONCE_STAGE = 3, ONCE_IS_RUNNING = 1, ONCE_CODE_SIZE = 512, LEAST_THREAD_SIZE = 2048 };
 
 static unsigned operation_of(const uint64_t *arguments)
 {
@@ -55,11 +55,25 @@ static bool found(struct still_thread *thread, enum wait_kind wait, struct still
     return true;
 }
 
-/* The kernel clears a thread's number when it ends, and that is the word which a joiner sleeps on. */
+/* A joiner sleeps on the word in the other's structure that the kernel clears when it ends. That is its
+ * number or, from glibc 2.43, a word of its own. No other sleep in there lacks the private flag. */
 static bool read_join(const struct still *still, struct still_thread *thread)
 {
-    struct still_thread *joined = still_thread_of(still, thread->object - CPU_HANDLE_TO_TID);
+    struct still_thread *joined = NULL;
+    for (uint64_t at = CPU_HANDLE_TO_TID;
+         thread->activity == ACTIVITY_OUTSIDE && !joined && at < LEAST_THREAD_SIZE; at += sizeof(int))
+        joined = still_thread_of(still, thread->object - at);
     return joined && found(thread, WAIT_JOIN, joined);
+}
+
+/* By the mapping, since other files and memory may lie between the loader's code and its data. */
+static bool is_in_loader(const struct still *still, uint64_t address)
+{
+    const struct library *loader = libraries_find(still->libraries, still->target->loader);
+    list_foreach (mapping, still->target->mappings)
+        if (address >= mapping->start && address < mapping->end)
+            return loader && text_equals(mapping->path, loader->path);
+    return false;
 }
 
 static bool read_mutex(const struct still *still, struct still_thread *thread)
@@ -73,10 +87,9 @@ static bool read_mutex(const struct still *still, struct still_thread *thread)
         !(names_owner || (is->__lock == CONTENDED && !is->__list.__next)))
         return false;
     struct still_thread *owner = still_thread_numbered(still, is->__owner);
-    const struct library *home = libraries_find(still->libraries, thread->object);
     return (owner ||
             native_stack_calls(&thread->native, native_stack_caller(&thread->native), WORDS("mutex"))) &&
-           found(thread, home && home->kind == MODULE_LOADER ? WAIT_LOADER : WAIT_MUTEX, owner);
+           found(thread, is_in_loader(still, thread->object) ? WAIT_LOADER : WAIT_MUTEX, owner);
 }
 
 /* That of a FILE: a word, a count and a handle. */

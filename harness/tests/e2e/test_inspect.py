@@ -146,6 +146,19 @@ def test_other_deadlocks(bystander, text, title, note):
     assert finding["notes"] == ([note] if note else [])
 
 
+def test_wait_for_the_loaders_lock_is_named(bystander, compile_native):
+    plugin = compile_native("stuck.c", "-DSTAYS_IN_CONSTRUCTOR") / "stuck.so"
+    text = f"""
+        load = ctypes.CDLL(None).dlopen
+        start(load, b"{plugin}", os.RTLD_NOW), input(), load(None, os.RTLD_NOW)
+    """
+    process = bystander.start(text)
+    assert process.stdout.readline() == "\n"
+    print(file=process.stdin, flush=True)
+    run = until(lambda: bystander.inspect(process), lambda run: doing(run)[0].startswith("waits for"))
+    assert doing(run)[0].startswith("waits for the loader's lock")
+
+
 def test_child_that_inherited_a_locked_lock_is_told_that_it_is_a_fork(bystander):
     text = """
         start(free.take_one, ord('t'), 0).join()

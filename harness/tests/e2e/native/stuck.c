@@ -45,6 +45,14 @@ __attribute__((constructor)) static void set_up(void)
     }
 }
 
+#ifdef STAYS_IN_CONSTRUCTOR
+__attribute__((constructor)) static void stay(void)
+{
+    sink = (int)write(STDOUT_FILENO, "\n", 1);
+    pause();
+}
+#endif
+
 static size_t depth = 1;
 
 void set_depth(size_t bytes)
