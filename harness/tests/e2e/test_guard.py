@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+import sys
 
 import pytest
 
@@ -54,6 +55,11 @@ def test_crash_in_the_api_without_the_gil_is_a_violation(planted):
     assert finding["title"] == "asks_for_error calls PyThreadState_Get without the GIL"
 
 
+@pytest.mark.xfail(
+    sys.version_info >= (3, 12),
+    reason="on its way to abort, Python frees faulthandler's memory, which from 3.12 faults without the GIL",
+    strict=True,
+)
 def test_without_the_guard_that_crash_stays_a_crash(planted):
     assert planted("asks_for_error", guard=False).only("crash")["signal"] == "SIGABRT"
 

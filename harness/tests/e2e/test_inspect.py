@@ -4,6 +4,7 @@ import os
 import re
 import signal
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -122,7 +123,12 @@ def test_pymutex_that_is_taken_twice_is_a_deadlock(bystander, any_python):
             "2 threads wait for each other, in take and take",
             None,
         ),
-        ("held.take_gil_again()", "take_gil_again waits for the GIL that its thread already holds", None),
+        pytest.param(
+            "held.take_gil_again()",
+            "take_gil_again waits for the GIL that its thread already holds",
+            None,
+            marks=pytest.mark.skipif(sys.version_info >= (3, 13), reason="from 3.13 that is a fatal error"),
+        ),
         (
             "lock = threading.Lock(); lock.acquire(); lock.acquire()",
             "<module> waits for a lock with no owner, and no thread can ever run again",
@@ -295,7 +301,9 @@ def test_crossed_locks_with_a_time_limit_are_no_finding(bystander):
 def test_call_that_a_stop_would_break_goes_on_and_is_unwound(bystander):
     process = bystander.start("print(free.await_input(4), flush=True)")
     run = bystander.settled(process, "waits in epoll")
-    assert functions(threads(run)[0]["stack"])[1] == "await_input"
+    # From glibc 2.41, a call that can be cancelled has several frames.
+    callers = [frame for frame in threads(run)[0]["stack"] if not frame["module"].startswith("libc")]
+    assert functions(callers)[0] == "await_input"
     assert run.scenario["unchecked"] == []
     assert process.communicate("\n")[0] == "1\n"
 
