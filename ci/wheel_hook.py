@@ -5,6 +5,7 @@ The command is the executable itself, not a Python script, so it still works aft
 
 from __future__ import annotations
 
+import json
 import os
 import platform
 import re
@@ -34,14 +35,27 @@ def bundle_libraries(program: Path, folder: Path) -> None:
             copy_licence(Path(path), folder / f"{name}.copyright")
 
 
+def debian_terms(library: Path) -> list[Path]:
+    if not shutil.which("dpkg-query"):
+        return []
+    search = ["dpkg-query", "--search", f"*/{library.parent.name}/{library.resolve().name}"]
+    package = subprocess.run(search, capture_output=True, text=True).stdout.partition(":")[0]
+    return [Path("/usr/share/doc", package, "copyright")]
+
+
+def conda_terms(library: Path) -> list[Path]:
+    for record in library.resolve().parents[1].glob("conda-meta/*.json"):
+        package = json.loads(record.read_text())
+        if f"lib/{library.resolve().name}" in package["files"]:
+            return sorted(Path(package["link"]["source"], "info/licenses").rglob("*"))
+    return []
+
+
 def copy_licence(library: Path, to: Path) -> None:
-    """Only Debian's packages say where their terms are."""
-    if shutil.which("dpkg-query"):
-        search = ["dpkg-query", "--search", f"*/{library.parent.name}/{library.resolve().name}"]
-        package = subprocess.run(search, capture_output=True, text=True).stdout.partition(":")[0]
-        terms = Path("/usr/share/doc", package, "copyright")
-        if terms.is_file():
-            shutil.copy(terms, to)
+    """Only Debian's and conda's packages say where their terms are."""
+    terms = [path for path in conda_terms(library) or debian_terms(library) if path.is_file()]
+    if terms:
+        to.write_bytes(b"\n".join(path.read_bytes() for path in terms))
 
 
 def platform_tag(binaries: list[Path]) -> str:
