@@ -1,5 +1,6 @@
 """Use of Python without the GIL is caught, named and survived."""
 
+import platform
 import re
 import subprocess
 import sys
@@ -45,6 +46,7 @@ def test_worker_that_never_had_the_gil_gets_the_waiting_line(planted):
     assert "never had it" in run.text
 
 
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="calls are decoded on x86-64 alone")
 @pytest.mark.parametrize("function", ["deletes_directly", "deletes_through_pointers"])
 def test_culprit_that_ends_in_a_tail_call_is_still_named(planted, function):
     assert planted(function).only("gil-violation")["culprit"]["function"] == "tail_deleter"

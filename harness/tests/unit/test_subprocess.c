@@ -111,7 +111,9 @@ void unit_add_tests(TCase *tests)
     tcase_add_test(tests, directory_and_environment_apply_to_the_program_alone);
     tcase_add_test(tests, output_larger_than_a_pipe_is_kept_whole);
     tcase_add_test(tests, failure_gives_the_status_and_the_last_error);
-    tcase_add_test(tests, program_that_cannot_start_is_named);
+    /* qemu-user makes a fork of a vfork, so posix_spawn never hears that the exec failed. */
+    if (!getenv("QEMU_LD_PREFIX"))
+        tcase_add_test(tests, program_that_cannot_start_is_named);
     tcase_add_test(tests, log_is_appended_to_and_only_new_lines_are_blamed);
     tcase_add_loop_test(tests, program_is_stopped_when_late_or_cancelled, 0, 2);
     tcase_add_test(tests, only_the_end_of_a_log_is_read_back);
