@@ -7,6 +7,7 @@ set -uo pipefail
 
 # Each leg is a campaign with a history of its own, since the same scenario may fare differently in each.
 # One whose scenarios are a test- target of make has no shards or history, and the first shard runs it.
+# In place of an interpreter, such a leg may name a system of ci/system.sh that it can't do without.
 #     leg           interpreter          scenarios       sanitizers in the supervisor
 legs='default       default              scenarios
       real          -                    scenarios/real
@@ -19,6 +20,8 @@ legs='default       default              scenarios
       python-3.15   .envs/python-3.15    scenarios
       debug         python3-dbg          scenarios
       silence       default              test-silence
+      glibc         system:glibc-2.28    test-glibc
+      arm64         system:arm64         test-arm64-all
       sanitizers    default              scenarios       address,undefined'
 
 night=${2:?usage: ci/nightly.sh run|report NIGHT}
@@ -63,7 +66,9 @@ fail() {
 
 run_test_leg() {
     [ "${SHARD%/*}" = 1 ] || return
-    if make BUILD="$BUILD" SEED="$SEED" "$target"; then
+    if [[ $python == system:* ]] && { ci/system.sh "${python#*:}"; [ $? = 3 ]; }; then
+        note "Not run: make $target, since this machine can't hold ${python#*:}."
+    elif make BUILD="$BUILD" SEED="$SEED" "$target"; then
         note "Passed: make $target SEED=$SEED"
     else
         fail "make $target SEED=$SEED"

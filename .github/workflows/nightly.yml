@@ -29,6 +29,8 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - uses: mamba-org/setup-micromamba@v2
+      # For the systems of ci/system.sh.
+      - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: make nightly-run
         env:
           DURATION: ${{ inputs.duration || '1h' }}
