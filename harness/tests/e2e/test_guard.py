@@ -4,6 +4,7 @@ import platform
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -52,6 +53,10 @@ def test_culprit_that_ends_in_a_tail_call_is_still_named(planted, function):
     assert planted(function).only("gil-violation")["culprit"]["function"] == "tail_deleter"
 
 
+@pytest.mark.xfail(
+    sys.version_info >= (3, 12) and b".symtab" not in Path(sys.executable).read_bytes(),
+    reason="without symbols, a free of faulthandler's on the way to abort is taken for the violation",
+)
 def test_crash_in_the_api_without_the_gil_is_a_violation(planted):
     finding = planted("asks_for_error").only("gil-violation")
     assert finding["title"] == "asks_for_error calls PyThreadState_Get without the GIL"
