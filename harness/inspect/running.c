@@ -39,12 +39,26 @@ static bool read_running(struct target *target, uint64_t address, void *bytes, s
     return true;
 }
 
+struct reading {
+    struct running *running;
+    void (*reader)(void *);
+    void *context;
+};
+
+/* Only now, since a thread may set a handler and begin to wait for its signal at any time before. */
+static void read_still(void *argument)
+{
+    const struct reading *reading = argument;
+    reading->running->target.caught_signals = proc_caught_signals(reading->running->tid);
+    reading->reader(reading->context);
+}
+
 static bool hold_running(struct target *target, void (*reader)(void *), void *context,
                          struct refusal *refusal)
 {
     struct running *running = (struct running *)target;
     memset(running->starts, 0, sizeof running->starts);
-    return pause_and_read(target, reader, context, refusal);
+    return pause_and_read(target, read_still, &(struct reading){running, reader, context}, refusal);
 }
 
 /* The first is for a process in a container, and the others for a file that has been replaced. */
@@ -125,8 +139,7 @@ struct target *running_open(int pid, struct refusal *refusal)
         return NULL;
     }
     struct running *running = g_new0(struct running, 1);
-    running->target =
-        (struct target){&kind, is.pid, read_command(tid), .caught_signals = proc_caught_signals(tid)};
+    running->target = (struct target){&kind, is.pid, .command = read_command(tid)};
     running->tid = tid;
     target_take_flags(&running->target, proc_flags(is.pid, is.pid));
     if (take_memory(running, refusal))
