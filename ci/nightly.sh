@@ -114,8 +114,9 @@ run_tests() {
     if [[ " ${chosen[*]} " == *" sanitizers "* ]]; then
         make BUILD="$BUILD" test-runtime-sanitizers || fail "make test-runtime-sanitizers"
     fi
-    if nvidia-smi --list-gpus >/dev/null 2>&1; then
+    if "$BUILD/gilroy" doctor | grep '^yes  GPU'; then
         make BUILD="$BUILD" test-gpu || fail "make test-gpu"
+        make BUILD="$BUILD" OUT="$night" gpu-check || fail "make gpu-check"
     else
         note "Not run: the GPU scenarios and tests need a GPU."
     fi

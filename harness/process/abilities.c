@@ -94,7 +94,7 @@ static bool try_watchpoints(G_GNUC_UNUSED const struct interpreter *python, GStr
     AUTO_CLOSE int watchpoint = (int)syscall(SYS_perf_event_open, &attributes, 0, -1, -1, 0);
     int problem = errno;
     if (watchpoint >= 0 && strverscmp(system.release, "5.13") >= 0)
-        return WORKS("The processor's own name the other access of a race.");
+        return WORKS("The processor has them, to catch the other access of a race.");
     g_string_append_printf(words, "None (%s), so pages are protected instead, which is slower.\n",
                            watchpoint >= 0 ? "the kernel is too old" : strerror(problem));
     if (watchpoint >= 0)
