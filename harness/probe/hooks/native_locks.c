@@ -96,8 +96,8 @@ static void (*real_release)(void *), (*real_free)(void *);
 
 static int hook_acquire(void *lock, int waits)
 {
-    if (locks_following && waits)
-        locks_want(WAIT_SEMAPHORE, lock, CALLER);
+    if (locks_following)
+        (waits ? locks_want : locks_try)(WAIT_SEMAPHORE, lock, CALLER);
     int taken = real_acquire(lock, waits);
     if (locks_following && taken)
         locks_take(WAIT_SEMAPHORE, lock, CALLER);
@@ -107,8 +107,8 @@ static int hook_acquire(void *lock, int waits)
 static int hook_acquire_timed(void *lock, long long microseconds, int interruptible)
 {
     enum { ACQUIRED = 1 };
-    if (locks_following && microseconds < 0)
-        locks_want(WAIT_SEMAPHORE, lock, CALLER);
+    if (locks_following && microseconds <= 0)
+        (microseconds ? locks_want : locks_try)(WAIT_SEMAPHORE, lock, CALLER);
     int status = real_acquire_timed(lock, microseconds, interruptible);
     if (locks_following && status == ACQUIRED)
         locks_take(WAIT_SEMAPHORE, lock, CALLER);

@@ -89,6 +89,8 @@ INTERPOSER int pthread_mutex_lock(pthread_mutex_t *mutex)
 /* These two can't wait for ever, but what they take is held like any other. */
 INTERPOSER int pthread_mutex_trylock(pthread_mutex_t *mutex)
 {
+    if (locks_following)
+        locks_try(WAIT_MUTEX, mutex, CALLER);
     return note_result(libc()->pthread_mutex_trylock(mutex), WAIT_MUTEX, mutex, CALLER);
 }
 

@@ -108,18 +108,18 @@ const struct lock_cycle *cycles_find(uint64_t seed, size_t *count)
             extend(&(struct lock_cycle){1, .edges = {edge}}, length);
     }
     for (size_t i = 0; (edge = edges_get(i)); i++)
-        if (edge->want.site.hash && edge->recurs)
+        if (edge->want.site.hash && edge->recurs && !edge->want.is_try)
             keep((struct lock_cycle){1, .edges = {edge}});
     qsort(search.found, search.count, sizeof *search.found, compare_ranks);
     *count = search.count;
     return search.found;
 }
 
-bool cycle_is_of_lasting_locks(const struct lock_cycle *cycle)
+bool cycle_is_worth_reporting(const struct lock_cycle *cycle)
 {
     for (size_t i = 0; i < cycle->length; i++) {
         struct lock lock = cycle->edges[i]->want.wanted;
-        if (lock.sort == WAIT_ONCE || lock.sort == WAIT_GUARD ||
+        if (cycle->edges[i]->want.is_try || lock.sort == WAIT_ONCE || lock.sort == WAIT_GUARD ||
             (lock.address && !modules_find_loaded((uintptr_t)lock.address)))
             return false;
     }

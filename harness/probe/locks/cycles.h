@@ -16,8 +16,9 @@ struct lock_cycle {
 /* The likeliest first, and equals in the seed's order. The list lasts until the next call. */
 const struct lock_cycle *cycles_find(uint64_t seed, size_t *count);
 
-/* Whether the cycle's locks outlast every step, so that its edges are surely about the same ones. */
-bool cycle_is_of_lasting_locks(const struct lock_cycle *cycle);
+/* Whether each edge is a wait, and its locks outlast every step, so that all are surely about the same ones.
+ */
+bool cycle_is_worth_reporting(const struct lock_cycle *cycle);
 /* Writes a RECORD_EDGE for each edge. */
 void cycle_record(const struct lock_cycle *cycle);
 

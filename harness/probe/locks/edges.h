@@ -15,6 +15,7 @@ struct want {
     size_t held_count;
     struct site site;
     uintptr_t caller;
+    bool is_try;   /* so it is worth forcing, and proves nothing otherwise */
     uint64_t rest; /* how many locks the thread had taken in its pass when it last held none */
 };
 

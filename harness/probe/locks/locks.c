@@ -14,6 +14,8 @@ enum following locks_following;
 
 /* See struct want. */
 static _Thread_local uint64_t rest;
+/* The lock that this thread's last act was to try. */
+static _Thread_local const void *tried;
 
 void locks_follow(enum following following)
 {
@@ -92,7 +94,7 @@ static void pass_point(const struct holdings *holdings, bool in_python)
 }
 
 /* With `in_python`, the thread has the GIL and might let go of it here. */
-static void want_lock(struct lock lock, uintptr_t caller, bool in_python)
+static void want_lock(struct lock lock, uintptr_t caller, bool in_python, bool is_try)
 {
     const struct holdings *holdings = holdings_own();
     if (!holdings || holdings_have(holdings, lock.address))
@@ -100,7 +102,7 @@ static void want_lock(struct lock lock, uintptr_t caller, bool in_python)
     bool can_stop = in_python || !self.holds_gil;
     if (can_stop)
         pass_point(holdings, in_python);
-    struct want want = {lock, .caller = caller, .rest = rest};
+    struct want want = {lock, .caller = caller, .is_try = is_try, .rest = rest};
     for (size_t i = 0; i < holdings->count; i++)
         want.held[want.held_count++] = (struct lock){holdings->items[i].lock, holdings->items[i].sort};
     if (can_stop)
@@ -119,16 +121,32 @@ static bool enter(void)
         return false;
     self.busy++;
     slots_own()->was_stopped = false;
+    tried = NULL;
     return true;
 }
 
 void locks_want(enum wait_kind sort, const void *lock, uintptr_t caller)
 {
-    if (locks_following != FOLLOW_ORDER || !enter())
+    if (locks_following != FOLLOW_ORDER || (lock && lock == tried) || !enter())
         return;
     int saved = errno;
     bool in_python = is_pythons(sort) && (sort != WAIT_PYMUTEX || py.current_state());
-    want_lock((struct lock){lock, sort}, caller, in_python);
+    want_lock((struct lock){lock, sort}, caller, in_python, false);
+    errno = saved;
+    self.busy--;
+}
+
+/* With the GIL, to try first is how a thread rightly avoids waiting with it. */
+void locks_try(enum wait_kind sort, const void *lock, uintptr_t caller)
+{
+    if (locks_following != FOLLOW_ORDER || self.holds_gil || !enter())
+        return;
+    int saved = errno;
+    const struct holdings *holdings = holdings_own();
+    if (holdings && holdings->count) {
+        want_lock((struct lock){lock, sort}, caller, false, true);
+        tried = lock;
+    }
     errno = saved;
     self.busy--;
 }
@@ -161,7 +179,7 @@ static int on_profile_event(UNUSED object *data, void *frame, int event, UNUSED 
         return 0;
     const struct holdings *holdings = holdings_own();
     if (event == PYTHON_EVENT_CALL)
-        want_lock((struct lock){NULL, WAIT_GIL}, (uintptr_t)py.PyFrame_GetLineNumber(frame) + 1, true);
+        want_lock((struct lock){NULL, WAIT_GIL}, (uintptr_t)py.PyFrame_GetLineNumber(frame) + 1, true, false);
     else if (holdings)
         pass_point(holdings, true);
     self.busy--;

@@ -21,6 +21,8 @@ void locks_watch_calls(void);
  * a try-lock, and may stop the thread. The GIL's `lock` is NULL. It has no `caller`, nor has a Python lock.
  */
 void locks_want(enum wait_kind sort, const void *lock, uintptr_t caller);
+/* Before a try-lock. Code often tries first, and waits only if that fails, which no calm pass would show. */
+void locks_try(enum wait_kind sort, const void *lock, uintptr_t caller);
 void locks_take(enum wait_kind sort, const void *lock, uintptr_t caller);
 void locks_release(const void *lock);
 

@@ -300,7 +300,7 @@ static bool try_briefly(const struct lock_cycle *cycle)
         return false;
     }
     /* One that is fairly tried, and does not close, has some outer lock that no hook sees. */
-    if (cycle->length > 1 && (!has_lanes || !all_recur(cycle)) && cycle_is_of_lasting_locks(cycle))
+    if (cycle->length > 1 && (!has_lanes || !all_recur(cycle)) && cycle_is_worth_reporting(cycle))
         cycle_record(cycle);
     if (!has_lanes || !cycle->edges[0]->recurs)
         return false;

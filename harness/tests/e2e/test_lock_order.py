@@ -68,6 +68,8 @@ def test_stored_scenario_fails_with_another_seed(ordered, gilroy):
         ("r0 m0", "m0 w0"),
         ("p0 p1", "p1 p0"),
         ("t0 m1", "m1 m0"),
+        ("M0 M1", "M1 M0"),
+        ("P0 P1", "P1 P0"),
         ("m0 m1", "m1 m2", "m2 m0"),
         ("m0 m1", "m1 m2", "m2 m3", "m3 m0"),
         ("r5 m0 m1", "r5 m1 m0"),

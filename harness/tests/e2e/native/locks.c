@@ -22,18 +22,22 @@ static struct {
     int is_taken;
 } homemade[FIRST_SORTED];
 
-/* m: mutex, t: one that is only tried, r and w: a read-write lock, p: PyThread, y: PyMutex, h: homemade. */
+/* m: mutex, t: one that is only tried, r and w: a read-write lock, p: PyThread, y: PyMutex, h: homemade.
+ * M and P are tried first, and waited for only if that fails. */
 APART static int take(char sort, long number)
 {
     if (sort == 't')
         return pthread_mutex_trylock(&mutexes[number]) == 0;
-    if (sort == 'm')
+    if ((sort == 'M' && pthread_mutex_trylock(&mutexes[number]) == 0) ||
+        (sort == 'P' && PyThread_acquire_lock(thread_locks[number], NOWAIT_LOCK)))
+        return 1;
+    if (sort == 'm' || sort == 'M')
         pthread_mutex_lock(&mutexes[number]);
     else if (sort == 'r')
         pthread_rwlock_rdlock(&rwlocks[number]);
     else if (sort == 'w')
         pthread_rwlock_wrlock(&rwlocks[number]);
-    else if (sort == 'p')
+    else if (sort == 'p' || sort == 'P')
         PyThread_acquire_lock(thread_locks[number], WAIT_LOCK);
 #if PY_VERSION_HEX >= 0x030d0000
     else if (sort == 'y')
@@ -51,11 +55,11 @@ APART static int take(char sort, long number)
 
 static void release(char sort, long number)
 {
-    if (sort == 'm' || sort == 't')
+    if (sort == 'm' || sort == 'M' || sort == 't')
         pthread_mutex_unlock(&mutexes[number]);
     else if (sort == 'r' || sort == 'w')
         pthread_rwlock_unlock(&rwlocks[number]);
-    else if (sort == 'p')
+    else if (sort == 'p' || sort == 'P')
         PyThread_release_lock(thread_locks[number]);
 #if PY_VERSION_HEX >= 0x030d0000
     else if (sort == 'y')
