@@ -7,7 +7,7 @@ GLIB_FLAGS = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags glib-2.0)) \
 	-DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_56 -DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_56
 # util/object.c reaches every typed list as a list of void pointers.
 HARNESS_FLAGS = $(PROBE_FLAGS) $(GLIB_FLAGS) -fno-strict-aliasing
-HARNESS_LIBS = $(shell pkg-config --libs $(HARNESS_PACKAGES)) -liberty -lm -pthread
+HARNESS_LIBS = $(shell pkg-config --libs $(HARNESS_PACKAGES)) -liberty -ldl -lm -pthread
 HARNESS_SOURCES := $(filter-out harness/cli/main.c harness/probe/% harness/bench/%,$(wildcard harness/*/*.c))
 HARNESS_OBJECTS := $(HARNESS_SOURCES:%.c=$(BUILD)/%.o)
 PROBE_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard harness/probe/*/*.c))
