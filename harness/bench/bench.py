@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Callable
 
 import culprits
+import first
 import inspection
 import latency
 import overhead
@@ -32,6 +33,8 @@ ROWS: dict[str, tuple[Callable[[Bench], None], str]] = {
     "growth": (throughput.growth, "The supervisor at 10,000 and 100,000 trials"),
     "leak": (culprits.leak, "From a workload to its leak's culprit"),
     "unwritten": (culprits.unwritten, "From a workload to the block that it reads unwritten"),
+    "first": (first.against_pytest, "Until --fail-fast exits, beside pytest-run-parallel"),
+    "race": (first.against_helgrind, "Until a race is named, beside Helgrind"),
     "real": (real.cases, "Real cases, as bare workloads under the built-in plan"),
 }
 

@@ -40,15 +40,20 @@ class Loop:
         self.cases = self.workload.get("PARAMS", [{}])
         self.state: dict[object, object] = {}
         self.first_values: dict[tuple[str, str], bytes] = {}
+        self.has_failed = False
         if "setup" in self.workload:
             self.workload["setup"](Context(self, 0))
 
     def run(self, thread: int, steps: float, seconds: float) -> None:
-        """The clock starts once every case has run."""
+        """The clock starts once every case has run. One thread's failure stops the others."""
         ctx, deadline = Context(self, thread), float("inf")
-        while ctx.iteration < steps and time.monotonic() < deadline:
+        while ctx.iteration < steps and time.monotonic() < deadline and not self.has_failed:
             ctx.params = self.cases[ctx.iteration % len(self.cases)]
-            self.workload["step"](ctx)
+            try:
+                self.workload["step"](ctx)
+            except BaseException:
+                self.has_failed = True
+                raise
             ctx.iteration += 1
             if ctx.iteration == len(self.cases):
                 deadline = time.monotonic() + seconds

@@ -69,9 +69,11 @@ class Bench:
 
     def choose(self, parts: Iterable[str]) -> list[str]:
         known = list(parts)
-        if self.part and self.part not in known:
-            raise Failed(f"there is no part {self.part}; choose among {', '.join(known)}")
-        return [self.part] if self.part else known
+        chosen = self.part.split(",") if self.part else known
+        for part in chosen:
+            if part not in known:
+                raise Failed(f"there is no part {part}; choose among {', '.join(known)}")
+        return chosen
 
     def for_each(self, parts: Iterable[str], measure: Callable[[str], None]) -> None:
         for part in self.choose(parts):
@@ -132,10 +134,10 @@ class Bench:
         self.output(command, statuses=statuses)
         return Times(time.monotonic() - wall, children_cpu() - cpu)
 
-    def gilroy(self, python: Path, *arguments: object) -> list[object]:
+    def gilroy(self, python: Path, *arguments: object, seed: int = 1) -> list[object]:
         """The command for a run, whose results replace the last one's."""
         shutil.rmtree(self.folder / "out", ignore_errors=True)
-        return [self.build / "gilroy", "run", "--python", python, "--seed", 1, "--out", "out", *arguments]
+        return [self.build / "gilroy", "run", "--python", python, "--seed", seed, "--out", "out", *arguments]
 
     def scenario(self, workload: str, **keys: object) -> Path:
         path = self.folder / "bench.yaml"
@@ -171,7 +173,7 @@ class Bench:
         ratios = [a / b for a, b in zip(above, below)]
         middle, verdict = statistics.median(ratios), ""
         if least:
-            verdict = self.judge(middle >= least, f"at least {least:g}")
+            verdict = self.judge(middle >= least, f"at least {least:.3g}")
         if most:
             verdict = self.judge(middle <= most, f"at most {most:g}")
         self.show(label, spread(ratios, lambda ratio: f"{ratio:.{2 if ratio < 10 else 0}f}"), verdict)

@@ -2,6 +2,7 @@
 
 #include "detect/detectors.h"
 #include "process/scratch.h"
+#include "util/clock.h"
 #include "util/interrupt.h"
 
 static bool lacks_sanitizer(const struct trial_evidence *evidence)
@@ -28,12 +29,25 @@ static char *why_broken(const struct trial *trial, const struct trial_evidence *
     return g_strconcat(why, quotes ? " It said:\n" : NULL, evidence->output, NULL);
 }
 
+static void log_trial(const struct trial *trial, const struct trial_evidence *evidence, double seconds)
+{
+    g_log("gilroy", G_LOG_LEVEL_DEBUG,
+          "%7.1f ms, %6.1f in %4" PRIu64 " steps: trial %" PRId64 ", %s, threads %d, %s%s%s%s%s%s%s %s",
+          seconds * 1e3, evidence_seconds_in_steps(evidence) * 1e3, evidence_root(evidence)->header.steps,
+          trial->number, evidence->forked ? "forked" : "fresh", trial->mix.inference_threads,
+          schedule_names[trial->mix.schedule], trial->survey ? ", survey" : "",
+          trial->mix.memory_checks ? ", checked" : "", trial->audit.task ? ", audit" : "",
+          trial->fill.on ? ", filled" : "", trial_has_faults(trial) ? ", faults" : "",
+          trial_shuts_down(trial) ? ", shut down" : "", trial->way ? ways[trial->way].name : "");
+}
+
 struct observation observe_process(struct job *job, const struct trial *trial, const char *const *arguments)
 {
     struct subject *subject = job->subject;
     struct observation seen = {0};
     struct trial_evidence *evidence = &seen.evidence;
     struct error err;
+    double began = clock_seconds();
     bool ran = runner_run(&job->runner, trial, arguments, evidence, &err);
     if (ran && !subject->settings.sanitizer && lacks_sanitizer(evidence) &&
         settings_add_sanitizer(&subject->settings)) {
@@ -65,6 +79,7 @@ struct observation observe_process(struct job *job, const struct trial *trial, c
                                            .is_control = trial->is_control,
                                            .lenient = trial->lenient,
                                            .small_is_minor = !trial->mix.oom.has_min_size};
+    log_trial(trial, evidence, clock_seconds() - began);
     knowledge_learn(&subject->knowledge, trial, evidence);
     seen.forked = evidence->forked;
     seen.reached_shutdown = header->stage == STAGE_SHUTDOWN;
