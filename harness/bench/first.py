@@ -103,7 +103,9 @@ def against_helgrind(bench: Bench) -> None:
         reports = log.read_text(errors="replace")
         named = "one has" if any(f": {function}" in reports for function in functions) else "none has"
         bench.show(f"{name}: gilroy", spread(ours))
-        bench.show("  Helgrind", spread(theirs), f"of {reports.count('data race')} reports, {named} its function")
+        bench.show(
+            "  Helgrind", spread(theirs), f"of {reports.count('data race')} reports, {named} its function"
+        )
         bench.show_ratio("  times as fast", theirs, ours, least=20)
 
     bench.for_each(RACES, measure)

@@ -78,8 +78,21 @@ static void keep_finding(void *context, struct finding *finding, const struct in
     if (options->run_folder &&
         !store_finding(options->run_folder, options->copy_data, finding, inquiry, &campaign->subject, &err))
         give_up(campaign, VERDICT_BROKEN, err.message, false);
-    if (verdict_mark_finding(finding, &campaign->result->expect, options->known))
-        campaign->stopping |= options->fail_fast;
+    if (!verdict_mark_finding(finding, &campaign->result->expect, options->known))
+        return;
+    campaign->stopping |= options->fail_fast;
+    int64_t trials = campaign->plan.trials;
+    bool ends_soon = trials && trials <= campaign->plan.traits->default_trials && !campaign->rounds;
+    if (options->on_failing && !finding->hits && !campaign->stopping && !ends_soon)
+        options->on_failing(options->context, campaign->result, finding);
+}
+
+static void show_sighting(void *context, const struct finding *finding)
+{
+    const struct campaign *campaign = context;
+    if (campaign->options->on_sighting)
+        campaign->options->on_sighting(campaign->options->context, campaign->result,
+                                       finding && !finding->minor ? finding : NULL);
 }
 
 static void run_trial(struct campaign *campaign, struct job *job, const struct planned *planned)
@@ -250,6 +263,7 @@ static void run_trials(struct campaign *campaign)
                                      .count_only = options->count_only,
                                      .hurried = options->fail_fast,
                                      .lock = &subject->lock,
+                                     .on_sighting = show_sighting,
                                      .on_news = keep_finding,
                                      .context = campaign};
     if (subject->scenario->each_test)
@@ -331,8 +345,8 @@ struct result *campaign_run(const struct scenario *scenario, const struct campai
     if (!result->reason)
         result->verdict = VERDICT_BROKEN;
     struct campaign campaign = {options, result, .began = clock_seconds() - result->seconds};
-    struct subject_options chosen = {options->python, options->checkout, options->seed, options->jobs,
-                                     options->fail_fast};
+    struct subject_options chosen = {options->python, options->checkout,  options->seed,
+                                     options->jobs,   options->fail_fast, options->opened};
     struct error err;
     enum verdict opened = subject_open(&campaign.subject, subject_kind_of(scenario), scenario, chosen, &err);
     if (opened == VERDICT_PASS)

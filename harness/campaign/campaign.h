@@ -3,13 +3,15 @@
 #ifndef GILROY_CAMPAIGN_CAMPAIGN_H
 #define GILROY_CAMPAIGN_CAMPAIGN_H
 
+#include "process/interpreter.h"
 #include "results/known.h"
 #include "results/result.h"
 #include "scenario/scenario.h"
 
 /* Zeroed means the defaults. Everything is borrowed. */
 struct campaign_options {
-    const char *python; /* overrides the scenario's */
+    const char *python;               /* overrides the scenario's */
+    const struct interpreter *opened; /* that one, where it has been asked about itself; else NULL */
     uint64_t seed;
     int64_t trials;  /* overrides the scenario's */
     double duration; /* in seconds, after start-up */
@@ -29,6 +31,10 @@ struct campaign_options {
     const struct known *known;
     /* Called with the result so far, about ten times a second. `changed` marks a new finding. */
     void (*on_progress)(void *context, const struct result *result, bool changed);
+    /* With what a trial has shown, before reruns have said whether it is a finding; then with NULL. */
+    void (*on_sighting)(void *context, const struct result *result, const struct finding *finding);
+    /* With a finding that fails the run, once it is stored, where the run is to go on for a while. */
+    void (*on_failing)(void *context, const struct result *result, const struct finding *finding);
     void *context;
 };
 

@@ -4,12 +4,13 @@
 
 #include "subject/subject.h"
 
-/* Both functions are called with the subject's lock held. The last two members start zeroed. */
+/* Both functions are called with the subject's lock held. The last three members start zeroed. */
 struct jobs {
     struct subject *subject;
     bool (*run_next)(void *context, struct job *job); /* false when no trial is left */
     void (*show_progress)(void *context, bool changed);
     void *context;
+    const struct job *first; /* while it runs the first trial */
     bool over;
     GCond ended;
 };

@@ -23,11 +23,13 @@ struct run {
     size_t at;       /* the scenario that is running */
     struct run *old; /* under --against, the run of the old environment; else NULL */
     bool is_old;
+    char *sighted; /* the title of what reruns are looking into, or NULL */
 };
 
 static void run_free(struct run *run)
 {
     run_folder_close(run->folder);
+    g_free(run->sighted);
 }
 
 /* Paths are left out, since each machine of a campaign may have its own. */
@@ -121,10 +123,25 @@ static void on_progress(void *context, const struct result *result, bool changed
     shown.name = name;
     /* A program has the terminal to itself. */
     if (!subject_kind_of(run->scenarios->items[run->at])->traits->has_side_effects)
-        terminal_progress(printer_for(stdout), &shown);
+        terminal_progress(printer_for(stdout), &shown, run->sighted);
     /* A failure to write shows again, and is reported, when the scenario ends. */
     if (changed || clock_seconds() - run->saved_at >= CHECKPOINT_INTERVAL)
         save_result(run, result, IGNORED);
+}
+
+static void on_sighting(void *context, const struct result *result, const struct finding *finding)
+{
+    struct run *run = context;
+    text_set(&run->sighted, finding ? finding->title : NULL);
+    on_progress(run, result, false);
+}
+
+/* Under --against, it may yet turn out to be in both environments. */
+static void on_failing(void *context, const struct result *result, const struct finding *finding)
+{
+    const struct run *run = context;
+    if (!run->old && !run->is_old)
+        terminal_news(printer_for(stdout), finding, result, run->folder->path);
 }
 
 /* Borrowed, or NULL. */
@@ -195,9 +212,12 @@ bool run_scenarios(const struct scenarios *scenarios, const struct run_request *
 {
     AUTO(run) run = {scenarios, request->campaign, .saved_at = clock_seconds()};
     run.options.on_progress = on_progress;
+    run.options.on_sighting = on_sighting;
+    run.options.on_failing = on_failing;
     AUTO(run) old = run;
     old.is_old = true;
     old.options.python = request->against;
+    old.options.opened = NULL;
     old.options.fail_fast = old.options.strict = old.options.echo = false;
     run.old = request->against ? &old : NULL;
     interrupt_catch();

@@ -208,10 +208,9 @@ static bool apply_overrides(const struct arguments *given, const struct scenario
                                  given->single_threaded ? " that one thread can take" : "");
 }
 
-static bool check_python(const char *python, struct error *err)
+static bool open_python(struct interpreter *interpreter, const char *python, struct error *err)
 {
-    AUTO(interpreter) interpreter = {0};
-    return !python || interpreter_open(&interpreter, python, err) == INTERPRETER_USABLE;
+    return !python || interpreter_open(interpreter, python, err) == INTERPRETER_USABLE;
 }
 
 static bool run(struct call *call, struct error *err)
@@ -226,12 +225,14 @@ static bool run(struct call *call, struct error *err)
     struct campaign_options *campaign = &given.request.campaign;
     AUTO_OBJECT struct known *known = NULL;
     AUTO(scenarios) scenarios = {0};
+    AUTO(interpreter) python = {0}, old_python = {0};
     bool ok = check_arguments(&given, call, err) &&
               (!given.known || (known = known_load(given.known, err))) &&
               (call->after_dashes.count ? load_program(&call->after_dashes, &given, &scenarios, err)
                                         : targets_load(&call->words, &scenarios, err)) &&
-              apply_overrides(&given, &scenarios, err) && check_python(campaign->python, err) &&
-              check_python(given.request.against, err);
+              apply_overrides(&given, &scenarios, err) && open_python(&python, campaign->python, err) &&
+              open_python(&old_python, given.request.against, err);
+    campaign->opened = campaign->python ? &python : NULL;
     given.request.seed_given = given.seed >= 0;
     campaign->seed = command_seed(given.seed);
     campaign->jobs = (int)given.jobs;

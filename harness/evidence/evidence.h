@@ -100,8 +100,9 @@ struct trial_evidence {
     bool forked;              /* or warm: its process was not started for it alone */
     bool left_python_running; /* a command did, which was then killed */
     struct lineage lineage;
-    int kept_flags;      /* where its process lives on */
-    double load_seconds; /* that it waited for a setup which later trials will share */
+    int kept_flags;       /* where its process lives on */
+    double load_seconds;  /* that it waited for a setup which later trials will share */
+    double early_seconds; /* of its import, which were over before it began */
     double ended_at, seconds;
     double longest_gap; /* between the ends of two steps */
 };

@@ -104,6 +104,16 @@ struct holds holds_arrange(const struct writes *writes, const struct hold_wish *
     return sorted;
 }
 
+bool hold_is_likely(const struct hold *hold)
+{
+    return hold->rank < LATE;
+}
+
+bool holds_are_same(const struct hold *left, const struct hold *right)
+{
+    return left->write == right->write && left->before == right->before && left->crossed == right->crossed;
+}
+
 void holds_free(struct holds *holds)
 {
     list_foreach (hold, *holds)

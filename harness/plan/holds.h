@@ -20,4 +20,7 @@ LIST_TYPE(holds, struct hold *);
 struct holds holds_arrange(const struct writes *writes, const struct hold_wish *wish);
 void holds_free(struct holds *holds);
 
+bool hold_is_likely(const struct hold *hold);
+bool holds_are_same(const struct hold *left, const struct hold *right);
+
 #endif

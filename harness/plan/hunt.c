@@ -6,7 +6,8 @@
 #define SHORTEST_HOLD 0.25
 #define SHORTEST_SLEEP 0.1
 #define HOLD_SLOWNESS 5.0
-enum { SURVEYS = 2 };
+/* The likeliest holds in later calls, which come before the first call has been surveyed. */
+enum { SURVEYS = 2, FIRST_HOLDS = 16 };
 
 void hunt_open(struct hunt *hunt, const struct trial *base, GMutex *lock)
 {
@@ -82,7 +83,26 @@ static void take_survey(const struct rerunner *rerunner, bool warm)
             "A step failed while its writes were being followed, so later ones were not tried for races.");
 }
 
-void hunt_survey(const struct rerunner *rerunner)
+/* Those that the plan has had stay in front. */
+static void arrange_anew(struct hunt *hunt)
+{
+    struct holds all = holds_arrange(&hunt->writes, &hunt->base.mix.hold);
+    while (hunt->holds.count > hunt->next)
+        g_free(hunt->holds.items[--hunt->holds.count]);
+    list_foreach (hold, all) {
+        bool is_had = false;
+        for (size_t i = 0; i < hunt->next && !is_had; i++)
+            is_had = holds_are_same(hunt->holds.items[i], hold);
+        if (is_had)
+            g_free(hold);
+        else
+            list_add(&hunt->holds, hold);
+    }
+    g_free(all.items);
+}
+
+/* Later calls come first. */
+static void survey_up_to(const struct rerunner *rerunner, size_t count)
 {
     struct hunt *hunt = rerunner->hunt;
     const struct hold_wish *wish = &hunt->base.mix.hold;
@@ -94,13 +114,18 @@ void hunt_survey(const struct rerunner *rerunner)
         struct observation seen = rerun(rerunner, &calm);
         observation_free(&seen);
     }
-    for (int warm = SURVEYS; !hunt->surveyed && warm-- > 0;)
+    for (; hunt->surveyed < count; hunt->surveyed++) {
+        bool warm = !hunt->surveyed;
         if (!wish->function || wish->warm == warm)
             take_survey(rerunner, warm);
-    if (!hunt->surveyed)
-        hunt->holds = holds_arrange(&hunt->writes, wish);
-    hunt->surveyed = true;
+        arrange_anew(hunt);
+    }
     g_mutex_unlock(&hunt->turn);
+}
+
+void hunt_survey(const struct rerunner *rerunner)
+{
+    survey_up_to(rerunner, SURVEYS);
 }
 
 static bool saw_reference_change(const struct observation *survey)
@@ -126,9 +151,9 @@ static const struct solved_race *find_wished(const struct hunt *hunt)
 static bool next_hold(const struct rerunner *rerunner, size_t rounds, bool thrifty, struct trial *trial)
 {
     struct hunt *hunt = rerunner->hunt;
-    for (size_t passed = 0;
-         passed <= hunt->holds.count && (hunt->next - SURVEYS) / hunt->holds.count < rounds; passed++) {
-        size_t number = hunt->next++ - SURVEYS, round = number / hunt->holds.count;
+    for (size_t passed = 0; passed <= hunt->holds.count && hunt->next / hunt->holds.count < rounds;
+         passed++) {
+        size_t number = hunt->next++, round = number / hunt->holds.count;
         struct hold *listed = hunt->holds.items[number % hunt->holds.count], hold = *listed;
         uint64_t count = hold.write->is.count;
         listed->planned = true;
@@ -144,13 +169,22 @@ static bool next_hold(const struct rerunner *rerunner, size_t rounds, bool thrif
     return false;
 }
 
+static bool has_likely_hold(const struct hunt *hunt)
+{
+    const struct hold *hold =
+        hunt->next < MIN(hunt->holds.count, FIRST_HOLDS) ? hunt->holds.items[hunt->next] : NULL;
+    return hunt->is_hasty && hold && hold_is_likely(hold) && !hold->write->solved;
+}
+
 bool hunt_next(const struct rerunner *rerunner, size_t rounds, bool thrifty, struct trial *trial)
 {
     struct hunt *hunt = rerunner->hunt;
-    bool is_first = !hunt->next, endless = rounds == SIZE_MAX;
-    hunt_survey(rerunner);
-    while (hunt->next < SURVEYS) {
-        bool warm = hunt->next++;
+    bool is_first = !hunt->surveys_passed, endless = rounds == SIZE_MAX;
+    survey_up_to(rerunner, 1);
+    if (!has_likely_hold(hunt))
+        hunt_survey(rerunner);
+    while (hunt->surveys_passed < hunt->surveyed) {
+        bool warm = !hunt->surveys_passed++;
         *trial = hunt_trial(rerunner, RACE_TASK_SURVEY, warm);
         if (saw_reference_change(&hunt->surveys[warm]))
             return true;
@@ -177,6 +211,9 @@ void hunt_list_unchecked(const struct hunt *hunt, struct knowledge *knowledge)
         all += hold->is_first;
         left += hold->is_first && !hold->planned && !hold->searched && !hold->write->solved;
     }
+    if (hunt->surveyed == 1)
+        unchecked_add(&knowledge->unchecked, "races",
+                      "The budget ran out before the writes of a first call had been followed.");
     if (left && hunt->is_wanted && !find_wished(hunt))
         unchecked_add(
             &knowledge->unchecked, "races",

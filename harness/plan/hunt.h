@@ -22,12 +22,15 @@ struct hunt {
     bool keeps_schedule; /* the user chose `serial`, whose trials replay exactly as they are */
 
     bool is_wanted, is_forbidden; /* by the user; with neither, it only explains other findings */
+    bool is_hasty;                /* its likeliest holds need not wait for the second survey */
+    bool is_hurried;              /* the run ends at its first finding */
     GMutex turn;
-    bool surveyed, is_unable;
+    size_t surveyed, surveys_passed; /* the second, like `next`, is for hunt_next */
+    bool is_unable;
     struct observation surveys[2];
     struct writes writes;
     struct holds holds;
-    size_t next; /* for hunt_next */
+    size_t next;
 
     struct observation apart[2]; /* the rest is triage's */
     bool has_apart[2];

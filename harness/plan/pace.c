@@ -10,6 +10,7 @@
 #define SLOWNESS 10.0
 #define SECONDS_FOR_A_QUESTION 4.0
 #define TIME_PER_OVERHEAD 7.0
+#define SLOW_START 0.5
 #define SLOW_STEP 1.0
 #define SLOW_PROCESS 10.0
 #define LONGEST_DEFAULT 240.0
@@ -45,8 +46,8 @@ void pace_learn(struct pace *pace, const struct trial *trial, const struct trial
     bool hung = evidence->ending == ENDED_IN_HANG;
     bool timed = evidence->ending == ENDED_BY_ITSELF && evidence_root(evidence)->header.warmed;
     bool calm = !trial_is_concurrent(trial) && !trial->mix.memory_checks && !trial->census;
-    if (!evidence->forked && !hung && (pace->cold_start <= 0 || trial->own_caches))
-        pace->cold_start = evidence->seconds;
+    if (!evidence->forked && !hung && (pace->cold_start <= 0 || (trial->own_caches && !trial->caches)))
+        pace->cold_start = evidence->seconds + evidence->early_seconds;
     if (timed && (calm || pace->longest_gap <= 0))
         pace->longest_gap = MAX(pace->longest_gap, evidence->longest_gap);
     pace->all_cases_timed |= timed && !trial->order_length;
@@ -86,6 +87,11 @@ struct patience pace_patience(const struct pace *pace, const struct trial *trial
 int pace_tries(const struct pace *pace, int most)
 {
     return (int)CLAMP(SECONDS_FOR_A_QUESTION / (pace->cold_start + 1e-3), 1, most);
+}
+
+bool pace_starts_slowly(const struct pace *pace)
+{
+    return pace->cold_start >= SLOW_START;
 }
 
 bool pace_allows_extras(const struct pace *pace)

@@ -38,6 +38,8 @@ void pace_make_up_for_loading(struct pace *pace);
 struct patience pace_patience(const struct pace *pace, const struct trial *trial, size_t case_count);
 /* How many reruns to spend on a question: `most` where processes start quickly, down to 1. */
 int pace_tries(const struct pace *pace, int most);
+/* Whether a new process takes long enough to be worth sparing. */
+bool pace_starts_slowly(const struct pace *pace);
 /* Whether trials are quick enough to spend a few on a cause that is only possible. */
 bool pace_allows_extras(const struct pace *pace);
 

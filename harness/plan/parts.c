@@ -29,7 +29,7 @@ static void shape_calm(struct trial *trial, int64_t turn)
 {
     trial->mix.steps = CALM_STEPS;
     trial->seconds = CALM_SECONDS;
-    trial->measure_memory = turn == 0 && !trial->traits->steps_tests;
+    trial->fresh = trial->finalize = trial->measure_memory = turn == 0 && !trial->traits->steps_tests;
 }
 
 static void shape_leaks(struct trial *trial, int64_t turn)
@@ -121,6 +121,21 @@ const struct part parts[] = {
     {"shutdown", 4, 1, .provokes = true, .passes = 2, .loads_anew = true, .tests = NOT_FOR_TESTS},
 };
 const size_t part_count = COUNT_OF(parts);
+
+/* Holds come before plain threads, which may hang on a race that a hold names at once. */
+const struct opener openers[] = {
+    {"calm", true},    {"locks", true},     {"races", false}, {"fills", false},
+    {"threads", true}, {"schedules", true}, {"churn", true},  {"leaks", false},
+};
+const size_t opener_count = COUNT_OF(openers);
+
+const struct part *part_named(const char *name)
+{
+    const struct part *part = parts;
+    while (!text_equals(part->name, name))
+        part++;
+    return part;
+}
 
 static bool is_listed(const char *name, const char *names)
 {

@@ -16,11 +16,15 @@ enum { SWEEP_PASSES = 4, CENSUS_PASSES = 3 };
 enum { HUNT_ROUNDS = 4, TRIALS_IN_A_TEST = 30 };
 /* The first holds are the likeliest, and get this share of the budget at once. */
 #define HUNT_HEAD_START 0.05
+/* A shorter budget is better spent on whole trials. */
+#define LEAST_FOR_AN_OPENING 5.0
+#define BRIEF_SECONDS 0.02
 #define A_MOMENT 1e-3
 #define NOTHING_ON_DEVICE "The device sweep found no allocation to fail. Does the work run on a GPU?"
 
 struct progress {
     bool over, did_not_fit;
+    bool owes_brief; /* trial, for the opening */
     int64_t turns;
     double seconds;
     struct sweep sweep;
@@ -37,6 +41,16 @@ static bool suits_device(const struct plan *plan, const struct part *part, const
 {
     return !(knowledge->sharing.setup.uses_driver ? part->shuns_gpu : part->needs_gpu) ||
            (plan->only && strstr(plan->only, part->name));
+}
+
+static void prepare_opening(struct plan *plan, const struct pace *pace)
+{
+    plan->has_opening = plan->scenario->plan && !plan->trials && !plan->only && !plan->traits->steps_tests &&
+                        pace->duration >= LEAST_FOR_AN_OPENING && !plan->progress[0].over;
+    if (plan->hunt)
+        plan->hunt->is_hasty = plan->has_opening;
+    for (size_t i = 0; i < opener_count && plan->has_opening; i++)
+        plan->progress[part_named(openers[i].part) - parts].owes_brief = openers[i].brief;
 }
 
 void plan_start(struct plan *plan, struct pace *pace, double seconds)
@@ -63,6 +77,7 @@ void plan_start(struct plan *plan, struct pace *pace, double seconds)
             plan->hunt->is_forbidden = scenario->plan && !part_is_chosen(&parts[i], NULL, plan->skip);
         }
     }
+    prepare_opening(plan, pace);
 }
 
 void plan_free(struct plan *plan)
@@ -126,10 +141,36 @@ static bool shares_slow_load(const struct knowledge *knowledge)
     return knowledge->sharing.served && knowledge->pace.cold_start > LARGE_LOAD_SECONDS;
 }
 
+static bool is_owed_turn(const struct plan *plan, const struct part *part, const struct pace *pace)
+{
+    const struct progress *progress = &plan->progress[part - parts];
+    bool has_head_start = part->hunts && !plan->trials &&
+                          progress->seconds < HUNT_HEAD_START * pace->duration &&
+                          !pace_is_past_deadline(pace);
+    return !progress->over && (progress->turns < part->at_least || has_head_start) &&
+           !(pace->firm && pace_is_past_deadline(pace));
+}
+
+/* NULL once the opening is over. A brief trial is no saving where one step takes as long as a whole one. */
+static const struct part *choose_opener(struct plan *plan, const struct pace *pace)
+{
+    for (size_t i = 0; i < opener_count && plan->has_opening; i++) {
+        const struct part *part = part_named(openers[i].part);
+        struct progress *progress = &plan->progress[part - parts];
+        progress->owes_brief &= pace->step_seconds < PLAN_TRIAL_SECONDS / 2;
+        if (is_owed_turn(plan, part, pace) && (progress->owes_brief || !openers[i].brief))
+            return part;
+    }
+    return NULL;
+}
+
 /* The part that has had least of its share: of the time, or for a fixed number of trials, of the turns. */
-static const struct part *choose_part(const struct plan *plan, const struct knowledge *knowledge)
+static const struct part *choose_part(struct plan *plan, const struct knowledge *knowledge)
 {
     const struct pace *pace = &knowledge->pace;
+    const struct part *opener = choose_opener(plan, pace);
+    if (opener)
+        return opener;
     /* Each further load would lengthen the default budget, so such parts then come last. */
     bool spares_loads = !pace->firm && !plan->trials && shares_slow_load(knowledge);
     const struct part *best = NULL;
@@ -139,11 +180,7 @@ static const struct part *choose_part(const struct plan *plan, const struct know
         double turns = (double)progress->turns;
         double use = (plan->trials ? turns : progress->seconds + 1e-3 * turns) / parts[i].weight;
         use += spares_loads && parts[i].loads_anew ? pace->duration : 0;
-        bool has_head_start = parts[i].hunts && !plan->trials &&
-                              progress->seconds < HUNT_HEAD_START * pace->duration &&
-                              !pace_is_past_deadline(pace);
-        if (!progress->over && (progress->turns < parts[i].at_least || has_head_start) &&
-            !(pace->firm && pace_is_past_deadline(pace)))
+        if (is_owed_turn(plan, &parts[i], pace))
             return &parts[i];
         if (!progress->over && use < best_use) {
             best = &parts[i];
@@ -240,6 +277,11 @@ static bool next_of_part(struct plan *plan, const struct rerunner *rerunner, str
         *trial = plain;
         return false;
     }
+    if (progress->owes_brief) {
+        progress->owes_brief = trial->finalize = trial->measure_memory = false;
+        trial->seconds = BRIEF_SECONDS;
+        return true;
+    }
     /* An audit goes through all that pytest has collected, so a test gets only the likelier of the two. */
     progress->over = ++progress->turns == part->turns || (plan->traits->steps_tests && trial->audit.task);
     return true;
@@ -303,6 +345,11 @@ bool plan_next(struct plan *plan, const struct rerunner *rerunner, struct planne
     if (pace->firm && !trial_has_faults(&next->trial))
         next->trial.time_limit =
             MAX(pace_time_left(pace) / (scenario->plan && pace->deadline <= 0 ? 2 : 1), A_MOMENT);
+    /* The first trial, and then whichever next needs a new process: a confirmation, or the whole calm one. */
+    if (found && plan->has_opening && plan->next_number < 2) {
+        struct trial fresh = trial_of_scenario(scenario, plan->traits, plan->seed, 0);
+        foresee(rerunner, &fresh, 1);
+    }
     plan->next_number += found;
     return found;
 }

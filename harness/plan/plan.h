@@ -6,7 +6,7 @@
 #include "plan/parts.h"
 #include "plan/sweep.h"
 
-/* The caller fills all but the last three, which start zeroed. Everything is borrowed. */
+/* The caller fills all but the last four, which start zeroed. Everything is borrowed. */
 struct plan {
     const struct scenario *scenario;
     const struct subject_traits *traits;
@@ -20,6 +20,7 @@ struct plan {
     bool only_sweeps; /* the step can't be taken twice */
 
     int64_t next_number;
+    bool has_opening;
     const char *futile;        /* a constant: why it has nothing to try, once that is known */
     struct progress *progress; /* of each part; a scenario that is one sweep uses the first */
 };

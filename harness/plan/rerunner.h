@@ -11,11 +11,19 @@ struct rerunner {
     void *self;
     struct knowledge *knowledge; /* which each trial adds to */
     struct hunt *hunt;           /* NULL where gilroy takes no steps, and so can't look for races */
+    void (*foresee)(void *self, const struct trial *trial, size_t count); /* or NULL */
 };
 
 static inline struct observation rerun(const struct rerunner *rerunner, const struct trial *trial)
 {
     return rerunner->run(rerunner->self, trial);
+}
+
+/* A hint that so many such trials are likely to be asked for soon. */
+static inline void foresee(const struct rerunner *rerunner, const struct trial *trial, size_t count)
+{
+    if (rerunner->foresee)
+        rerunner->foresee(rerunner->self, trial, count);
 }
 
 #endif

@@ -94,6 +94,11 @@ bool trial_shuts_down(const struct trial *trial)
     return trial->finalize || way_belongs_to(trial->way, "shutdown");
 }
 
+bool trial_follows_blocks(const struct trial *trial)
+{
+    return (trial_race_task(trial) && trial->race.ledger) || trial->audit.task == AUDIT_LEAKS;
+}
+
 bool trial_has_faults(const struct trial *trial)
 {
     return trial->mix.oom.mode != FAULT_NONE;

@@ -25,12 +25,15 @@ struct trial {
     double seconds;    /* caps the steps after `passes`; 0 for no cap */
     double time_limit; /* cuts it short, to keep a budget that the user gave; 0 for none */
     bool fresh, own_caches, finalize, census, measure_memory, debugged, echo;
+    const char *caches;        /* borrowed: with `own_caches`, a folder for them that outlasts it; or NULL */
+    bool is_early;             /* its process imports the workload, and then waits for instructions anew */
     bool may_follow;           /* other trials in a warm process, since it is not after first calls */
     bool is_first_look;        /* at a test, to learn what it can take */
     bool may_serve;            /* a program, which is stopped if it listens on a port when the time is up */
     bool brief_checks;         /* memory checks that the user did not ask for give up on a long step */
     bool measure_cost;         /* it is run for its step time and peak memory */
     bool survey;               /* it is run for its evidence, and its outputs are not compared */
+    bool keeps_every_value;    /* of its outputs, and not only each that is new */
     bool impatient;            /* its first step gets no more time than any other */
     bool lenient;              /* only native code is held to surviving a small failed allocation */
     enum way way;              /* in which it provokes; the mix says whether the user asked for that */
@@ -58,6 +61,8 @@ bool trial_is_concurrent(const struct trial *trial);
 bool trial_starts_pristine(const struct trial *trial);
 bool trial_needs_new_process(const struct trial *trial);
 bool trial_shuts_down(const struct trial *trial);
+/* From the import on, where it has a new process. */
+bool trial_follows_blocks(const struct trial *trial);
 bool trial_has_faults(const struct trial *trial);
 /* None where it has since been given other threads or another schedule. */
 enum race_task trial_race_task(const struct trial *trial);

@@ -55,6 +55,13 @@ bool writes_share_call(const struct write *left, const struct write *right)
     return writes_share_window(left, right) && text_equals(library_of(left), library_of(right));
 }
 
+bool write_leads_into(const struct write *write, const struct write *later)
+{
+    return write->warm == later->warm && write->is.window + 1 == later->is.window &&
+           write->is.site.with_gil && !later->is.site.with_gil &&
+           text_equals(library_of(write), library_of(later));
+}
+
 bool write_is_a_helpers(const struct write *write)
 {
     const struct event *event = write->event;

@@ -24,6 +24,8 @@ void writes_free(struct writes *writes);
 bool writes_share_window(const struct write *left, const struct write *right);
 /* The same, and for one library. */
 bool writes_share_call(const struct write *left, const struct write *right);
+/* Whether one library made both, and let go of the GIL between them. */
+bool write_leads_into(const struct write *write, const struct write *later);
 bool writes_share_instruction(const struct write *left, const struct write *right);
 
 /* What a scenario's `hold.function` calls the code of a RECORD_WRITE: its function, or else its library.

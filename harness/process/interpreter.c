@@ -140,6 +140,15 @@ void interpreter_free(struct interpreter *interpreter)
     object_free(interpreter->environment);
 }
 
+struct interpreter interpreter_copy(const struct interpreter *interpreter)
+{
+    struct interpreter copy = {g_strdup(interpreter->executable),
+                               .environment = object_copy(interpreter->environment)};
+    list_foreach (variable, interpreter->variables)
+        strings_add(&copy.variables, variable);
+    return copy;
+}
+
 static enum verdict has_gpu(char **variables, struct error *err)
 {
     struct error why;

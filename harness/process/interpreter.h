@@ -10,6 +10,7 @@ struct interpreter {
     struct environment *environment; /* subject_open adds the machine */
 };
 void interpreter_free(struct interpreter *interpreter);
+struct interpreter interpreter_copy(const struct interpreter *interpreter);
 
 enum interpreter_status { INTERPRETER_USABLE, INTERPRETER_ABSENT, INTERPRETER_UNSUPPORTED };
 

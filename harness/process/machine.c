@@ -4,6 +4,8 @@
 #include <sched.h>
 #include <sys/utsname.h>
 
+#include "util/files.h"
+
 /* ARM has no name for its model, only a number. */
 static char *cpu_model(void)
 {
@@ -15,12 +17,26 @@ static char *cpu_model(void)
     return found ? g_match_info_fetch(match, 1) : NULL;
 }
 
-/* A pool's size sets the order of its sums. It is one thread for each processor, unless a variable says. */
-static char *thread_count(char **variables)
+int machine_processors(void)
 {
     cpu_set_t allowed = {0};
     sched_getaffinity(0, sizeof allowed, &allowed);
-    int count = CPU_COUNT(&allowed);
+    return CPU_COUNT(&allowed);
+}
+
+bool machine_has_spare_memory(void)
+{
+    char text[256];
+    file_peek("/proc/meminfo", text, sizeof text);
+    const char *available = strstr(text, "MemAvailable:");
+    return available &&
+           2 * strtoull(strchr(available, ':') + 1, NULL, 10) > strtoull(strchr(text, ':') + 1, NULL, 10);
+}
+
+/* A pool's size sets the order of its sums. It is one thread for each processor, unless a variable says. */
+static char *thread_count(char **variables)
+{
+    int count = machine_processors();
     GString *text = g_string_new("");
     g_string_printf(text, "%d processor%s", count, count == 1 ? "" : "s");
     static const char *const names[] = {"OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"};

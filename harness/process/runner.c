@@ -1,13 +1,12 @@
 #include "process/runner.h"
 
-#include <errno.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "process/leftovers.h"
-#include "process/monitor.h"
+#include "process/live.h"
 #include "process/orders.h"
 #include "process/proc.h"
+#include "process/scratch.h"
 #include "util/clock.h"
 #include "util/files.h"
 #include "util/interrupt.h"
@@ -16,144 +15,6 @@
  * grown by this much. That bounds what a leak takes, and the reruns that confirm a finding. */
 enum { WARM_LIFE = 20, WARM_GROWTH = 256 << 20, EXCLUSIVE_SHARE = 4 };
 #define TEAR_DOWN_PATIENCE 60.0
-
-static bool write_instructions(const struct runner *runner, const struct trial *trial, const char *folder,
-                               enum service service, struct error *err)
-{
-    return orders_write(trial, service, &runner->knowledge->sharing, runner->settings, folder, err);
-}
-
-static void add_debugger(struct strings *argv)
-{
-    g_autofree char *self = path_of_self(), *quoted = text_shell_quote(self);
-    g_autofree char *wrapper = g_strdup_printf("--eval-command=set exec-wrapper %s keeper exec", quoted);
-    strings_add_all(argv, WORDS("gdb", "-q", wrapper, "--eval-command=set print thread-events off",
-                                "--eval-command=run", "--eval-command=backtrace 16", "--args"));
-}
-
-static struct monitor_request request_for(const struct runner *runner, const struct trial *trial,
-                                          const struct launch *launch)
-{
-    uint64_t machine = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
-    uint64_t share = machine / 4 * 3 / (uint64_t)MAX(runner->settings->jobs, 1);
-    return (struct monitor_request){
-        .launch = launch,
-        .echo = trial->echo,
-        .debugged = trial->debugged,
-        .is_command = trial->mix.is_command && !trial->debugged,
-        .patience = pace_patience(&runner->knowledge->pace, trial, knowledge_case_count(runner->knowledge)),
-        .memory_limit = trial->mix.memory_limit ? trial->mix.memory_limit : share};
-}
-
-/* Such a step may leave temporary files, which would trip the trials after it. */
-static bool cuts_steps_short(const struct trial *trial)
-{
-    return trial->traits->takes_steps && (ways[trial->way].reach == REACH_EVENT || trial_has_faults(trial));
-}
-
-/* Leaves `drive` NULL for a trial that is not to be stopped. */
-static bool open_drive(const struct runner *runner, const struct trial *trial, const struct launch *launch,
-                       char **client_variables, struct drive **drive, struct error *err)
-{
-    struct drive_request request = {trial->mix.drive,
-                                    trial->mix.ready,
-                                    client_variables,
-                                    .directory = runner->settings->checkout ? runner->settings->checkout
-                                                                            : trial->mix.directory,
-                                    .seconds = trial->time_limit,
-                                    .timeout = trial->mix.timeout,
-                                    .until_audited = trial->audit.task == AUDIT_LEAKS,
-                                    .is_guess = !trial->traits->serves,
-                                    .echo = trial->echo};
-    return !(trial->traits->serves || trial->may_serve) || (*drive = drive_open(&request, launch, err));
-}
-
-static bool run_new_process(struct runner *runner, struct launch *launch, enum service service,
-                            const struct trial *trial, const char *const *arguments,
-                            struct trial_evidence *evidence, struct error *err)
-{
-    const struct process_settings *settings = runner->settings;
-    if (!launch_prepare(launch, trial->own_caches, err) ||
-        !write_instructions(runner, trial, launch->folder, service, err) ||
-        (trial->mix.params.count && !orders_write_params(&trial->mix.params, launch->folder, err)))
-        return false;
-    AUTO(strings) argv = {0};
-    if (trial->debugged)
-        add_debugger(&argv);
-    if (!trial->mix.is_command)
-        strings_add(&argv, settings->interpreter.executable);
-    strings_add_all(&argv, arguments);
-    g_auto(GStrv) variables = settings_variables(settings, trial, launch->folder, launch->caches);
-    struct launch_request start = {.argv = argv.items,
-                                   .variables = variables,
-                                   .directory =
-                                       settings->checkout ? settings->checkout : trial->mix.directory,
-                                   .is_template = service != SERVICE_NONE,
-                                   .takes_input = trial->traits->has_side_effects,
-                                   .takes_terminal = trial->debugged || trial->echo,
-                                   .is_debugger = trial->debugged};
-    struct monitor_request request = request_for(runner, trial, launch);
-    g_auto(GStrv) client_variables = settings_client_variables(settings, trial);
-    g_mutex_unlock(runner->lock);
-    bool sweeps = !service && cuts_steps_short(trial);
-    AUTO(strings) temporary = sweeps ? settings_list_temporary(settings) : (struct strings){0};
-    bool started = open_drive(runner, trial, launch, client_variables, &request.drive, err) &&
-                   launch_start(launch, &start, err);
-    request.pid = launch->pid;
-    if (started)
-        *evidence = monitor_trial(&request);
-    if (request.drive)
-        evidence->served = drive_close(request.drive, started && evidence->ending == ENDED_BY_ITSELF &&
-                                                          (!evidence->status || evidence->status == SIGTERM));
-    if (sweeps)
-        settings_sweep_temporary(settings, &temporary);
-    input_close(g_steal_pointer(&launch->input));
-    g_mutex_lock(runner->lock);
-    return started;
-}
-
-/* A warm process and its children go on writing to their files. */
-static void remove_evidence(const char *folder, bool warm)
-{
-    AUTO(strings) names = folder_list(folder);
-    list_foreach (name, names) {
-        if (g_strv_contains(WORDS(PARAMS_FILE, CLAIM_FILE), name) || (warm && log_pid_of_file(name)))
-            continue;
-        g_autofree char *path = path_join(folder, name);
-        leftovers_remove_of_file(name);
-        unlink(path);
-    }
-}
-
-/* Fails where the server has died, as it may by a trial's hand. */
-static bool run_served(struct runner *runner, struct launch *server, bool warm, const struct trial *trial,
-                       struct trial_evidence *evidence)
-{
-    struct monitor_request request = request_for(runner, trial, server);
-    struct control_message started = {0};
-    g_mutex_unlock(runner->lock);
-    launch_end_strays(server);
-    remove_evidence(server->folder, warm);
-    bool sweeps = !warm && cuts_steps_short(trial);
-    AUTO(strings) temporary = sweeps ? settings_list_temporary(runner->settings) : (struct strings){0};
-    struct timeval limit = {.tv_sec = (time_t)FIRST_PATIENCE};
-    setsockopt(server->control_socket, SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof limit);
-    bool began =
-        write_instructions(runner, trial, server->folder, SERVICE_NONE, IGNORED) &&
-        send(server->control_socket, &(char){REQUEST_TRIAL}, 1, MSG_NOSIGNAL) == 1 &&
-        TEMP_FAILURE_RETRY(recv(server->control_socket, &started, sizeof started, 0)) == sizeof started &&
-        started.type == CONTROL_STARTED && started.value > 1;
-    request.forked = !warm;
-    request.pid = started.value;
-    if (began) {
-        *evidence = monitor_trial(&request);
-        evidence->forked = true;
-    }
-    if (sweeps)
-        settings_sweep_temporary(runner->settings, &temporary);
-    g_mutex_lock(runner->lock);
-    return began;
-}
 
 static struct template *template_for(struct runner *runner, const struct trial *trial)
 {
@@ -166,8 +27,8 @@ static int move_to_test(const struct runner *runner, const struct monitor_reques
                         const struct trial *trial)
 {
     const struct launch *template = request->launch;
-    remove_evidence(template->folder, false);
-    if (!orders_write(trial, SERVICE_IMPORT, &(struct sharing){0}, runner->settings, template->folder,
+    starter_remove_evidence(template->folder, false);
+    if (!orders_write(trial, SERVICE_IMPORT, &(struct sharing){0}, runner->starter.settings, template->folder,
                       IGNORED) ||
         send(template->control_socket, &(char){REQUEST_TEST}, 1, MSG_NOSIGNAL) != 1)
         return 0;
@@ -193,12 +54,12 @@ static void settle_at_test(struct runner *runner, const struct trial *trial, int
     struct template *template = template_for(runner, trial);
     g_free(template->test);
     template->test = flags ? g_strdup(trial->mix.test) : NULL;
-    runner->knowledge->never_fork |= (flags & KEPT_THREADS) != 0;
+    runner->starter.knowledge->never_fork |= (flags & KEPT_THREADS) != 0;
     if (flags && !(flags & KEPT_THREADS))
         return;
-    g_mutex_unlock(runner->lock);
+    g_mutex_unlock(runner->starter.lock);
     end_template(runner, template);
-    g_mutex_lock(runner->lock);
+    g_mutex_lock(runner->starter.lock);
 }
 
 static void follow_to_test(struct runner *runner, const struct trial *trial)
@@ -206,11 +67,11 @@ static void follow_to_test(struct runner *runner, const struct trial *trial)
     struct template *template = template_for(runner, trial);
     if (!template->launch.folder || text_equals(template->test, trial->mix.test))
         return;
-    struct monitor_request request = request_for(runner, trial, &template->launch);
+    struct monitor_request request = starter_request(&runner->starter, trial, &template->launch);
     request.pid = template->launch.pid;
-    g_mutex_unlock(runner->lock);
+    g_mutex_unlock(runner->starter.lock);
     int flags = move_to_test(runner, &request, trial);
-    g_mutex_lock(runner->lock);
+    g_mutex_lock(runner->starter.lock);
     settle_at_test(runner, trial, flags);
 }
 
@@ -218,14 +79,15 @@ static void start_template(struct runner *runner, struct launch *template, const
                            const char *const *arguments)
 {
     AUTO(trial_evidence) loading = {0};
-    run_new_process(runner, template, SERVICE_IMPORT, trial, arguments, &loading, IGNORED);
+    starter_run_new(&runner->starter, template, SERVICE_IMPORT, trial, arguments, &loading, IGNORED);
     if (loading.kept_flags && trial->mix.test)
         settle_at_test(runner, trial, loading.kept_flags);
     if (loading.kept_flags)
         return;
     /* If it did not load, a fresh process will meet the same trouble, and say what it was. */
-    struct knowledge *knowledge = runner->knowledge;
+    struct knowledge *knowledge = runner->starter.knowledge;
     knowledge->never_fork = knowledge->sharing.import_unforkable = true;
+    earlies_free(runner->starter.earlies);
     if (loading.ending == ENDED_LOADED && !sharing_allows(&knowledge->sharing, trial))
         knowledge_note(knowledge, "Every trial starts a new process, since importing the workload leaves "
                                   "threads or children that a fork would lose.");
@@ -234,7 +96,7 @@ static void start_template(struct runner *runner, struct launch *template, const
 
 static bool may_fork(const struct runner *runner, const struct trial *trial)
 {
-    return !runner->knowledge->never_fork && !trial_needs_new_process(trial) && !trial->own_caches;
+    return !runner->starter.knowledge->never_fork && !trial_needs_new_process(trial) && !trial->own_caches;
 }
 
 /* A large one must make way too, or the machine would have to hold several copies of a model. */
@@ -242,8 +104,9 @@ static void learn_holdings(const struct runner *runner, struct kept *kept, const
                            int flags)
 {
     uint64_t bytes = proc_resident_bytes(kept->launch.pid);
-    kept->exclusive = flags & KEPT_EXCLUSIVE ||
-                      bytes > request_for(runner, trial, &kept->launch).memory_limit / EXCLUSIVE_SHARE;
+    kept->exclusive =
+        flags & KEPT_EXCLUSIVE ||
+        bytes > starter_request(&runner->starter, trial, &kept->launch).memory_limit / EXCLUSIVE_SHARE;
     if (kept->lineage.earlier_trials == 1)
         kept->most_bytes = 2 * bytes + WARM_GROWTH;
     kept->spent |= !flags || (kept->most_bytes && bytes > kept->most_bytes);
@@ -252,7 +115,7 @@ static void learn_holdings(const struct runner *runner, struct kept *kept, const
 /* Returns NULL where it did not load. The trial's own setup will then say why. */
 static struct kept *load_kept(struct runner *runner, const struct trial *trial, const char *const *arguments)
 {
-    struct sharing *sharing = &runner->knowledge->sharing;
+    struct sharing *sharing = &runner->starter.knowledge->sharing;
     struct trial alone = trial_on_one_thread(trial), calm = trial_without_faults(&alone);
     calm.own_caches = calm.census = false;
     shelf_make_way(runner->shelf);
@@ -260,7 +123,7 @@ static struct kept *load_kept(struct runner *runner, const struct trial *trial, 
     AUTO(trial_evidence) loading = {0};
     sharing->loads++;
     kept->running = true;
-    run_new_process(runner, &kept->launch, SERVICE_SETUP, &calm, arguments, &loading, IGNORED);
+    starter_run_new(&runner->starter, &kept->launch, SERVICE_SETUP, &calm, arguments, &loading, IGNORED);
     kept->running = false;
     kept->given = sharing_given(trial, evidence_root(&loading)->header.setup.reads);
     kept->lineage.warm = sharing->stays_warm = loading.kept_flags & KEPT_WARM;
@@ -268,7 +131,8 @@ static struct kept *load_kept(struct runner *runner, const struct trial *trial, 
     kept->seconds_left = WARM_LIFE * (loading.seconds + sharing_context_seconds(sharing));
     learn_holdings(runner, kept, trial, loading.kept_flags);
     if (!kept->spent && sharing_suits(kept->given, trial)) {
-        knowledge_note(runner->knowledge, "Trials share one %s, %s. `fork: false` gives each its own.",
+        knowledge_note(runner->starter.knowledge,
+                       "Trials share one %s, %s. `fork: false` gives each its own.",
                        sharing->setup.uses_driver ? "CUDA context" : "slow setup",
                        kept->lineage.warm ? "and follow each other in a process that can't be forked"
                                           : "and are forked after it");
@@ -295,8 +159,9 @@ static void age(const struct runner *runner, struct kept *kept, const struct tri
 static bool run_kept(struct runner *runner, const struct trial *trial, const char *const *arguments,
                      struct trial_evidence *evidence)
 {
-    const struct sharing *sharing = &runner->knowledge->sharing;
-    if (!sharing_allows(sharing, trial) || (trial->own_caches && settings_has_cached(runner->settings)))
+    const struct sharing *sharing = &runner->starter.knowledge->sharing;
+    if (!sharing_allows(sharing, trial) ||
+        (trial->own_caches && settings_has_cached(runner->starter.settings)))
         return false;
     double began = clock_seconds();
     struct kept *kept = shelf_take(runner->shelf, trial);
@@ -305,7 +170,8 @@ static bool run_kept(struct runner *runner, const struct trial *trial, const cha
         shelf_put_back(&kept);
     }
     if (!kept && sharing->setup.reads & SETUP_READS_SEED && !trial_has_faults(trial))
-        knowledge_note(runner->knowledge, "Each trial runs the slow setup again, since that reads ctx.seed.");
+        knowledge_note(runner->starter.knowledge,
+                       "Each trial runs the slow setup again, since that reads ctx.seed.");
     if (!kept && sharing_is_worth_loading(sharing, trial) && !interrupt_received())
         kept = load_kept(runner, trial, arguments);
     if (kept && kept->lineage.earlier_trials && !sharing_allows_warm(sharing, trial))
@@ -315,7 +181,7 @@ static bool run_kept(struct runner *runner, const struct trial *trial, const cha
     double load_seconds = clock_seconds() - began;
     runner->kept = kept;
     kept->running = true;
-    bool ran = run_served(runner, &kept->launch, kept->lineage.warm, trial, evidence);
+    bool ran = starter_run_served(&runner->starter, &kept->launch, kept->lineage.warm, trial, evidence);
     kept->running = false;
     kept->spent |= !ran;
     if (!ran)
@@ -347,11 +213,68 @@ bool runner_run(struct runner *runner, const struct trial *trial, const char *co
     if (interrupt_received())
         return true;
     if (may_fork(runner, trial)) {
-        if (run_served(runner, template, false, trial, evidence))
+        if (starter_run_served(&runner->starter, template, false, trial, evidence))
             return true;
         launch_end(template);
     }
-    return run_new_process(runner, &runner->fresh, SERVICE_NONE, trial, arguments, evidence, err);
+    return starter_run_new(&runner->starter, &runner->fresh, SERVICE_NONE, trial, arguments, evidence, err);
+}
+
+void runner_foresee(struct runner *runner, const struct trial *trial, size_t count,
+                    const char *const *arguments)
+{
+    const struct knowledge *knowledge = runner->starter.knowledge;
+    /* A second copy of a model, or of a CUDA context, may not fit. */
+    if (knowledge->never_fork || knowledge->sharing.loads || knowledge->sharing.setup.uses_driver)
+        return;
+    bool lacks_template = !template_for(runner, trial)->launch.folder && !trial_follows_blocks(trial);
+    size_t wanted = (may_fork(runner, trial) ? 0 : count) + (lacks_template && !trial->mix.memory_checks);
+    earlies_provide(runner->starter.earlies, wanted, trial, runner->starter.settings, arguments);
+}
+
+bool runner_would_fork(const struct runner *runner, const struct trial *trial)
+{
+    return may_fork(runner, trial) && !sharing_allows(&runner->starter.knowledge->sharing, trial);
+}
+
+struct process_header runner_peek(const struct runner *runner)
+{
+    const char *folder = runner->fresh.folder;
+    AUTO(strings) names = folder ? folder_list(folder) : (struct strings){0};
+    struct process_header header = {0};
+    list_foreach (name, names) {
+        struct live_process root;
+        if (!g_str_has_prefix(name, ROOT_PREFIX) || !live_open(&root, folder, name))
+            continue;
+        live_read_header(&root);
+        header = root.header;
+        live_leave(&root);
+    }
+    return header;
+}
+
+static void remove_aside(struct runner *runner)
+{
+    if (runner->aside)
+        folder_remove(runner->aside);
+    g_clear_pointer(&runner->aside, g_free);
+}
+
+bool runner_set_aside(struct runner *runner, struct trial_evidence *evidence)
+{
+    if (text_equals(evidence->folder, runner->aside))
+        return true;
+    remove_aside(runner);
+    if (!(runner->aside = scratch_make(SCRATCH_EVIDENCE, IGNORED)))
+        return false;
+    AUTO(strings) names = folder_list(evidence->folder);
+    list_foreach (name, names) {
+        g_autofree char *from = path_join(evidence->folder, name), *to = path_join(runner->aside, name);
+        if (g_str_has_prefix(name, DATA_PREFIX) && link(from, to) != 0)
+            return false;
+    }
+    text_set(&evidence->folder, runner->aside);
+    return true;
 }
 
 void runner_distrust(struct runner *runner)
@@ -364,6 +287,7 @@ void runner_stop(struct runner *runner)
 {
     shelf_put_back(&runner->kept);
     launch_end(&runner->fresh);
+    remove_aside(runner);
     for (size_t i = 0; i < COUNT_OF(runner->templates); i++)
         end_template(runner, &runner->templates[i]);
 }

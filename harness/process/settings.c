@@ -140,6 +140,11 @@ static void put_python_first(const struct process_settings *settings, char ***va
         extend_list(variables, "PATH", folder, true);
 }
 
+const char *settings_directory(const struct process_settings *settings, const struct trial *trial)
+{
+    return settings->checkout ? settings->checkout : trial->mix.directory;
+}
+
 char **settings_client_variables(const struct process_settings *settings, const struct trial *trial)
 {
     char **variables = g_new0(char *, 1);

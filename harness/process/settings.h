@@ -26,6 +26,9 @@ bool settings_add_sanitizer(struct process_settings *settings);
 char **settings_variables(const struct process_settings *settings, const struct trial *trial,
                           const char *folder, const char *caches);
 
+/* Where it runs; NULL for where gilroy does. */
+const char *settings_directory(const struct process_settings *settings, const struct trial *trial);
+
 /* The same for a server's client, which has the environment and is not under test. */
 char **settings_client_variables(const struct process_settings *settings, const struct trial *trial);
 

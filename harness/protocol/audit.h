@@ -19,6 +19,7 @@ enum audit_mode { AUDIT_MODE_NONE, AUDIT_MODE_STEPS, AUDIT_MODE_THREADS, AUDIT_M
 struct audit_settings {
     enum audit_task task;
     bool new_threads;
+    uint64_t middle_steps; /* for AUDIT_LEAKS: that caches get to fill in; 0 for as many as they may need */
     /* For AUDIT_STRAY: a buffer, from 1, that is put back after each step, and a byte of it to watch. */
     uint64_t buffer, offset;
 };

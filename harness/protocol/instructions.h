@@ -19,7 +19,7 @@
 #define BENEATH_VARIABLE "GILROY_BENEATH"
 
 /* Changes with any layout in this folder, so that a probe from another build is refused. */
-enum { PROTOCOL_MAGIC = 0x67696c03 };
+enum { PROTOCOL_MAGIC = 0x67696c04 };
 
 /* What a process does once for many trials, each of which the supervisor then asks for. */
 enum service { SERVICE_NONE, SERVICE_IMPORT, SERVICE_SETUP };
@@ -27,6 +27,7 @@ enum service { SERVICE_NONE, SERVICE_IMPORT, SERVICE_SETUP };
 struct instructions {
     uint32_t magic;
     enum service service;
+    bool is_early; /* it waits after the import, for a request and for instructions that replace these */
     bool fork_after_setup; /* unless it leaves threads of these sorts: */
     uint64_t busy_threads;
     bool program; /* watch an unchanged program, in place of running a workload */
@@ -40,7 +41,7 @@ struct instructions {
     bool census;         /* list the allocations' call sites, and fail none */
     bool checkout_first; /* the first folder of PYTHONPATH comes before the workload's own */
     bool measure_cost;   /* time the steps */
-    bool has_goldens;
+    bool has_goldens, keeps_every_value;
     bool churn_python, churn_malloc;
     int32_t inference_threads, churn_threads, oom_threads;
     enum host host;

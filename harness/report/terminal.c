@@ -19,7 +19,7 @@ static void clear_progress(const struct printer *printer)
         fputs("\r\033[K", printer->out);
 }
 
-void terminal_progress(struct printer printer, const struct result *result)
+void terminal_progress(struct printer printer, const struct result *result, const char *sighted)
 {
     if (!printer.live)
         return;
@@ -31,6 +31,8 @@ void terminal_progress(struct printer printer, const struct result *result)
     g_string_append_printf(line, ", %" PRId64 " steps, %s, %s", result->steps,
                            wording_count((int64_t)result->findings.count, "finding").text,
                            text_seconds(result->seconds).text);
+    if (sighted)
+        g_string_printf(line, "%-*s%s  checking: %s", TAG_WIDTH, "SEEN", result->name, sighted);
     /* A line that wraps can't be redrawn. */
     g_autofree char *shown = text_printable(line->str, false),
                     *clipped = text_clip(shown, printer.columns - 1);
@@ -57,6 +59,23 @@ void terminal_finding(struct printer printer, const struct finding *finding, con
     print_header(&printer, fails ? STYLE_BAD : STYLE_GOOD, fails ? "FAIL" : "PASS", result,
                  finding->kind->name, rate);
     diagnosis_print(&printer, finding, folder);
+}
+
+void terminal_news(struct printer printer, const struct finding *finding, const struct result *result,
+                   const char *folder)
+{
+    size_t failing = 0;
+    list_foreach (other, result->findings)
+        failing += finding_fails(other);
+    if (failing > MAX_IN_FULL)
+        return;
+    clear_progress(&printer);
+    g_autofree char *when = g_strdup_printf("after %s; the run goes on", text_seconds(result->seconds).text);
+    print_header(&printer, STYLE_BAD, "FOUND", result, finding->kind->name, when);
+    diagnosis_print(&printer, finding, folder);
+    print_end(&printer);
+    if (printer.out)
+        fflush(printer.out);
 }
 
 static void print_finding(const struct printer *printer, const struct finding *finding,

@@ -8,7 +8,11 @@
 #include "results/history.h"
 #include "results/summary.h"
 
-void terminal_progress(struct printer printer, const struct result *result);
+/* `sighted` is the title of what reruns are looking into, or NULL. */
+void terminal_progress(struct printer printer, const struct result *result, const char *sighted);
+/* One of the first few findings that fail a scenario which is still running. */
+void terminal_news(struct printer printer, const struct finding *finding, const struct result *result,
+                   const char *folder);
 /* Replaces the progress line. */
 void terminal_scenario(struct printer printer, const struct result *result, const char *folder);
 /* The closing lines: counts, notes, the seed and where the report is. */

@@ -8,6 +8,7 @@
 /* How many values of one output have differed, in one case and at one stage of recovery. */
 struct differed {
     int from_expected, from_reference;
+    bool was_right; /* by a fresh process's value */
 };
 
 /* One output or operator that a step gave, or should have. */
@@ -16,6 +17,8 @@ struct given {
     struct observation *seen;
     struct difference is; /* as far as that is known before comparing */
     struct differed *differed;
+    struct job *job; /* that ran its trial, or NULL */
+    int steadiness;  /* see steadiness.h */
 };
 
 /* The texts are borrowed. `whole` is the result that it is a leaf of, or else its own name. */

@@ -52,6 +52,7 @@ struct observation observe_process(struct job *job, const struct trial *trial, c
     if (ran && !subject->settings.sanitizer && lacks_sanitizer(evidence) &&
         settings_add_sanitizer(&subject->settings)) {
         runner_stop(&job->runner);
+        earlies_free(&subject->earlies);
         trial_evidence_free(evidence);
         ran = runner_run(&job->runner, trial, arguments, evidence, &err);
     }

@@ -4,6 +4,7 @@
 #include "subject/goldens.h"
 #include "subject/old_outputs.h"
 #include "subject/references.h"
+#include "subject/steadiness.h"
 
 static bool meets_expected(const struct given *given, const struct tensor *actual)
 {
@@ -31,7 +32,15 @@ static void compare_with_fresh(const struct given *given, const struct tensor *a
     if (!expected)
         return;
     struct comparison comparison = compare_tensors(expected, actual, given->is.tolerance);
-    if (given_settle(given, REFERENCE_FRESH, &comparison))
+    /* The run will end at the difference that it has, and another case would have to compile again. */
+    if (!comparison.equal && given->subject->options.fail_fast && given->seen->evidence.differences.count &&
+        !pace_allows_extras(&given->subject->knowledge.pace))
+        return;
+    struct given weighed = *given;
+    if (!comparison.equal && given->differed->was_right)
+        weighed.steadiness = steadiness_of(given->job, given->seen, given->is.case_number, given->is.name);
+    given->differed->was_right |= comparison.equal;
+    if (given_settle(&weighed, REFERENCE_FRESH, &comparison))
         given_add_difference(given, REFERENCE_FRESH, comparison.summary)->expected = tensor_copy(expected);
 }
 
@@ -119,9 +128,10 @@ static struct differed *differed_of(GHashTable *all, const struct event *event)
     return differed;
 }
 
-static void compare_each(struct subject *subject, struct observation *seen, enum record_type type,
+static void compare_each(struct job *job, struct observation *seen, enum record_type type,
                          void (*compare)(const struct given *))
 {
+    struct subject *subject = job->subject;
     g_autoptr(GHashTable) differed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     list_foreach (log, seen->evidence.processes) {
         if (log != evidence_root(&seen->evidence) && !log->header.is_provoked)
@@ -129,6 +139,7 @@ static void compare_each(struct subject *subject, struct observation *seen, enum
         log_foreach (log, event, type) {
             struct given given = given_of(subject, seen, event->record.as.given.case_number,
                                           event_text(event, 0), event_whole(event));
+            given.job = job;
             given.is.event = event;
             given.is.is_attribute = type == RECORD_OUTPUT && *event_text(event, 4);
             given.differed = differed_of(differed, event);
@@ -138,17 +149,18 @@ static void compare_each(struct subject *subject, struct observation *seen, enum
     }
 }
 
-void outputs_compare(struct subject *subject, const struct trial *trial, struct observation *seen)
+void outputs_compare(struct job *job, const struct trial *trial, struct observation *seen)
 {
+    struct subject *subject = job->subject;
     const struct trial_evidence *evidence = &seen->evidence;
     if (trial_starts_pristine(trial))
         references_adopt(subject, evidence);
     if (subject->scenario->golden) {
-        compare_each(subject, seen, RECORD_OUTPUT, goldens_check_unsplit);
-        compare_each(subject, seen, RECORD_ATTRIBUTES, goldens_check_attribute_texts);
+        compare_each(job, seen, RECORD_OUTPUT, goldens_check_unsplit);
+        compare_each(job, seen, RECORD_ATTRIBUTES, goldens_check_attribute_texts);
     }
-    compare_each(subject, seen, RECORD_OUTPUT, compare_output);
-    compare_each(subject, seen, RECORD_ATTRIBUTES, compare_operator);
+    compare_each(job, seen, RECORD_OUTPUT, compare_output);
+    compare_each(job, seen, RECORD_ATTRIBUTES, compare_operator);
     bool whole = evidence_root(evidence)->header.warmed && !evidence->differences.count &&
                  !trial_has_faults(trial) && !trial->order_length &&
                  !(evidence->limits & (LIMIT_BIT(LIMIT_OUTPUTS_DROPPED) | LIMIT_BIT(LIMIT_VALUE_HASHES) |

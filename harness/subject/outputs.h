@@ -5,6 +5,6 @@
 #include "subject/subject.h"
 
 /* Adds the differences to the evidence. A golden that is missing or unreadable makes the trial broken. */
-void outputs_compare(struct subject *subject, const struct trial *trial, struct observation *seen);
+void outputs_compare(struct job *job, const struct trial *trial, struct observation *seen);
 
 #endif

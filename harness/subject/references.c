@@ -1,20 +1,23 @@
 #include "subject/references.h"
 
 #include "compare/compare.h"
+#include "process/scratch.h"
+#include "util/files.h"
 #include "util/interrupt.h"
 #include "util/turn.h"
 
-/* An output with only a few possible values can agree by chance, so several processes are asked. */
-enum { REPEATS = 12 };
+/* Repeats that are started ahead of their turn. */
+enum { REPEATS_AT_ONCE = 2 };
 
 struct references {
     struct case_reference {
         struct case_outputs outputs;
-        bool made, repeated;
-        bool late;    /* there was no time left to make it */
-        int agreeing; /* repeats that ran */
+        bool made;
+        bool late;             /* there was no time left to make it */
+        int repeats, agreeing; /* that were started, and that ran */
+        char *caches;          /* which have seen no other case, or NULL */
     } cases[MAX_CASES];
-    size_t made;
+    size_t made, tried_ahead;
     GMutex turn;
     struct strings unrepeatable;
     char *failure;
@@ -30,8 +33,12 @@ static struct references *references_of(struct subject *subject)
 void references_free(struct subject *subject)
 {
     struct references *references = references_of(subject);
-    for (size_t i = 0; i < MAX_CASES; i++)
+    for (size_t i = 0; i < MAX_CASES; i++) {
         case_outputs_free(&references->cases[i].outputs);
+        if (references->cases[i].caches)
+            folder_remove(references->cases[i].caches);
+        g_free(references->cases[i].caches);
+    }
     strings_free(&references->unrepeatable);
     g_free(references->failure);
     g_free(references);
@@ -91,8 +98,18 @@ static void absorb(struct subject *subject, size_t case_number, const struct tri
     }
 }
 
+/* Its repeats then need not compile again. */
+static const char *caches_of(struct subject *subject, size_t case_number)
+{
+    struct references *references = subject->references;
+    char **caches = &references->cases[case_number].caches;
+    if (!*caches && references->made <= MAX_LATE_REFERENCES && settings_has_cached(&subject->settings))
+        *caches = scratch_make(SCRATCH_CACHES, IGNORED);
+    return *caches;
+}
+
 /* On a job of its own, since the asking job's outputs are still on disk. Returns whether it ran. */
-static bool run_fresh(struct subject *subject, size_t case_number, int repeat)
+static bool run_fresh(struct subject *subject, size_t case_number, int repeat, int to_come)
 {
     struct trial base =
         trial_of_scenario(subject->scenario, subject->kind->traits, subject->options.seed, -1 - repeat);
@@ -100,8 +117,11 @@ static bool run_fresh(struct subject *subject, size_t case_number, int repeat)
     trial.survey = true;
     /* One that is forked after a slow setup has taken no step either. Any doubt is settled by the repeats. */
     trial.fresh = repeat > 0;
+    trial.caches = caches_of(subject, case_number);
     AUTO(job) job = {0};
     job_start(&job, subject);
+    if (to_come)
+        foresee(&job.rerunner, &trial, (size_t)MIN(1 + to_come, REPEATS_AT_ONCE));
     AUTO(observation) seen = rerun(&job.rerunner, &trial);
     absorb(subject, case_number, &seen.evidence);
     g_free(subject->references->failure);
@@ -123,10 +143,24 @@ const struct case_outputs *references_get(struct subject *subject, size_t case_n
         if (reference->late)
             knowledge_reach(&subject->knowledge, LIMIT_LATE_REFERENCES);
         else
-            run_fresh(subject, case_number, 0);
+            run_fresh(subject, case_number, 0, 0);
     }
     g_mutex_unlock(&references->turn);
     return &reference->outputs;
+}
+
+void references_make_ahead(struct subject *subject, size_t case_count)
+{
+    struct references *references = references_of(subject);
+    size_t number = ++references->tried_ahead;
+    if (number >= MIN(case_count, MAX_LATE_REFERENCES) || references->cases[number].made)
+        return;
+    references_get(subject, number);
+    if (references->failure) {
+        case_outputs_free(&references->cases[number].outputs);
+        references->cases[number].outputs = (struct case_outputs){0};
+        references->cases[number].made = false;
+    }
 }
 
 bool references_has(struct subject *subject, size_t case_number)
@@ -138,29 +172,33 @@ void references_adopt(struct subject *subject, const struct trial_evidence *evid
 {
     struct references *references = references_of(subject);
     const struct event *first = log_first(evidence_root(evidence), RECORD_OUTPUT);
-    if (!first || first->record.step != 0 || !evidence_root(evidence)->header.steps || references->made)
+    size_t case_number = first ? first->record.as.given.case_number % MAX_CASES : 0;
+    if (!first || first->record.step != 0 || !evidence_root(evidence)->header.steps ||
+        references->cases[case_number].made)
         return;
-    size_t case_number = first->record.as.given.case_number % MAX_CASES;
     references->made++;
     references->cases[case_number].made = true;
     absorb(subject, case_number, evidence);
 }
 
-bool references_are_repeatable(struct subject *subject, size_t case_number, const char *name)
+bool references_are_repeatable(struct subject *subject, size_t case_number, const char *name, int credit)
 {
     references_get(subject, case_number %= MAX_CASES);
     struct case_reference *reference = &subject->references->cases[case_number];
     turn_take(&subject->references->turn, &subject->lock);
-    int tries = reference->repeated ? 0 : pace_tries(&subject->knowledge.pace, REPEATS), repeat = 1;
-    for (; repeat <= tries && !references_known_unrepeatable(subject, name); repeat++)
-        reference->agreeing += run_fresh(subject, case_number, repeat);
-    reference->repeated |= repeat > tries;
+    int tries = pace_tries(&subject->knowledge.pace, REFERENCE_REPEATS) - credit;
+    while (reference->repeats < tries && !references_known_unrepeatable(subject, name)) {
+        reference->repeats++;
+        reference->agreeing +=
+            run_fresh(subject, case_number, reference->repeats, tries - reference->repeats);
+    }
     g_mutex_unlock(&subject->references->turn);
-    if (!reference->agreeing && !references_known_unrepeatable(subject, name) && !interrupt_received())
+    bool has_evidence = reference->agreeing || credit;
+    if (!has_evidence && !references_known_unrepeatable(subject, name) && !interrupt_received())
         unchecked_add_output(
             &subject->knowledge.unchecked, name,
             "\"%s\" differs, but no fresh process would run to show whether it is repeatable.", name);
-    return reference->agreeing && !references_known_unrepeatable(subject, name);
+    return has_evidence && !references_known_unrepeatable(subject, name);
 }
 
 void references_note_lack(struct subject *subject, size_t case_number, const char *name)

@@ -16,9 +16,12 @@ enum verdict subject_open(struct subject *subject, const struct subject_kind *ki
     g_mutex_lock(&subject->lock);
     struct trial any = trial_of_scenario(scenario, kind->traits, options.seed, 0);
     hunt_open(&subject->hunt, &any, &subject->lock);
+    subject->hunt.is_hurried = options.fail_fast;
     const char *python = options.python ? options.python : scenario->python;
     enum interpreter_status status = INTERPRETER_USABLE;
-    if (python || !scenario->is_command)
+    if (options.opened)
+        settings->interpreter = interpreter_copy(options.opened);
+    else if (python || !scenario->is_command)
         status = interpreter_open(&settings->interpreter, python ? python : "python3", err);
     else
         settings->interpreter.environment = NEW(environment, .python = "", .version = "");
@@ -37,6 +40,7 @@ void subject_free(struct subject *subject)
     if (subject->kind->close)
         subject->kind->close(subject);
     shelf_free(&subject->shelf);
+    earlies_free(&subject->earlies);
     g_mutex_unlock(&subject->lock);
     process_settings_free(&subject->settings);
     knowledge_free(&subject->knowledge);
@@ -50,12 +54,20 @@ static struct observation run_trial(void *self, const struct trial *trial)
     return job->subject->kind->observe(job, trial);
 }
 
+static void foresee_trial(void *self, const struct trial *trial, size_t count)
+{
+    struct job *job = self;
+    if (job->subject->kind->foresee)
+        job->subject->kind->foresee(job, trial, count);
+}
+
 void job_start(struct job *job, struct subject *subject)
 {
-    *job = (struct job){
-        subject,
-        {&subject->settings, &subject->knowledge, &subject->shelf, .lock = &subject->lock},
-        {run_trial, job, &subject->knowledge, subject->kind->traits->takes_steps ? &subject->hunt : NULL}};
+    *job = (struct job){subject,
+                        {{&subject->settings, &subject->knowledge, &subject->earlies, &subject->lock},
+                         .shelf = &subject->shelf},
+                        {run_trial, job, &subject->knowledge,
+                         subject->kind->traits->takes_steps ? &subject->hunt : NULL, foresee_trial}};
 }
 
 void job_free(struct job *job)

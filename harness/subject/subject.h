@@ -13,6 +13,7 @@ struct subject_options {
     uint64_t seed;
     int jobs;
     bool fail_fast;
+    const struct interpreter *opened; /* `python`, where it has been asked about itself */
 };
 
 struct subject {
@@ -26,10 +27,12 @@ struct subject {
     struct knowledge knowledge;
     struct hunt hunt;
     struct shelf shelf;
+    struct earlies earlies;
     char *test_list;               /* the file that has a suite's tests in their order, or NULL */
     struct strings passed_tests;   /* those that pytest itself is to run at the end */
     struct references *references; /* a workload's */
     struct zeroed *zeroed;         /* and those of its trials with fills */
+    GHashTable *steadiness;        /* see steadiness.h; or NULL */
 };
 
 /* Runs a subject's trials, one at a time. Several jobs may share a subject. */
@@ -46,7 +49,10 @@ struct subject_kind {
     char *(*name)(const struct scenario *scenario);
     /* Runs one trial and says what it showed, by way of observe.h. */
     struct observation (*observe)(struct job *job, const struct trial *trial);
-    void (*close)(struct subject *subject); /* or NULL */
+    void (*close)(struct subject *subject); /* this and the rest may be NULL */
+    void (*foresee)(struct job *job, const struct trial *trial, size_t count); /* see rerunner.h */
+    /* Called now and then on a thread of its own, while that job runs the first trial and a core is idle. */
+    void (*work_ahead)(const struct job *first);
 };
 
 /* VERDICT_PASS where it can run; else skipped or broken, with the reason. Either way the caller frees it. */

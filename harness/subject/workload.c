@@ -1,10 +1,15 @@
 /* workload.c: a file with a step, which gilroy calls from threads of its own. */
+#include "process/machine.h"
 #include "subject/fills.h"
 #include "subject/observe.h"
 #include "subject/outputs.h"
 #include "subject/references.h"
+#include "subject/steadiness.h"
+#include "util/clock.h"
 #include "util/files.h"
 #include "util/interrupt.h"
+
+#define SLOW_FIRST_STEP 1.0
 
 static const struct subject_traits traits = {.default_trials = 20, .takes_steps = true};
 
@@ -63,7 +68,7 @@ static struct observation observe(struct job *job, const struct trial *trial)
         if (trial->fill.on)
             fills_compare(job, trial, &seen);
         else
-            outputs_compare(job->subject, trial, &seen);
+            outputs_compare(job, trial, &seen);
         /* Whatever was not compared with a fresh process has not been judged. */
         seen.interrupted = interrupt_received() && log_first(evidence_root(&seen.evidence), RECORD_OUTPUT);
     }
@@ -75,10 +80,32 @@ static struct observation observe(struct job *job, const struct trial *trial)
     return seen;
 }
 
+static void foresee_trials(struct job *job, const struct trial *trial, size_t count)
+{
+    runner_foresee(&job->runner, trial, count, nothing);
+}
+
+/* While a first step compiles, so can the other cases' references, which have caches of their own. */
+static void work_ahead(const struct job *first)
+{
+    struct subject *subject = first->subject;
+    const struct scenario *scenario = subject->scenario;
+    struct process_header header = runner_peek(&first->runner);
+    bool compiles = header.stage == STAGE_STEPS && !header.warmed &&
+                    settings_has_cached(&subject->settings) &&
+                    clock_seconds() - header.steps_began > SLOW_FIRST_STEP;
+    bool may_run_twice = scenario->plan && scenario->fork && !scenario->single_threaded &&
+                         !header.setup.uses_driver && machine_has_spare_memory();
+    if (compiles && may_run_twice && !scenario->golden)
+        references_make_ahead(subject, header.case_count);
+}
+
 static void close_workload(struct subject *subject)
 {
     references_free(subject);
     fills_free(subject);
+    steadiness_free(subject);
 }
 
-const struct subject_kind workload_kind = {&traits, claims, name, observe, .close = close_workload};
+const struct subject_kind workload_kind = {&traits,        claims,         name,      observe,
+                                           close_workload, foresee_trials, work_ahead};

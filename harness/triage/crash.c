@@ -9,6 +9,8 @@ static void find_first_bad_act(struct inquiry *inquiry)
     struct trial checked = inquiry_limit_time(inquiry, inquiry->trial, 10);
     checked.mix.memory_checks = checked.fresh = true;
     checked.measure_memory = checked.echo = false;
+    /* The second is for the same on one thread. */
+    foresee(inquiry->rerunner, &checked, 2);
     AUTO(observation) seen = inquiry_rerun(inquiry, &checked);
     struct sighting *first = observation_find_kind(&seen, KIND_CRASH);
     struct finding *finding = inquiry->sighting->finding;
@@ -29,6 +31,8 @@ static void find_first_bad_act(struct inquiry *inquiry)
 static void check_wandering(struct inquiry *inquiry)
 {
     struct trial alone = inquiry_limit_time(inquiry, trial_on_one_thread(&inquiry->trial), 3);
+    /* One thread has already crashed in a fresh process, and what is asked is only where a second does. */
+    alone.fresh &= trial_is_concurrent(&inquiry->trial) || alone.mix.memory_checks;
     AUTO(observation) seen = inquiry_rerun(inquiry, &alone);
     const struct sighting *sighting = inquiry->sighting;
     bool same_place = observation_find(&seen, sighting->finding);

@@ -5,13 +5,13 @@
 #include "triage/crash.h"
 #include "triage/leak.h"
 #include "triage/mismatch.h"
+#include "triage/proof.h"
 #include "triage/provoked.h"
 #include "triage/race.h"
 #include "triage/test_body.h"
 #include "util/interrupt.h"
 
 enum { CONFIRMATIONS = 6, SLOW_CONFIRMATIONS = 2, FORK_CONTROLS = 3 };
-#define SLOW_START 0.5
 
 static const char only_when_forked[] =
     "It has shown only in trials that gilroy forked after the import or setup, and not in the fresh "
@@ -110,7 +110,9 @@ static bool is_worth_confirming(const struct inquiry *inquiry, int *slow_confirm
 {
     if (inquiry->trial.traits->steps_tests && inquiry->sighting->finding->minor)
         return false;
-    if (inquiry->rerunner->knowledge->pace.cold_start < SLOW_START || !inquiry->trial.mix.oom.site ||
+    if (inquiry->sighting->finding->race && proof_spares_start(inquiry->rerunner))
+        return false;
+    if (!pace_starts_slowly(&inquiry->rerunner->knowledge->pace) || !inquiry->trial.mix.oom.site ||
         harm_is_silent(inquiry->sighting->harm))
         return true;
     return !inquiry->sighting->finding->minor && (*slow_confirmations)++ < SLOW_CONFIRMATIONS;

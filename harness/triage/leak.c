@@ -23,16 +23,17 @@ static bool note_bounded_caches(struct knowledge *knowledge, const struct observ
 }
 
 /* What it shows is entered after the inquiry's own finding. */
-static struct observation *audit(struct inquiry *inquiry)
+static struct observation *audit(struct inquiry *inquiry, uint64_t middle_steps)
 {
     struct further *further = inquiry->further = g_new(struct further, 1);
     further->trial = trial_for_audit(&inquiry->trial, AUDIT_LEAKS, inquiry->trial.audit.new_threads);
+    further->trial.audit.middle_steps = middle_steps;
     /* Two passes make a quarter, and each quarter must have a request of the sort that leaks. */
     if (further->trial.traits->serves)
         further->trial.mix.steps = (int64_t)MAX(
             inquiry->rerunner->knowledge->remains.longest_gap % INT32_MAX / 2 + 1, FEWEST_REQUESTS);
     further->seen = inquiry_rerun(inquiry, &further->trial);
-    inquiry->rerunner->knowledge->audited[further->trial.audit.new_threads] = true;
+    inquiry->rerunner->knowledge->audited[further->trial.audit.new_threads] |= !middle_steps;
     return &further->seen;
 }
 
@@ -84,7 +85,7 @@ bool leak_identify(struct inquiry *inquiry)
     if (!(inquiry->rerunner->hunt || inquiry->trial.traits->serves) ||
         is_audited(knowledge, inquiry->trial.audit.new_threads))
         return !is_suspicion && goes_on_growing(inquiry);
-    const struct observation *seen = audit(inquiry);
+    const struct observation *seen = audit(inquiry, 0);
     bool bounded = note_bounded_caches(knowledge, seen);
     struct sighting *named =
         is_suspicion ? innermost(seen->sightings) : observation_find(seen, inquiry->sighting->finding);
@@ -105,8 +106,22 @@ static void keep_crash(struct sighting *cause, const struct finding *crash)
     cause->finding->places.items = g_new0(struct place *, 1);
 }
 
+/* A short audit can't tell a leak from a cache. */
+static void keep_only(struct sightings *sightings, struct sighting *kept)
+{
+    for (size_t at = sightings->count; at-- > 0;) {
+        if (sightings->items[at] != kept) {
+            sighting_free(sightings->items[at]);
+            list_remove(sightings, at);
+        }
+    }
+}
+
 static bool count_falls(struct inquiry *inquiry)
 {
+    struct trial next = trial_for_audit(&inquiry->trial, AUDIT_LEAKS, false);
+    if (inquiry->hurried && !inquiry->needs_threads)
+        foresee(inquiry->rerunner, &next, 1);
     struct trial quick = trial_for_audit(&inquiry->trial, AUDIT_SUSPECT, false);
     /* Nobody has asked for this one, so nothing goes unchecked if it crashes too. */
     quick.mix.audit = AUDIT_MODE_NONE;
@@ -114,8 +129,10 @@ static bool count_falls(struct inquiry *inquiry)
     const struct event *audited = log_first(evidence_root(&seen.evidence), RECORD_AUDITED);
     if (!audited || !audited->record.as.audited.falls)
         return false;
-    const struct observation *whole = audit(inquiry);
+    struct observation *whole = audit(inquiry, inquiry->hurried ? 2 * inquiry->steps + 1 : 0);
     struct sighting *falling = observation_find_kind(whole, KIND_REFCOUNT);
+    if (inquiry->hurried)
+        keep_only(&whole->sightings, falling);
     /* With the count raised, it went on for longer than the trial that crashed. */
     if (!falling || whole->steps <= inquiry->steps)
         return false;

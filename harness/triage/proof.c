@@ -107,19 +107,31 @@ static bool is_needed_later(const struct rerunner *rerunner, const struct hold *
     return proof_find_harm(rerunner, hold->write->warm, &seen);
 }
 
+bool proof_spares_start(const struct rerunner *rerunner)
+{
+    return rerunner->hunt && rerunner->hunt->is_hurried && pace_starts_slowly(&rerunner->knowledge->pace);
+}
+
+static struct trial naming_trial(const struct rerunner *rerunner, const struct hold *hold)
+{
+    struct trial trial = hunt_hold(rerunner, hold);
+    trial.race.named = true;
+    trial.race.ledger = !hold->write->variable;
+    trial.fresh = trial.race.ledger || !proof_spares_start(rerunner);
+    trial.race.seconds += WATCHING_SECONDS;
+    trial.may_follow = false;
+    return trial;
+}
+
 /* A new process also confirms it, and knows who allocated each block. The last try is any, for a harm that
  * needs a fork's layout. */
 static bool name_race(const struct rerunner *rerunner, const struct hold *hold)
 {
     struct hunt *hunt = rerunner->hunt;
-    struct trial trial = hunt_hold(rerunner, hold);
-    trial.race.named = true;
-    trial.race.ledger = !hold->write->variable;
-    trial.race.seconds += WATCHING_SECONDS;
-    trial.may_follow = false;
+    struct trial trial = naming_trial(rerunner, hold);
     for (int left = pace_tries(&rerunner->knowledge->pace, NAMINGS - 1); left >= 0 && !interrupt_received();
          left--) {
-        trial.fresh = left > 0;
+        trial.fresh &= left > 0;
         AUTO(observation) seen = rerun(rerunner, &trial);
         AUTO_OBJECT struct race *race = race_of_log(evidence_root(&seen.evidence));
         if (!race || !proof_find_harm(rerunner, hold->write->warm, &seen))
@@ -177,6 +189,16 @@ static struct solved_race *find_cause(const struct rerunner *rerunner, const str
     return NULL;
 }
 
+/* A library may set its variables up with the GIL, and then work on them without. */
+static void try_what_led_into(const struct rerunner *rerunner, const struct write *harmful)
+{
+    struct write *last = NULL;
+    list_foreach (write, rerunner->hunt->writes)
+        last = write_leads_into(write, harmful) ? write : last;
+    if (last && !last->solved && !last->refuted[false] && is_cause(rerunner, (struct hold){.write = last}))
+        last->solved->is_owed = rerunner->hunt->is_wanted;
+}
+
 struct solved_race *proof_find_by_harm(const struct hunt *hunt, const struct finding *finding)
 {
     list_foreach (solved, hunt->solved)
@@ -191,12 +213,16 @@ void proof_try(const struct rerunner *rerunner, const struct trial *trial, uint6
     struct hunt *hunt = rerunner->hunt;
     double began = clock_seconds();
     struct hold hold = {trial->write, trial->race.before, trial->race.crossed, .nth = nth};
+    struct trial naming = naming_trial(rerunner, &hold);
+    foresee(rerunner, &naming, 1);
     double deadline = began + MAX_RACE_SEARCH_SECONDS - hunt->wasted_seconds;
     /* All of a window's writes with the GIL are held at one place. The library that Python called is the one
      * that is still at work there, so it comes before those that it has called, such as NumPy's allocator. */
     struct solved_race *cause = find_cause(rerunner, &hold, false, deadline);
     if (!cause && hold.write->is.site.with_gil)
         cause = find_cause(rerunner, &hold, true, deadline);
+    if (!cause && !proof_find_by_harm(hunt, harm))
+        try_what_led_into(rerunner, hold.write);
     /* Then it was held in the midst of a race that is known. */
     if (!cause)
         cause = proof_find_by_harm(hunt, harm);

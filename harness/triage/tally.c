@@ -154,6 +154,12 @@ static bool is_settled(const struct tally *tally, const struct inquiry *inquiry,
     return true;
 }
 
+static void tell_of(const struct tally *tally, const struct finding *finding)
+{
+    if (tally->on_sighting)
+        tally->on_sighting(tally->context, finding);
+}
+
 static struct finding *settle(struct tally *tally, struct inquiry *inquiry, double steps_began,
                               struct entry *entry)
 {
@@ -162,10 +168,12 @@ static struct finding *settle(struct tally *tally, struct inquiry *inquiry, doub
     if (!race_is_suspected(inquiry) && is_settled(tally, inquiry, &finding))
         return finding;
     turn_take(&tally->turn, tally->lock);
+    tell_of(tally, inquiry->sighting->is_suspicion ? NULL : inquiry->sighting->finding);
     race_explain_hold(inquiry);
     /* Another job may have been explaining this very finding. */
     if (!is_settled(tally, inquiry, &finding))
         finding = investigate(tally, inquiry, steps_began, entry);
+    tell_of(tally, NULL);
     g_mutex_unlock(&tally->turn);
     return finding;
 }

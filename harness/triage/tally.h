@@ -11,6 +11,8 @@ struct tally {
     bool count_only;     /* skip the reruns that confirm a finding and find its cause */
     bool hurried;        /* the run ends at its first finding */
     GMutex *lock;        /* that the callers hold */
+    /* Told of a sighting whose reruns are to begin, and with NULL when they are over. May be NULL. */
+    void (*on_sighting)(void *context, const struct finding *finding);
     /* Told of a finding that is new, or that now describes a worse sighting of its bug. */
     void (*on_news)(void *context, struct finding *finding, const struct inquiry *inquiry);
     void *context;

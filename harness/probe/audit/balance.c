@@ -254,7 +254,10 @@ static void keep_open_change(const struct native_call *call, UNUSED uintptr_t re
 
 static void look_closely(struct account *account, void (*take_pass)(void))
 {
-    static const struct call_observer closely = {follow_if_guilty, keep_open_change, look_after_instruction};
+    static struct call_observer closely = {follow_if_guilty, keep_open_change,
+                                           .step = look_after_instruction};
+    /* A count is an object's first word, except on a free-threaded build. */
+    closely.sole_byte = py.free_threaded ? 0 : (uintptr_t)account->leak->value;
     close_up.account = account;
     close_up.instructions = 0;
     calls_observe(&closely);
@@ -266,7 +269,7 @@ static void look_closely(struct account *account, void (*take_pass)(void))
 
 void balance_find_calls(struct leaks *leaks, void (*take_pass)(void))
 {
-    static const struct call_observer books = {open_books, close_books, NULL};
+    static const struct call_observer books = {open_books, close_books, .step = NULL};
     for (struct leak *leak = leaks->items; leak < leaks->items + leaks->count; leak++)
         if (leak->is.holding == HOLDING_UNBALANCED)
             accounts[account_count++] =

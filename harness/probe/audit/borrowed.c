@@ -128,7 +128,7 @@ static void leave(const struct native_call *call, uintptr_t result)
 
 void borrowed_begin(void)
 {
-    static const struct call_observer observer = {enter, leave, NULL};
+    static const struct call_observer observer = {enter, leave, .step = NULL};
     struct census census = {0};
     objects_learn_types();
     python_discard(python_call_in("gc", "unfreeze", "()"));

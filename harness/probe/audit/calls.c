@@ -6,6 +6,7 @@
 #include "probe/features/gil.h"
 #include "probe/features/lines.h"
 #include "probe/races/traps.h"
+#include "probe/races/watch.h"
 #include "probe/recording/stack.h"
 #include "util/seeds.h"
 
@@ -20,6 +21,7 @@ static uintptr_t landing; /* a breakpoint, which each call returns to */
 
 static _Thread_local uintptr_t lifted; /* the entry whose breakpoint is out for one instruction */
 static _Thread_local const struct native_call *followed;
+static _Thread_local int watchpoint = -1; /* that stands in for single steps through that call */
 
 /* Of the stepping thread, of which there is one at a time. */
 static struct frame {
@@ -100,9 +102,18 @@ static void enter(uintptr_t address, uint64_t flags, ucontext_t *context)
         frame->call.arguments[i] = cpu_numbered_register(context, argument_registers[i]);
     *slot = landing;
     self.busy++;
-    if (observer->enter && observer->enter(&frame->call) && !followed)
+    if (observer->enter && observer->enter(&frame->call) && !followed) {
         followed = &frame->call;
+        watchpoint = observer->sole_byte ? watch_own_writes(observer->sole_byte) : -1;
+    }
     self.busy--;
+}
+
+static void stop_following(void)
+{
+    followed = NULL;
+    if (watchpoint >= 0)
+        close(EXCHANGE(watchpoint, -1));
 }
 
 static void leave(ucontext_t *context)
@@ -112,7 +123,7 @@ static void leave(ucontext_t *context)
     const struct frame *frame = &frames[depth - 1];
     cpu_set_register(context, CPU_INSTRUCTION, frame->return_address);
     if (followed == &frame->call)
-        followed = NULL;
+        stop_following();
     self.busy++;
     if (observer && observer->leave)
         observer->leave(&frame->call, cpu_numbered_register(context, RESULT_REGISTER));
@@ -124,13 +135,14 @@ static bool on_trap(const siginfo_t *info, ucontext_t *context)
 {
     uintptr_t address = cpu_register(context, CPU_INSTRUCTION) - 1;
     const struct tally *entry = info->si_code == SI_KERNEL ? entry_at(address, false) : NULL;
-    if (info->si_code == TRAP_TRACE && (lifted || followed)) {
+    if ((info->si_code == TRAP_TRACE && (lifted || followed)) ||
+        (info->si_code == SIGNAL_FROM_PERF && watchpoint >= 0)) {
         if (lifted && observer)
             cpu_set_breakpoint(lifted);
         lifted = 0;
         self.busy++;
         if (followed && !(observer && observer->step()))
-            followed = NULL;
+            stop_following();
         self.busy--;
     } else if (entry) {
         cpu_set_register(context, CPU_INSTRUCTION, address);
@@ -142,7 +154,7 @@ static bool on_trap(const siginfo_t *info, ucontext_t *context)
     } else {
         return false;
     }
-    cpu_single_step(context, lifted || followed);
+    cpu_single_step(context, lifted || (followed && watchpoint < 0));
     return true;
 }
 

@@ -21,7 +21,8 @@ struct call_observer {
     bool (*enter)(
         const struct native_call *call); /* true to have `step` after each of the call's instructions */
     void (*leave)(const struct native_call *call, uintptr_t result);
-    bool (*step)(void); /* false to have no more */
+    bool (*step)(void);  /* false to have no more */
+    uintptr_t sole_byte; /* or 0: `step` is needed only after a write to it */
 };
 
 /* Both need the GIL. The second takes NULL to see no more. */

@@ -114,8 +114,9 @@ static void take_middle(bool counts_files)
     double deadline = clock_seconds() + (probe.instructions.is_test ? TESTS_MIDDLE_SECONDS : MIDDLE_SECONDS);
     uint64_t bytes = ledger_bytes(), blocks = ledger_count(), threads = probe.state->header.slot_count;
     int64_t files = open_files_count();
-    for (int64_t steps = 0; steps < MIDDLE_STEPS && clock_seconds() < deadline;
-         steps += inquest.pass_length) {
+    uint64_t asked = probe.instructions.audit.middle_steps, most = asked ? asked : MIDDLE_STEPS;
+    for (uint64_t steps = 0; steps < most && clock_seconds() < deadline;
+         steps += (uint64_t)inquest.pass_length) {
         if (ledger_bytes() > bytes + MIDDLE_BYTES || ledger_count() > blocks + MIDDLE_BLOCKS ||
             probe.state->header.slot_count > threads + MIDDLE_THREADS ||
             (counts_files && open_files_count() > files + MIDDLE_DESCRIPTORS))

@@ -4,6 +4,7 @@
 #include "util/seeds.h"
 
 enum { TRIES = 64, TYPES = 1 << 17, LARGEST_COUNT = 1 << 29, WAVE = 1 << 14, LOWEST_ADDRESS = 1 << 16 };
+enum { FIRST_SLOTS = 1 << 18, SLOTS_GROWTH = 4, MOST_SLOTS = 2 * MAX_CENSUS_OBJECTS };
 /* The collector's links and an instance's dictionary come before an object, in pairs of words. */
 enum { PREFIX_STEP = 16, LONGEST_PREFIX = 32 };
 
@@ -143,17 +144,32 @@ object *objects_referents(object *value)
 
 static struct tally *find(const struct census *census, const object *value, bool add)
 {
-    return census->seen && census->items ? tally_find(census->seen, (size_t)2 * MAX_CENSUS_OBJECTS, TRIES,
-                                                      hash_mix(0, (uintptr_t)value), add)
-                                         : NULL;
+    return census->seen && census->items
+               ? tally_find(census->seen, census->slots, TRIES, hash_mix(0, (uintptr_t)value), add)
+               : NULL;
+}
+
+/* Objects are spread all over the table, so one of the full size would cost a page fault for most of them. */
+static void enlarge(struct census *census)
+{
+    size_t slots = census->slots ? MIN(SLOTS_GROWTH * census->slots, MOST_SLOTS) : FIRST_SLOTS;
+    struct tally *seen = libc_map(slots * sizeof *seen, PROT_READ | PROT_WRITE);
+    if (!seen)
+        return;
+    for (const struct tally *old = census->seen; old < census->seen + census->slots; old++)
+        if (old->key)
+            tally_find(seen, slots, slots, old->key, true)->count = old->count;
+    libc()->munmap(census->seen, census->slots * sizeof *seen);
+    census->seen = seen;
+    census->slots = slots;
 }
 
 bool census_add(struct census *census, object *value, bool is_reference)
 {
-    if (!census->seen) {
+    if (!census->items)
         census->items = libc_map(MAX_CENSUS_OBJECTS * sizeof(object *), PROT_READ | PROT_WRITE);
-        census->seen = libc_map(2 * sizeof *census->seen * MAX_CENSUS_OBJECTS, PROT_READ | PROT_WRITE);
-    }
+    if (3 * census->count >= census->slots && census->slots < MOST_SLOTS)
+        enlarge(census);
     struct tally *seen = find(census, value, census->count < MAX_CENSUS_OBJECTS);
     if (!seen) {
         probe_note_limit(LIMIT_CENSUS_OBJECTS);
@@ -208,6 +224,6 @@ uint64_t census_references_to(const struct census *census, const object *value)
 void census_free(struct census *census)
 {
     libc()->munmap(census->items, MAX_CENSUS_OBJECTS * sizeof(object *));
-    libc()->munmap(census->seen, 2 * sizeof *census->seen * MAX_CENSUS_OBJECTS);
+    libc()->munmap(census->seen, census->slots * sizeof *census->seen);
     *census = (struct census){0};
 }

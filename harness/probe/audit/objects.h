@@ -34,6 +34,7 @@ object *objects_referents(object *value);
 
 /* Objects, in the order that they were met. Each one's tally counts the references to it that were seen. */
 struct census {
+    size_t slots; /* of the next */
     struct tally *seen;
     object **items;
     size_t count, expanded;

@@ -83,7 +83,7 @@ static struct leak *leak_of(struct leaks *leaks, size_t first, int fd)
 void open_files_find_leaks(struct leaks *leaks, struct leak_payload all, void (*take_pass)(void),
                            void (*collect)(void))
 {
-    static const struct call_observer observer = {on_entry, on_return, NULL};
+    static const struct call_observer observer = {on_entry, on_return, .step = NULL};
     open_files_count();
     lines_observe(on_line);
     calls_observe(&observer);

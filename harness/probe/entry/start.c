@@ -13,13 +13,18 @@
 /* Returns only to let the interpreter shut down. */
 static void run_workload(void)
 {
-    enum service service = probe.instructions.service;
-    int control = service ? trial_take_control_socket() : -1;
+    bool is_early = probe.instructions.is_early;
+    int control = probe.instructions.service || is_early ? trial_take_control_socket() : -1;
     self.immune = true;
     /* The module takes whichever thread imports it first for the main one. */
     python_discard(py.PyImport_ImportModule("threading"));
     if (probe.instructions.host != HOST_CALLBACK)
         workload_load();
+    if (is_early && (!forks_await_request(control) || !probe_read_instructions()))
+        probe_exit(0);
+    enum service service = probe.instructions.service;
+    if (is_early && !service)
+        close(control);
     if (service)
         (service == SERVICE_SETUP ? kept_serve : forks_offer)(control);
     do

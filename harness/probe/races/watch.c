@@ -10,7 +10,6 @@
 #include "probe/recording/slots.h"
 
 /* Linux 5.13 brought these, and older headers lack them. The flags' word follows `read_format`. */
-enum { SIGNAL_FROM_PERF = 6 };
 #define INHERIT_BY_THREADS (UINT64_C(1) << 35)
 #define REMOVE_ON_EXEC (UINT64_C(1) << 36)
 #define SEND_SIGTRAP (UINT64_C(1) << 37)
@@ -31,13 +30,13 @@ static struct {
     uint32_t point_count;
 } watch;
 
-static int open_watchpoint(int tid, bool signals)
+static int open_watchpoint(uintptr_t address, int tid, bool signals, bool reads_too)
 {
     struct perf_event_attr attributes = {
         .size = sizeof attributes,
         .type = PERF_TYPE_BREAKPOINT,
-        .bp_type = signals && watch.watched != WATCH_WRITES ? HW_BREAKPOINT_RW : HW_BREAKPOINT_W,
-        .bp_addr = watch.address,
+        .bp_type = reads_too ? HW_BREAKPOINT_RW : HW_BREAKPOINT_W,
+        .bp_addr = address,
         .bp_len = HW_BREAKPOINT_LEN_1,
         .sample_period = signals,
         .inherit = 1,
@@ -51,6 +50,11 @@ static int open_watchpoint(int tid, bool signals)
     flags |= INHERIT_BY_THREADS | REMOVE_ON_EXEC | (signals ? SEND_SIGTRAP : 0);
     memcpy(place, &flags, sizeof flags);
     return (int)syscall(SYS_perf_event_open, &attributes, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+int watch_own_writes(uintptr_t address)
+{
+    return open_watchpoint(address, 0, true, false);
 }
 
 /* Returns whether any had counted a write. */
@@ -77,7 +81,9 @@ static bool open_watchpoints(void)
         int tid = LOAD(probe.state->slots[i].tid);
         if (!is_watched(tid))
             continue;
-        int writes = open_watchpoint(tid, false), accesses = writes < 0 ? -1 : open_watchpoint(tid, true);
+        int writes = open_watchpoint(watch.address, tid, false, false);
+        int accesses =
+            writes < 0 ? -1 : open_watchpoint(watch.address, tid, true, watch.watched != WATCH_WRITES);
         if (accesses < 0 && errno == ESRCH && writes < 0)
             continue;
         watch.points[ADD(watch.point_count, 1) - 1] = (struct watchpoints){accesses, writes};

@@ -13,4 +13,9 @@ enum watched { WATCH_OTHERS, WATCH_OWN, WATCH_ALL, WATCH_WRITES };
 void watch_begin(uintptr_t address, enum watched watched);
 void watch_end(void);
 
+/* Apart from those: this thread gets a SIGTRAP with this code after each of its writes to the byte, until the
+ * descriptor is closed. -1 where there are no watchpoints. */
+enum { SIGNAL_FROM_PERF = 6 };
+int watch_own_writes(uintptr_t address);
+
 #endif

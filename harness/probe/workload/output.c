@@ -74,7 +74,8 @@ static void store_leaf(const struct result *result, const struct leaf *leaf)
 {
     const struct value *actual = &leaf->values[SIDE_ACTUAL], *expected = &leaf->values[SIDE_EXPECTED];
     bool checked = expected->format, differs = checked && !value_equals(actual, expected);
-    if (!variants_wants_value(result->step, leaf->name, actual, differs ? expected : NULL))
+    if (!probe.instructions.keeps_every_value &&
+        !variants_wants_value(result->step, leaf->name, actual, differs ? expected : NULL))
         return;
     bool paired = differs && store(result, leaf->name, expected, OUTPUT_EXPECTED);
     enum output_role alone = checked && !differs ? OUTPUT_MET : OUTPUT_PLAIN;

@@ -17,7 +17,7 @@
 static const char *in_log(const struct result *scenario)
 {
     struct printer log = {.text = g_string_new("")};
-    terminal_progress(log, scenario);
+    terminal_progress(log, scenario, NULL);
     terminal_scenario(log, scenario, "my run");
     return held_text(g_string_free(log.text, false));
 }
@@ -28,7 +28,7 @@ static const char *on_terminal(const struct result *scenario, unsigned short col
     ck_assert(master >= 0 && grantpt(master) == 0 && unlockpt(master) == 0);
     ioctl(master, TIOCSWINSZ, &(struct winsize){.ws_col = columns});
     FILE *out = fdopen(open(ptsname(master), O_WRONLY | O_NOCTTY), "w");
-    terminal_progress(printer_for(out), scenario);
+    terminal_progress(printer_for(out), scenario, NULL);
     terminal_scenario(printer_for(out), scenario, NULL);
     fclose(out);
     char *text = g_malloc0(4096);
