@@ -109,6 +109,14 @@ bool hold_is_likely(const struct hold *hold)
     return hold->rank < LATE;
 }
 
+const struct hold *holds_find_suspect(const struct holds *holds)
+{
+    list_foreach (hold, *holds)
+        if (hold_is_likely(hold) && !hold->write->is.site.with_gil)
+            return hold;
+    return NULL;
+}
+
 bool holds_are_same(const struct hold *left, const struct hold *right)
 {
     return left->write == right->write && left->before == right->before && left->crossed == right->crossed;

@@ -21,6 +21,8 @@ struct holds holds_arrange(const struct writes *writes, const struct hold_wish *
 void holds_free(struct holds *holds);
 
 bool hold_is_likely(const struct hold *hold);
+/* The likeliest to show a race, of those at a write without the GIL; or NULL. */
+const struct hold *holds_find_suspect(const struct holds *holds);
 bool holds_are_same(const struct hold *left, const struct hold *right);
 
 #endif

@@ -6,6 +6,8 @@
 #define SHORTEST_HOLD 0.25
 #define SHORTEST_SLEEP 0.1
 #define HOLD_SLOWNESS 5.0
+/* Watching a page may slow the second thread by this much. */
+#define WATCHING_SECONDS 5.0
 /* The likeliest holds in later calls, which come before the first call has been surveyed. */
 enum { SURVEYS = 2, FIRST_HOLDS = 16 };
 
@@ -64,6 +66,22 @@ struct trial hunt_hold(const struct rerunner *rerunner, const struct hold *hold)
     trial.race.nth = hold->nth;
     trial.race.site = hold->write->is.site;
     trial.write = hold->write;
+    return trial;
+}
+
+bool hunt_spares_start(const struct rerunner *rerunner)
+{
+    return rerunner->hunt && rerunner->hunt->is_hurried && pace_starts_slowly(&rerunner->knowledge->pace);
+}
+
+struct trial hunt_naming(const struct rerunner *rerunner, const struct hold *hold)
+{
+    struct trial trial = hunt_hold(rerunner, hold);
+    trial.race.named = true;
+    trial.race.ledger = !hold->write->variable;
+    trial.fresh = trial.race.ledger || !hunt_spares_start(rerunner);
+    trial.race.seconds += WATCHING_SECONDS;
+    trial.may_follow = false;
     return trial;
 }
 

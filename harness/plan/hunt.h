@@ -47,6 +47,10 @@ void hunt_survey(const struct rerunner *rerunner);
 
 struct trial hunt_trial(const struct rerunner *rerunner, enum race_task task, bool warm);
 struct trial hunt_hold(const struct rerunner *rerunner, const struct hold *hold);
+/* The same hold, with the other thread's access watched for. */
+struct trial hunt_naming(const struct rerunner *rerunner, const struct hold *hold);
+/* Whether a race on a static variable, which its controls have proved, is left without a fresh process. */
+bool hunt_spares_start(const struct rerunner *rerunner);
 
 /* The next trial, or false after that many `rounds` of the holds. Those after the first stop at a later write
  * of each instruction. With `thrifty`, it passes over holds that can teach nothing more. There is always one

@@ -18,7 +18,8 @@ enum { HUNT_ROUNDS = 4, TRIALS_IN_A_TEST = 30 };
 #define HUNT_HEAD_START 0.05
 /* A shorter budget is better spent on whole trials. */
 #define LEAST_FOR_AN_OPENING 5.0
-#define BRIEF_SECONDS 0.02
+#define BRIEF_SECONDS 0.01
+#define OPENER_SECONDS 0.25
 #define A_MOMENT 1e-3
 #define NOTHING_ON_DEVICE "The device sweep found no allocation to fail. Does the work run on a GPU?"
 
@@ -158,7 +159,7 @@ static const struct part *choose_opener(struct plan *plan, const struct pace *pa
         const struct part *part = part_named(openers[i].part);
         struct progress *progress = &plan->progress[part - parts];
         progress->owes_brief &= pace->step_seconds < PLAN_TRIAL_SECONDS / 2;
-        if (is_owed_turn(plan, part, pace) && (progress->owes_brief || !openers[i].brief))
+        if (is_owed_turn(plan, part, pace) && (openers[i].brief ? progress->owes_brief : progress->seconds < OPENER_SECONDS))
             return part;
     }
     return NULL;
@@ -319,6 +320,15 @@ static bool may_follow(const struct plan *plan, const struct planned *next)
            !(part && part->meets_first_calls && plan->progress[part - parts].turns <= part->at_least);
 }
 
+/* The first trial, and then whichever next needs one: a race's naming, or else the whole calm trial. */
+static void foresee_new_process(const struct plan *plan, const struct rerunner *rerunner)
+{
+    const struct hold *suspect = plan->hunt ? holds_find_suspect(&plan->hunt->holds) : NULL;
+    struct trial fresh = suspect ? hunt_naming(rerunner, suspect)
+                                 : trial_of_scenario(plan->scenario, plan->traits, plan->seed, 0);
+    foresee(rerunner, &fresh, 1);
+}
+
 bool plan_next(struct plan *plan, const struct rerunner *rerunner, struct planned *next)
 {
     const struct scenario *scenario = plan->scenario;
@@ -345,11 +355,8 @@ bool plan_next(struct plan *plan, const struct rerunner *rerunner, struct planne
     if (pace->firm && !trial_has_faults(&next->trial))
         next->trial.time_limit =
             MAX(pace_time_left(pace) / (scenario->plan && pace->deadline <= 0 ? 2 : 1), A_MOMENT);
-    /* The first trial, and then whichever next needs a new process: a confirmation, or the whole calm one. */
-    if (found && plan->has_opening && plan->next_number < 2) {
-        struct trial fresh = trial_of_scenario(scenario, plan->traits, plan->seed, 0);
-        foresee(rerunner, &fresh, 1);
-    }
+    if (found && plan->has_opening && plan->next_number < 2)
+        foresee_new_process(plan, rerunner);
     plan->next_number += found;
     return found;
 }

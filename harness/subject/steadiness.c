@@ -92,10 +92,11 @@ int steadiness_of(struct job *job, struct observation *seen, size_t case_number,
     if (is_cheap && runner_would_fork(&job->runner, &trial) &&
         g_hash_table_add(subject->steadiness, key_of(case_number, "")) &&
         runner_set_aside(&job->runner, &seen->evidence) && take_steps(job, &trial, case_number)) {
+        /* It takes about as long as the imports of the repeats that will still be needed. */
         base.fresh = true;
         foresee(&job->rerunner, &base, 2);
         trial.mix.steps = most;
-        trial.seconds = pace->cold_start / 2;
+        trial.seconds = pace->cold_start * 0.75;
         take_steps(job, &trial, case_number);
     }
     g_autofree char *key = key_of(case_number, name);

@@ -2,10 +2,10 @@
 
 #include "detect/draft.h"
 #include "finding/identity.h"
+#include "plan/hunt.h"
 #include "triage/crash.h"
 #include "triage/leak.h"
 #include "triage/mismatch.h"
-#include "triage/proof.h"
 #include "triage/provoked.h"
 #include "triage/race.h"
 #include "triage/test_body.h"
@@ -110,7 +110,7 @@ static bool is_worth_confirming(const struct inquiry *inquiry, int *slow_confirm
 {
     if (inquiry->trial.traits->steps_tests && inquiry->sighting->finding->minor)
         return false;
-    if (inquiry->sighting->finding->race && proof_spares_start(inquiry->rerunner))
+    if (inquiry->sighting->finding->race && hunt_spares_start(inquiry->rerunner))
         return false;
     if (!pace_starts_slowly(&inquiry->rerunner->knowledge->pace) || !inquiry->trial.mix.oom.site ||
         harm_is_silent(inquiry->sighting->harm))

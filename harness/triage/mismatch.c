@@ -56,8 +56,8 @@ static bool find_shortest_order(struct inquiry *inquiry, struct case_order *orde
     uint16_t wrong = (uint16_t)inquiry->sighting->wrong->case_number;
     int runs = pace_tries(pace, ORDER_RUNS);
     struct case_order whole = order_so_far(inquiry), pair = {{wrong, wrong}, 2};
-    /* Where each rerun would compile again, the trial itself is proof enough of a pair. */
-    if (runs <= 2 && whole.count == 2 && trial_starts_pristine(&inquiry->trial)) {
+    /* The trial itself is proof of a pair, where no other could be simpler or each would compile again. */
+    if ((runs <= 2 || case_count == 1) && whole.count == 2 && trial_starts_pristine(&inquiry->trial)) {
         *order = whole;
         inquiry->trial = trial_of_cases(&inquiry->trial, whole.cases, whole.count);
         return true;

@@ -6,8 +6,6 @@
 #include "util/interrupt.h"
 
 enum { EARLIER_WRITES = 32, CONTROLS = 2, NAMINGS = 3 };
-/* Watching a page may slow the second thread by this much. */
-#define WATCHING_SECONDS 5.0
 
 bool proof_applies_to(const struct sighting *sighting)
 {
@@ -107,28 +105,12 @@ static bool is_needed_later(const struct rerunner *rerunner, const struct hold *
     return proof_find_harm(rerunner, hold->write->warm, &seen);
 }
 
-bool proof_spares_start(const struct rerunner *rerunner)
-{
-    return rerunner->hunt && rerunner->hunt->is_hurried && pace_starts_slowly(&rerunner->knowledge->pace);
-}
-
-static struct trial naming_trial(const struct rerunner *rerunner, const struct hold *hold)
-{
-    struct trial trial = hunt_hold(rerunner, hold);
-    trial.race.named = true;
-    trial.race.ledger = !hold->write->variable;
-    trial.fresh = trial.race.ledger || !proof_spares_start(rerunner);
-    trial.race.seconds += WATCHING_SECONDS;
-    trial.may_follow = false;
-    return trial;
-}
-
 /* A new process also confirms it, and knows who allocated each block. The last try is any, for a harm that
  * needs a fork's layout. */
 static bool name_race(const struct rerunner *rerunner, const struct hold *hold)
 {
     struct hunt *hunt = rerunner->hunt;
-    struct trial trial = naming_trial(rerunner, hold);
+    struct trial trial = hunt_naming(rerunner, hold);
     for (int left = pace_tries(&rerunner->knowledge->pace, NAMINGS - 1); left >= 0 && !interrupt_received();
          left--) {
         trial.fresh &= left > 0;
@@ -213,7 +195,7 @@ void proof_try(const struct rerunner *rerunner, const struct trial *trial, uint6
     struct hunt *hunt = rerunner->hunt;
     double began = clock_seconds();
     struct hold hold = {trial->write, trial->race.before, trial->race.crossed, .nth = nth};
-    struct trial naming = naming_trial(rerunner, &hold);
+    struct trial naming = hunt_naming(rerunner, &hold);
     foresee(rerunner, &naming, 1);
     double deadline = began + MAX_RACE_SEARCH_SECONDS - hunt->wasted_seconds;
     /* All of a window's writes with the GIL are held at one place. The library that Python called is the one

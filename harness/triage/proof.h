@@ -24,7 +24,4 @@ struct solved_race *proof_find_by_harm(const struct hunt *hunt, const struct fin
 uint64_t proof_held_at(const struct observation *seen);
 /* The first sighting that is a harm, where a thread was held; or NULL. */
 struct sighting *proof_find_harm(const struct rerunner *rerunner, bool warm, const struct observation *seen);
-/* Whether a race on a static variable, which its controls have proved, is left without a fresh process. */
-bool proof_spares_start(const struct rerunner *rerunner);
-
 #endif

@@ -96,7 +96,7 @@ static bool watch(const struct subprocess *command, pid_t child)
             kill(-child, SIGTERM);
         }
         clock_sleep(pause);
-        pause = MIN(pause * 1.3, LONGEST_POLL);
+        pause = MIN(pause * 1.1, LONGEST_POLL);
     }
     if (stopped_at > 0)
         kill(-child, SIGKILL);
