@@ -41,7 +41,7 @@ def trials(bench: Bench) -> None:
         ]
         bench.show(f"{LIBRARIES[name]}: a fresh process", spread([t.wall for t in fresh]))
         bench.show("  a further trial", spread([t.wall for t in each]))
-        show_speed_up(bench, fresh, each, least=20)
+        show_speed_up(bench, fresh, each, least=100 if name == "torch" else 20)
 
     bench.for_each(LIBRARIES, measure)
 
@@ -62,7 +62,7 @@ def sweep(bench: Bench) -> None:
     bench.show(
         f"the sweep, with its {len(bench.results()['findings'])} findings", spread([t.wall for t in swept])
     )
-    show_speed_up(bench, each, swept, least=100)
+    show_speed_up(bench, each, swept, least=150)
 
 
 def jobs(bench: Bench) -> None:

@@ -125,7 +125,7 @@ const size_t part_count = COUNT_OF(parts);
 /* Holds come before plain threads, which may hang on a race that a hold names at once. */
 const struct opener openers[] = {
     {"calm", true},    {"races", false},    {"locks", true}, {"fills", false},
-    {"threads", true}, {"schedules", true}, {"churn", true},  {"leaks", false},
+    {"threads", true}, {"schedules", true}, {"churn", true}, {"leaks", false},
 };
 const size_t opener_count = COUNT_OF(openers);
 

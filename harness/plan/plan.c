@@ -104,6 +104,15 @@ static bool aim_sweep(const struct plan *plan, struct sweep *sweep, const struct
     return next->site != NULL;
 }
 
+/* For whatever next needs one, which is the naming of a race where a survey suggests that. */
+static void foresee_new_process(const struct plan *plan, const struct rerunner *rerunner)
+{
+    const struct hold *suspect = plan->hunt ? holds_find_suspect(&plan->hunt->holds) : NULL;
+    struct trial fresh = suspect ? hunt_naming(rerunner, suspect)
+                                 : trial_of_scenario(plan->scenario, plan->traits, plan->seed, 0);
+    foresee(rerunner, &fresh, 1);
+}
+
 static bool next_of_sweep(struct plan *plan, const struct rerunner *rerunner, struct planned *next)
 {
     const struct scenario *scenario = plan->scenario;
@@ -111,6 +120,9 @@ static bool next_of_sweep(struct plan *plan, const struct rerunner *rerunner, st
         next->trial.mix.schedule = SCHEDULE_PLAIN;
         next->trial.mix.switch_interval = scenario->switch_interval;
     }
+    /* The first is for the reference, and the second for a confirmation. */
+    if (plan->next_number < 2)
+        foresee_new_process(plan, rerunner);
     if (aim_sweep(plan, &plan->progress[0].sweep, rerunner,
                   scenario->oom.every || plan->trials || plan->duration > 0, next))
         return true;
@@ -159,7 +171,8 @@ static const struct part *choose_opener(struct plan *plan, const struct pace *pa
         const struct part *part = part_named(openers[i].part);
         struct progress *progress = &plan->progress[part - parts];
         progress->owes_brief &= pace->step_seconds < PLAN_TRIAL_SECONDS / 2;
-        if (is_owed_turn(plan, part, pace) && (openers[i].brief ? progress->owes_brief : progress->seconds < OPENER_SECONDS))
+        if (is_owed_turn(plan, part, pace) &&
+            (openers[i].brief ? progress->owes_brief : progress->seconds < OPENER_SECONDS))
             return part;
     }
     return NULL;
@@ -318,15 +331,6 @@ static bool may_follow(const struct plan *plan, const struct planned *next)
     bool is_of_first_calls = trial->way == WAY_FIRST_CALLS || trial->way == WAY_LOCKS_FIRST;
     return !fails_first_call && !is_of_first_calls && !trial->order_length && !trial->measure_memory &&
            !(part && part->meets_first_calls && plan->progress[part - parts].turns <= part->at_least);
-}
-
-/* The first trial, and then whichever next needs one: a race's naming, or else the whole calm trial. */
-static void foresee_new_process(const struct plan *plan, const struct rerunner *rerunner)
-{
-    const struct hold *suspect = plan->hunt ? holds_find_suspect(&plan->hunt->holds) : NULL;
-    struct trial fresh = suspect ? hunt_naming(rerunner, suspect)
-                                 : trial_of_scenario(plan->scenario, plan->traits, plan->seed, 0);
-    foresee(rerunner, &fresh, 1);
 }
 
 bool plan_next(struct plan *plan, const struct rerunner *rerunner, struct planned *next)

@@ -27,6 +27,7 @@ struct trial {
     bool fresh, own_caches, finalize, census, measure_memory, debugged, echo;
     const char *caches;        /* borrowed: with `own_caches`, a folder for them that outlasts it; or NULL */
     bool is_early;             /* its process imports the workload, and then waits for instructions anew */
+    bool overlaps;             /* an idle core forks the next trial, and clears this one's memory away */
     bool may_follow;           /* other trials in a warm process, since it is not after first calls */
     bool is_first_look;        /* at a test, to learn what it can take */
     bool may_serve;            /* a program, which is stopped if it listens on a port when the time is up */

@@ -24,6 +24,7 @@ bool orders_write(const struct trial *trial, enum service service, const struct 
         .finalize = trial_shuts_down(trial),
         .way = service ? WAY_NONE : trial->way,
         .is_control = trial->is_control,
+        .leaves_heir = trial->overlaps,
         .trap = trial->debugged,
         .census = trial->census,
         .has_goldens = mix->golden && !trial->survey,

@@ -60,15 +60,19 @@ struct strings settings_list_temporary(const struct process_settings *settings)
     return folder_list(settings->caches);
 }
 
-void settings_sweep_temporary(const struct process_settings *settings, const struct strings *before)
+bool settings_sweep_temporary(const struct process_settings *settings, const struct strings *before)
 {
+    bool any = false;
     /* What is new may be another job's. */
     AUTO(strings) names = settings->jobs > 1 ? (struct strings){0} : folder_list(settings->caches);
     list_foreach (name, names) {
         g_autofree char *path = path_join(settings->caches, name);
-        if (!strings_contain(before, name) && !(g_ascii_isdigit(name[0]) && !name[1]))
-            folder_remove(path);
+        if (strings_contain(before, name) || (g_ascii_isdigit(name[0]) && !name[1]))
+            continue;
+        folder_remove(path);
+        any = true;
     }
+    return any;
 }
 
 /* As the trial will see it, or "". */

@@ -32,9 +32,10 @@ const char *settings_directory(const struct process_settings *settings, const st
 /* The same for a server's client, which has the environment and is not under test. */
 char **settings_client_variables(const struct process_settings *settings, const struct trial *trial);
 
-/* The names in TMPDIR, for the second to remove all others but compilers' caches. */
+/* The names in TMPDIR, for the second to remove all others but compilers' caches. That returns whether
+ * there were any. */
 struct strings settings_list_temporary(const struct process_settings *settings);
-void settings_sweep_temporary(const struct process_settings *settings, const struct strings *before);
+bool settings_sweep_temporary(const struct process_settings *settings, const struct strings *before);
 
 /* Whether any trial has left a file among the caches that they share. If none has, those are as good as new.
  */

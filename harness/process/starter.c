@@ -6,8 +6,12 @@
 #include <unistd.h>
 
 #include "process/leftovers.h"
+#include "process/machine.h"
 #include "process/orders.h"
+#include "process/proc.h"
 #include "util/files.h"
+
+enum { DEAR_TO_FORK = 32 << 20 };
 
 static bool write_instructions(const struct starter *starter, const struct trial *trial, const char *folder,
                                enum service service, struct error *err)
@@ -43,10 +47,10 @@ static bool cuts_steps_short(const struct trial *trial)
     return trial->traits->takes_steps && (ways[trial->way].reach == REACH_EVENT || trial_has_faults(trial));
 }
 
-/* What an import is just then putting in TMPDIR would be taken for the trial's own. */
-static void make_way_for_sweeping(const struct starter *starter, const struct trial *trial)
+/* Needs the lock. What is new may be an early process's, which can't go on without it. */
+static void sweep_temporary(const struct starter *starter, const struct strings *before)
 {
-    if (cuts_steps_short(trial))
+    if (settings_sweep_temporary(starter->settings, before))
         earlies_free(starter->earlies);
 }
 
@@ -93,8 +97,6 @@ static bool run_from_start(const struct starter *starter, struct launch *launch,
     struct monitor_request request = starter_request(starter, trial, launch);
     g_auto(GStrv) client_variables = settings_client_variables(settings, trial);
     g_mutex_unlock(starter->lock);
-    bool sweeps = !service && cuts_steps_short(trial);
-    AUTO(strings) temporary = sweeps ? settings_list_temporary(settings) : (struct strings){0};
     bool started = open_drive(starter, trial, launch, client_variables, &request.drive, err) &&
                    launch_start(launch, &start, err);
     request.pid = launch->pid;
@@ -103,8 +105,6 @@ static bool run_from_start(const struct starter *starter, struct launch *launch,
     if (request.drive)
         evidence->served = drive_close(request.drive, started && evidence->ending == ENDED_BY_ITSELF &&
                                                           (!evidence->status || evidence->status == SIGTERM));
-    if (sweeps)
-        settings_sweep_temporary(settings, &temporary);
     input_close(g_steal_pointer(&launch->input));
     g_mutex_lock(starter->lock);
     return started;
@@ -145,26 +145,29 @@ bool starter_run_new(const struct starter *starter, struct launch *launch, enum 
                      const struct trial *trial, const char *const *arguments, struct trial_evidence *evidence,
                      struct error *err)
 {
-    if (!service)
-        make_way_for_sweeping(starter, trial);
-    bool has_company = starter->earlies->count;
+    bool has_company = starter->earlies->count, sweeps = !service && cuts_steps_short(trial);
+    AUTO(strings) temporary = sweeps ? settings_list_temporary(starter->settings) : (struct strings){0};
     bool ran = run_early(starter, launch, service, trial, evidence) ||
                run_from_start(starter, launch, service, trial, arguments, evidence, err);
-    if (!ran || !has_company || !failed_to_load(evidence))
-        return ran;
-    /* The two imports may have wanted one port or one file. */
-    starter->earlies->are_ruled_out = true;
-    earlies_free(starter->earlies);
-    launch_end(launch);
-    trial_evidence_free(evidence);
-    return run_from_start(starter, launch, service, trial, arguments, evidence, err);
+    /* Two processes may have wanted one port or one file. */
+    if (ran && has_company && failed_to_load(evidence)) {
+        starter->earlies->are_ruled_out = true;
+        earlies_free(starter->earlies);
+        launch_end(launch);
+        trial_evidence_free(evidence);
+        ran = run_from_start(starter, launch, service, trial, arguments, evidence, err);
+    }
+    if (sweeps)
+        sweep_temporary(starter, &temporary);
+    return ran;
 }
 
 void starter_remove_evidence(const char *folder, bool warm)
 {
     AUTO(strings) names = folder_list(folder);
     list_foreach (name, names) {
-        if (g_strv_contains(WORDS(PARAMS_FILE, CLAIM_FILE), name) || (warm && log_pid_of_file(name)))
+        if (g_strv_contains(WORDS(PARAMS_FILE, CLAIM_FILE), name) || g_str_has_prefix(name, SPARE_PREFIX) ||
+            (warm && log_pid_of_file(name)))
             continue;
         g_autofree char *path = path_join(folder, name);
         leftovers_remove_of_file(name);
@@ -172,12 +175,22 @@ void starter_remove_evidence(const char *folder, bool warm)
     }
 }
 
+/* Threads that are to race need every core. Those of a hold take turns. */
+static bool may_overlap(const struct starter *starter, const struct launch *server, const struct trial *trial)
+{
+    return (!trial_is_concurrent(trial) || trial_race_task(trial)) &&
+           machine_processors() > MAX(starter->settings->jobs, 1) &&
+           proc_resident_bytes(server->pid) >= DEAR_TO_FORK;
+}
+
 bool starter_run_served(const struct starter *starter, struct launch *server, bool warm,
                         const struct trial *trial, struct trial_evidence *evidence)
 {
     struct monitor_request request = starter_request(starter, trial, server);
     struct control_message started = {0};
-    make_way_for_sweeping(starter, trial);
+    struct trial own = *trial;
+    own.overlaps = !warm && may_overlap(starter, server, trial);
+    char asking = own.overlaps ? REQUEST_TRIAL_AND_SPARE : REQUEST_TRIAL;
     g_mutex_unlock(starter->lock);
     launch_end_strays(server);
     starter_remove_evidence(server->folder, warm);
@@ -186,8 +199,8 @@ bool starter_run_served(const struct starter *starter, struct launch *server, bo
     struct timeval limit = {.tv_sec = (time_t)FIRST_PATIENCE};
     setsockopt(server->control_socket, SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof limit);
     bool began =
-        write_instructions(starter, trial, server->folder, SERVICE_NONE, IGNORED) &&
-        send(server->control_socket, &(char){REQUEST_TRIAL}, 1, MSG_NOSIGNAL) == 1 &&
+        write_instructions(starter, &own, server->folder, SERVICE_NONE, IGNORED) &&
+        send(server->control_socket, &asking, 1, MSG_NOSIGNAL) == 1 &&
         TEMP_FAILURE_RETRY(recv(server->control_socket, &started, sizeof started, 0)) == sizeof started &&
         started.type == CONTROL_STARTED && started.value > 1;
     request.forked = !warm;
@@ -196,8 +209,8 @@ bool starter_run_served(const struct starter *starter, struct launch *server, bo
         *evidence = monitor_trial(&request);
         evidence->forked = true;
     }
-    if (sweeps)
-        settings_sweep_temporary(starter->settings, &temporary);
     g_mutex_lock(starter->lock);
+    if (sweeps)
+        sweep_temporary(starter, &temporary);
     return began;
 }

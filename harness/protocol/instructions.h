@@ -37,6 +37,7 @@ struct instructions {
     bool guard, memory_checks, measure_memory;
     bool brief_checks;   /* fence at most MAX_STEP_FENCES blocks in a step */
     bool finalize;       /* shut the interpreter down, as a real process would */
+    bool leaves_heir;    /* see the probe's heir.h */
     bool trap;           /* stop for the debugger at the bad act */
     bool census;         /* list the allocations' call sites, and fail none */
     bool checkout_first; /* the first folder of PYTHONPATH comes before the workload's own */
@@ -69,8 +70,9 @@ enum control_type { CONTROL_READY = 1, CONTROL_UNSAFE, CONTROL_STARTED, CONTROL_
 /* With CONTROL_READY after a setup, and with CONTROL_RESTING, which ends a warm process's trial. The last
  * says that a test's fixtures have left threads or children which a fork would lose. */
 enum kept_flags { KEPT_ALIVE = 1, KEPT_WARM = 2, KEPT_EXCLUSIVE = 4, KEPT_THREADS = 8 };
-/* What the supervisor sends, once it has written the instructions. The second is for a test suite alone. */
-enum { REQUEST_TRIAL = 'f', REQUEST_TEST = 't' };
+/* What the supervisor sends, once it has written the instructions. With the second, the next trial is forked
+ * while this one runs. The last is for a test suite alone. */
+enum { REQUEST_TRIAL = 'f', REQUEST_TRIAL_AND_SPARE = 's', REQUEST_TEST = 't' };
 
 struct control_message {
     int32_t type;

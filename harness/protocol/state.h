@@ -13,6 +13,7 @@
 /* Files in the trial's folder: root-PID-N, child-PID-N, and data-PID-N for an output's values. */
 #define ROOT_PREFIX "root-"
 #define CHILD_PREFIX "child-"
+#define SPARE_PREFIX "spare-" /* of a trial that has been forked ahead of its turn */
 #define DATA_PREFIX "data-"
 
 /* The kernel's name for churn and OOM threads. */

@@ -112,13 +112,17 @@ static bool is_worth_confirming(const struct inquiry *inquiry, int *slow_confirm
         return false;
     if (inquiry->sighting->finding->race && hunt_spares_start(inquiry->rerunner))
         return false;
-    if (!pace_starts_slowly(&inquiry->rerunner->knowledge->pace) || !inquiry->trial.mix.oom.site ||
-        harm_is_silent(inquiry->sighting->harm))
+    if (!pace_starts_slowly(&inquiry->rerunner->knowledge->pace) || !inquiry->trial.mix.oom.site)
         return true;
-    return !inquiry->sighting->finding->minor && (*slow_confirmations)++ < SLOW_CONFIRMATIONS;
+    enum harm harm = inquiry->sighting->harm;
+    /* A wrong answer is the likeliest to be the fork's own doing. */
+    if (harm_is_silent(harm) && harm != HARM_LASTING_DAMAGE)
+        return true;
+    return !inquiry->sighting->finding->minor &&
+           slow_confirmations[harm == HARM_LASTING_DAMAGE]++ < SLOW_CONFIRMATIONS;
 }
 
-bool explain_cause(struct inquiry *inquiry, int *slow_confirmations)
+bool explain_cause(struct inquiry *inquiry, int slow_confirmations[2])
 {
     ptrdiff_t kind = inquiry->sighting->finding->kind - finding_kinds;
     bool has_cause = inquiry_reach(inquiry) != REACH_TIMING;
@@ -140,6 +144,8 @@ bool explain_cause(struct inquiry *inquiry, int *slow_confirmations)
                        harm == HARM_HANG || harm == HARM_DEADLOCK ? SLOW_CONFIRMATIONS : CONFIRMATIONS);
         if (!inquiry_recurs(inquiry, &fresh, tries, false) && forking_caused_it(inquiry))
             return false;
+        if (inquiry->trial.mix.oom.site && !inquiry->hurried)
+            foresee(inquiry->rerunner, &fresh, 1);
         if (inquiry->forked && !inquiry->broke && !interrupt_received())
             draft_note(inquiry->sighting->finding, "%s",
                        inquiry->lineage.warm ? only_when_warm : only_when_forked);

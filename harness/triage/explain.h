@@ -8,8 +8,8 @@
 /* Settles what the finding is, and so its id. Returns false where it turns out to be none. */
 bool explain_identify(struct inquiry *inquiry);
 /* Adds its cause, and confirms it in a fresh process. Returns false where forking itself caused it.
- * `slow_confirmations` counts those of the scenario that were dear. */
-bool explain_cause(struct inquiry *inquiry, int *slow_confirmations);
+ * `slow_confirmations` counts those of the scenario that were dear: the second is for lasting damage. */
+bool explain_cause(struct inquiry *inquiry, int slow_confirmations[2]);
 /* For a finding that a fresh process has shown: takes back any doubt of that. */
 void explain_confirm(struct finding *finding);
 

@@ -110,7 +110,7 @@ static struct finding *investigate(struct tally *tally, struct inquiry *inquiry,
     if (!finding)
         finding = test_body_find_race(inquiry, tally->findings);
     bool is_news = !finding || says_more(sighting, finding);
-    if (is_news && !tally->count_only && !explain_cause(inquiry, &tally->slow_confirmations)) {
+    if (is_news && !tally->count_only && !explain_cause(inquiry, tally->slow_confirmations)) {
         stop_sharing(inquiry, entry);
         return NULL;
     }

@@ -18,7 +18,7 @@ struct tally {
     void *context;
 
     struct strings dismissed; /* ids that a rerun showed to be no finding */
-    int slow_confirmations;
+    int slow_confirmations[2];
     GMutex turn;
 };
 

@@ -60,10 +60,12 @@ bool libc_protect_page(uintptr_t address, int protection)
 char *libc_read_text(const char *path, char *text, size_t capacity)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC);
-    ssize_t length = fd < 0 ? 0 : read(fd, text, capacity - 1);
+    size_t used = 0;
+    for (ssize_t got; fd >= 0 && (got = read(fd, text + used, capacity - 1 - used)) > 0;)
+        used += (size_t)got;
     if (fd >= 0)
         close(fd);
-    text[length > 0 ? length : 0] = '\0';
+    text[used] = '\0';
     return text;
 }
 

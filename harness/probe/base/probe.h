@@ -13,6 +13,7 @@ struct probe {
     struct process_state *state; /* NULL where this process is not watched, and hooks only forward */
     int pid;
     bool root;          /* the trial's own process, or one of the Pythons that a command starts */
+    bool is_spare;      /* it was forked to be the next trial, and waits */
     bool is_embedded;   /* the executable is not Python's own */
     bool attached_late; /* the process had run for a while before it loaded or started Python */
     struct instructions instructions;

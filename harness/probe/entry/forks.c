@@ -1,6 +1,7 @@
 #include "probe/entry/forks.h"
 
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "probe/base/python.h"
@@ -13,7 +14,7 @@
 #include "util/clock.h"
 
 /* A trial inherits its template's records. */
-static _Thread_local enum purpose { FORK_BY_PROGRAM, FORK_TRIAL, FORK_UNWATCHED } fork_purpose;
+static _Thread_local enum purpose { FORK_BY_PROGRAM, FORK_TRIAL, FORK_SPARE, FORK_UNWATCHED } fork_purpose;
 
 static int fork_for(enum purpose purpose)
 {
@@ -46,7 +47,8 @@ void forks_follow(void)
         return;
     self.busy++;
     probe.pid = getpid();
-    probe.root = fork_purpose == FORK_TRIAL;
+    probe.is_spare = fork_purpose == FORK_SPARE;
+    probe.root = fork_purpose == FORK_TRIAL || probe.is_spare;
     open_log(probe.root);
     if (!probe.root)
         features_reach(AT_CHILD_START);
@@ -99,27 +101,71 @@ static bool await_end(int pid, int *status)
     return ended;
 }
 
+/* A child that will be the next trial. It starts when its gate is written to, and ends if that is closed. */
+struct spare {
+    int pid, gate;
+};
+
+/* In the child, this returns when it is to be a trial, with a pid of 0. */
+static struct spare fork_spare(int control, enum purpose purpose)
+{
+    int gate[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, gate) != 0)
+        probe_exit(1);
+    py.PyOS_BeforeFork();
+    int pid = fork_for(purpose);
+    close(gate[pid != 0 ? 0 : 1]);
+    if (pid < 0)
+        close(gate[1]);
+    if (pid != 0) {
+        py.PyOS_AfterFork_Parent();
+        return (struct spare){pid, pid < 0 ? -1 : gate[1]};
+    }
+    setpgid(0, 0);
+    close(control);
+    if (TEMP_FAILURE_RETRY(syscall(SYS_read, gate[0], &(char){0}, 1)) != 1)
+        probe_exit(0);
+    close(gate[0]);
+    probe.is_spare = false;
+    evidence_publish(probe.pid);
+    if (!probe_read_instructions())
+        probe_exit(1);
+    py.PyOS_AfterFork_Child();
+    return (struct spare){0};
+}
+
+static void dismiss(struct spare spare)
+{
+    if (spare.pid <= 0)
+        return;
+    close(spare.gate);
+    await_end(spare.pid, &(int){0});
+    openmp_unregister(spare.pid);
+}
+
 bool forks_serve(int control)
 {
     /* A collection in a trial would otherwise copy every page that holds an object. */
     python_discard(python_call_in("gc", "freeze", "()"));
     fflush(NULL);
-    for (int request; (request = forks_await_request(control));) {
-        if (request == REQUEST_TEST)
+    struct spare next = {0};
+    for (int request, status; (request = forks_await_request(control));) {
+        if (request == REQUEST_TEST) {
+            dismiss(next);
             return false;
-        py.PyOS_BeforeFork();
-        int pid = fork_for(FORK_TRIAL), status = 0;
-        if (pid == 0) {
-            setpgid(0, 0);
-            close(control);
-            if (!probe_read_instructions())
-                probe_exit(1);
-            py.PyOS_AfterFork_Child();
-            return true;
         }
-        py.PyOS_AfterFork_Parent();
-        forks_send(control, CONTROL_STARTED, pid);
-        if (!await_end(pid, &status))
+        struct spare trial = next.pid > 0 ? next : fork_spare(control, FORK_TRIAL);
+        if (!trial.pid)
+            return true;
+        next = (struct spare){0};
+        /* Both try, since it may have yet to make its file, or have died. */
+        evidence_publish(trial.pid);
+        send(trial.gate, "", 1, MSG_NOSIGNAL);
+        close(trial.gate);
+        forks_send(control, CONTROL_STARTED, trial.pid);
+        if (request == REQUEST_TRIAL_AND_SPARE && !(next = fork_spare(control, FORK_SPARE)).pid)
+            return true;
+        if (!await_end(trial.pid, &status))
             break;
         forks_send(control, CONTROL_ENDED, status);
     }

@@ -2,6 +2,7 @@
 #include "probe/entry/attach.h"
 #include "probe/entry/features.h"
 #include "probe/entry/forks.h"
+#include "probe/entry/heir.h"
 #include "probe/entry/kept.h"
 #include "probe/entry/program.h"
 #include "probe/entry/suite.h"
@@ -30,6 +31,8 @@ static void run_workload(void)
     do
         trial_run(service == SERVICE_SETUP);
     while (kept_rest(control));
+    if (probe.instructions.leaves_heir)
+        heir_leave();
     if (!probe.instructions.finalize)
         probe_exit(0);
     if (!provocation()->linger)

@@ -61,12 +61,8 @@ struct page *age_page(uintptr_t address)
 /* Of the lines that start "7f00-7f80 rw-p". Returns how many it has put in `regions`. */
 static size_t list_mappings(char *text)
 {
-    int fd = open("/proc/self/maps", O_RDONLY | O_CLOEXEC);
-    size_t used = 0, count = 0;
-    for (ssize_t got; fd >= 0 && (got = read(fd, text + used, MAPS_TEXT_SIZE - 1 - used)) > 0;)
-        used += (size_t)got;
-    if (fd >= 0)
-        close(fd);
+    size_t count = 0;
+    libc_read_text("/proc/self/maps", text, MAPS_TEXT_SIZE);
     for (char *line; (line = strsep(&text, "\n")) && *line && count < KERNEL_MAPPINGS;) {
         uintptr_t start = strtoull(line, &line, 16), end = strtoull(line + 1, &line, 16);
         if (strncmp(line, " rw-p", 5) == 0 && end - start <= LARGEST_MAPPING && !strstr(line, "[stack]") &&

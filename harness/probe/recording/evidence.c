@@ -14,10 +14,10 @@ static uint64_t era;
 
 static struct process_state *map_new_file(void)
 {
+    const char *prefix = probe.is_spare ? SPARE_PREFIX : probe.root ? ROOT_PREFIX : CHILD_PREFIX;
     int fd = -1;
     for (int number = 0; fd < 0; number++) {
-        fd = probe_open(O_RDWR | O_CREAT | O_EXCL, "%s%d-%d", probe.root ? ROOT_PREFIX : CHILD_PREFIX,
-                        probe.pid, number);
+        fd = probe_open(O_RDWR | O_CREAT | O_EXCL, "%s%d-%d", prefix, probe.pid, number);
         if (fd < 0 && errno != EEXIST)
             return NULL;
     }
@@ -50,6 +50,14 @@ void evidence_open(bool inherit)
     probe.state = state;
     if (old)
         libc()->munmap(old, sizeof *old);
+}
+
+void evidence_publish(int pid)
+{
+    char from[sizeof probe.folder + 64], to[sizeof from];
+    snprintf(from, sizeof from, "%s/" SPARE_PREFIX "%d-0", probe.folder, pid);
+    snprintf(to, sizeof to, "%s/" ROOT_PREFIX "%d-0", probe.folder, pid);
+    rename(from, to);
 }
 
 static struct process_header mark;

@@ -6,6 +6,8 @@
 
 /* Maps a new file as probe.state. `inherit` copies in the records so far. */
 void evidence_open(bool inherit);
+/* Makes a spare's file that of a trial, unless it is already. */
+void evidence_publish(int pid);
 
 /* For a warm process. The second puts the log and the header's account of a trial back as the first found
  * them. */

@@ -221,7 +221,7 @@ START_TEST(slow_starts_confirm_only_the_first_few_of_a_sweep)
     harm = HARM_CRASH;
     trial.mix.oom = (struct fault_settings){.mode = FAULT_NTH, .site = 0xa};
     script.knowledge.pace.cold_start = 3;
-    tally.slow_confirmations = _i;
+    tally.slow_confirmations[0] = _i;
     enter(fails_to_allocate);
     ck_assert_int_eq(only_finding()->confirmed, _i < 2);
 }
