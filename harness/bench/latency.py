@@ -35,7 +35,7 @@ def deadlock(bench: Bench) -> None:
         formed.write_text("")
         with bench.started(bench.gilroy(python, "--timeout", PATIENCE, scenario)) as process:
             for line in process.stdout or ():
-                if line.split()[:1] == ["replay"]:
+                if line.split()[:1] == ["cycle"]:
                     seconds = time.monotonic() - float(formed.read_text().split()[0])
                     process.communicate()
                     if bench.results()["findings"][0].get("cycle"):
@@ -55,7 +55,7 @@ def deadlock(bench: Bench) -> None:
             return time.monotonic() - start
 
     (alone,) = bench.interleave(with_gilroy)
-    bench.show("gilroy", spread(alone), bench.judge(statistics.median(alone) <= 0.1, "within 100 ms"))
+    bench.show("gilroy", spread(alone), bench.judge(statistics.median(alone) <= 0.03, "within 30 ms"))
     tools = bench.tools("pystack")
     ours, theirs = bench.interleave(with_gilroy, with_pystack)
     bench.show("pystack remote --native", spread(theirs))

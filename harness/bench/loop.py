@@ -66,6 +66,8 @@ def give_up(failure: threading.ExceptHookArgs) -> None:
 
 def main(path: str, steps: str, seconds: str = "inf", threads: str = "1") -> None:
     loop = Loop(path)
+    if "FORWARDING_HOOKS" in os.environ:
+        __import__("ctypes").PyDLL(os.environ["FORWARDING_HOOKS"]).forward_install()
     threading.excepthook = give_up
     # As under gilroy, steps run off the main thread, which gives them another arena of malloc.
     workers = [

@@ -25,13 +25,15 @@ def compare_steps(bench: Bench, label: str, python: Path, workload: str, most: f
         lambda: fastest_step(bench, loop),
         lambda: fastest_step(bench, bench.gilroy(python, scenario)),
         lambda: fastest_step(bench, loop, PYTHONMALLOC="debug"),
+        lambda: fastest_step(bench, loop, FORWARDING_HOOKS=str(bench.build / "forward-bench.so")),
         repeats=PROCESSES,
     )
-    bare, guarded, debug = (
+    bare, guarded, debug, forwarded = (
         [min(side[at : at + PROCESSES]) for at in range(0, len(side), PROCESSES)] for side in samples
     )
     bench.show(f"{label}: a step with no gilroy", spread(bare))
     bench.show_ratio("  times that, with PYTHONMALLOC=debug", debug, bare)
+    bench.show_ratio("  times that, with hooks that only forward", forwarded, bare)
     bench.show_ratio("  times that, under gilroy", guarded, bare, most=most)
 
 
@@ -39,9 +41,9 @@ def guard(bench: Bench) -> None:
     def measure(name: str) -> None:
         python = Path(sys.executable) if name == "default" else environment(name)
         version = bench.output([python, "-c", "import sys; print(sys.version.split()[0] + sys.abiflags)"])
-        compare_steps(bench, f"Python {version.strip()}", python, "allocations.py", most=1.15)
+        compare_steps(bench, f"Python {version.strip()}", python, "allocations.py", most=1.08)
 
-    bench.for_each(["default", "python-3.14", "python-3.14t"], measure)
+    bench.for_each(["default", "python-3.14", "python-3.15", "python-3.14t"], measure)
 
 
 def inference(bench: Bench) -> None:

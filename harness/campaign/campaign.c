@@ -87,12 +87,18 @@ static void keep_finding(void *context, struct finding *finding, const struct in
         options->on_failing(options->context, campaign->result, finding);
 }
 
-static void show_sighting(void *context, const struct finding *finding)
+static void show_sighting(void *context, const struct inquiry *inquiry)
 {
     const struct campaign *campaign = context;
-    if (campaign->options->on_sighting)
-        campaign->options->on_sighting(campaign->options->context, campaign->result,
-                                       finding && !finding->minor ? finding : NULL);
+    const struct campaign_options *options = campaign->options;
+    AUTO_OBJECT struct finding *finding = inquiry ? object_copy(inquiry->sighting->finding) : NULL;
+    bool would_fail = finding && !inquiry->sighting->is_suspicion &&
+                      verdict_mark_finding(finding, &campaign->result->expect, options->known);
+    /* No rerun can take back a cycle that a process of its own has shown, with nothing injected. */
+    bool is_certain = would_fail && finding_is(finding, KIND_DEADLOCK) && finding->cycle.count > 1 &&
+                      !inquiry->forked && !finding->provocation && inquiry->rerunner->hunt;
+    if (options->on_sighting)
+        options->on_sighting(options->context, campaign->result, would_fail ? finding : NULL, is_certain);
 }
 
 static void run_trial(struct campaign *campaign, struct job *job, const struct planned *planned)

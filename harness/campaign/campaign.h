@@ -31,8 +31,9 @@ struct campaign_options {
     const struct known *known;
     /* Called with the result so far, about ten times a second. `changed` marks a new finding. */
     void (*on_progress)(void *context, const struct result *result, bool changed);
-    /* With what a trial has shown, before reruns have said whether it is a finding; then with NULL. */
-    void (*on_sighting)(void *context, const struct result *result, const struct finding *finding);
+    /* With what would fail the run, before reruns have said whether it is a finding; then with NULL. */
+    void (*on_sighting)(void *context, const struct result *result, const struct finding *finding,
+                        bool is_certain);
     /* With a finding that fails the run, once it is stored, where the run is to go on for a while. */
     void (*on_failing)(void *context, const struct result *result, const struct finding *finding);
     void *context;

@@ -129,10 +129,14 @@ static void on_progress(void *context, const struct result *result, bool changed
         save_result(run, result, IGNORED);
 }
 
-static void on_sighting(void *context, const struct result *result, const struct finding *finding)
+static void on_sighting(void *context, const struct result *result, const struct finding *finding,
+                        bool is_certain)
 {
     struct run *run = context;
-    text_set(&run->sighted, finding ? finding->title : NULL);
+    if (is_certain && !run->old && !run->is_old)
+        terminal_sighting(printer_for(stdout), finding, result);
+    g_free(run->sighted);
+    run->sighted = finding ? g_strdup(finding->title) : NULL;
     on_progress(run, result, false);
 }
 

@@ -84,10 +84,22 @@ static int compare_functions(const void *left, const void *right)
     return a->start != b->start ? (a->start > b->start) - (a->start < b->start) : a->index - b->index;
 }
 
+/* The standard search ends by loading a client for debuginfod, which takes longer than all the rest. A
+ * system's own files have their symbols under their build ids. */
+static int find_debuginfo(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base, const char *path,
+                          const char *link, GElf_Word checksum, char **found)
+{
+    const char *servers = getenv("DEBUGINFOD_URLS");
+    bool needs_search = (servers && *servers) || (link && !g_str_has_prefix(path, "/lib/") &&
+                                                  !g_str_has_prefix(path, "/usr/lib/"));
+    return (needs_search ? dwfl_standard_find_debuginfo : dwfl_build_id_find_debuginfo)(
+        module, data, name, base, path, link, checksum, found);
+}
+
 static void open_symbols(struct open_file *file, const char *path)
 {
     static const Dwfl_Callbacks callbacks = {.find_elf = dwfl_build_id_find_elf,
-                                             .find_debuginfo = dwfl_standard_find_debuginfo,
+                                             .find_debuginfo = find_debuginfo,
                                              .section_address = dwfl_offline_section_address};
     file->session = dwfl_begin(&callbacks);
     file->module = file->session ? dwfl_report_elf(file->session, path, path, -1, 0, true) : NULL;

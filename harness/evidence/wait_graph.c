@@ -60,6 +60,7 @@ static bool waits_for(const struct snapshot *now, const struct thread_slot *wait
 
 struct search {
     const struct snapshot *before, *now;
+    bool only_polling;
     bool visited[MAX_SLOTS];
     struct cycle path;
 };
@@ -76,7 +77,8 @@ static bool extend(struct search *search, size_t at)
             path->tids[i] = path->tids[start + i];
         return true;
     }
-    if (search->visited[at] || !wait_has_stood(search->before, search->now, slot))
+    if (search->visited[at] || (search->only_polling && !wait_graph_is_polling(slot)) ||
+        (search->before && !wait_has_stood(search->before, search->now, slot)))
         return false;
     search->visited[at] = true;
     path->tids[path->length++] = slot->tid;
@@ -87,13 +89,24 @@ static bool extend(struct search *search, size_t at)
     return false;
 }
 
-struct cycle wait_graph_find_cycle(const struct snapshot *before, const struct snapshot *now)
+static struct cycle find_cycle(const struct snapshot *before, const struct snapshot *now, bool only_polling)
 {
-    struct search search = {.before = before, .now = now};
+    struct search search = {before, now, .only_polling = only_polling};
     for (size_t at = 0; at < now->count && at < MAX_SLOTS; at++)
         if (extend(&search, at))
             break;
     return search.path;
+}
+
+struct cycle wait_graph_find_cycle(const struct snapshot *before, const struct snapshot *now)
+{
+    return find_cycle(before, now, false);
+}
+
+bool wait_graph_has_polled_cycle(const struct snapshot *before, const struct snapshot *now)
+{
+    struct cycle cycle = find_cycle(before, now, true);
+    return cycle.length > 1 || (cycle.length && waits_for_lock(&snapshot_thread(now, cycle.tids[0])->slot));
 }
 
 static bool is_blocked(const struct snapshot *before, const struct snapshot *now,

@@ -12,6 +12,8 @@
 #include "util/files.h"
 
 #define SAMPLE_INTERVAL 0.04
+#define QUICK_INTERVAL 0.0005
+enum { QUICK_LOOKS = 16 };
 #define ANSWER_PATIENCE 0.25
 #define BUSY_ANSWER_PATIENCE 3.0
 
@@ -174,6 +176,26 @@ void live_look(struct live_process *process, bool whole)
     g_free(process->snapshots[SNAPSHOTS_KEPT - 1].threads);
     memmove(process->snapshots + 1, process->snapshots, (SNAPSHOTS_KEPT - 1) * sizeof now);
     process->snapshots[0] = now;
+}
+
+void live_look_into_cycle(struct live_process *process)
+{
+    struct live_process again = *process;
+    memset(again.snapshots, 0, sizeof again.snapshots);
+    bool is_proved = false, seems = wait_graph_has_polled_cycle(NULL, &process->snapshots[0]);
+    for (int looks = 0; seems && !is_proved && looks < QUICK_LOOKS; looks++) {
+        clock_sleep(QUICK_INTERVAL);
+        live_look(&again, false);
+        is_proved = wait_graph_has_polled_cycle(&process->snapshots[0], &again.snapshots[0]);
+        seems = wait_graph_has_polled_cycle(NULL, &again.snapshots[0]);
+    }
+    if (is_proved) {
+        g_free(process->snapshots[SNAPSHOTS_KEPT - 1].threads);
+        process->snapshots[SNAPSHOTS_KEPT - 1] = process->snapshots[0];
+        process->snapshots[0] = again.snapshots[0];
+        again.snapshots[0] = (struct snapshot){0};
+    }
+    live_forget(&again);
 }
 
 struct cycle live_cycle(const struct live_process *process)

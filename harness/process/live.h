@@ -27,6 +27,8 @@ struct process_log *live_read_log(struct live_process *process);
 void live_look(struct live_process *process, bool whole);
 void live_forget(struct live_process *process);
 struct cycle live_cycle(const struct live_process *process);
+/* Straight after a look: where that seems to show a cycle of native locks, a few more prove it at once. */
+void live_look_into_cycle(struct live_process *process);
 bool live_all_blocked(const struct live_process *process, bool trust_hidden);
 /* Whether every thread waits, with no time limit, for another thread or process. */
 bool process_only_waits(int pid);

@@ -311,8 +311,10 @@ static void inspect(struct monitor *monitor)
     if (slow_checks && monitor->request->patience.cold <= 0 && !monitor->request->debugged &&
         !may_wait_for_signal(monitor))
         standstill_check(&monitor->standstill, root, monitor->children, monitor->child_count);
-    if (root)
+    if (root) {
         live_look(root, false);
+        live_look_into_cycle(root);
+    }
     if (root && (live_cycle(root).length || (live_all_blocked(root, false) && !may_wait_for_signal(monitor))))
         end_in_stall(monitor, root, ENDED_IN_DEADLOCK);
     else if (is_out_of_time(monitor))

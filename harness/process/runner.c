@@ -273,7 +273,8 @@ bool runner_set_aside(struct runner *runner, struct trial_evidence *evidence)
         if (g_str_has_prefix(name, DATA_PREFIX) && link(from, to) != 0)
             return false;
     }
-    text_set(&evidence->folder, runner->aside);
+    g_free(evidence->folder);
+    evidence->folder = g_strdup(runner->aside);
     return true;
 }
 

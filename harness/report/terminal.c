@@ -61,6 +61,16 @@ void terminal_finding(struct printer printer, const struct finding *finding, con
     diagnosis_print(&printer, finding, folder);
 }
 
+void terminal_sighting(struct printer printer, const struct finding *finding, const struct result *result)
+{
+    clear_progress(&printer);
+    print_header(&printer, STYLE_BAD, "SEEN", result, finding->kind->name, "reruns will try to force it");
+    diagnosis_print(&printer, finding, NULL);
+    print_end(&printer);
+    if (printer.out)
+        fflush(printer.out);
+}
+
 void terminal_news(struct printer printer, const struct finding *finding, const struct result *result,
                    const char *folder)
 {

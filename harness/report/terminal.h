@@ -10,6 +10,8 @@
 
 /* `sighted` is the title of what reruns are looking into, or NULL. */
 void terminal_progress(struct printer printer, const struct result *result, const char *sighted);
+/* A deadlock that has yet to be explained and stored. */
+void terminal_sighting(struct printer printer, const struct finding *finding, const struct result *result);
 /* One of the first few findings that fail a scenario which is still running. */
 void terminal_news(struct printer printer, const struct finding *finding, const struct result *result,
                    const char *folder);

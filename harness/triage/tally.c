@@ -154,10 +154,10 @@ static bool is_settled(const struct tally *tally, const struct inquiry *inquiry,
     return true;
 }
 
-static void tell_of(const struct tally *tally, const struct finding *finding)
+static void tell_of(const struct tally *tally, const struct inquiry *inquiry)
 {
     if (tally->on_sighting)
-        tally->on_sighting(tally->context, finding);
+        tally->on_sighting(tally->context, inquiry);
 }
 
 static struct finding *settle(struct tally *tally, struct inquiry *inquiry, double steps_began,
@@ -168,7 +168,7 @@ static struct finding *settle(struct tally *tally, struct inquiry *inquiry, doub
     if (!race_is_suspected(inquiry) && is_settled(tally, inquiry, &finding))
         return finding;
     turn_take(&tally->turn, tally->lock);
-    tell_of(tally, inquiry->sighting->is_suspicion ? NULL : inquiry->sighting->finding);
+    tell_of(tally, inquiry);
     race_explain_hold(inquiry);
     /* Another job may have been explaining this very finding. */
     if (!is_settled(tally, inquiry, &finding))

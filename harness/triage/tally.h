@@ -12,7 +12,7 @@ struct tally {
     bool hurried;        /* the run ends at its first finding */
     GMutex *lock;        /* that the callers hold */
     /* Told of a sighting whose reruns are to begin, and with NULL when they are over. May be NULL. */
-    void (*on_sighting)(void *context, const struct finding *finding);
+    void (*on_sighting)(void *context, const struct inquiry *inquiry);
     /* Told of a finding that is new, or that now describes a worse sighting of its bug. */
     void (*on_news)(void *context, struct finding *finding, const struct inquiry *inquiry);
     void *context;

@@ -10,11 +10,15 @@ void gil_calibrate(void);
 /* From `self` to the interpreter's thread-local pointer to the attached state. 0 where it is not needed. */
 extern __attribute__((visibility("hidden"))) ptrdiff_t gil_state_distance;
 
+static inline bool gil_state_is_attached(void)
+{
+    return *(void **)((uintptr_t)&self + gil_state_distance);
+}
+
 /* The common case of gil_is_held, with no call. */
 static inline bool gil_is_surely_held(void)
 {
-    return LIKELY(self.holds_gil) ||
-           (gil_state_distance && *(void **)((uintptr_t)&self + gil_state_distance));
+    return LIKELY(self.holds_gil) || (gil_state_distance && gil_state_is_attached());
 }
 
 /* On a free-threaded build: whether the thread is attached. True while the interpreter starts or ends. */

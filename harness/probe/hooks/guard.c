@@ -17,11 +17,14 @@ static struct domain {
     struct python_allocator real;
     enum family family;
     const char *malloc_name, *realloc_name, *free_name;
-} mem = {{0}, FAMILY_PYMEM, "PyMem_Malloc", "PyMem_Realloc", "PyMem_Free"},
-  objects = {{0}, FAMILY_PYOBJECT, "PyObject_Malloc", "PyObject_Realloc", "PyObject_Free"};
+    void *(*hooked_malloc)(void *context, size_t size);
+} mem = {{0}, FAMILY_PYMEM, "PyMem_Malloc", "PyMem_Realloc", "PyMem_Free", NULL},
+  objects = {{0}, FAMILY_PYOBJECT, "PyObject_Malloc", "PyObject_Realloc", "PyObject_Free", NULL};
 
 /* Whether allocations need more than the check on the GIL. */
 static bool watching;
+/* That, or some block of Python's may be a fenced one. */
+static bool checks_frees;
 static bool hooked, slow_path_taken;
 static struct python_allocator plain_objects;
 
@@ -91,6 +94,7 @@ static bool can_fence(const struct domain *domain)
 
 static void *allocate_unlocked(const struct domain *domain, size_t size, bool zeroed)
 {
+    STORE(checks_frees, true);
     void *block = can_fence(domain) ? fence_allocate(size, 0, domain->family, zeroed) : NULL;
     if (block)
         return block;
@@ -159,42 +163,55 @@ __attribute__((noinline)) static void free_slowly(const struct domain *domain, v
         domain->real.free(domain->real.context, block);
 }
 
-/* A copy for each domain, with the real allocator's context, keeps the common path to a test and a jump. */
-#define DEFINE_HOOKS(domain)                                                                                 \
-    static void *domain##_malloc(void *context, size_t size)                                                 \
+/* A copy for each domain, with the real allocator's context, keeps the common path to two tests and a jump. A
+ * free-threaded build has copies of its own, which look at the thread's state first. */
+#define DEFINE_HOOKS(name, domain, is_held)                                                                  \
+    static void *name##_malloc(void *context, size_t size)                                                   \
     {                                                                                                        \
-        if (LIKELY(gil_is_surely_held() && !watching))                                                       \
+        if (LIKELY((is_held) && !watching))                                                                  \
             return (domain).real.malloc(context, size);                                                      \
         return allocate_slowly(&(domain), size, false);                                                      \
     }                                                                                                        \
-    static void *domain##_calloc(void *context, size_t count, size_t size)                                   \
+    static void *name##_calloc(void *context, size_t count, size_t size)                                     \
     {                                                                                                        \
-        if (LIKELY(gil_is_surely_held() && !watching))                                                       \
+        if (LIKELY((is_held) && !watching))                                                                  \
             return (domain).real.calloc(context, count, size);                                               \
         return allocate_slowly(&(domain), count * size, true);                                               \
     }                                                                                                        \
-    static void *domain##_realloc(void *context, void *block, size_t size)                                   \
+    static void *name##_realloc(void *context, void *block, size_t size)                                     \
     {                                                                                                        \
-        if (LIKELY(gil_is_surely_held() && !watching && !fence_owns(block)))                                 \
+        if (LIKELY((is_held) && !checks_frees))                                                              \
             return (domain).real.realloc(context, block, size);                                              \
         return resize_slowly(&(domain), block, size);                                                        \
     }                                                                                                        \
-    static void domain##_free(void *context, void *block)                                                    \
+    static void name##_free(void *context, void *block)                                                      \
     {                                                                                                        \
-        if (LIKELY(gil_is_surely_held() && !watching && !fence_owns(block)))                                 \
+        if (LIKELY((is_held) && !checks_frees))                                                              \
             (domain).real.free(context, block);                                                              \
         else                                                                                                 \
             free_slowly(&(domain), block);                                                                   \
-    }
+    }                                                                                                        \
+    static const struct python_allocator name##_hooks = {NULL, name##_malloc, name##_calloc, name##_realloc, \
+                                                         name##_free};
 
-DEFINE_HOOKS(mem)
-DEFINE_HOOKS(objects)
+DEFINE_HOOKS(mem, mem, self.holds_gil)
+DEFINE_HOOKS(objects, objects, self.holds_gil)
+DEFINE_HOOKS(attached_mem, mem, gil_state_is_attached())
+DEFINE_HOOKS(attached_objects, objects, gil_state_is_attached())
+
+static void hook(int number, struct domain *domain, struct python_allocator hooks)
+{
+    hooks.context = domain->real.context;
+    domain->hooked_malloc = hooks.malloc;
+    py.PyMem_SetAllocator(number, &hooks);
+}
 
 void guard_install(void)
 {
     const struct instructions *instructions = &probe.instructions;
     watching = instructions->memory_checks || races_on || audit_on ||
                (instructions->faults.mode && instructions->faults.allocator == ALLOCATOR_PYTHON);
+    checks_frees |= watching;
     if (instructions->memory_checks && !can_fence(&objects))
         probe_note_limit(LIMIT_OBJECTS_UNFENCED);
     if (hooked)
@@ -204,18 +221,15 @@ void guard_install(void)
     hooked = instructions->guard || watching;
     if (!hooked)
         return;
-    py.PyMem_SetAllocator(PYTHON_DOMAIN_MEM, &(struct python_allocator){mem.real.context, mem_malloc,
-                                                                        mem_calloc, mem_realloc, mem_free});
-    py.PyMem_SetAllocator(PYTHON_DOMAIN_OBJECT,
-                          &(struct python_allocator){objects.real.context, objects_malloc, objects_calloc,
-                                                     objects_realloc, objects_free});
+    hook(PYTHON_DOMAIN_MEM, &mem, gil_state_distance ? attached_mem_hooks : mem_hooks);
+    hook(PYTHON_DOMAIN_OBJECT, &objects, gil_state_distance ? attached_objects_hooks : objects_hooks);
 }
 
-static bool is_still_hooked(int domain, void *(*hook)(void *, size_t))
+static bool is_still_hooked(int domain, void *(*own)(void *, size_t))
 {
     struct python_allocator current;
     py.PyMem_GetAllocator(domain, &current);
-    if (current.malloc == hook)
+    if (current.malloc == own)
         return true;
     /* The newcomer may pass its calls on, as tracemalloc does. */
     bool was_watching = watching;
@@ -228,14 +242,14 @@ static bool is_still_hooked(int domain, void *(*hook)(void *, size_t))
 
 void guard_renew(void)
 {
-    hooked = hooked && is_still_hooked(PYTHON_DOMAIN_OBJECT, objects_malloc);
+    hooked = hooked && is_still_hooked(PYTHON_DOMAIN_OBJECT, objects.hooked_malloc);
     guard_install();
 }
 
 void guard_verify(void)
 {
-    if (hooked && !(is_still_hooked(PYTHON_DOMAIN_MEM, mem_malloc) &&
-                    is_still_hooked(PYTHON_DOMAIN_OBJECT, objects_malloc)))
+    if (hooked && !(is_still_hooked(PYTHON_DOMAIN_MEM, mem.hooked_malloc) &&
+                    is_still_hooked(PYTHON_DOMAIN_OBJECT, objects.hooked_malloc)))
         probe_note_limit(LIMIT_GUARD_REPLACED);
 }
 
