@@ -16,13 +16,16 @@ import inspection
 import latency
 import overhead
 import real
+import scale
 import server
+import suite
 import throughput
 from measure import Bench, Failed, Missing
 
 ROWS: dict[str, tuple[Callable[[Bench], None], str]] = {
     "guard": (overhead.guard, "The guard on allocation-heavy Python"),
     "inference": (overhead.inference, "The guard and idle fault hooks on inference"),
+    "suite": (suite.numpy_tests, "NumPy's tests as an unchanged program"),
     "server": (server.requests, "A FastAPI server of all-MiniLM-L6-v2 under uvicorn"),
     "trials": (throughput.trials, "Short trials"),
     "sweep": (throughput.sweep, "Covering every allocation site of a PyTorch step"),
@@ -31,6 +34,7 @@ ROWS: dict[str, tuple[Callable[[Bench], None], str]] = {
     "jobs": (throughput.jobs, "Two jobs on single-threaded trials"),
     "compare": (latency.compare, "Comparing two 4096 x 4096 RGB float images"),
     "growth": (throughput.growth, "The supervisor at 10,000 and 100,000 trials"),
+    "scale": (scale.supervisor, "The supervisor with ten times as much of each thing"),
     "leak": (culprits.leak, "From a workload to its leak's culprit"),
     "unwritten": (culprits.unwritten, "From a workload to the block that it reads unwritten"),
     "first": (first.against_pytest, "Until --fail-fast exits, beside pytest-run-parallel"),

@@ -1,4 +1,5 @@
-/* forward.c: hooks on Python's allocators that only pass each call on. No guard can cost less than they do. */
+/* forward.c: hooks on Python's allocators that only pass each call on. No guard can cost less than they do.
+ */
 #include <stddef.h>
 
 struct allocator {
@@ -29,5 +30,6 @@ void forward_install(void)
     PyMem_GetAllocator(1, &mem);
     PyMem_GetAllocator(2, &objects);
     PyMem_SetAllocator(1, &(struct allocator){mem.context, mem_malloc, mem.calloc, mem.realloc, mem_free});
-    PyMem_SetAllocator(2, &(struct allocator){objects.context, objects_malloc, objects.calloc, objects.realloc, objects_free});
+    PyMem_SetAllocator(2, &(struct allocator){objects.context, objects_malloc, objects.calloc,
+                                              objects.realloc, objects_free});
 }

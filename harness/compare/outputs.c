@@ -16,6 +16,7 @@ void case_outputs_free(struct case_outputs *outputs)
         g_free(output);
     }
     g_free(outputs->tensors.items);
+    g_clear_pointer(&outputs->by_name, g_hash_table_unref);
     g_free(outputs->params);
     objects_free(&outputs->operators);
     *outputs = (struct case_outputs){0};
@@ -23,10 +24,7 @@ void case_outputs_free(struct case_outputs *outputs)
 
 const struct tensor *case_outputs_find(const struct case_outputs *outputs, const char *name)
 {
-    list_foreach (output, outputs->tensors)
-        if (text_equals(output->name, name))
-            return &output->tensor;
-    return NULL;
+    return outputs->by_name ? g_hash_table_lookup(outputs->by_name, name) : NULL;
 }
 
 void case_outputs_add(struct case_outputs *outputs, const char *name, struct tensor tensor,
@@ -36,8 +34,12 @@ void case_outputs_add(struct case_outputs *outputs, const char *name, struct ten
                                      : tolerance.rtol >= 0 && tolerance.rtol < FINEST_RTOL;
     /* Probabilities may look like a picture, and their order may lie in the smallest of them. */
     exact |= tolerance.cosine > 0 || tolerance.top_k > 0 || tolerance.psnr > FINEST_PSNR;
-    *list_add(&outputs->tensors, g_new(struct named_tensor, 1)) =
-        (struct named_tensor){g_strdup(name), tensor, exact};
+    struct named_tensor *added = list_add(&outputs->tensors, g_new(struct named_tensor, 1));
+    *added = (struct named_tensor){g_strdup(name), tensor, exact};
+    if (!outputs->by_name)
+        outputs->by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    if (!g_hash_table_contains(outputs->by_name, name))
+        g_hash_table_insert(outputs->by_name, added->name, &added->tensor);
 }
 
 bool case_outputs_save(const char *folder, const struct case_outputs *outputs, struct error *err)

@@ -17,6 +17,7 @@ struct case_outputs {
     char *params;
     LIST_TYPE(named_tensors, struct named_tensor *) tensors;
     struct operators operators;
+    GHashTable *by_name; /* of the tensors, or NULL */
 };
 void case_outputs_free(struct case_outputs *outputs);
 /* Borrowed, or NULL. */

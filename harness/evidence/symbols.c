@@ -86,12 +86,12 @@ static int compare_functions(const void *left, const void *right)
 
 /* The standard search ends by loading a client for debuginfod, which takes longer than all the rest. A
  * system's own files have their symbols under their build ids. */
-static int find_debuginfo(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base, const char *path,
-                          const char *link, GElf_Word checksum, char **found)
+static int find_debuginfo(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
+                          const char *path, const char *link, GElf_Word checksum, char **found)
 {
     const char *servers = getenv("DEBUGINFOD_URLS");
-    bool needs_search = (servers && *servers) || (link && !g_str_has_prefix(path, "/lib/") &&
-                                                  !g_str_has_prefix(path, "/usr/lib/"));
+    bool needs_search = (servers && *servers) ||
+                        (link && !g_str_has_prefix(path, "/lib/") && !g_str_has_prefix(path, "/usr/lib/"));
     return (needs_search ? dwfl_standard_find_debuginfo : dwfl_build_id_find_debuginfo)(
         module, data, name, base, path, link, checksum, found);
 }

@@ -44,8 +44,8 @@ struct cycle {
 /* A cycle of waits that all stood from `before` to `now`, or an empty one. */
 struct cycle wait_graph_find_cycle(const struct snapshot *before, const struct snapshot *now);
 
-/* Whether there is one of native locks and the GIL alone. Its waiters prove it by looking again, so it needs no
- * least time between the two. With `before` NULL: whether `now` seems to have one. */
+/* Whether there is one of native locks and the GIL alone. Its waiters prove it by looking again, so it needs
+ * no least time between the two. With `before` NULL: whether `now` seems to have one. */
 bool wait_graph_has_polled_cycle(const struct snapshot *before, const struct snapshot *now);
 
 /* Whether no thread has run between the two, and none can be woken. Gilroy's own helpers don't count.

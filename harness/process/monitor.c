@@ -20,7 +20,8 @@ enum {
     HANG_SAMPLES = 4,
     JOB_SIGNAL_POLLS = 25,
     SLOW_CHECK_POLLS = 5,
-    BACKGROUND_POLLS = 50
+    BACKGROUND_POLLS = 50,
+    FILES_FOR_A_POLL = 50, /* each output is a file, so a full folder is listed less often */
 };
 _Static_assert((int)TAIL_BYTES > MAX_KEPT_OUTPUT, "the tail holds what a finding keeps, and its colours");
 
@@ -31,7 +32,7 @@ struct monitor {
     size_t child_count;
     struct standstill standstill;
     GString *tail; /* of its output */
-    uint64_t progress, polls;
+    uint64_t progress, polls, next_listing;
     uint32_t stage; /* at the last progress */
     double progress_at, queued_then, child_stuck_since;
     bool ended, killed, unseen_end;
@@ -105,6 +106,7 @@ static void find_processes(struct monitor *monitor)
 {
     const char *folder = monitor->request->launch->folder;
     AUTO(strings) names = folder_list(folder);
+    monitor->next_listing = monitor->polls + names.count / FILES_FOR_A_POLL;
     list_foreach (name, names) {
         bool is_root = g_str_has_prefix(name, ROOT_PREFIX), is_command = monitor->request->is_command;
         if (is_root && !monitor->root.path && (!is_command || log_pid_of_file(name) == monitor->request->pid))
@@ -295,7 +297,7 @@ static void advance_server(struct monitor *monitor)
 static void inspect(struct monitor *monitor)
 {
     bool slow_checks = ++monitor->polls % SLOW_CHECK_POLLS == 0;
-    if (!monitor->root.path || slow_checks)
+    if (!monitor->root.path || (slow_checks && monitor->polls >= monitor->next_listing))
         find_processes(monitor);
     if (slow_checks) {
         wake_template(monitor);

@@ -25,6 +25,12 @@ static double churn_rest(void)
     return probe.instructions.program ? 2e-3 : 10e-6;
 }
 
+/* The guard needs no collision to see an unlocked call, and a program stands still during Python's batch. */
+static size_t batch_size(void)
+{
+    return probe.instructions.program && probe.instructions.guard ? CHURN_BATCH / 16 : CHURN_BATCH;
+}
+
 static void churn_python(const struct worker *worker)
 {
     void *blocks[CHURN_BLOCKS] = {0};
@@ -32,7 +38,7 @@ static void churn_python(const struct worker *worker)
     int ensured = py.PyGILState_Ensure();
     thread_state *state = py.PyEval_SaveThread();
     role_await_steps(worker);
-    size_t batch = probe.instructions.schedule == SCHEDULE_SERIAL ? CHURN_BATCH / 32 : CHURN_BATCH;
+    size_t batch = probe.instructions.schedule == SCHEDULE_SERIAL ? CHURN_BATCH / 32 : batch_size();
     while (!LOAD(gates.steps_over)) {
         py.PyEval_RestoreThread(state);
         churn_batch(allocator, blocks, batch, SMALL_BLOCK);
@@ -63,7 +69,7 @@ static void churn_malloc(const struct worker *worker)
     void *blocks[CHURN_BLOCKS] = {0};
     role_await_steps(worker);
     while (!LOAD(gates.steps_over)) {
-        churn_batch(&allocator, blocks, CHURN_BATCH / 4,
+        churn_batch(&allocator, blocks, batch_size() / 4,
                     random_below(&self.random, 8) ? SMALL_BLOCK : LARGE_BLOCK);
         token_rest(churn_rest());
     }
