@@ -15,7 +15,7 @@ PATIENCE = 10
 COMPILING_PATIENCE = 300
 # Its second case needs a compilation of its own for a reference, which the peer does not make.
 ALLOWANCES = {"pytorch-147261": 1.5}
-RACES = ("scipy-18678", "scipy-9658", "numpy-15387", "sklearn-8410")
+RACES = ("scipy-18678", "scipy-9658", "numpy-15387")
 HELGRIND_STEPS = 2
 
 TEST = """

@@ -52,7 +52,7 @@ static bool has_files(const char *folder, const char *except)
 
 bool settings_has_cached(const struct process_settings *settings)
 {
-    return has_files(settings->caches, settings->probe);
+    return settings->caches && has_files(settings->caches, settings->probe);
 }
 
 struct strings settings_list_temporary(const struct process_settings *settings)

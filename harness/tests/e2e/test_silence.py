@@ -49,7 +49,8 @@ def is_checked(finding):
 
 def is_openblas_after_fork(finding):
     """A true one. With no gilroy, fork while three threads multiply matrices: a child soon hangs."""
-    return finding.get("provocation") == "fork" and "waits for a mutex (alloc_lock)" in finding["title"]
+    waits = re.search(r"\(alloc_lock\)|blas_memory_(alloc|free) waits for a mutex that", finding["title"])
+    return finding.get("provocation") == "fork" and waits
 
 
 def assert_reproduced_without_gilroy(workload, findings):

@@ -156,8 +156,9 @@ START_TEST(every_part_has_its_first_turns_even_past_the_plans_own_deadline)
     script.knowledge.pace.deadline = clock_seconds() - 1;
     while (advance())
         g_string_append_printf(names, "%s ", next.part->name);
+    ck_assert(g_str_has_prefix(names->str, "calm threads schedules churn "));
     ck_assert_str_eq(
-        names->str,
+        names->str + strlen("calm threads schedules churn "),
         _i ? "calm memory threads schedules schedules churn hosts hosts oom-malloc oom-python oom-device "
            : "calm memory threads schedules schedules churn hosts hosts oom-malloc oom-python ");
 }
