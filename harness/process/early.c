@@ -17,6 +17,12 @@ void earlies_free(struct earlies *earlies)
     earlies->count = 0;
 }
 
+void earlies_rule_out(struct earlies *earlies)
+{
+    earlies->are_ruled_out = true;
+    earlies_free(earlies);
+}
+
 static struct early_sort sort_for(const struct trial *trial)
 {
     return (struct early_sort){trial->mix.memory_checks, trial_follows_blocks(trial)};
@@ -61,7 +67,7 @@ void earlies_provide(struct earlies *earlies, size_t wanted, const struct trial 
                      const struct process_settings *settings, const char *const *arguments)
 {
     if (earlies->are_ruled_out || machine_processors() <= MAX(settings->jobs, 1) ||
-        !can_be_early(trial, settings))
+        !can_be_early(trial, settings) || !machine_has_spare_memory())
         return;
     size_t suitable = 0;
     list_foreach (early, *earlies)

@@ -23,10 +23,12 @@ struct early {
 struct earlies {
     struct early **items;
     size_t count;
-    bool are_ruled_out; /* two imports at once have gone wrong */
+    bool are_ruled_out;
 };
 /* Ends the processes. More can be started afterwards. */
 void earlies_free(struct earlies *earlies);
+/* Likewise, for good. */
+void earlies_rule_out(struct earlies *earlies);
 
 /* Sees to it that so many would suit the trial, as far as there is room. A failure to start one is no error,
  * since the trial will then start its own. */

@@ -60,6 +60,21 @@ struct strings settings_list_temporary(const struct process_settings *settings)
     return folder_list(settings->caches);
 }
 
+static bool is_compilers_cache(const char *name)
+{
+    return g_ascii_isdigit(name[0]) && !name[1];
+}
+
+void settings_keep_only_compiled(const char *caches)
+{
+    AUTO(strings) names = folder_list(caches);
+    list_foreach (name, names) {
+        g_autofree char *path = path_join(caches, name);
+        if (!is_compilers_cache(name))
+            folder_remove(path);
+    }
+}
+
 bool settings_sweep_temporary(const struct process_settings *settings, const struct strings *before)
 {
     bool any = false;
@@ -67,7 +82,7 @@ bool settings_sweep_temporary(const struct process_settings *settings, const str
     AUTO(strings) names = settings->jobs > 1 ? (struct strings){0} : folder_list(settings->caches);
     list_foreach (name, names) {
         g_autofree char *path = path_join(settings->caches, name);
-        if (strings_contain(before, name) || (g_ascii_isdigit(name[0]) && !name[1]))
+        if (strings_contain(before, name) || is_compilers_cache(name))
             continue;
         folder_remove(path);
         any = true;

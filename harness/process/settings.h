@@ -37,6 +37,9 @@ char **settings_client_variables(const struct process_settings *settings, const 
 struct strings settings_list_temporary(const struct process_settings *settings);
 bool settings_sweep_temporary(const struct process_settings *settings, const struct strings *before);
 
+/* Removes all from such a folder that no compiler put there. */
+void settings_keep_only_compiled(const char *caches);
+
 /* Whether any trial has left a file among the caches that they share. If none has, those are as good as new.
  */
 bool settings_has_cached(const struct process_settings *settings);

@@ -117,9 +117,12 @@ static bool run_early(const struct starter *starter, struct launch *launch, enum
     double head_start = earlies_take(starter->earlies, trial, starter->settings, launch);
     struct trial early = *trial;
     early.is_early = true;
-    if (head_start <= 0 || !write_instructions(starter, &early, launch->folder, service, IGNORED) ||
+    if (head_start <= 0)
+        return false;
+    if (!write_instructions(starter, &early, launch->folder, service, IGNORED) ||
         send(launch->control_socket, &(char){REQUEST_TRIAL}, 1, MSG_NOSIGNAL) != 1) {
         launch_end(launch);
+        earlies_rule_out(starter->earlies);
         return false;
     }
     if (!service) {
@@ -135,10 +138,11 @@ static bool run_early(const struct starter *starter, struct launch *launch, enum
     return true;
 }
 
-static bool failed_to_load(const struct trial_evidence *evidence)
+static bool may_have_been_crowded(const struct trial_evidence *evidence)
 {
     const struct process_log *log = evidence_root(evidence);
-    return log_first(log, RECORD_BROKEN) && log->header.stage < STAGE_STEPS;
+    return evidence->ending == ENDED_BY_OOM_KILLER ||
+           (log_first(log, RECORD_BROKEN) && log->header.stage < STAGE_STEPS);
 }
 
 bool starter_run_new(const struct starter *starter, struct launch *launch, enum service service,
@@ -149,10 +153,9 @@ bool starter_run_new(const struct starter *starter, struct launch *launch, enum 
     AUTO(strings) temporary = sweeps ? settings_list_temporary(starter->settings) : (struct strings){0};
     bool ran = run_early(starter, launch, service, trial, evidence) ||
                run_from_start(starter, launch, service, trial, arguments, evidence, err);
-    /* Two processes may have wanted one port or one file. */
-    if (ran && has_company && failed_to_load(evidence)) {
-        starter->earlies->are_ruled_out = true;
-        earlies_free(starter->earlies);
+    /* Two processes may have wanted one port or one file, or too much memory. */
+    if (ran && has_company && may_have_been_crowded(evidence)) {
+        earlies_rule_out(starter->earlies);
         launch_end(launch);
         trial_evidence_free(evidence);
         ran = run_from_start(starter, launch, service, trial, arguments, evidence, err);

@@ -98,13 +98,15 @@ static void absorb(struct subject *subject, size_t case_number, const struct tri
     }
 }
 
-/* Its repeats then need not compile again. */
+/* Its repeats then need not compile again. Anything else that it stored may hold a random value. */
 static const char *caches_of(struct subject *subject, size_t case_number)
 {
     struct references *references = subject->references;
     char **caches = &references->cases[case_number].caches;
     if (!*caches && references->made <= MAX_LATE_REFERENCES && settings_has_cached(&subject->settings))
         *caches = scratch_make(SCRATCH_CACHES, IGNORED);
+    if (*caches)
+        settings_keep_only_compiled(*caches);
     return *caches;
 }
 

@@ -90,6 +90,9 @@ static void work_ahead(const struct job *first)
 {
     struct subject *subject = first->subject;
     const struct scenario *scenario = subject->scenario;
+    /* Nothing is known yet of how large the import is. */
+    if (subject->earlies.count && !machine_has_spare_memory())
+        earlies_rule_out(&subject->earlies);
     struct process_header header = runner_peek(&first->runner);
     bool compiles = header.stage == STAGE_STEPS && !header.warmed &&
                     settings_has_cached(&subject->settings) &&

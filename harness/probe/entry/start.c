@@ -1,5 +1,8 @@
 /* start.c: the probe's main: it gets control of the user's own Python, and runs the trial there. */
+#include <poll.h>
+
 #include "probe/entry/attach.h"
+#include "probe/entry/descriptors.h"
 #include "probe/entry/features.h"
 #include "probe/entry/forks.h"
 #include "probe/entry/heir.h"
@@ -8,8 +11,20 @@
 #include "probe/entry/suite.h"
 #include "probe/entry/trial.h"
 #include "probe/provoke/provocation.h"
+#include "probe/recording/evidence.h"
 #include "probe/workload/sources.h"
 #include "probe/workload/workload.h"
+
+/* It must not sit on a port, a lock or a device that a trial needs. */
+static void await_purpose(int control)
+{
+    struct holdings holdings = descriptors_survey();
+    bool is_wanted = poll(&(struct pollfd){control, POLLIN, 0}, 1, 0) > 0;
+    if (!is_wanted && (holdings.device || holdings.exclusive))
+        evidence_give_up("the import holds what another process may need");
+    if (!forks_await_request(control) || !probe_read_instructions())
+        probe_exit(0);
+}
 
 /* Returns only to let the interpreter shut down. */
 static void run_workload(void)
@@ -21,8 +36,8 @@ static void run_workload(void)
     python_discard(py.PyImport_ImportModule("threading"));
     if (probe.instructions.host != HOST_CALLBACK)
         workload_load();
-    if (is_early && (!forks_await_request(control) || !probe_read_instructions()))
-        probe_exit(0);
+    if (is_early)
+        await_purpose(control);
     enum service service = probe.instructions.service;
     if (is_early && !service)
         close(control);

@@ -197,6 +197,17 @@ def test_crash_after_a_count_has_fallen_is_that_finding_and_still_meets_expect(w
     assert (run.status, culprit(run.only("refcount")), run.findings[0]["hits"]) == (0, "drops_reference", 2)
 
 
+def test_short_audit_of_a_hurried_run_names_the_same_line_and_no_cache(with_leaks, either_watch):
+    lines = ["KEPT.append(bytearray(99)); del KEPT[:-5000]", "leaks.drops_reference(ctx.state['table'])"]
+    keys = {"setup": SHARED, "prelude": "KEPT = []", "memory_checks": True, "trials": 1}
+    whole, short = (
+        with_leaks(*lines, "ctx.state['table'].count(0)", arguments=arguments, **keys).only("refcount")
+        for arguments in ([], ["--fail-fast"])
+    )
+    assert (short["id"], short["culprit"]) == (whole["id"], whole["culprit"]) and short["culprit"]["line"]
+    assert short["leak"]["steps"][-1] < 1000 < whole["leak"]["steps"][-1]
+
+
 def test_borrowed_reference_to_a_short_lived_object(gilroy, with_leaks):
     lines = ["leaks.returns_owned([bytearray(9)])", "leaks.returns_borrowed([bytearray(9)]).count(0)"]
     run = with_leaks(*lines, memory_checks=True, trials=1)

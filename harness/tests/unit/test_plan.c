@@ -163,6 +163,36 @@ START_TEST(every_part_has_its_first_turns_even_past_the_plans_own_deadline)
            : "calm memory threads schedules schedules churn hosts hosts oom-malloc oom-python ");
 }
 
+START_TEST(opening_is_brief_and_the_whole_calm_trial_comes_after_it)
+{
+    scenario->plan = true;
+    ck_assert(advance() && trial_starts_pristine(&next.trial));
+    ck_assert(!next.trial.finalize && !next.trial.measure_memory && next.trial.seconds < 0.05);
+    while (advance() && next.part != parts)
+        ck_assert(!trial_needs_new_process(&next.trial) && next.trial.seconds < 0.05);
+    ck_assert(next.trial.fresh && next.trial.finalize && next.trial.measure_memory);
+}
+
+START_TEST(fixed_short_or_narrowed_plan_has_no_opening)
+{
+    scenario->plan = true;
+    plan.trials = _i == 0 ? 50 : 0;
+    plan.duration = _i == 1 ? 2 : 0;
+    plan.only = _i == 2 ? "calm,threads" : NULL;
+    ck_assert(advance() && next.trial.finalize && next.trial.measure_memory);
+}
+
+START_TEST(brief_trial_does_not_count_as_its_parts_turn)
+{
+    scenario->plan = true;
+    plan.duration = 3000;
+    ck_assert(advance() && advance());
+    script.knowledge.pace.deadline = clock_seconds() - 1;
+    ck_assert(!advance());
+    plan_list_unchecked(&plan, &script.knowledge);
+    ck_assert(strstr(script.knowledge.unchecked.items[0]->why, "budget: calm, memory, threads, "));
+}
+
 static const char *only_gap(const char *what)
 {
     ck_assert_uint_eq(script.knowledge.unchecked.count, 1);
@@ -306,6 +336,9 @@ void unit_add_tests(TCase *tests)
     tcase_add_test(tests, trials_that_end_out_of_turn_wait_for_those_before);
     tcase_add_test(tests, sweep_with_nothing_to_fail_says_so_after_one_calm_trial);
     tcase_add_loop_test(tests, every_part_has_its_first_turns_even_past_the_plans_own_deadline, 0, 2);
+    tcase_add_test(tests, opening_is_brief_and_the_whole_calm_trial_comes_after_it);
+    tcase_add_loop_test(tests, fixed_short_or_narrowed_plan_has_no_opening, 0, 3);
+    tcase_add_test(tests, brief_trial_does_not_count_as_its_parts_turn);
     tcase_add_test(tests, parts_share_the_time_by_their_weights);
     tcase_add_test(tests, orders_learn_the_cases_first_and_then_go_backwards);
     tcase_add_test(tests, only_the_callback_host_is_excused);

@@ -218,12 +218,13 @@ START_TEST(worse_harm_describes_the_finding_anew_and_keeps_its_counts)
 START_TEST(slow_starts_confirm_only_the_first_few_of_a_sweep)
 {
     needs_the_failure = true;
-    harm = HARM_CRASH;
+    static const enum harm harms[] = {HARM_CRASH, HARM_LASTING_DAMAGE, HARM_WRONG_ANSWER};
+    harm = harms[_i / 3];
     trial.mix.oom = (struct fault_settings){.mode = FAULT_NTH, .site = 0xa};
     script.knowledge.pace.cold_start = 3;
-    tally.slow_confirmations[0] = _i;
+    tally.slow_confirmations[harm == HARM_LASTING_DAMAGE] = _i % 3;
     enter(fails_to_allocate);
-    ck_assert_int_eq(only_finding()->confirmed, _i < 2);
+    ck_assert_int_eq(only_finding()->confirmed, _i % 3 < 2 || harm == HARM_WRONG_ANSWER);
 }
 
 static void spins(const struct trial *asked, struct observation *seen)
@@ -361,7 +362,7 @@ void unit_add_tests(TCase *tests)
     tcase_add_loop_test(tests, growth_is_a_leak_only_if_it_lasts, 0, 2);
     tcase_add_loop_test(tests, it_is_oom_only_if_it_needs_the_failure, 0, 2);
     tcase_add_test(tests, worse_harm_describes_the_finding_anew_and_keeps_its_counts);
-    tcase_add_loop_test(tests, slow_starts_confirm_only_the_first_few_of_a_sweep, 0, 3);
+    tcase_add_loop_test(tests, slow_starts_confirm_only_the_first_few_of_a_sweep, 0, 9);
     tcase_add_test(tests, loop_that_is_sampled_in_two_functions_is_one_hang);
     tcase_add_test(tests, stale_output_is_traced_to_the_case_that_spoils_it);
     tcase_add_test(tests, output_that_one_thread_gets_right_is_a_race);

@@ -50,6 +50,28 @@ START_TEST(cycle_leaves_out_those_who_only_queue_behind_it)
     ck_assert_int_eq(cycle.tids[1], 3);
 }
 
+START_TEST(only_waiters_that_look_again_prove_a_cycle_at_once)
+{
+    static const enum wait_kind kinds[] = {WAIT_MUTEX, WAIT_PYTHON_LOCK, WAIT_JOIN};
+    start(2);
+    waits(1, kinds[_i], 2);
+    waits(2, WAIT_GIL, 0);
+    before.gil_holder = 1;
+    ck_assert_int_eq(wait_graph_has_polled_cycle(NULL, &before), _i == 0);
+    ck_assert(!wait_graph_has_polled_cycle(&before, &before));
+    time_passes();
+    ck_assert_int_eq(wait_graph_has_polled_cycle(&before, &now), _i == 0);
+}
+
+START_TEST(thread_that_is_just_taking_the_gil_proves_no_cycle)
+{
+    start(1);
+    waits(1, WAIT_GIL, 0);
+    before.gil_holder = 1;
+    time_passes();
+    ck_assert(!wait_graph_has_polled_cycle(&before, &now));
+}
+
 START_TEST(owner_that_was_not_seen_again_is_not_believed)
 {
     start(2);
@@ -127,6 +149,8 @@ START_TEST(random_graphs_have_a_cycle_exactly_when_following_owners_returns)
 void unit_add_tests(TCase *tests)
 {
     tcase_add_test(tests, cycle_leaves_out_those_who_only_queue_behind_it);
+    tcase_add_loop_test(tests, only_waiters_that_look_again_prove_a_cycle_at_once, 0, 3);
+    tcase_add_test(tests, thread_that_is_just_taking_the_gil_proves_no_cycle);
     tcase_add_test(tests, owner_that_was_not_seen_again_is_not_believed);
     tcase_add_test(tests, gil_that_changed_hands_is_no_cycle);
     tcase_add_loop_test(tests, thread_that_can_still_wake_is_not_a_deadlock, 0, 4);

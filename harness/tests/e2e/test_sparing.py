@@ -1,0 +1,190 @@
+"""What gilroy does ahead of its turn, or leaves out, to come to a finding sooner. None of it may show."""
+
+import os
+import pty
+import subprocess
+import sys
+
+import pytest
+
+needs_idle_core = pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two cores")
+# Ends the plan at the first trial with several threads, which is in its opening.
+LAST_LINE = "    assert ctx.thread < 3\n"
+COUNTS_IMPORTS = "with open('imports', 'a') as log: log.write('x')\n"
+# Enough for its trials to be forked ahead, and cleared away behind.
+LARGE = "BALLAST = b'x' * (40 << 20)\n"
+
+
+def imports(gilroy):
+    return len((gilroy.folder / "imports").read_text())
+
+
+def test_opening_comes_to_threads_before_any_long_trial(gilroy):
+    gilroy.write("work.py", "def step(ctx):\n" + LAST_LINE)
+    run = gilroy.run("--fail-fast", "work.py")
+    assert run.only("exception")["confirmed"]
+    assert set(run.scenario["parts"]) <= {"calm", "races", "locks", "fills", "threads"}
+
+
+@needs_idle_core
+def test_import_that_takes_a_lock_is_not_crowded_out(gilroy):
+    prelude = (
+        "import fcntl, threading\nLOCK = open('lock', 'w')\nfcntl.flock(LOCK, fcntl.LOCK_EX | fcntl.LOCK_NB)\n"
+        "threading.Thread(target=threading.Event().wait, daemon=True).start()\n"
+    )
+    gilroy.write("work.py", prelude + "def step(ctx):\n" + LAST_LINE)
+    run = gilroy.run("--fail-fast", "work.py")
+    assert run.only("exception")["title"].startswith("AssertionError") and run.status == 1
+
+
+@needs_idle_core
+@pytest.mark.parametrize("fork", [True, False])
+def test_imports_overlap_unless_forks_are_ruled_out(gilroy, fork):
+    workload = """
+        import glob, os
+        open(f'alive-{os.getpid()}', 'w').close()
+        if sum(os.path.exists(f'/proc/{name[6:]}/cwd') for name in glob.glob('alive-*')) > 1:
+            open('overlapped', 'w').close()
+        def step(ctx):
+            assert ctx.thread < 3
+    """
+    gilroy.scenario(workload, "--fail-fast", plan=True, trials=None, fork=fork).only("exception")
+    assert (gilroy.folder / "overlapped").exists() == fork
+
+
+def test_output_that_goes_wrong_in_threads_needs_no_fresh_repeats(gilroy):
+    step = "def step(ctx): ctx.output('n', ctx.iteration > 1 and ctx.thread > 0)"
+    run = gilroy.scenario(COUNTS_IMPORTS + step, threads={"inference": 2}, schedule="plain")
+    assert "this is a race" in " ".join(run.only("mismatch")["notes"])
+    assert imports(gilroy) < 10
+
+
+def test_output_that_leaves_its_first_value_for_good_needs_few(gilroy):
+    run = gilroy.scenario(COUNTS_IMPORTS + "def step(ctx): ctx.output('n', ctx.iteration > 0)")
+    assert "leaves something behind" in " ".join(run.only("mismatch")["notes"])
+    assert imports(gilroy) < 12
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_coin_that_the_import_seeded_is_not_taken_for_a_stale_value(gilroy, seed):
+    """Every fork tosses the same. The first six processes agree on the first toss, and no other does."""
+    workload = f"""
+        import os, random
+        {COUNTS_IMPORTS}
+        NUMBER = os.path.getsize('imports')
+        COIN = random.Random({seed} + NUMBER)
+        def step(ctx):
+            ctx.output('side', COIN.random() < 0.5 if ctx.iteration else NUMBER <= 6)
+    """
+    run = gilroy.scenario(workload, steps=30)
+    run.assert_clean()
+    assert run.left_unchecked("not repeatable")
+
+
+@needs_idle_core
+def test_trials_that_are_forked_ahead_have_their_own_seeds_files_and_crashes(gilroy):
+    workload = f"""
+        import fcntl, os
+        {LARGE}
+        def step(ctx):
+            ctx.state['log'] = log = open('seeds', 'a')
+            fcntl.flock(log, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            print(ctx.seed, file=log, flush=True)
+            if ctx.seed % 8 == 0:
+                os.abort()
+    """
+    run = gilroy.scenario(workload, trials=40, steps=1)
+    seeds = set(map(int, (gilroy.folder / "seeds").read_text().split()))
+    assert len(seeds) == 40
+    assert run.only("crash")["hits"] == sum(seed % 8 == 0 for seed in seeds) > 0
+
+
+@needs_idle_core
+def test_process_that_waits_its_turn_is_gone_with_the_run(gilroy):
+    gilroy.scenario(LARGE + "def step(ctx): pass", trials=5, env={"MARK": str(gilroy.folder)}).assert_clean()
+    for pid in filter(str.isdigit, os.listdir("/proc")):
+        try:
+            with open(f"/proc/{pid}/environ", "rb") as file:
+                assert f"MARK={gilroy.folder}".encode() not in file.read()
+        except OSError:
+            continue
+
+
+def test_cases_that_compile_are_each_held_against_their_own_cache(gilroy):
+    """A repeat may use its reference's cache, and never the one that has gone stale."""
+    workload = """
+        import os, pathlib
+        PARAMS = [1, 2]
+        def step(ctx):
+            cached = pathlib.Path(os.environ['TRITON_CACHE_DIR'], 'kernel')
+            if not cached.exists():
+                cached.parent.mkdir()
+                cached.write_text(str(ctx.params))
+                with open('compiled', 'a') as log: log.write(str(ctx.params))
+            ctx.output('size', int(cached.read_text()))
+    """
+    assert gilroy.scenario(workload).only("mismatch")["mismatch"]["order"] == ["case=1", "case=2"]
+    # Its reference, and the rerun that finds the order needed.
+    assert (gilroy.folder / "compiled").read_text().count("2") <= 2
+
+
+def test_random_value_that_is_kept_on_disk_is_not_repeatable(gilroy):
+    workload = """
+        import os, pathlib
+        PARAMS = [1, 2]
+        def step(ctx):
+            cached = pathlib.Path(os.environ['XDG_CACHE_HOME'], 'weights')
+            if not cached.exists():
+                cached.write_bytes(os.urandom(16))
+            ctx.output('weights', cached.read_bytes())
+    """
+    run = gilroy.scenario(workload)
+    run.assert_clean()
+    assert run.left_unchecked("not repeatable")
+
+
+def start(gilroy, *arguments, **options):
+    command = [gilroy.path, "run", "--python", sys.executable, "--out", "out", *arguments]
+    return subprocess.Popen(command, cwd=gilroy.folder, stdin=subprocess.DEVNULL, **options)
+
+
+def test_finding_is_printed_and_stored_while_the_run_goes_on(gilroy):
+    gilroy.write("work.py", "def step(ctx): 1 / 0")
+    with start(gilroy, "--duration", "4m", "work.py", stdout=subprocess.PIPE, text=True) as process:
+        lines = [next(process.stdout)]
+        while "replay" not in lines[-1]:
+            lines.append(next(process.stdout))
+        is_stored = (gilroy.folder / lines[-1].split()[-1] / "finding.json").exists()
+        process.terminate()
+        rest = process.stdout.read()
+    assert lines[0].startswith("FOUND") and "ZeroDivisionError" in lines[1] and is_stored
+    assert "FOUND" not in rest and "FAIL" in rest
+
+
+def test_terminal_shows_a_sighting_before_its_reruns(gilroy):
+    gilroy.write("work.py", "import os\ndef step(ctx): os.abort()")
+    ours, theirs = pty.openpty()
+    with start(gilroy, "--fail-fast", "work.py", stdout=theirs, env={**os.environ, "TERM": "xterm"}):
+        os.close(theirs)
+        shown = b""
+        while b"FAIL" not in shown:
+            shown += os.read(ours, 4096)
+    os.close(ours)
+    assert b"SEEN" in shown and b"checking: " in shown
+
+
+@pytest.mark.parametrize("expected", [False, True])
+def test_cycle_is_printed_before_it_is_forced_unless_it_is_expected(gilroy, expected):
+    workload = """
+        import threading
+        LOCKS, BOTH = [threading.Lock(), threading.Lock()], threading.Barrier(2)
+        def step(ctx):
+            with LOCKS[ctx.thread]:
+                BOTH.wait()
+                LOCKS[1 - ctx.thread].acquire()
+    """
+    run = gilroy.scenario(
+        workload, threads={"inference": 2}, expect={"kind": "deadlock"} if expected else None
+    )
+    run.only("deadlock")
+    assert run.text.startswith("SEEN") != expected
