@@ -23,6 +23,7 @@ class Case:
     environment: str
     kinds: list[str]
     culprit: str
+    title: str
     variables: dict[str, str]
 
     @property
@@ -37,7 +38,7 @@ class Case:
 
     def is_shown_by(self, finding: dict[str, Any]) -> bool:
         function = (finding["culprit"] or {}).get("function") or ""
-        return finding["kind"] in self.kinds and self.culprit in function
+        return finding["kind"] in self.kinds and self.culprit in function and self.title in finding["title"]
 
 
 class Outcome(NamedTuple):
@@ -57,6 +58,7 @@ def read_cases() -> dict[str, Case]:
                 Path(keys["python"]).name,
                 re.findall(r"[\w-]+", kinds[1]),
                 "".join(re.findall(r"culprit: (\w+)", keys["expect"])),
+                "".join(re.findall(r"title: ([^,}]+)", keys["expect"])),
                 dict(re.findall(r"(\w+): ([^,}]+)", keys.get("env", ""))),
             )
     return found

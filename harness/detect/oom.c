@@ -2,6 +2,7 @@
 #include "detect/detector.h"
 #include "detect/threads.h"
 #include "finding/allocation.h"
+#include "finding/mishandling.h"
 #include "scenario/scenario.h"
 #include "util/files.h"
 
@@ -78,6 +79,23 @@ static void blame_python_line(struct finding *finding, char **name)
     identify_by_cause(finding, python_frame_function(python), *name);
 }
 
+static bool is_anothers_doing(const struct finding *finding)
+{
+    return finding->mishandled_by &&
+           !text_equals(finding->mishandled_by->module, frame_module(finding->culprit));
+}
+
+/* Within one library, the title already sends the reader to the right people. */
+static void name_mishandler(struct finding *finding, const struct trace *trace,
+                            const struct sighting *sighting)
+{
+    const struct frame *frame = mishandling_find(trace, sighting->symptom, sighting->harm);
+    object_set(&finding->mishandled_by, frame);
+    g_autofree char *name = frame_label(frame);
+    if (is_anothers_doing(finding))
+        draft_title(finding, "%s, since %s mishandles it", finding->title, name);
+}
+
 /* The sighting keeps its old finding as the symptom. */
 static void blame_allocation(struct sighting *sighting, const struct event *event, bool small_is_minor)
 {
@@ -104,6 +122,8 @@ static void blame_allocation(struct sighting *sighting, const struct event *even
     keep_symptom(finding, sighting);
     if (finding->minor && finding_is(symptom, KIND_CRASH) && !on_device)
         group_under_wrapper(finding, &trace, culprit);
+    if (!on_device)
+        name_mishandler(finding, &trace, sighting);
     sighting->in_allocator = false;
 }
 

@@ -117,6 +117,7 @@ static const struct member finding_members[] = {
     MEMBER(finding, thread, OPTIONAL),
     MEMBER(finding, provocation, OPTIONAL),
     OBJECT(finding, released_by, frame, OPTIONAL),
+    OBJECT(finding, mishandled_by, frame, OPTIONAL),
     OBJECTS(finding, cycle, wait, OPTIONAL),
     OBJECT(finding, fault, fault, OPTIONAL),
     OBJECT(finding, mismatch, mismatch, OPTIONAL),

@@ -98,7 +98,7 @@ struct finding {
 
     /* And of some. They are no union, since an `oom` finding keeps those of what followed the failure. */
     const char *signal, *address, *thread, *provocation;
-    struct frame *released_by;
+    struct frame *released_by, *mishandled_by;
     LIST_TYPE(waits, struct wait *) cycle;
     struct fault *fault;
     struct mismatch *mismatch;

@@ -10,9 +10,24 @@ bool finding_is_worse(const struct finding *ours, const struct finding *theirs)
     return ours->minor != theirs->minor ? theirs->minor : harm_is_worse(harm_of(ours), harm_of(theirs));
 }
 
+/* By what it takes: a small request seldom fails where memory is overcommitted, and a large one often does.
+ */
+static int likelihood_of(const struct finding *finding)
+{
+    enum { NEEDS_SMALL_FAILURE, NEEDS_FAILURE, NEEDS_EVENT, NEEDS_ONLY_STEPS };
+    enum { SMALL = 4096, LARGE = 1 << 20 };
+    const struct fault *fault = finding->fault;
+    if (fault && fault->injected && fault->size < LARGE)
+        return fault->size < SMALL ? NEEDS_SMALL_FAILURE : NEEDS_FAILURE;
+    /* These two only bring about what threads may do by themselves. */
+    bool is_timing =
+        text_equals(finding->provocation, "locks") || text_equals(finding->provocation, "first-calls");
+    return fault || (finding->provocation && !is_timing) ? NEEDS_EVENT : NEEDS_ONLY_STEPS;
+}
+
 /* Compared in order; more comes first. */
 struct weight {
-    int64_t keys[8];
+    int64_t keys[9];
 };
 
 static struct weight weight_of(const struct finding *finding)
@@ -22,9 +37,8 @@ static struct weight weight_of(const struct finding *finding)
         !finding->minor,
         !finding->expected,
         !finding->known,
+        likelihood_of(finding),
         finding->kind->severity,
-        /* Silent damage comes first whatever its size. Otherwise large requests are the ones that really
-           fail. */
         harm_is_silent(harm) ? harm : 0,
         finding->fault ? finding->fault->size : 0,
         harm_makes_finding(harm) ? harm : 0,

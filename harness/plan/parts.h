@@ -26,11 +26,11 @@ struct part {
     enum allocator allocator;  /* that it sweeps */
 };
 
-/* With a budget of time, these parts come before any other. A `brief` one has a short trial that is not one
- * of its turns, and the others have their first turns. */
+/* With a budget of time, these parts come before any other. One with `brief_seconds` has a short trial that
+ * is not one of its turns, and the others have their first turns. */
 struct opener {
     const char *part;
-    bool brief;
+    double brief_seconds;
 };
 extern const struct opener openers[];
 extern const size_t opener_count;

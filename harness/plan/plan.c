@@ -18,14 +18,13 @@ enum { HUNT_ROUNDS = 4, TRIALS_IN_A_TEST = 30 };
 #define HUNT_HEAD_START 0.05
 /* A shorter budget is better spent on whole trials. */
 #define LEAST_FOR_AN_OPENING 5.0
-#define BRIEF_SECONDS 0.01
 #define OPENER_SECONDS 0.25
 #define A_MOMENT 1e-3
 #define NOTHING_ON_DEVICE "The device sweep found no allocation to fail. Does the work run on a GPU?"
 
 struct progress {
     bool over, did_not_fit;
-    bool owes_brief; /* trial, for the opening */
+    double brief_seconds; /* of the trial that it owes the opening, or 0 */
     int64_t turns;
     double seconds;
     struct sweep sweep;
@@ -51,7 +50,7 @@ static void prepare_opening(struct plan *plan, const struct pace *pace)
     if (plan->hunt)
         plan->hunt->is_hasty = plan->has_opening;
     for (size_t i = 0; i < opener_count && plan->has_opening; i++)
-        plan->progress[part_named(openers[i].part) - parts].owes_brief = openers[i].brief;
+        plan->progress[part_named(openers[i].part) - parts].brief_seconds = openers[i].brief_seconds;
 }
 
 void plan_start(struct plan *plan, struct pace *pace, double seconds)
@@ -170,9 +169,12 @@ static const struct part *choose_opener(struct plan *plan, const struct pace *pa
     for (size_t i = 0; i < opener_count && plan->has_opening; i++) {
         const struct part *part = part_named(openers[i].part);
         struct progress *progress = &plan->progress[part - parts];
-        progress->owes_brief &= pace->step_seconds < PLAN_TRIAL_SECONDS / 2;
-        if (is_owed_turn(plan, part, pace) &&
-            (openers[i].brief ? progress->owes_brief : progress->seconds < OPENER_SECONDS))
+        if (pace->step_seconds > PLAN_TRIAL_SECONDS / 2)
+            progress->brief_seconds = 0;
+        bool has_more =
+            openers[i].brief_seconds > 0 ? progress->brief_seconds > 0 : progress->seconds < OPENER_SECONDS;
+        bool goes_on = part->sweeps && !progress->over && !pace_is_past_deadline(pace);
+        if ((goes_on || is_owed_turn(plan, part, pace)) && has_more)
             return part;
     }
     return NULL;
@@ -291,9 +293,10 @@ static bool next_of_part(struct plan *plan, const struct rerunner *rerunner, str
         *trial = plain;
         return false;
     }
-    if (progress->owes_brief) {
-        progress->owes_brief = trial->finalize = trial->measure_memory = false;
-        trial->seconds = BRIEF_SECONDS;
+    if (progress->brief_seconds > 0) {
+        trial->finalize = trial->measure_memory = false;
+        trial->seconds = progress->brief_seconds;
+        progress->brief_seconds = 0;
         return true;
     }
     /* An audit goes through all that pytest has collected, so a test gets only the likelier of the two. */

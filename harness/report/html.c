@@ -1,6 +1,7 @@
 #include "report/html.h"
 
 #include "protocol/limits.h"
+#include "report/embed.h"
 #include "report/markup.h"
 #include "report/terminal.h"
 #include "report/wording_against.h"
@@ -11,17 +12,12 @@
 #include "util/files.h"
 #include "util/object_json.h"
 
-#define EMBED(name, file)                                                                                    \
-    __asm__(".pushsection .rodata\n" #name ": .incbin \"harness/report/page/" file                           \
-            "\"\n.byte 0\n.popsection");                                                                     \
-    extern const char(name)[] __attribute__((visibility("hidden")))
-
-EMBED(page_html, "page.html");
-EMBED(page_css, "page.css");
-EMBED(page_dom_js, "dom.js");
-EMBED(page_figures_js, "figures.js");
-EMBED(page_drift_js, "drift.js");
-EMBED(page_main_js, "main.js");
+EMBED(page_html, "page/page.html");
+EMBED(page_css, "page/page.css");
+EMBED(page_dom_js, "page/dom.js");
+EMBED(page_figures_js, "page/figures.js");
+EMBED(page_drift_js, "page/drift.js");
+EMBED(page_main_js, "page/main.js");
 
 struct page {
     const char *folder;

@@ -5,6 +5,7 @@
 #include "protocol/limits.h"
 #include "report/diagnosis.h"
 #include "report/markup.h"
+#include "report/reproducer.h"
 #include "report/wording_against.h"
 #include "report/wording_inspection.h"
 #include "report/wording_margin.h"
@@ -77,6 +78,19 @@ static void name_data(GString *out, const char *name, const char *sha256)
     g_string_append(out, ".\n\n");
 }
 
+static void print_without_gilroy(GString *out, const struct finding_record *record, const char *folder,
+                                 const char *scenario_file)
+{
+    AUTO(reproducer) reproducer = reproducer_make(record, folder, scenario_file);
+    if (!reproducer.script)
+        return;
+    g_string_append(out,
+                    "### Without gilroy\n\nSave this as **" REPRODUCER_FILE "** beside them. It has not been "
+                    "run, and plain threads may miss a narrow race.\n\n");
+    markup_code_block(out, "sh", reproducer.command);
+    markup_code_block(out, "python", reproducer.script);
+}
+
 static void print_reproducer(GString *out, const char *folder)
 {
     AUTO(strings) files = {0};
@@ -107,6 +121,8 @@ static void print_reproducer(GString *out, const char *folder)
     g_autofree char *old_outputs = summary_path_inside(folder, "old-outputs");
     if (old_outputs)
         g_string_append(out, "It also needs **old-outputs/**; attach that from the finding's folder.\n\n");
+    if (record)
+        print_without_gilroy(out, record, folder, files.items[0]);
 }
 
 static void print_stacks(GString *out, const struct finding *finding)

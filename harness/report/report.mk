@@ -1,2 +1,3 @@
-# html.c embeds the page's files with .incbin, which the compiler's own dependencies miss.
+# These embed files with .incbin, which the compiler's own dependencies miss.
 $(BUILD)/harness/report/html.o: $(wildcard harness/report/page/*)
+$(BUILD)/harness/report/reproducer.o: harness/report/script/reproduce.py

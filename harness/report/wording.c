@@ -256,6 +256,9 @@ struct rows wording_facts(const struct finding *finding)
     } else {
         add_frame(&rows, "culprit", finding->culprit);
         add_frame(&rows, "called by", finding->caller);
+        if (!text_equals(frame_function(finding->mishandled_by), frame_function(finding->culprit)) ||
+            !text_equals(frame_module(finding->mishandled_by), frame_module(finding->culprit)))
+            add_frame(&rows, "mishandled by", finding->mishandled_by);
     }
     add_python_lines(&rows, finding);
     rows_add(&rows, "test", finding->test);

@@ -88,7 +88,8 @@ int steadiness_of(struct job *job, struct observation *seen, size_t case_number,
     trial.fresh = trial.own_caches = false;
     trial.mix.steps = trial.passes = FEWEST_STEPS;
     int64_t most = most_steps(references_get(subject, case_number));
-    bool is_cheap = most >= FEWEST_STEPS && pace->step_seconds * FEWEST_STEPS < pace->cold_start;
+    bool is_cheap = most >= FEWEST_STEPS && pace->step_seconds * FEWEST_STEPS <
+                                                pace->cold_start * pace_tries(pace, REFERENCE_REPEATS);
     if (is_cheap && runner_would_fork(&job->runner, &trial) &&
         g_hash_table_add(subject->steadiness, key_of(case_number, "")) &&
         runner_set_aside(&job->runner, &seen->evidence) && take_steps(job, &trial, case_number)) {

@@ -4,4 +4,4 @@ workload: numpy-29811.py
 python: ../../.envs/numpy-1.23
 # The upper size leaves out the buffers of OpenBLAS, which crashes without them.
 oom: {allocator: malloc, mode: sweep, min_size: 4KiB, max_size: 128KiB}
-expect: {kind: oom}
+expect: {kind: oom, title: wrong answer}

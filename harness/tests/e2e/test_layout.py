@@ -20,6 +20,7 @@ PROCESS_CALL = (
 )
 # Each of these reads or writes one stored format, or prints one report.
 MAY_USE_JSON = """
+    report/reproducer
     util/json util/object_json compare/case compare/manifest scenario/params scenario/save subject/journal
     results/summary results/finding_record results/database results/history results/history_record
     report/html report/markup

@@ -44,6 +44,20 @@ def test_cpp_new_is_failed_too(gilroy, compile_native):
     assert "std::bad_alloc" in run.text
 
 
+@pytest.mark.parametrize(
+    ("function", "culprit"),
+    [("writes_to_it", "make_table"), ("hands_it_back", "make_table"), ("does_not_catch", "sum_vector")],
+)
+def test_library_that_mishandles_anothers_failure_is_named(gilroy, compile_native, function, culprit):
+    giver = compile_native("receiver.cpp", "-DGIVER", name="libgiver.so") / "libgiver.so"
+    receiver = compile_native("receiver.cpp", str(giver)) / "receiver.so"
+    workload = f"import ctypes\nuse = ctypes.CDLL({str(receiver)!r}).{function}\ndef step(ctx): use()\n"
+    run = gilroy.scenario(workload, trials=None, oom={"mode": "sweep", "min_size": "64KiB"})
+    finding = run.only("oom")
+    assert (finding["culprit"]["function"], finding["mishandled_by"]["function"]) == (culprit, function)
+    assert finding["title"].endswith(f"in {culprit} leads to a crash, since {function} mishandles it")
+
+
 def test_small_failure_is_minor_unless_a_size_is_set(planted):
     run = planted("trusts_small_malloc", **SWEEP)
     assert (run.status, run.only("oom")["minor"]) == (0, True)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -48,6 +49,11 @@ def printed(done, status=0):
     return done.stdout
 
 
+def as_released(text):
+    """Later releases add a script to each Markdown report."""
+    return re.sub(r"### Without gilroy\n.*?\nmain\(\)\n```\n\n", "", text, flags=re.DOTALL)
+
+
 def expected(name):
     return (STORED / "expected" / name).read_text(encoding="utf-8")
 
@@ -69,7 +75,7 @@ def test_reports_of_a_run_are_the_released_ones(gilroy, project, run):
     name, folder = Path(run).name, project / run
     (folder / "junit.xml").unlink()
     assert printed(gilroy("report", run)) == expected(f"{name}.txt")
-    assert printed(gilroy("report", "--markdown", run)) == expected(f"{name}.md")
+    assert as_released(printed(gilroy("report", "--markdown", run))) == expected(f"{name}.md")
     assert (folder / "junit.xml").read_text(encoding="utf-8") == expected(f"{name}.xml")
     page, summary = (folder / "report.html").read_text(encoding="utf-8"), load(folder / "summary.json")
     assert [finding for finding in findings_of(summary) if finding not in page] == []
@@ -79,7 +85,8 @@ def test_reports_of_a_run_are_the_released_ones(gilroy, project, run):
 @pytest.mark.parametrize(("options", "name"), [((), "findings.txt"), (("--markdown",), "findings.md")])
 def test_reports_of_single_findings_are_the_released_ones(gilroy, project, options, name):
     folders = sorted(path.relative_to(project) for path in project.glob("run/findings/*"))
-    assert "".join(printed(gilroy("report", *options, folder)) for folder in folders) == expected(name)
+    reports = "".join(printed(gilroy("report", *options, folder)) for folder in folders)
+    assert as_released(reports) == expected(name)
 
 
 def test_shards_merge_as_they_did(gilroy, project):

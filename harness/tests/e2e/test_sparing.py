@@ -2,6 +2,7 @@
 
 import os
 import pty
+import re
 import subprocess
 import sys
 
@@ -10,13 +11,19 @@ import pytest
 needs_idle_core = pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two cores")
 # Ends the plan at the first trial with several threads, which is in its opening.
 LAST_LINE = "    assert ctx.thread < 3\n"
-COUNTS_IMPORTS = "with open('imports', 'a') as log: log.write('x')\n"
 # Enough for its trials to be forked ahead, and cleared away behind.
 LARGE = "BALLAST = b'x' * (40 << 20)\n"
 
 
-def imports(gilroy):
-    return len((gilroy.folder / "imports").read_text())
+@pytest.fixture
+def listing_processes(monkeypatch):
+    monkeypatch.setenv("G_MESSAGES_DEBUG", "gilroy")
+
+
+def fresh_repeats(run):
+    """References have numbers below 0, and the first is no repeat."""
+    assert "trial 0, fresh" in run.text
+    return len(re.findall(r"trial -(?!1,)\d+, fresh", run.text))
 
 
 def test_opening_comes_to_threads_before_any_long_trial(gilroy):
@@ -52,17 +59,17 @@ def test_imports_overlap_unless_forks_are_ruled_out(gilroy, fork):
     assert (gilroy.folder / "overlapped").exists() == fork
 
 
-def test_output_that_goes_wrong_in_threads_needs_no_fresh_repeats(gilroy):
+def test_output_that_goes_wrong_in_threads_needs_no_fresh_repeats(gilroy, listing_processes):
     step = "def step(ctx): ctx.output('n', ctx.iteration > 1 and ctx.thread > 0)"
-    run = gilroy.scenario(COUNTS_IMPORTS + step, threads={"inference": 2}, schedule="plain")
+    run = gilroy.scenario(step, threads={"inference": 2}, schedule="plain")
     assert "this is a race" in " ".join(run.only("mismatch")["notes"])
-    assert imports(gilroy) < 10
+    assert fresh_repeats(run) == 0
 
 
-def test_output_that_leaves_its_first_value_for_good_needs_few(gilroy):
-    run = gilroy.scenario(COUNTS_IMPORTS + "def step(ctx): ctx.output('n', ctx.iteration > 0)")
+def test_output_that_leaves_its_first_value_for_good_needs_few(gilroy, listing_processes):
+    run = gilroy.scenario("def step(ctx): ctx.output('n', ctx.iteration > 0)")
     assert "leaves something behind" in " ".join(run.only("mismatch")["notes"])
-    assert imports(gilroy) < 12
+    assert 0 < fresh_repeats(run) <= 9
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -70,7 +77,7 @@ def test_coin_that_the_import_seeded_is_not_taken_for_a_stale_value(gilroy, seed
     """Every fork tosses the same. The first six processes agree on the first toss, and no other does."""
     workload = f"""
         import os, random
-        {COUNTS_IMPORTS}
+        with open('imports', 'a') as log: log.write('x')
         NUMBER = os.path.getsize('imports')
         COIN = random.Random({seed} + NUMBER)
         def step(ctx):

@@ -156,11 +156,10 @@ START_TEST(every_part_has_its_first_turns_even_past_the_plans_own_deadline)
     script.knowledge.pace.deadline = clock_seconds() - 1;
     while (advance())
         g_string_append_printf(names, "%s ", next.part->name);
-    ck_assert(g_str_has_prefix(names->str, "calm threads schedules churn "));
-    ck_assert_str_eq(
-        names->str + strlen("calm threads schedules churn "),
-        _i ? "calm memory threads schedules schedules churn hosts hosts oom-malloc oom-python oom-device "
-           : "calm memory threads schedules schedules churn hosts hosts oom-malloc oom-python ");
+    ck_assert(g_str_has_prefix(names->str, "calm threads schedules churn oom-malloc "));
+    ck_assert_str_eq(names->str + strlen("calm threads schedules churn oom-malloc "),
+                     _i ? "calm memory threads schedules schedules churn hosts hosts oom-python oom-device "
+                        : "calm memory threads schedules schedules churn hosts hosts oom-python ");
 }
 
 START_TEST(opening_is_brief_and_the_whole_calm_trial_comes_after_it)
@@ -169,7 +168,7 @@ START_TEST(opening_is_brief_and_the_whole_calm_trial_comes_after_it)
     ck_assert(advance() && trial_starts_pristine(&next.trial));
     ck_assert(!next.trial.finalize && !next.trial.measure_memory && next.trial.seconds < 0.05);
     while (advance() && next.part != parts)
-        ck_assert(!trial_needs_new_process(&next.trial) && next.trial.seconds < 0.05);
+        ck_assert(!trial_needs_new_process(&next.trial) && next.trial.seconds < 0.1);
     ck_assert(next.trial.fresh && next.trial.finalize && next.trial.measure_memory);
 }
 

@@ -163,6 +163,8 @@ START_TEST(evidence_gives_the_released_ids_and_json)
             ck_assert_msg(json_equal(value, json_object_get(ours, key)), "%s: \"%s\" is %.1500s", name, key,
                           json_object_get(ours, key) ? json_dumps(json_object_get(ours, key), JSON_ENCODE_ANY)
                                                      : "missing");
+        /* Later releases add this one. */
+        json_object_del(ours, "mishandled_by");
         ck_assert_msg(json_equal(ours, released), "%s: the finding has a field that the release's lacks",
                       name);
     }

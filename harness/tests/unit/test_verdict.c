@@ -102,16 +102,22 @@ START_TEST(expected_leak_is_not_minor)
     ck_assert(!leak->minor);
 }
 
-START_TEST(findings_rank_by_harm_from_any_order)
+START_TEST(findings_rank_by_likelihood_and_then_harm_from_any_order)
 {
-    json_t *ranked = sample("[{'kind': 'crash'},"
-                            " {'kind': 'oom', 'fault': {'outcome': 'wrong-answer', 'size': 8}},"
-                            " {'kind': 'oom', 'fault': {'outcome': 'lasting-damage', 'size': 16}},"
-                            " {'kind': 'oom', 'fault': {'outcome': 'hang', 'size': 65536}},"
-                            " {'kind': 'oom', 'fault': {'outcome': 'crash', 'size': 4096}, 'id': 'a'},"
-                            " {'kind': 'oom', 'fault': {'outcome': 'crash', 'size': 4096}, 'id': 'b'},"
-                            " {'kind': 'crash', 'known': 'old'}, {'kind': 'crash', 'expected': true},"
-                            " {'kind': 'crash', 'minor': true}]");
+    json_t *ranked = sample(
+        "[{'kind': 'crash'}, {'kind': 'deadlock', 'provocation': 'locks'}, {'kind': 'exception'},"
+        " {'kind': 'crash', 'provocation': 'gc'},"
+        " {'kind': 'oom', 'fault': {'outcome': 'crash', 'size': 1048576, 'injected': true}},"
+        " {'kind': 'oom', 'fault': {'outcome': 'crash', 'size': 24, 'injected': false}},"
+        " {'kind': 'oom', 'fault': {'outcome': 'wrong-answer', 'size': 4096, 'injected': true}},"
+        " {'kind': 'oom', 'fault': {'outcome': 'hang', 'size': 65536, 'injected': true}},"
+        " {'kind': 'oom', 'fault': {'outcome': 'crash', 'size': 4096, 'injected': true}, 'id': 'a'},"
+        " {'kind': 'oom', 'fault': {'outcome': 'crash', 'size': 4096, 'injected': true}, 'id': 'b'},"
+        " {'kind': 'oom', 'fault': {'outcome': 'wrong-answer', 'size': 8, 'injected': true}},"
+        " {'kind': 'oom', 'fault': {'outcome': 'lasting-damage', 'size': 16, 'injected': true}},"
+        " {'kind': 'crash', 'known': 'old'}, {'kind': 'crash', 'expected': true},"
+        " {'kind': 'crash', 'minor': true}, {'kind': 'leak', 'minor': true},"
+        " {'kind': 'oom', 'minor': true, 'fault': {'outcome': 'crash', 'size': 8, 'injected': true}}]");
     uint64_t state = (uint64_t)_i;
     json_t *shuffled = held(json_array());
     for (size_t i = 0; i < json_array_size(ranked); i++)
@@ -235,7 +241,7 @@ void unit_add_tests(TCase *tests)
     tcase_add_test(tests, findings_are_the_same_by_id_or_alias);
     tcase_add_loop_test(tests, scenario_is_judged_by_its_findings_and_expectations, 0, COUNT_OF(judgements));
     tcase_add_test(tests, expected_leak_is_not_minor);
-    tcase_add_loop_test(tests, findings_rank_by_harm_from_any_order, 0, 10);
+    tcase_add_loop_test(tests, findings_rank_by_likelihood_and_then_harm_from_any_order, 0, 10);
     tcase_add_loop_test(tests, exit_status_follows_the_worst_verdict, 0, COUNT_OF(statuses));
     tcase_add_loop_test(tests, known_file_reads_as_people_save_it, 0, COUNT_OF(good_files));
     tcase_add_loop_test(tests, bad_known_file_gets_its_line_and_cause, 0, COUNT_OF(bad_files));

@@ -1,0 +1,51 @@
+#include "finding/mishandling.h"
+
+/* In a stripped library, the same place is all that shows two frames to be one function's. */
+static bool is_same_function(const struct frame *one, const struct frame *other)
+{
+    return text_equals(one->module, other->module) &&
+           (one->function ? text_equals(one->function, other->function) : one->offset == other->offset);
+}
+
+static bool is_same_module(const struct frame *one, const struct frame *other)
+{
+    return !one->function && !other->function && text_equals(one->module, other->module);
+}
+
+/* Both stacks are followed outwards within their calls from Python, since the failure was passed up the one,
+ * and the harm down the other. Gives the symptom's frame, whose line is the wrong one. */
+static const struct frame *find_meeting(const struct trace *allocation, const struct trace *harm)
+{
+    for (int up = trace_direct_culprit(allocation); up >= 0; up = trace_next_library_frame(allocation, up)) {
+        for (int at = trace_direct_culprit(harm); at >= 0; at = trace_next_library_frame(harm, at)) {
+            const struct frame *told = trace_frame(allocation, up), *harmed = trace_frame(harm, at);
+            if (trace_is_foreign_call(harm, at))
+                break;
+            if (is_same_function(told, harmed) || is_same_module(told, harmed))
+                return harmed;
+        }
+    }
+    return NULL;
+}
+
+/* It is the last that could have caught an exception, or set one. */
+static const struct frame *find_called(const struct trace *allocation)
+{
+    struct trace call = {.frames.items = allocation->frames.items};
+    for (int at = trace_direct_culprit(allocation); at >= 0; at = trace_next_library_frame(allocation, at))
+        call.frames.count = (size_t)at + 1;
+    return trace_frame(&call, trace_called_function(&call));
+}
+
+const struct frame *mishandling_find(const struct trace *allocation, const struct finding *symptom,
+                                     enum harm harm)
+{
+    const struct trace harmed = {.frames = symptom->stack};
+    const struct frame *thrower = trace_frame(allocation, trace_direct_culprit(allocation));
+    /* Nothing is unwound for an exception that no one will catch. */
+    bool is_uncaught = harm == HARM_CRASH && symptom->output && strstr(symptom->output, "terminate called") &&
+                       thrower && symptom->culprit && is_same_function(thrower, symptom->culprit);
+    if (is_uncaught || harm == HARM_SYSTEM_ERROR)
+        return find_called(allocation);
+    return harm == HARM_CRASH || harm == HARM_GIL_VIOLATION ? find_meeting(allocation, &harmed) : NULL;
+}
