@@ -79,12 +79,6 @@ static void blame_python_line(struct finding *finding, char **name)
     identify_by_cause(finding, python_frame_function(python), *name);
 }
 
-static bool is_anothers_doing(const struct finding *finding)
-{
-    return finding->mishandled_by &&
-           !text_equals(finding->mishandled_by->module, frame_module(finding->culprit));
-}
-
 /* Within one library, the title already sends the reader to the right people. */
 static void name_mishandler(struct finding *finding, const struct trace *trace,
                             const struct sighting *sighting)
@@ -92,8 +86,11 @@ static void name_mishandler(struct finding *finding, const struct trace *trace,
     const struct frame *frame = mishandling_find(trace, sighting->symptom, sighting->harm);
     object_set(&finding->mishandled_by, frame);
     g_autofree char *name = frame_label(frame);
-    if (is_anothers_doing(finding))
-        draft_title(finding, "%s, since %s mishandles it", finding->title, name);
+    if (!finding_is_anothers_doing(finding))
+        return;
+    draft_title(finding, "%s, since %s mishandles it", finding->title, name);
+    if (frame->function)
+        regroup_by_function(finding, frame->module, frame->function);
 }
 
 /* The sighting keeps its old finding as the symptom. */

@@ -136,6 +136,13 @@ static inline bool finding_has_presence(const struct finding *finding, enum pres
     return finding->against && finding->against->status == status;
 }
 
+/* Whether a failed allocation was mishandled in another library than the one that made it. */
+static inline bool finding_is_anothers_doing(const struct finding *finding)
+{
+    return finding->mishandled_by &&
+           !text_equals(finding->mishandled_by->module, frame_module(finding->culprit));
+}
+
 static inline bool finding_fails(const struct finding *finding)
 {
     return !finding->expected && !finding->minor && !finding->known &&

@@ -63,6 +63,11 @@ static bool is_part_of(const struct race *left, const struct race *right)
     return false;
 }
 
+static bool has_named_mishandler(const struct finding *finding)
+{
+    return finding_is_anothers_doing(finding) && finding->mishandled_by->function;
+}
+
 bool finding_is_same(const struct finding *sought, const struct finding *other, enum likeness likeness)
 {
     /* Two races that do the same harm share the aliases that they have from it. */
@@ -70,6 +75,9 @@ bool finding_is_same(const struct finding *sought, const struct finding *other, 
         return is_part_of(sought->race, other->race) || is_part_of(other->race, sought->race) ||
                (likeness >= SAME_FUNCTION && same_function(sought, other)) ||
                (likeness == SAME_PLACE && same_place(sought, other));
+    /* So do two callers that mishandle one allocation. */
+    if (has_named_mishandler(sought) && has_named_mishandler(other) && likeness != SAME_PLACE)
+        return text_equals(sought->id, other->id);
     if (share_an_id(sought, other))
         return true;
     if (likeness == SAME_ID || sought->kind != other->kind)

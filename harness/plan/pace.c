@@ -70,8 +70,7 @@ struct patience pace_patience(const struct pace *pace, const struct trial *trial
     const struct scenario *mix = &trial->mix;
     if (trial->debugged || !trial->traits->takes_steps)
         return (struct patience){.fixed = trial->debugged || trial->traits->serves ? 0 : mix->timeout};
-    bool may_hang = trial_has_faults(trial) || trial_race_task(trial) || trial->way == WAY_SIGNALS_ANYWHERE ||
-                    way_belongs_to(trial->way, "fork");
+    bool may_hang = trial_has_faults(trial) || trial_race_task(trial) || trial->way == WAY_SIGNALS_ANYWHERE;
     double least = may_hang || pace->has_hung ? SHORT_PATIENCE : LEAST_PATIENCE;
     double slowness = SLOWNESS * (mix->memory_checks || trial->census ? 4 : 1);
     double known = MAX(least, slowness * pace->longest_gap * mix->inference_threads);

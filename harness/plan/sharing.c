@@ -32,6 +32,7 @@ static void learn_setup(struct sharing *sharing, const struct trial *trial, stru
 {
     struct setup_facts *known = &sharing->setup;
     known->reads |= facts.reads;
+    known->writes |= facts.writes;
     /* A trial may have damaged them, and memory checks slow everything. */
     bool first = !sharing->own_setups++;
     if (isfinite(facts.import_seconds + facts.seconds) && (first || !trial->mix.memory_checks)) {

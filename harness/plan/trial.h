@@ -34,7 +34,7 @@ struct trial {
     bool brief_checks;         /* memory checks that the user did not ask for give up on a long step */
     bool measure_cost;         /* it is run for its step time and peak memory */
     bool survey;               /* it is run for its evidence, and its outputs are not compared */
-    bool keeps_every_value;    /* of its outputs, and not only each that is new */
+    bool keeps_every_value;    /* of its outputs, and not only each that is new; heeds `audit.new_threads` */
     bool impatient;            /* its first step gets no more time than any other */
     bool lenient;              /* only native code is held to surviving a small failed allocation */
     enum way way;              /* in which it provokes; the mix says whether the user asked for that */

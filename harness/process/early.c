@@ -1,11 +1,15 @@
 #include "process/early.h"
 
+#include <poll.h>
+#include <sys/socket.h>
+
 #include "process/machine.h"
 #include "process/orders.h"
 #include "util/clock.h"
 
 /* Each holds a whole import in memory. */
 enum { MOST_EARLIES = 3 };
+#define LEAST_PATIENCE 5.0
 
 void earlies_free(struct earlies *earlies)
 {
@@ -15,6 +19,16 @@ void earlies_free(struct earlies *earlies)
     }
     g_clear_pointer(&earlies->items, g_free);
     earlies->count = 0;
+}
+
+void earlies_let_finish(struct earlies *earlies)
+{
+    list_foreach (early, *earlies) {
+        /* It ends when it finds that no request can come. */
+        shutdown(early->launch.control_socket, SHUT_WR);
+        double patience = LEAST_PATIENCE + clock_seconds() - early->began;
+        poll(&(struct pollfd){early->launch.keeper_socket, POLLIN, 0}, 1, (int)(patience * 1000));
+    }
 }
 
 void earlies_rule_out(struct earlies *earlies)

@@ -27,7 +27,9 @@ struct earlies {
 };
 /* Ends the processes. More can be started afterwards. */
 void earlies_free(struct earlies *earlies);
-/* Likewise, for good. */
+/* Waits a while for their imports to end, so that ending them leaves no file half written. */
+void earlies_let_finish(struct earlies *earlies);
+/* Ends them for good. */
 void earlies_rule_out(struct earlies *earlies);
 
 /* Sees to it that so many would suit the trial, as far as there is room. A failure to start one is no error,

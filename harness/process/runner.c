@@ -225,7 +225,8 @@ void runner_foresee(struct runner *runner, const struct trial *trial, size_t cou
 {
     const struct knowledge *knowledge = runner->starter.knowledge;
     /* A second copy of a model, or of a CUDA context, may not fit. */
-    if (knowledge->never_fork || knowledge->sharing.loads || knowledge->sharing.setup.uses_driver)
+    if (knowledge->never_fork || knowledge->sharing.loads || knowledge->sharing.setup.uses_driver ||
+        knowledge->sharing.setup.writes & 1 << STAGE_LOADING)
         return;
     bool lacks_template = !template_for(runner, trial)->launch.folder && !trial_follows_blocks(trial);
     size_t wanted = (may_fork(runner, trial) ? 0 : count) + (lacks_template && !trial->mix.memory_checks);

@@ -141,7 +141,7 @@ static bool run_early(const struct starter *starter, struct launch *launch, enum
 static bool may_have_been_crowded(const struct trial_evidence *evidence)
 {
     const struct process_log *log = evidence_root(evidence);
-    return evidence->ending == ENDED_BY_OOM_KILLER ||
+    return evidence->ending == ENDED_BY_OOM_KILLER || log->header.setup.writes & 1 << STAGE_LOADING ||
            (log_first(log, RECORD_BROKEN) && log->header.stage < STAGE_STEPS);
 }
 
@@ -155,6 +155,8 @@ bool starter_run_new(const struct starter *starter, struct launch *launch, enum 
                run_from_start(starter, launch, service, trial, arguments, evidence, err);
     /* Two processes may have wanted one port or one file, or too much memory. */
     if (ran && has_company && may_have_been_crowded(evidence)) {
+        if (evidence_root(evidence)->header.setup.writes)
+            earlies_let_finish(starter->earlies);
         earlies_rule_out(starter->earlies);
         launch_end(launch);
         trial_evidence_free(evidence);

@@ -95,6 +95,7 @@ enum setup_reads { SETUP_READS_SEED = 1, SETUP_READS_CASE = 2, SETUP_GIVES_OUTPU
 struct setup_facts {
     double import_seconds, seconds;
     uint32_t reads;
+    uint16_t writes; /* a bit for each stage that wrote a file which another process of its would too */
     uint16_t threads_judged;
     uint16_t uses_driver;  /* CUDA's, whether since then or in a step */
     uint64_t busy_threads; /* a bit for each sort of their threads that the steps kept waking */

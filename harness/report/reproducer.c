@@ -26,7 +26,8 @@ static bool needs_only_steps(const struct finding *finding, const struct scenari
                       !finding->unwritten && mismatch->output && *mismatch->output);
     bool has_symptom = !finding_is(finding, KIND_LEAK) && !finding_is(finding, KIND_LOCK_ORDER) &&
                        !finding_is(finding, KIND_OOM);
-    return scenario->workload && scenario->host != HOST_CALLBACK && !is_event && can_compare && has_symptom;
+    return scenario->workload && !scenario->directory && scenario->host != HOST_CALLBACK && !is_event &&
+           can_compare && has_symptom;
 }
 
 /* A leaf's name begins with its result's. */
@@ -72,6 +73,10 @@ static char *command_for(const struct finding *finding, const struct scenario *s
     list_foreach (variable, scenario->env) {
         g_autofree char *quoted = text_shell_quote(variable);
         g_string_append_printf(command, " %s", quoted);
+    }
+    if (scenario->path.count) {
+        g_autofree char *path = g_strjoinv(":", scenario->path.items), *quoted = text_shell_quote(path);
+        g_string_append_printf(command, " PYTHONPATH=%s", quoted);
     }
     /* That allocator checks for the GIL, and for freed blocks. */
     if (finding->kind->only_native)

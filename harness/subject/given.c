@@ -28,7 +28,7 @@ struct difference *given_add_difference(const struct given *given, enum referenc
 bool given_is_repeatable(const struct given *given)
 {
     return references_are_repeatable(given->subject, given->is.case_number, given->is.name,
-                                     given->steadiness);
+                                     given->differed ? given->differed->steadiness : 0);
 }
 
 void given_note_margin(const struct given *given, enum reference reference,

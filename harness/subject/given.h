@@ -9,6 +9,7 @@
 struct differed {
     int from_expected, from_reference;
     bool was_right; /* by a fresh process's value */
+    int steadiness; /* see steadiness.h */
 };
 
 /* One output or operator that a step gave, or should have. */
@@ -18,7 +19,7 @@ struct given {
     struct difference is; /* as far as that is known before comparing */
     struct differed *differed;
     struct job *job; /* that ran its trial, or NULL */
-    int steadiness;  /* see steadiness.h */
+    bool is_alone;   /* no other thread took steps */
 };
 
 /* The texts are borrowed. `whole` is the result that it is a leaf of, or else its own name. */

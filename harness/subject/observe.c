@@ -32,13 +32,14 @@ static char *why_broken(const struct trial *trial, const struct trial_evidence *
 static void log_trial(const struct trial *trial, const struct trial_evidence *evidence, double seconds)
 {
     g_log("gilroy", G_LOG_LEVEL_DEBUG,
-          "%7.1f ms, %6.1f in %4" PRIu64 " steps: trial %" PRId64 ", %s, threads %d, %s%s%s%s%s%s%s %s",
+          "%7.1f ms, %6.1f in %4" PRIu64 " steps: trial %" PRId64 ", %s, threads %d, %s%s%s%s%s%s%s%s %s",
           seconds * 1e3, evidence_seconds_in_steps(evidence) * 1e3, evidence_root(evidence)->header.steps,
           trial->number, evidence->forked ? "forked" : "fresh", trial->mix.inference_threads,
-          schedule_names[trial->mix.schedule], trial->survey ? ", survey" : "",
-          trial->mix.memory_checks ? ", checked" : "", trial->audit.task ? ", audit" : "",
-          trial->fill.on ? ", filled" : "", trial_has_faults(trial) ? ", faults" : "",
-          trial_shuts_down(trial) ? ", shut down" : "", trial->way ? ways[trial->way].name : "");
+          schedule_names[trial->mix.schedule], evidence->early_seconds > 0 ? ", early" : "",
+          trial->survey ? ", survey" : "", trial->mix.memory_checks ? ", checked" : "",
+          trial->audit.task ? ", audit" : "", trial->fill.on ? ", filled" : "",
+          trial_has_faults(trial) ? ", faults" : "", trial_shuts_down(trial) ? ", shut down" : "",
+          trial->way ? ways[trial->way].name : "");
 }
 
 struct observation observe_process(struct job *job, const struct trial *trial, const char *const *arguments)

@@ -21,6 +21,25 @@ static bool meets_expected(const struct given *given, const struct tensor *actua
     return comparison.equal;
 }
 
+/* It would only repeat the finding that this output has in another case. */
+static bool is_not_worth_compiling(const struct given *given)
+{
+    bool has_one = false;
+    list_foreach (difference, given->seen->evidence.differences)
+        has_one |= difference->reference == REFERENCE_FRESH &&
+                   text_equals(difference->name, given->is.name) &&
+                   difference->case_number != given->is.case_number;
+    return has_one && given->subject->options.fail_fast &&
+           !pace_allows_extras(&given->subject->knowledge.pace);
+}
+
+/* Other threads' steps may have come in between. */
+static uint64_t steps_until(const struct given *given)
+{
+    uint64_t steps = given->is_alone ? (uint64_t)given->is.event->record.step : given->seen->steps;
+    return MAX(steps, 1);
+}
+
 static void compare_with_fresh(const struct given *given, const struct tensor *actual)
 {
     const struct case_outputs *reference = references_get(given->subject, given->is.case_number);
@@ -32,15 +51,17 @@ static void compare_with_fresh(const struct given *given, const struct tensor *a
     if (!expected)
         return;
     struct comparison comparison = compare_tensors(expected, actual, given->is.tolerance);
-    /* The run will end at the difference that it has, and another case would have to compile again. */
-    if (!comparison.equal && given->subject->options.fail_fast && given->seen->evidence.differences.count &&
-        !pace_allows_extras(&given->subject->knowledge.pace))
+    if (!comparison.equal && is_not_worth_compiling(given)) {
+        unchecked_add_output(&given->subject->knowledge.unchecked, given->is.name,
+                             "\"%s\" also differs in a further case, which --fail-fast did not look into.",
+                             given->is.name);
         return;
-    struct given weighed = *given;
-    if (!comparison.equal && given->differed->was_right)
-        weighed.steadiness = steadiness_of(given->job, given->seen, given->is.case_number, given->is.name);
+    }
+    if (!comparison.equal && given->differed->was_right && !given->differed->from_reference)
+        given->differed->steadiness =
+            steadiness_of(given->job, given->seen, given->is.case_number, given->is.name, steps_until(given));
     given->differed->was_right |= comparison.equal;
-    if (given_settle(&weighed, REFERENCE_FRESH, &comparison))
+    if (given_settle(given, REFERENCE_FRESH, &comparison))
         given_add_difference(given, REFERENCE_FRESH, comparison.summary)->expected = tensor_copy(expected);
 }
 
@@ -128,8 +149,8 @@ static struct differed *differed_of(GHashTable *all, const struct event *event)
     return differed;
 }
 
-static void compare_each(struct job *job, struct observation *seen, enum record_type type,
-                         void (*compare)(const struct given *))
+static void compare_each(struct job *job, const struct trial *trial, struct observation *seen,
+                         enum record_type type, void (*compare)(const struct given *))
 {
     struct subject *subject = job->subject;
     g_autoptr(GHashTable) differed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
@@ -140,6 +161,7 @@ static void compare_each(struct job *job, struct observation *seen, enum record_
             struct given given = given_of(subject, seen, event->record.as.given.case_number,
                                           event_text(event, 0), event_whole(event));
             given.job = job;
+            given.is_alone = trial->mix.inference_threads == 1;
             given.is.event = event;
             given.is.is_attribute = type == RECORD_OUTPUT && *event_text(event, 4);
             given.differed = differed_of(differed, event);
@@ -156,11 +178,11 @@ void outputs_compare(struct job *job, const struct trial *trial, struct observat
     if (trial_starts_pristine(trial))
         references_adopt(subject, evidence);
     if (subject->scenario->golden) {
-        compare_each(job, seen, RECORD_OUTPUT, goldens_check_unsplit);
-        compare_each(job, seen, RECORD_ATTRIBUTES, goldens_check_attribute_texts);
+        compare_each(job, trial, seen, RECORD_OUTPUT, goldens_check_unsplit);
+        compare_each(job, trial, seen, RECORD_ATTRIBUTES, goldens_check_attribute_texts);
     }
-    compare_each(job, seen, RECORD_OUTPUT, compare_output);
-    compare_each(job, seen, RECORD_ATTRIBUTES, compare_operator);
+    compare_each(job, trial, seen, RECORD_OUTPUT, compare_output);
+    compare_each(job, trial, seen, RECORD_ATTRIBUTES, compare_operator);
     bool whole = evidence_root(evidence)->header.warmed && !evidence->differences.count &&
                  !trial_has_faults(trial) && !trial->order_length &&
                  !(evidence->limits & (LIMIT_BIT(LIMIT_OUTPUTS_DROPPED) | LIMIT_BIT(LIMIT_VALUE_HASHES) |

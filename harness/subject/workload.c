@@ -98,7 +98,7 @@ static void work_ahead(const struct job *first)
                     settings_has_cached(&subject->settings) &&
                     clock_seconds() - header.steps_began > SLOW_FIRST_STEP;
     bool may_run_twice = scenario->plan && scenario->fork && !scenario->single_threaded &&
-                         !header.setup.uses_driver && machine_has_spare_memory();
+                         !header.setup.uses_driver && !header.setup.writes && machine_has_spare_memory();
     if (compiles && may_run_twice && !scenario->golden)
         references_make_ahead(subject, header.case_count);
 }

@@ -14,6 +14,7 @@
 #include "probe/recording/evidence.h"
 #include "probe/workload/sources.h"
 #include "probe/workload/workload.h"
+#include "probe/workload/writes.h"
 
 /* It must not sit on a port, a lock or a device that a trial needs. */
 static void await_purpose(int control)
@@ -46,7 +47,8 @@ static void run_workload(void)
     do
         trial_run(service == SERVICE_SETUP);
     while (kept_rest(control));
-    if (probe.instructions.leaves_heir)
+    /* A mapping keeps its file's lock. */
+    if (probe.instructions.leaves_heir && !descriptors_survey().exclusive)
         heir_leave();
     if (!probe.instructions.finalize)
         probe_exit(0);
@@ -92,6 +94,7 @@ int start_on_audit_event(const char *event, object *arguments, UNUSED void *data
     if (is_ready && probe.root && !probe.instructions.program && !probe.instructions.is_test &&
         strcmp(event, "open") == 0)
         sources_note_open(arguments);
+    writes_note_event(event, arguments);
     bool begins = !is_ready && says_ready(event);
     if (begins) {
         is_ready = is_starting = true;

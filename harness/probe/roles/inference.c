@@ -150,7 +150,10 @@ static void take_usual_steps(void *runner)
             probe_note_limit(LIMIT_TIME);
             break;
         }
-        take_step(runner, instructions->faults.mode != FAULT_NONE, false);
+        if (instructions->keeps_every_value && instructions->audit.new_threads)
+            take_step_on_new_thread(runner);
+        else
+            take_step(runner, instructions->faults.mode != FAULT_NONE, false);
         if (instructions->measure_memory)
             growth_sample(taken + 1, workload_pass_length());
         if (instructions->measure_cost && !cost_sample(taken + 1, workload_pass_length()))

@@ -8,6 +8,7 @@
 #include "probe/workload/reads.h"
 #include "probe/workload/sources.h"
 #include "probe/workload/uncaught.h"
+#include "probe/workload/writes.h"
 #include "util/clock.h"
 
 static object *module, *cases, *contexts[MAX_ROLE_THREADS];
@@ -100,7 +101,9 @@ void workload_load(void)
 {
     double began = seconds_unqueued();
     uncaught_watch();
+    writes_begin();
     import_workload();
+    writes_end();
     probe.state->header.setup.import_seconds = seconds_unqueued() - began;
     load_cases();
     sources_note_modules();
@@ -205,7 +208,9 @@ void workload_set_up(void)
     if (!setup)
         return;
     contexts[0] = fill_context(reads_begin(), 0);
+    writes_begin();
     call_setup(setup);
+    writes_end();
     reads_end(contexts[0]);
 }
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import asyncio
 import faulthandler
+import inspect
 import os
 import runpy
 import subprocess
@@ -10,6 +12,7 @@ import sys
 import threading
 import time
 import traceback
+from contextlib import closing
 from types import SimpleNamespace
 from typing import Any
 
@@ -22,6 +25,8 @@ cases = SETTINGS["cases"] or workload.get("PARAMS") or [{}]
 order = SETTINGS["order"] or list(range(len(cases)))
 state: dict[Any, Any] = {}
 references: dict[int, str] = {}
+state_loop: list[asyncio.AbstractEventLoop] = []
+loop_turn = threading.Lock()
 
 
 def spell(value: Any) -> str:
@@ -55,11 +60,22 @@ def context(thread: int, iteration: int, case: int) -> SimpleNamespace:
     )
 
 
+def call(name: str, ctx: SimpleNamespace) -> None:
+    result = workload[name](ctx)
+    if inspect.isawaitable(result):
+        # After an asynchronous setup, all threads take turns on its loop.
+        if name == "setup":
+            state_loop.append(asyncio.new_event_loop())
+        loop = state_loop[0] if state_loop else asyncio.new_event_loop()
+        with loop_turn if state_loop else closing(loop):
+            loop.run_until_complete(result)
+
+
 def take_steps(thread: int, deadline: float) -> None:
     iteration = 0
     try:
         while time.monotonic() < deadline:
-            workload["step"](context(thread, iteration, order[iteration % len(order)]))
+            call("step", context(thread, iteration, order[iteration % len(order)]))
             iteration += 1
     except BaseException:
         traceback.print_exc()
@@ -74,9 +90,9 @@ def main() -> None:
         printed = subprocess.check_output([sys.executable, __file__, str(case)], text=True)
         references[case] = printed.splitlines()[-1]
     if "setup" in workload:
-        workload["setup"](context(0, 0, first))
+        call("setup", context(0, 0, first))
     if sys.argv[1:]:
-        workload["step"](context(0, 0, first))
+        call("step", context(0, 0, first))
         return
     sys.setswitchinterval(1e-6)
     faulthandler.dump_traceback_later(SECONDS + PATIENCE, exit=True)

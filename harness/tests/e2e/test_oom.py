@@ -58,6 +58,21 @@ def test_library_that_mishandles_anothers_failure_is_named(gilroy, compile_nativ
     assert finding["title"].endswith(f"in {culprit} leads to a crash, since {function} mishandles it")
 
 
+def test_two_callers_that_mishandle_one_allocation_are_two_findings(gilroy, compile_native):
+    giver = compile_native("receiver.cpp", "-DGIVER", name="libgiver.so") / "libgiver.so"
+    receiver = compile_native("receiver.cpp", str(giver)) / "receiver.so"
+    workload = f"""
+        import ctypes
+        library = ctypes.CDLL({str(receiver)!r})
+        def step(ctx): library.writes_to_it(); library.hands_it_back()
+    """
+    run = gilroy.scenario(workload, trials=None, oom={"mode": "sweep", "min_size": "64KiB"})
+    first, second = run.findings
+    assert first["id"] != second["id"] and first["hits"] == second["hits"] == 2
+    # The id that both had by their allocation alone.
+    assert first["aliases"] == second["aliases"] != []
+
+
 def test_small_failure_is_minor_unless_a_size_is_set(planted):
     run = planted("trusts_small_malloc", **SWEEP)
     assert (run.status, run.only("oom")["minor"]) == (0, True)

@@ -12,7 +12,7 @@ def report_of(gilroy, run, kind):
     return gilroy("report", "--markdown", run.folder / run.only(kind)["folder"]).stdout
 
 
-def run_as_maintainer(gilroy, report, **variables):
+def run_as_maintainer(gilroy, report):
     """Saves the files as the report says, in a new folder, and runs its command."""
     for name, _, text in re.findall(
         r"\*\*(workload/\S+)\*\*\n\n(`{3,})python\n(.*?)\n\2\n", report, re.DOTALL
@@ -21,7 +21,7 @@ def run_as_maintainer(gilroy, report, **variables):
     command, script = re.search(r"```sh\n(.*?)\n```\s+```python\n(.*?)\n```\n", report, re.DOTALL).groups()
     folder = gilroy.write("maintainer/reproduce.py", script).parent
     path = f"{os.path.dirname(sys.executable)}:{os.environ['PATH']}"
-    options = {"cwd": folder, "env": {**os.environ, "PATH": path, **variables}, "timeout": 200}
+    options = {"cwd": folder, "env": {**os.environ, "PATH": path}, "timeout": 200}
     return subprocess.run(["sh", "-c", command], capture_output=True, text=True, check=False, **options)
 
 
@@ -45,10 +45,17 @@ def test_step_has_its_threads_and_the_users_text_stays_text(gilroy):
     assert result.returncode == 1 and "KeyError: True" in result.stderr
 
 
-def test_violation_is_shown_by_pythons_own_debugging_allocator(gilroy, planted, compile_native):
+def test_violation_is_shown_by_pythons_own_debugging_allocator(gilroy, planted):
     report = report_of(gilroy, planted("frees_memory"), "gil-violation")
-    result = run_as_maintainer(gilroy, report, PYTHONPATH=str(compile_native("bugs.c")))
+    result = run_as_maintainer(gilroy, report)
     assert result.returncode != 0 and "without holding the GIL" in result.stderr
+
+
+@pytest.mark.parametrize("setup", ["", "async def setup(ctx): pass\n"])
+def test_asynchronous_step_is_awaited(gilroy, setup):
+    run = gilroy.scenario(setup + "async def step(ctx): 1 / 0")
+    result = run_as_maintainer(gilroy, report_of(gilroy, run, "exception"))
+    assert result.returncode == 1 and "ZeroDivisionError" in result.stderr
 
 
 @pytest.mark.parametrize(

@@ -26,11 +26,13 @@ def fresh_repeats(run):
     return len(re.findall(r"trial -(?!1,)\d+, fresh", run.text))
 
 
-def test_opening_comes_to_threads_before_any_long_trial(gilroy):
-    gilroy.write("work.py", "def step(ctx):\n" + LAST_LINE)
+def test_opening_comes_to_threads_before_any_long_trial(gilroy, listing_processes):
+    own_file = "import tempfile\nwith open(tempfile.mkdtemp() + '/own', 'w') as file: file.write('x')\n"
+    gilroy.write("work.py", own_file + "def step(ctx):\n" + LAST_LINE)
     run = gilroy.run("--fail-fast", "work.py")
     assert run.only("exception")["confirmed"]
     assert set(run.scenario["parts"]) <= {"calm", "races", "locks", "fills", "threads"}
+    assert (", early" in run.text) == (len(os.sched_getaffinity(0)) > 1)
 
 
 @needs_idle_core
@@ -86,6 +88,62 @@ def test_coin_that_the_import_seeded_is_not_taken_for_a_stale_value(gilroy, seed
     run = gilroy.scenario(workload, steps=30)
     run.assert_clean()
     assert run.left_unchecked("not repeatable")
+
+
+@pytest.mark.parametrize(
+    ("draw", "keys"),
+    [("ctx.iteration // 20", {"steps": 50}), ("threading.get_native_id() - os.getpid()", {"host": "python"})],
+    ids=["batch", "thread"],
+)
+def test_value_that_is_drawn_seldom_is_not_taken_for_a_steady_one(gilroy, draw, keys):
+    """The first three processes agree on their first draw, and no other does."""
+    workload = f"""
+        import os, threading
+        with open('imports', 'a') as log: log.write('x')
+        NUMBER, DRAWN = os.path.getsize('imports'), {{}}
+        def step(ctx):
+            ctx.output('side', DRAWN.setdefault({draw}, len(DRAWN) % 2 if NUMBER <= 3 else 2))
+    """
+    run = gilroy.scenario(workload, threads={"inference": 1 if "steps" in keys else 2}, **keys)
+    run.assert_clean()
+    assert run.left_unchecked("not repeatable")
+
+
+@needs_idle_core
+@pytest.mark.parametrize(
+    "write",
+    ["open('fixture', 'w').write(str(os.getpid()))", "os.system(f'echo {os.getpid()} > fixture')"],
+    ids=["python", "native"],
+)
+def test_file_that_the_import_writes_is_not_written_beside_a_trial(gilroy, listing_processes, write):
+    if "system" in write and subprocess.check_output(["stat", "-fc%T", gilroy.folder]).strip() == b"tmpfs":
+        pytest.skip("the kernel counts no writes to a file in memory")
+    workload = f"""
+        import os
+        {write}
+        def step(ctx):
+            if ctx.thread == 3:
+                os.abort()
+    """
+    gilroy.write("work.py", workload)
+    run = gilroy.run("--fail-fast", "work.py")
+    run.only("crash")
+    assert "trial 0, fresh" in run.text and ", early" not in run.text
+
+
+@needs_idle_core
+def test_lock_on_a_mapped_file_is_gone_before_the_next_trial(gilroy):
+    gilroy.write("table", "x" * 4096)
+    workload = """
+        import fcntl, mmap
+        BALLAST = b'x' * (300 << 20)
+        def setup(ctx):
+            ctx.state['file'] = file = open('table', 'r+b')
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            ctx.state['map'] = mmap.mmap(file.fileno(), 0)
+        def step(ctx): pass
+    """
+    gilroy.scenario(workload, trials=20).assert_clean()
 
 
 @needs_idle_core
