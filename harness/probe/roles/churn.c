@@ -26,9 +26,9 @@ static double churn_rest(void)
 }
 
 /* The guard needs no collision to see an unlocked call, and a program stands still during Python's batch. */
-static size_t batch_size(void)
+static unsigned churn_thinning(void)
 {
-    return probe.instructions.program && probe.instructions.guard ? CHURN_BATCH / 16 : CHURN_BATCH;
+    return probe.instructions.program && probe.instructions.guard ? 16 : 1;
 }
 
 static void churn_python(const struct worker *worker)
@@ -38,7 +38,7 @@ static void churn_python(const struct worker *worker)
     int ensured = py.PyGILState_Ensure();
     thread_state *state = py.PyEval_SaveThread();
     role_await_steps(worker);
-    size_t batch = probe.instructions.schedule == SCHEDULE_SERIAL ? CHURN_BATCH / 32 : batch_size();
+    size_t batch = CHURN_BATCH / (probe.instructions.schedule == SCHEDULE_SERIAL ? 32 : churn_thinning());
     while (!LOAD(gates.steps_over)) {
         py.PyEval_RestoreThread(state);
         churn_batch(allocator, blocks, batch, SMALL_BLOCK);
@@ -69,9 +69,9 @@ static void churn_malloc(const struct worker *worker)
     void *blocks[CHURN_BLOCKS] = {0};
     role_await_steps(worker);
     while (!LOAD(gates.steps_over)) {
-        churn_batch(&allocator, blocks, batch_size() / 4,
+        churn_batch(&allocator, blocks, CHURN_BATCH / 4,
                     random_below(&self.random, 8) ? SMALL_BLOCK : LARGE_BLOCK);
-        token_rest(churn_rest());
+        token_rest(churn_rest() * churn_thinning());
     }
     for (size_t i = 0; i < CHURN_BLOCKS; i++)
         free(blocks[i]);

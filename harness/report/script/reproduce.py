@@ -46,8 +46,10 @@ def context(thread: int, iteration: int, case: int) -> SimpleNamespace:
             print("\n" + got, flush=True)
             os._exit(0)
         right = spell(expect) if SETTINGS["has_expect"] else references.get(case, got)
-        at = max(len(os.path.commonprefix([got, right])) - 30, 0)
-        assert got == right, f"{name} has ...{got[at : at + 80]}, and not ...{right[at : at + 80]}"
+        if got == right:
+            return
+        at = max(next((at for at, pair in enumerate(zip(got, right)) if pair[0] != pair[1]), 0) - 30, 0)
+        raise AssertionError(f"{name} has ...{got[at : at + 80]}, and not ...{right[at : at + 80]}")
 
     return SimpleNamespace(
         state=state,

@@ -38,7 +38,7 @@ def test_opening_comes_to_threads_before_any_long_trial(gilroy, listing_processe
 @needs_idle_core
 def test_import_that_takes_a_lock_is_not_crowded_out(gilroy):
     prelude = (
-        "import fcntl, threading\nLOCK = open('lock', 'w')\nfcntl.flock(LOCK, fcntl.LOCK_EX | fcntl.LOCK_NB)\n"
+        "import fcntl, threading\nLOCK = open('work.py')\nfcntl.flock(LOCK, fcntl.LOCK_EX | fcntl.LOCK_NB)\n"
         "threading.Thread(target=threading.Event().wait, daemon=True).start()\n"
     )
     gilroy.write("work.py", prelude + "def step(ctx):\n" + LAST_LINE)
