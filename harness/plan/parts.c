@@ -122,21 +122,6 @@ const struct part parts[] = {
 };
 const size_t part_count = COUNT_OF(parts);
 
-/* Holds come before plain threads, which may hang on a race that a hold names at once. */
-const struct opener openers[] = {
-    {"calm", 0.01},      {"races", 0},    {"locks", 0.5}, {"fills", 0},      {"threads", 0.05},
-    {"schedules", 0.02}, {"churn", 0.02}, {"leaks", 0},   {"oom-malloc", 0},
-};
-const size_t opener_count = COUNT_OF(openers);
-
-const struct part *part_named(const char *name)
-{
-    const struct part *part = parts;
-    while (!text_equals(part->name, name))
-        part++;
-    return part;
-}
-
 static bool is_listed(const char *name, const char *names)
 {
     g_auto(GStrv) words = g_strsplit_set(names, ", ", -1);

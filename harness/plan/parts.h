@@ -26,16 +26,6 @@ struct part {
     enum allocator allocator;  /* that it sweeps */
 };
 
-/* With a budget of time, these parts come before any other. One with `brief_seconds` has a short trial that
- * is not one of its turns, and the others have their first turns. */
-struct opener {
-    const char *part;
-    double brief_seconds;
-};
-extern const struct opener openers[];
-extern const size_t opener_count;
-const struct part *part_named(const char *name);
-
 /* Cheap and likely first. */
 extern const struct part parts[];
 extern const size_t part_count;

@@ -16,15 +16,11 @@ enum { SWEEP_PASSES = 4, CENSUS_PASSES = 3 };
 enum { HUNT_ROUNDS = 4, TRIALS_IN_A_TEST = 30 };
 /* The first holds are the likeliest, and get this share of the budget at once. */
 #define HUNT_HEAD_START 0.05
-/* A shorter budget is better spent on whole trials. */
-#define LEAST_FOR_AN_OPENING 5.0
-#define OPENER_SECONDS 0.25
 #define A_MOMENT 1e-3
 #define NOTHING_ON_DEVICE "The device sweep found no allocation to fail. Does the work run on a GPU?"
 
 struct progress {
     bool over, did_not_fit;
-    double brief_seconds; /* of the trial that it owes the opening, or 0 */
     int64_t turns;
     double seconds;
     struct sweep sweep;
@@ -41,16 +37,6 @@ static bool suits_device(const struct plan *plan, const struct part *part, const
 {
     return !(knowledge->sharing.setup.uses_driver ? part->shuns_gpu : part->needs_gpu) ||
            (plan->only && strstr(plan->only, part->name));
-}
-
-static void prepare_opening(struct plan *plan, const struct pace *pace)
-{
-    plan->has_opening = plan->scenario->plan && !plan->trials && !plan->only && !plan->traits->steps_tests &&
-                        pace->duration >= LEAST_FOR_AN_OPENING && !plan->progress[0].over;
-    if (plan->hunt)
-        plan->hunt->is_hasty = plan->has_opening;
-    for (size_t i = 0; i < opener_count && plan->has_opening; i++)
-        plan->progress[part_named(openers[i].part) - parts].brief_seconds = openers[i].brief_seconds;
 }
 
 void plan_start(struct plan *plan, struct pace *pace, double seconds)
@@ -77,7 +63,11 @@ void plan_start(struct plan *plan, struct pace *pace, double seconds)
             plan->hunt->is_forbidden = scenario->plan && !part_is_chosen(&parts[i], NULL, plan->skip);
         }
     }
-    prepare_opening(plan, pace);
+    if (scenario->plan && !plan->trials && !plan->only && !plan->traits->steps_tests &&
+        !plan->progress[0].over)
+        plan->opening = opening_for(pace);
+    if (plan->hunt)
+        plan->hunt->is_hasty = plan->opening.is_on;
 }
 
 void plan_free(struct plan *plan)
@@ -163,25 +153,22 @@ static bool is_owed_turn(const struct plan *plan, const struct part *part, const
            !(pace->firm && pace_is_past_deadline(pace));
 }
 
-/* NULL once the opening is over. A brief trial is no saving where one step takes as long as a whole one. */
-static const struct part *choose_opener(struct plan *plan, const struct pace *pace)
+/* NULL once the opening is over. */
+static const struct part *choose_opener(const struct plan *plan, const struct pace *pace)
 {
-    for (size_t i = 0; i < opener_count && plan->has_opening; i++) {
-        const struct part *part = part_named(openers[i].part);
-        struct progress *progress = &plan->progress[part - parts];
-        if (pace->step_seconds > PLAN_TRIAL_SECONDS / 2)
-            progress->brief_seconds = 0;
-        bool has_more =
-            openers[i].brief_seconds > 0 ? progress->brief_seconds > 0 : progress->seconds < OPENER_SECONDS;
+    const struct part *part;
+    for (size_t place = 0; (part = opening_part(&plan->opening, place)); place++) {
+        const struct progress *progress = &plan->progress[part - parts];
         bool goes_on = part->sweeps && !progress->over && !pace_is_past_deadline(pace);
-        if ((goes_on || is_owed_turn(plan, part, pace)) && has_more)
-            return part;
+        if ((goes_on || is_owed_turn(plan, part, pace)) &&
+            opening_wants(&plan->opening, place, progress->seconds, pace))
+            break;
     }
-    return NULL;
+    return part;
 }
 
 /* The part that has had least of its share: of the time, or for a fixed number of trials, of the turns. */
-static const struct part *choose_part(struct plan *plan, const struct knowledge *knowledge)
+static const struct part *choose_part(const struct plan *plan, const struct knowledge *knowledge)
 {
     const struct pace *pace = &knowledge->pace;
     const struct part *opener = choose_opener(plan, pace);
@@ -293,12 +280,8 @@ static bool next_of_part(struct plan *plan, const struct rerunner *rerunner, str
         *trial = plain;
         return false;
     }
-    if (progress->brief_seconds > 0) {
-        trial->finalize = trial->measure_memory = false;
-        trial->seconds = progress->brief_seconds;
-        progress->brief_seconds = 0;
+    if (opening_shorten(&plan->opening, part, &rerunner->knowledge->pace, trial))
         return true;
-    }
     /* An audit goes through all that pytest has collected, so a test gets only the likelier of the two. */
     progress->over = ++progress->turns == part->turns || (plan->traits->steps_tests && trial->audit.task);
     return true;
@@ -362,7 +345,7 @@ bool plan_next(struct plan *plan, const struct rerunner *rerunner, struct planne
     if (pace->firm && !trial_has_faults(&next->trial))
         next->trial.time_limit =
             MAX(pace_time_left(pace) / (scenario->plan && pace->deadline <= 0 ? 2 : 1), A_MOMENT);
-    if (found && plan->has_opening && plan->next_number < 2)
+    if (found && plan->opening.is_on && plan->next_number < 2)
         foresee_new_process(plan, rerunner);
     plan->next_number += found;
     return found;

@@ -3,7 +3,7 @@
 #define GILROY_PLAN_PLAN_H
 
 #include "plan/hunt.h"
-#include "plan/parts.h"
+#include "plan/opening.h"
 #include "plan/sweep.h"
 
 /* The caller fills all but the last four, which start zeroed. Everything is borrowed. */
@@ -20,7 +20,7 @@ struct plan {
     bool only_sweeps; /* the step can't be taken twice */
 
     int64_t next_number;
-    bool has_opening;
+    struct opening opening;
     const char *futile;        /* a constant: why it has nothing to try, once that is known */
     struct progress *progress; /* of each part; a scenario that is one sweep uses the first */
 };
