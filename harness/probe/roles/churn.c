@@ -9,6 +9,7 @@ enum { CHURN_BLOCKS = 8192, CHURN_BATCH = 2048, SMALL_BLOCK = 256, LARGE_BLOCK =
 /* Blocks are written to, so that one which is handed out twice damages a free list, as real data would. */
 static void churn_batch(const struct python_allocator *allocator, void **blocks, size_t count, size_t largest)
 {
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it loses blocks that are stored at random places. */
     for (size_t i = 0; i < count; i++) {
         uint64_t random = random_next(&self.random);
         size_t at = random % CHURN_BLOCKS, size = 2 + (random >> 32) % (largest - 1);

@@ -316,6 +316,7 @@ def test_files_and_output_in_markdown(gilroy, tmp_path):
     text = gilroy("report", "--markdown", "run/findings/a").stdout
     assert text.count("said\n") == limits.MAX_MARKDOWN_OUTPUT
     assert "**workload/a.py** does not fit here" in text
-    assert text.count("```python") == limits.MAX_MARKDOWN_FILES - 2  # less the scenario and a.py
+    files = text.partition("### Without gilroy")[0]
+    assert files.count("```python") == limits.MAX_MARKDOWN_FILES - 2  # less the scenario and a.py
     assert "near.py" in text
     assert "far.py" not in text
