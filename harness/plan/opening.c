@@ -2,18 +2,18 @@
 
 /* A shorter budget is better spent on whole trials. */
 #define LEAST_BUDGET 5.0
-/* For a part that has no brief trial, and takes its first turns. */
-#define TURNS_SECONDS 0.25
 /* With slower steps, a brief trial is as long as a whole one. */
 #define SLOWEST_STEP 0.1
 
-/* Holds come before plain threads, which may hang on a race that a hold names at once. */
+/* A part has one brief trial, or else its first turns until they have taken so long. Holds come before plain
+ * threads, which may hang on a race that a hold names at once. */
 static const struct {
     const char *part;
-    double brief_seconds;
+    double brief_seconds, turns_seconds;
 } places[] = {
-    {"calm", 0.01},      {"races", 0},    {"locks", 0.5}, {"fills", 0},      {"threads", 0.05},
-    {"schedules", 0.02}, {"churn", 0.02}, {"leaks", 0},   {"oom-malloc", 0},
+    {"calm", 0.01, 0},  {"races", 0, 0.25},      {"locks", 0.5, 0},      {"fills", 0, 0.25},
+    {"races", 0, 1},    {"threads", 0.05, 0},    {"schedules", 0.02, 0}, {"churn", 0.02, 0},
+    {"leaks", 0, 0.25}, {"oom-malloc", 0, 0.25},
 };
 
 struct opening opening_for(const struct pace *pace)
@@ -37,7 +37,7 @@ static bool owes_brief(const struct opening *opening, size_t place, const struct
 
 bool opening_wants(const struct opening *opening, size_t place, double seconds, const struct pace *pace)
 {
-    return places[place].brief_seconds > 0 ? owes_brief(opening, place, pace) : seconds < TURNS_SECONDS;
+    return owes_brief(opening, place, pace) || seconds < places[place].turns_seconds;
 }
 
 bool opening_shorten(struct opening *opening, const struct part *part, const struct pace *pace,
