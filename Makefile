@@ -54,8 +54,9 @@ RUN_OPTIONS = $(if $(SEED),--seed $(SEED)) $(if $(JOBS),--jobs $(JOBS)) $(OPTION
 stress: all ## Run the built-in scenarios; takes PYTHON, SEED, JOBS and OPTIONS
 	$(QUIET)$(GILROY) run --python $(PYTHON) $(RUN_OPTIONS) scenarios
 
-REAL ?= scenarios/real
-stress-real: harness ## Build the environments of scenarios/real and run it; REAL=FILE... chooses scenarios
+# A folder stands only for the scenarios directly in it, so each library's is named too.
+REAL ?= $(sort $(dir $(wildcard scenarios/real/*.yaml scenarios/real/*/*.yaml)))
+stress-real: harness ## Build the environments of scenarios/real and run it; REAL chooses files or folders
 	$(QUIET)ci/environments.sh $(REAL); built=$$?; $(BUILD)/gilroy run $(RUN_OPTIONS) $(REAL) && exit $$built
 
 help: ## List the targets

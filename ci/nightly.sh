@@ -4,13 +4,14 @@
 #   report   merges each leg's shards, records them in the history, bisects what is new, writes NIGHT/summary.md
 # It runs in the top folder, through `make nightly`; docs/nightly.md lists the variables.
 set -uo pipefail
+shopt -s globstar
 
 # Each leg is a campaign with a history of its own, since the same scenario may fare differently in each.
 # One whose scenarios are a test- target of make has no shards or history, and the first shard runs it.
 # In place of an interpreter, such a leg may name a system of ci/system.sh that it can't do without.
 #     leg           interpreter          scenarios       sanitizers in the supervisor
 legs='default       default              scenarios
-      real          -                    scenarios/real
+      real          -                    scenarios/real/**
       python-3.8    .envs/numpy-1.19     scenarios
       python-3.10   .envs/numpy-1.23     scenarios
       python-3.12   .envs/numpy-2.1      scenarios
@@ -35,7 +36,7 @@ usage_error() {
     exit 2
 }
 
-# Sets python, target, sanitize and build.
+# Sets python, target, folders, sanitize and build.
 describe_leg() {
     read -r _ python target sanitize < <(awk -v leg="$1" '$1 == leg' <<<"$legs") ||
         usage_error "there is no leg \"$1\"; choose from: $(awk '{ printf "%s ", $1 }' <<<"$legs")"
@@ -45,11 +46,12 @@ describe_leg() {
     -) python='' ;;
     esac
     build=$BUILD${sanitize:+-sanitizers}
+    mapfile -t folders < <(compgen -G "$target/*.yaml" | sed 's|/[^/]*$||' | sort -u)
 }
 
 build_environments() {
     case $python in
-    '') ci/environments.sh "$target" ;;
+    '') ci/environments.sh "${folders[@]}" ;;
     "$PWD"/.envs/*) ci/environments.sh "$(basename "${python%/bin/python}")" ;;
     esac
 }
@@ -100,7 +102,8 @@ run_leg() {
     # A finding gives 1, and is for the merge to judge.
     PYTHONPATH=$(realpath -m "$BUILD/runtime") "$build/gilroy" run --seed "$SEED" --shard "$SHARD" \
         --duration "${seconds}s" --known "$KNOWN" --out "$night/$leg/shard-${SHARD%/*}" \
-        ${python:+--python "$python"} ${JOBS:+--jobs "$JOBS"} "$target" 2>&1 | tee "$night/$leg/shard-${SHARD%/*}.log"
+        ${python:+--python "$python"} ${JOBS:+--jobs "$JOBS"} "${folders[@]}" 2>&1 |
+        tee "$night/$leg/shard-${SHARD%/*}.log"
     local result=${PIPESTATUS[0]}
     [ "$result" -le 1 ] || fail "gilroy exited with $result in $leg, shard $SHARD."
     # Sanitizers exit with 1 too.

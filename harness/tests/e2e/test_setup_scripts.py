@@ -10,6 +10,8 @@ import pytest
 
 TOP = Path(__file__).resolve().parents[3]
 REAL = TOP / "scenarios/real"
+# Any other library's folder is its name in lower case.
+FOLDERS = {"ONNX Runtime": "onnxruntime", "scikit-learn": "sklearn"}
 PLAIN_TOOLS = "awk cat dirname env find mkdir rm sed sort touch chmod".split()
 
 
@@ -133,7 +135,21 @@ def test_without_a_tool_for_environments_the_status_says_so(machine):
 def test_every_real_scenario_names_a_listed_environment():
     listed = set(re.findall(r"^\w\S*", (REAL / "environments.txt").read_text(), re.M))
     named = {
-        name for path in REAL.glob("*.yaml") for name in re.findall(r"\.envs/([\w.+-]+)", path.read_text())
+        name for path in REAL.rglob("*.yaml") for name in re.findall(r"\.envs/([\w.+-]+)", path.read_text())
     }
     assert named
     assert named <= listed
+
+
+def test_every_real_scenario_finds_its_workload_and_the_environments_from_its_folder():
+    for path in REAL.rglob("*.yaml"):
+        keys = dict(re.findall(r"^(workload|python): (\S+)", path.read_text(), re.M))
+        assert "workload" not in keys or (path.parent / keys["workload"]).is_file(), path
+        assert Path(os.path.normpath(path.parent / keys["python"])).parent == TOP / ".envs", path
+
+
+def test_the_defects_page_and_the_library_folders_list_the_same_scenarios():
+    page = (TOP / "docs/defects.md").read_text()
+    rows = re.findall(r"^\| (\w[^|,]*)[^|]* \| `([\w.-]+)` \|", page, re.M)
+    listed = {(FOLDERS.get(library, library.lower()), scenario) for library, scenario in rows}
+    assert listed == {(path.parent.name, path.stem) for path in REAL.glob("*/*.yaml")}

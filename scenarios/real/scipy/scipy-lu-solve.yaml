@@ -1,6 +1,6 @@
 # The wrapper of getrs adds 1 to the caller's pivots for the length of the call, with the GIL released.
 workload: scipy-lu-solve.py
-python: ../../.envs/field-3.14
+python: ../../../.envs/field-3.15
 threads: {inference: 4}
 schedule: plain
 steps: 200

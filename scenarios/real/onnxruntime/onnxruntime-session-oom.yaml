@@ -1,5 +1,5 @@
 # A small failed allocation in a session's first run ends in an exception that nothing catches.
-workload: onnxruntime-session.py
-python: ../../.envs/field-3.14
+workload: ../onnxruntime-session.py
+python: ../../../.envs/field-3.14
 oom: {allocator: malloc, mode: sweep, min_size: 256, max_size: 320, phase: first}
 expect: {kind: oom, module: onnxruntime_pybind11_state}
