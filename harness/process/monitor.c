@@ -411,7 +411,9 @@ static void collect(struct monitor *monitor, uint64_t oom_kills_before)
 {
     const struct monitor_request *request = monitor->request;
     struct trial_evidence *evidence = &monitor->evidence;
-    if (request->is_command && !monitor->root.path && !monitor->killed && !monitor->lives_on)
+    /* A forked trial is a Python itself, even where it ended before the first poll. */
+    if (request->is_command && !request->forked && !monitor->root.path && !monitor->killed &&
+        !monitor->lives_on)
         evidence->left_python_running = leaves_python_running(monitor);
     if (!monitor->lives_on)
         kill(-request->pid, SIGKILL);
