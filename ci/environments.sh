@@ -2,7 +2,7 @@
 # Usage: ci/environments.sh SCENARIO-FILE|FOLDER|NAME...
 # Builds the environments under .envs that these scenarios name and that are not there yet, from their lines
 # in scenarios/real/environments.txt. One that fails to build does not stop the others, and gives the exit
-# status 1. The status is 3 where there is no tool to build with.
+# status 1. The status is 3 where there is no tool to build with. NAME-newest is NAME without pip's pins.
 set -u
 
 top=$(cd "$(dirname "$0")/.." && pwd)
@@ -24,9 +24,10 @@ names_in() {
 # shellcheck disable=SC2086 # each spec is one word
 build() {
     prefix=$top/.envs/$1
-    line=$(awk -v name="$1" '$1 == name { $1 = ""; print; exit }' "$table")
+    line=$(awk -v name="${1%-newest}" '$1 == name { $1 = ""; print; exit }' "$table")
     specs=${line%%pip:*}
     requirements=${line#"$specs"}
+    case $1 in *-newest) requirements=$(echo "$requirements" | sed 's/==[^ ]*//g') ;; esac
     if [ -z "$line" ]; then
         echo "$table has no line for $1." >&2
         return 1
@@ -34,7 +35,7 @@ build() {
         echo "Building .envs/$1 needs micromamba, mamba or conda, and none is on PATH." >&2
         exit 3
     fi
-    echo "Building .envs/$1:$line"
+    echo "Building .envs/$1:$specs$requirements"
     # An environment can't be built elsewhere and renamed, so this file marks one that is half made.
     mkdir -p "$top/.envs" && touch "$prefix.unfinished" && rm -rf "$prefix" || return 1
     if "$conda" create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge \

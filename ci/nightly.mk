@@ -9,7 +9,7 @@ NIGHTLY = BUILD='$(BUILD)' PYTHON='$(PYTHON)' ci/nightly.sh
 nightly-packages:
 	$(NEED_PACKAGES) nightly
 
-nightly: harness nightly-packages ## Run every leg for DURATION (1h) in all, then merge, record and bisect
+nightly: harness nightly-packages ## Run every leg, with DURATION (1h) for the built-in scenarios; then merge, record and bisect
 	$(QUIET)$(NIGHTLY) run "$(NIGHT)"; [ $$? -le 1 ] && $(NIGHTLY) report "$(NIGHT)"
 
 nightly-run: harness nightly-packages ## The first half of nightly, for one SHARD=K/N; takes SEED and NIGHT

@@ -9,9 +9,12 @@ shopt -s globstar
 # Each leg is a campaign with a history of its own, since the same scenario may fare differently in each.
 # One whose scenarios are a test- target of make has no shards or history, and the first shard runs it.
 # In place of an interpreter, such a leg may name a system of ci/system.sh that it can't do without.
+# One with no interpreter has scenarios that name their own. They also keep their own budgets, since a share of
+# DURATION would end many of them before they had found what they expect.
 #     leg           interpreter          scenarios       sanitizers in the supervisor
 legs='default       default              scenarios
       real          -                    scenarios/real/**
+      newest        -                    scenarios/real/*
       python-3.8    .envs/numpy-1.19     scenarios
       python-3.10   .envs/numpy-1.23     scenarios
       python-3.12   .envs/numpy-2.1      scenarios
@@ -77,10 +80,45 @@ run_test_leg() {
     fi
 }
 
+# Runs the scenarios of one environment in a fresh copy of it that has no pins, and notes what they no longer find.
+try_newest() {
+    local name=$1 prefix=.envs/$1-newest out=$night/newest/$1 files line
+    mapfile -t files < <(grep -lE "^python:[^#]*\.envs/$name([ /]|$)" "${@:2}")
+    rm -rf "$prefix"
+    ci/environments.sh "$name-newest" || return
+    "$build/gilroy" run --seed "$SEED" --python "$prefix" --history "$night/newest/history.sqlite" --out "$out" \
+        ${JOBS:+--jobs "$JOBS"} "${files[@]}" 2>&1 | tee "$out.log"
+    local result=${PIPESTATUS[0]}
+    [[ $result =~ ^(0|1|125)$ ]] || fail "gilroy exited with $result in newest, on $name."
+    rm -rf "$prefix"
+    jq -r --arg pins "$(awk -v name="$name" '$1 == name' scenarios/real/environments.txt)" -f ci/newest.jq \
+        "$out/summary.json" | while read -r line; do note "$line"; done || fail "newest has no result for $name."
+}
+
+# It has no shards or history, and its findings never fail the night.
+run_newest_leg() {
+    [ "${SHARD%/*}" = 1 ] || return
+    local name files
+    mapfile -t files < <(compgen -G "$target/*.yaml")
+    make BUILD="$build" harness || { fail "newest did not build." && return; }
+    mkdir -p "$night/newest"
+    while read -r -u 3 name; do
+        try_newest "$name" "${files[@]}"
+        case $? in
+        0) ;;
+        3) note "Not run: newest needs micromamba, mamba or conda." && rmdir "$night/newest" && return ;;
+        *) fail "$name did not build with the newest releases." ;;
+        esac
+    done 3< <(sed -n 's|^python:[^#]*\.envs/\([^ /]*\).*|\1|p' "${files[@]}" | sort -u)
+}
+
 run_leg() {
     local leg=$1 seconds=$2
     if [[ $target == test-* ]]; then
         run_test_leg
+        return
+    elif [ "$leg" = newest ]; then
+        run_newest_leg
         return
     fi
     build_environments
@@ -101,8 +139,8 @@ run_leg() {
     fi
     # A finding gives 1, and is for the merge to judge.
     PYTHONPATH=$(realpath -m "$BUILD/runtime") "$build/gilroy" run --seed "$SEED" --shard "$SHARD" \
-        --duration "${seconds}s" --known "$KNOWN" --out "$night/$leg/shard-${SHARD%/*}" \
-        ${python:+--python "$python"} ${JOBS:+--jobs "$JOBS"} "${folders[@]}" 2>&1 |
+        --known "$KNOWN" --out "$night/$leg/shard-${SHARD%/*}" ${JOBS:+--jobs "$JOBS"} \
+        ${python:+--python "$python" --duration "${seconds}s"} "${folders[@]}" 2>&1 |
         tee "$night/$leg/shard-${SHARD%/*}.log"
     local result=${PIPESTATUS[0]}
     [ "$result" -le 1 ] || fail "gilroy exited with $result in $leg, shard $SHARD."
@@ -128,10 +166,12 @@ run_tests() {
 run() {
     [[ $DURATION =~ ^([1-9][0-9]*)([smh])$ ]] || usage_error "DURATION is \"$DURATION\"; write 90s, 20m or 6h"
     local -A unit=([s]=1 [m]=60 [h]=3600)
-    local seconds=$(((BASH_REMATCH[1] * unit[${BASH_REMATCH[2]}] - 1) / ${#chosen[@]} + 1))
+    local total=$((BASH_REMATCH[1] * unit[${BASH_REMATCH[2]}])) timed
+    timed=$(awk -v chosen=" ${chosen[*]} " '$3 == "scenarios" && index(chosen, " " $1 " ")' <<<"$legs" | wc -l)
+    local seconds=$(((total - 1) / (timed ? timed : 1) + 1))
     mkdir -p "$night" || exit 2
     for leg in "${chosen[@]}"; do
-        echo "== $leg: seed $SEED, shard $SHARD, ${seconds}s"
+        echo "== $leg: seed $SEED, shard $SHARD"
         describe_leg "$leg"
         run_leg "$leg" "$seconds"
     done
@@ -182,7 +222,9 @@ report() {
     ! grep -q Failed: "$night/summary.md" || status=1
     for leg in "${chosen[@]}"; do
         describe_leg "$leg"
-        if [ -d "$night/$leg" ]; then
+        if [ "$leg" = newest ]; then
+            [ ! -d "$night/newest" ] || reported=1
+        elif [ -d "$night/$leg" ]; then
             echo "== $leg: all shards"
             report_leg "$leg" >>"$night/summary.md"
             reported=1

@@ -81,4 +81,5 @@ jobs:
             ${{ env.NIGHT }}/summary.md
             ${{ env.NIGHT }}/*/merged
             ${{ env.NIGHT }}/*/bisect-*
+            ${{ env.NIGHT }}/newest
             results/history

@@ -1,5 +1,6 @@
-"""The scripts that install packages and build environments, run against stand-ins for the real tools."""
+"""The scripts that install packages, build environments and run a night, against stand-ins for the tools."""
 
+import json
 import os
 import re
 import shutil
@@ -12,7 +13,7 @@ TOP = Path(__file__).resolve().parents[3]
 REAL = TOP / "scenarios/real"
 # Any other library's folder is its name in lower case.
 FOLDERS = {"ONNX Runtime": "onnxruntime", "scikit-learn": "sklearn"}
-PLAIN_TOOLS = "awk cat dirname env find mkdir rm sed sort touch chmod".split()
+PLAIN_TOOLS = "awk cat chmod cp dirname env find grep mkdir realpath rm rmdir sed sort tee touch wc".split()
 
 
 class Machine:
@@ -24,7 +25,7 @@ class Machine:
             (folder / name).mkdir(parents=True)
         for name in PLAIN_TOOLS:
             (folder / "bin" / name).symlink_to(shutil.which(name))
-        for name in ("packages.sh", "environments.sh"):
+        for name in ("packages.sh", "environments.sh", "nightly.sh", "newest.jq"):
             shutil.copy(TOP / "ci" / name, folder / "ci")
 
     def tool(self, name, body="", logged=True):
@@ -130,6 +131,130 @@ def test_without_a_tool_for_environments_the_status_says_so(machine):
     done = machine.run("environments.sh", "one")
     assert done.returncode == 3
     assert "micromamba, mamba or conda" in done.stderr
+
+
+GILROY = """
+[ "$1" = run ] || exit 0
+while [ "$1" != --out ]; do shift; done
+mkdir -p "$2" && cp summary.json "$2"
+exit 1
+"""
+
+
+@pytest.fixture
+def night(machine):
+    """A machine with one old case and two defects, whose gilroy gives summary.json as each run's result."""
+    if not shutil.which("jq"):
+        pytest.skip("needs jq")
+    (machine.folder / "bin/jq").symlink_to(shutil.which("jq"))
+    (machine.folder / "build").symlink_to("bin")
+    machine.tool("gilroy", GILROY)
+    machine.tool("make", logged=False)
+    real = machine.folder / "scenarios/real"
+    (real / "environments.txt").write_text(
+        "one python=3.12 pip: scikit-learn==1.0 numpy==2.0 torch==3.0\none-t python=3.12\n"
+    )
+    for name, environment in (("old", "one"), ("sklearn/first", "one"), ("numpy/second", "one-t")):
+        (real / name).parent.mkdir(exist_ok=True)
+        (real / f"{name}.yaml").write_text(f"python: ../.envs/{environment}\n")
+    return machine
+
+
+def run_night(machine, leg, *results):
+    (machine.folder / "summary.json").write_text(json.dumps({"scenarios": results}))
+    statuses = [machine.run("nightly.sh", half, "night", LEGS=leg).returncode for half in ("run", "report")]
+    return statuses, (machine.folder / "night/summary.md").read_text()
+
+
+def missed(name, folder="sklearn", **changes):
+    """The result of a scenario that ran to its end, on a newer scikit-learn, and found nothing."""
+    expect = [{"kind": ["leak"], "culprit": "fit"}]
+    packages = {"scikit_learn": "1.1", "numpy": "2.0.0", "torch": "3.0+cpu"}
+    return {
+        "name": name,
+        "file": f"scenarios/real/{folder}/{name}.yaml",
+        "verdict": "fail",
+        "complete": True,
+        "expect": expect,
+        "missing": expect,
+        "environment": {"packages": packages},
+        "unchecked": [],
+        "findings": [],
+        **changes,
+    }
+
+
+def runs_of_gilroy(machine):
+    return [call for call in machine.calls() if call.startswith("gilroy run")]
+
+
+def test_the_real_leg_runs_every_folder_with_the_scenarios_own_budgets(night):
+    night.tool("mamba", CONDA)
+    run_night(night, "real")
+    (run,) = runs_of_gilroy(night)
+    assert run.endswith(" scenarios/real scenarios/real/numpy scenarios/real/sklearn")
+    assert "--duration" not in run
+
+
+def test_the_newest_leg_runs_each_defect_in_a_fresh_environment_without_pins(night):
+    night.tool("mamba", CONDA)
+    (night.folder / ".envs/one-newest").mkdir(parents=True)
+    run_night(night, "newest")
+    assert "python -m pip install --quiet scikit-learn numpy torch" in night.calls()
+    assert [re.findall(r"--duration|\.envs/\S+|\S+\.yaml", run) for run in runs_of_gilroy(night)] == [
+        [".envs/one-newest", "scenarios/real/sklearn/first.yaml"],
+        [".envs/one-t-newest", "scenarios/real/numpy/second.yaml"],
+    ]
+    assert os.listdir(night.folder / ".envs") == []
+
+
+def test_a_fix_is_told_with_its_versions_and_does_not_fail_the_night(night):
+    night.tool("mamba", CONDA)
+    statuses, summary = run_night(
+        night,
+        "newest",
+        missed("whole", findings=[{"kind": "oom", "minor": True}]),
+        missed("half", expect=[{"kind": ["leak"], "culprit": "fit"}, {"kind": ["crash"]}]),
+    )
+    assert statuses == [0, 0]
+    assert re.findall(r"\*\*Fixed:\*\* (.*)", summary) == [
+        "`half`, in part (fit), is no longer found with scikit-learn 1.1 in place of 1.0.",
+        "`whole` is no longer found with scikit-learn 1.1 in place of 1.0.",
+    ]
+
+
+def test_a_defect_that_is_missing_for_any_other_reason_is_not_called_fixed(night):
+    night.tool("mamba", CONDA)
+    results = [
+        missed("skipped", verdict="skipped", environment=None),
+        missed("broken", verdict="broken"),
+        missed("unfinished", complete=False),
+        missed("unchecked", unchecked=[{"what": "steps", "why": "The time ran out."}]),
+        missed("same-release", folder="numpy"),
+        missed("same-release-other-build", folder="pytorch"),
+        missed("unpinned", folder="pillow"),
+        missed("hidden", findings=[{"kind": "exception"}]),
+        missed("renamed", findings=[{"kind": "leak", "minor": True}]),
+        missed("found-with-another", missing=None, findings=[{"kind": "crash"}]),
+    ]
+    statuses, summary = run_night(night, "newest", missed("found", verdict="pass", missing=None), *results)
+    assert statuses == [0, 0]
+    assert "Fixed" not in summary
+    assert set(re.findall(r"Undecided.*`(.*)`", summary)) == {result["name"] for result in results}
+    assert "of one: 1 of 11 scenarios" in summary
+
+
+def test_newest_releases_that_do_not_install_fail_the_night(night):
+    night.tool("mamba", "exit 1")
+    statuses, summary = run_night(night, "newest")
+    assert (statuses, runs_of_gilroy(night)) == ([1, 1], [])
+    assert "**Failed:** one did not build" in summary
+
+
+def test_the_newest_leg_is_not_run_without_a_tool_for_environments(night):
+    statuses, summary = run_night(night, "newest")
+    assert statuses == [0, 125]
+    assert "Not run: newest needs" in summary
 
 
 def test_every_real_scenario_names_a_listed_environment():
