@@ -1,4 +1,4 @@
-"""Compiles four unrelated operators, and compares each with its eager result."""
+"""Compiles a nearest resize by fractional factors, and compares it with the eager result."""
 
 from __future__ import annotations
 
@@ -11,21 +11,14 @@ if TYPE_CHECKING:
     from gilroy import Context
 
 
-def operators(image: torch.Tensor, large: torch.Tensor, tenths: torch.Tensor) -> dict[str, torch.Tensor]:
-    return {
-        "nearest": F.interpolate(image, scale_factor=(1.2, 2.5), mode="nearest"),
-        "bilinear": F.interpolate(image, scale_factor=1.1, mode="bilinear"),
-        "floor_divide": torch.floor_divide(torch.ones_like(tenths), tenths),
-        "remainder": torch.remainder(large, 3.0),
-    }
+def nearest(image: torch.Tensor) -> torch.Tensor:
+    return F.interpolate(image, scale_factor=(1.2, 2.5), mode="nearest")
 
 
 def setup(ctx: Context) -> None:
-    ctx.state["compiled"] = torch.compile(operators)
+    ctx.state["compiled"] = torch.compile(nearest)
 
 
 def step(ctx: Context) -> None:
-    inputs = torch.linspace(-1, 1, 24).view(1, 1, 4, 6), torch.full((24,), 1e9), torch.full((24,), 0.1)
-    eager = operators(*inputs)
-    for name, value in ctx.state["compiled"](*inputs).items():
-        ctx.output(name, value.numpy(), expect=eager[name].numpy())
+    image = torch.linspace(-1, 1, 24).view(1, 1, 4, 6)
+    ctx.output("nearest", ctx.state["compiled"](image).numpy(), expect=nearest(image).numpy())

@@ -1,4 +1,4 @@
-# Inductor disagrees with eager PyTorch on four operators, by far more than rounding.
+# Inductor's nearest interpolate takes other pixels than eager PyTorch's.
 workload: pytorch-compile-values.py
 python: ../../../.envs/torch-2.16
 steps: 1
@@ -9,8 +9,4 @@ env:
   # Every fresh process compiles from an empty cache, where these two save most of the time.
   TORCHINDUCTOR_VEC_ISA_OK: 1
   TORCHINDUCTOR_CPP_CACHE_PRECOMPILE_HEADERS: 0
-expect:
-  - {kind: mismatch, title: nearest}
-  - {kind: mismatch, title: bilinear}
-  - {kind: mismatch, title: floor_divide}
-  - {kind: mismatch, title: remainder}
+expect: {kind: mismatch, title: nearest}

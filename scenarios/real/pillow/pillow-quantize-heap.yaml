@@ -1,0 +1,6 @@
+# Quantizing uses a heap that it could not allocate.
+# The sizes keep the other defects of this workload out.
+workload: pillow-quantize.py
+python: ../../../.envs/field-3.15
+oom: {allocator: malloc, mode: sweep, min_size: 2001, phase: warm}
+expect: {kind: oom, culprit: ImagingQuantHeapNew}
