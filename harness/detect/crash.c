@@ -253,6 +253,7 @@ static void detect(const struct trial_evidence *evidence, const struct process_l
     bool checked = text_has_any(output, WORDS("Debug memory block at address", "SUMMARY: AddressSanitizer"));
     struct sighting seen = {freed_state_finding(log, KIND_CRASH), event->record, .harm = HARM_CRASH};
     seen.first_bad_act = seen.finding || error || checked;
+    seen.met_damage = strstr(output, "_PyMem_DebugRawFree: bad ") && strstr(output, " pad byte");
     seen.out_of_memory = words_end_in_oom((int)is.signal, output);
     if (!seen.finding && error)
         seen.finding = draft_memory_error(&crash, error);

@@ -1,6 +1,7 @@
 #include "detect/draft.h"
 
 #include "finding/identity.h"
+#include "util/files.h"
 
 struct finding *draft_new(enum kind kind, const struct trace *trace, int culprit)
 {
@@ -30,6 +31,14 @@ void draft_detail(struct finding *finding, const char *label, const char *format
         if (text_equals(detail->label, label) && text_equals(detail->text, text))
             return;
     list_add(&finding->details, NEW(detail, label, text));
+}
+
+void draft_name_library_line(struct finding *finding, const struct trace *trace)
+{
+    const struct python_frame *inner = innermost(trace->python_frames);
+    if (inner && inner != trace->python)
+        draft_detail(finding, "through", "%s, at %s:%" PRId64, inner->function, path_name(inner->file),
+                     inner->line);
 }
 
 void draft_add_stack(struct finding *finding, const struct trace *trace, const char *title)

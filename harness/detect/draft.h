@@ -14,6 +14,9 @@ struct finding *draft_placeless(enum kind kind, const char *subject, const char 
 /* Neither of these says the same thing twice. */
 #define draft_note(finding, ...) strings_add_once(&(finding)->notes, __VA_ARGS__)
 void draft_detail(struct finding *finding, const char *label, const char *format, ...) PRINTF_LIKE(3);
+/* Adds the Python line that made the native call, where that is a library's own and so may be the one at
+ * fault. */
+void draft_name_library_line(struct finding *finding, const struct trace *trace);
 void draft_add_stack(struct finding *finding, const struct trace *trace, const char *title);
 
 /* Of the detail that says what a provocation did. */

@@ -14,12 +14,19 @@ struct entry {
     struct trace trace, allocation;
     const char *step; /* what one is called */
     bool is_servers;  /* its audit followed no call */
+    bool has_new_threads;
+    bool was_cut_short; /* the time ran out before a call had been found for its count */
 };
 
 static void entry_free(struct entry *entry)
 {
     trace_free(&entry->trace);
     trace_free(&entry->allocation);
+}
+
+static bool lacks_call(const struct leak_payload *is)
+{
+    return is->holding == HOLDING_UNBALANCED && !is->names_call && !is->names_deallocator;
 }
 
 static struct entry read_entry(const struct trial_evidence *evidence, const struct event *event)
@@ -32,7 +39,10 @@ static struct entry read_entry(const struct trial_evidence *evidence, const stru
                           trace_of_event(event),
                           trace_of_event(block),
                           evidence->facts.is_server ? "request" : "step",
-                          evidence->facts.is_server};
+                          evidence->facts.is_server,
+                          evidence->facts.audit.new_threads,
+                          evidence->limits & LIMIT_BIT(LIMIT_BALANCE_SECONDS) &&
+                              lacks_call(&event->record.as.leak)};
 }
 
 static int compare_amounts(const void *left, const void *right)
@@ -114,11 +124,32 @@ static char *describe_line(const struct python_frame *python)
                   : g_strdup("the workload");
 }
 
+/* It has no name, and a new address in each process. One dispatcher calls all of it. */
+static bool is_generated_codes(const struct finding *finding)
+{
+    list_foreach (frame, finding->stack) {
+        if (text_equals(frame->module, "?") && frame->origin == MODULE_LIBRARY)
+            return finding->culprit != NULL;
+        if (text_equals(frame->module, frame_module(finding->culprit)) &&
+            frame->offset == finding->culprit->offset)
+            break;
+    }
+    return false;
+}
+
+static char *describe_culprit(const struct finding *finding)
+{
+    g_autofree char *line = describe_line(finding->python);
+    return is_generated_codes(finding) ? g_strdup_printf("generated code at %s", line)
+           : finding->culprit          ? frame_label(finding->culprit)
+                                       : g_steal_pointer(&line);
+}
+
 static void describe(struct finding *finding, const struct entry *entry)
 {
     const struct leak *leak = finding->leak;
     g_autofree char *amount = describe_amount(entry, leak);
-    g_autofree char *name = finding->culprit ? frame_label(finding->culprit) : describe_line(finding->python);
+    g_autofree char *name = describe_culprit(finding);
     if (leak->per_step < 0)
         draft_title(finding, "%s loses %s with every step", name, amount);
     else if (leak->held_by)
@@ -126,6 +157,9 @@ static void describe(struct finding *finding, const struct entry *entry)
                     name);
     else
         draft_title(finding, "%s leaks %s with every %s", name, amount, entry->step);
+    if (entry->has_new_threads)
+        draft_title(finding, "%s on a new thread", finding->title);
+    draft_name_library_line(finding, &entry->trace);
     if (leak->blocks_per_step > 0)
         draft_detail(finding, "blocks", "%.3g with every %s", leak->blocks_per_step, entry->step);
     if (leak->type)
@@ -138,14 +172,42 @@ static void describe(struct finding *finding, const struct entry *entry)
                      leak->held_by ? leak->held_by : "nothing: its reference count is too high");
     else if (leak->resource == RESOURCE_MEMORY || leak->resource == RESOURCE_DEVICE)
         draft_detail(finding, "held by", "nothing: no block or static variable points to it");
-    if (entry->is->holding == HOLDING_UNBALANCED && !entry->is->names_call && !entry->is_servers)
+    if (lacks_call(entry->is) && !entry->is_servers)
         draft_note(finding, "No call from Python into a library was seen to leave the count unbalanced.");
-    if (entry->is->has_rival)
+    if (entry->is->has_rival && !entry->is->names_deallocator)
         draft_note(finding, "Another call in the step looks as unbalanced, and may be the culprit instead.");
     if (entry->allocation.frames.count)
         draft_add_stack(finding, &entry->allocation, "Allocated");
     draft_detail(finding, "measured", "from %s %" PRId64 " to %s %" PRId64, entry->step, leak->steps.items[0],
                  entry->step, leak->steps.items[QUARTERS]);
+}
+
+/* Whoever frees an instance shows it. Cython's own types are in each of its modules, under its version. */
+static void blame_deallocator(struct finding *finding, const struct entry *entry)
+{
+    AUTO(trace) trace = trace_of_event(entry->variable);
+    const char *type = event_text(entry->event, 1);
+    g_autofree char *amount = describe_amount(entry, finding->leak);
+    g_autofree char *key = g_str_has_prefix(type, "_cython_") ? g_strdup("_cython_") : g_strdup(type);
+    object_set(&finding->culprit, trace_frame(&trace, 0));
+    object_set(&finding->caller, NULL);
+    g_autofree char *name =
+        *frame_name(finding->culprit) ? frame_label(finding->culprit) : g_strdup("tp_dealloc");
+    text_set(&finding->former_title, finding->title);
+    draft_title(finding, "%s leaks %s with every step, one for each instance", name, amount);
+    draft_note(finding,
+               "An instance of a heap type holds a reference to it, which its deallocator must drop.");
+    regroup_apart(finding, "type", key);
+}
+
+/* A release blamed that, for all of Cython's functions alike. */
+static void keep_id_of_glue(struct finding *finding, const struct entry *entry)
+{
+    AUTO(trace) glue = trace_of_event(entry->variable);
+    struct trace call = {.frames = glue.frames, .python_frames = entry->trace.python_frames};
+    AUTO_OBJECT struct finding *old = draft_new((enum kind)(finding->kind - finding_kinds), &call, 0);
+    identity_absorb(finding, old, MAX_ALIASES);
+    finding->is_split = true;
 }
 
 static struct finding *draft_leak(const struct entry *entry, const char *subject)
@@ -175,7 +237,39 @@ static struct finding *draft_leak(const struct entry *entry, const char *subject
         g_strconcat(line, " ", event_text(entry->event, 0), " ", event_text(entry->event, 1), NULL);
     if (finding->leak->held_by || culprit < 0)
         identify_by_cause(finding, subject, finding->leak->held_by ? finding->leak->held_by : cause);
+    if (entry->is->names_deallocator && entry->variable)
+        blame_deallocator(finding, entry);
+    else if (entry->is->names_glue && entry->variable)
+        keep_id_of_glue(finding, entry);
+    else if (is_generated_codes(finding) && !finding->leak->held_by)
+        regroup_apart(finding, subject, line);
     return finding;
+}
+
+static bool is_at_same_line(const struct finding *one, const struct finding *other)
+{
+    return one->python && other->python && one->python->line == other->python->line &&
+           text_equals(one->python->file, other->python->file);
+}
+
+static const struct frame *called_by_python(const struct finding *finding)
+{
+    const struct trace trace = {.frames = finding->stack};
+    int called = -1;
+    for (int at = trace_direct_culprit(&trace); at >= 0; at = trace_next_library_frame(&trace, at))
+        called = at;
+    return trace_frame(&trace, called);
+}
+
+/* What one call abandons, such as an encoder, has blocks from many functions. */
+static bool are_lost_in_one_call(const struct finding *one, const struct finding *other)
+{
+    const struct frame *ours = called_by_python(one), *theirs = called_by_python(other);
+    return ours && theirs && !one->leak->held_by && !other->leak->held_by && !one->is_split &&
+           !other->is_split && one->leak->resource == other->leak->resource &&
+           one->leak->resource == RESOURCE_MEMORY && text_equals(ours->module, theirs->module) &&
+           (ours->function ? text_equals(ours->function, theirs->function) : ours->start == theirs->start) &&
+           python_frames_are_same(&one->python_stack, &other->python_stack);
 }
 
 /* An open file or a thread has memory too. */
@@ -185,14 +279,28 @@ static struct finding *find_whole(const struct sightings *found, const struct fi
         const struct finding *whole = sighting->finding;
         bool is_handle =
             whole->leak->resource == RESOURCE_DESCRIPTORS || whole->leak->resource == RESOURCE_THREADS;
-        bool same_line = whole->python && part->python && whole->python->line == part->python->line &&
-                         text_equals(whole->python->file, part->python->file);
-        if (finding_is_same(whole, part, SAME_ID) ||
+        if (finding_is_same(whole, part, SAME_ID) || are_lost_in_one_call(whole, part) ||
             (is_handle && part->leak->resource == RESOURCE_MEMORY &&
-             (same_line || (whole->leak->resource == RESOURCE_THREADS && !part->culprit))))
+             (is_at_same_line(whole, part) || (whole->leak->resource == RESOURCE_THREADS && !part->culprit))))
             return sighting->finding;
     }
     return NULL;
+}
+
+static void join(struct finding *whole, const struct finding *part, const struct entry *entry)
+{
+    g_autofree char *amount = describe_amount(entry, part->leak), *line = describe_line(part->python),
+                    *name = frame_label(part->culprit), *own_name = frame_label(whole->culprit);
+    g_autoptr(GString) text = g_string_new(amount);
+    if (part->culprit && !text_equals(name, own_name))
+        g_string_append_printf(text, " from %s", name);
+    if (part->python && !is_at_same_line(whole, part))
+        g_string_append_printf(text, " at %s", line);
+    if (part->leak->held_by)
+        g_string_append_printf(text, ", held by %s", part->leak->held_by);
+    draft_detail(whole, "also", "%s", text->str);
+    if (are_lost_in_one_call(whole, part) || entry->was_cut_short)
+        identity_absorb(whole, part, MAX_ALIASES);
 }
 
 static void add_leak(const struct trial_evidence *evidence, const struct event *event,
@@ -201,10 +309,13 @@ static void add_leak(const struct trial_evidence *evidence, const struct event *
     AUTO(entry) entry = read_entry(evidence, event);
     AUTO_OBJECT struct finding *finding = draft_leak(&entry, evidence->facts.subject);
     struct finding *whole = find_whole(found, finding);
-    g_autofree char *amount = describe_amount(&entry, finding->leak);
+    /* Until its call has been sought, nothing shows it to be a leak of its own. */
+    const struct sighting *first = innermost(*found);
+    if (!whole && entry.was_cut_short && first && first->finding->kind == finding->kind &&
+        !first->finding->is_split)
+        whole = first->finding;
     if (whole)
-        draft_detail(whole, "also", "%s%s%s", amount, finding->leak->held_by ? ", held by " : "",
-                     finding->leak->held_by ? finding->leak->held_by : "");
+        join(whole, finding, &entry);
     else
         sightings_add(found, (struct sighting){g_steal_pointer(&finding), .when = event->record});
 }
@@ -232,6 +343,29 @@ static void add_suspicion(const struct trial_evidence *evidence, const struct ev
     sightings_add(found, (struct sighting){finding, audited->record, .is_suspicion = true});
 }
 
+static int compare_leaks(const void *left, const void *right)
+{
+    const struct leak_payload *ours = &(*(const struct event *const *)left)->record.as.leak,
+                              *theirs = &(*(const struct event *const *)right)->record.as.leak;
+    double more = fabs(per_step(theirs)) - fabs(per_step(ours));
+    return lacks_call(ours) != lacks_call(theirs) ? lacks_call(ours) - lacks_call(theirs)
+                                                  : (more > 0) - (more < 0);
+}
+
+/* Of one resource, with the largest that has a culprit first, so that it leads a finding that others join. */
+static GPtrArray *list_leaks(const struct trial_evidence *evidence, const struct process_log *log,
+                             enum resource resource)
+{
+    GPtrArray *events = g_ptr_array_new();
+    log_foreach (log, event, RECORD_LEAK)
+        if (event->record.as.leak.resource == resource && event->record.as.leak.holding < HOLDING_BOUNDED &&
+            /* A test is not written to be repeated, and may well add to a list or a registry. */
+            !(evidence->facts.is_test && event->record.as.leak.holding == HOLDING_PYTHON))
+            g_ptr_array_add(events, (void *)event);
+    g_ptr_array_sort(events, compare_leaks);
+    return events;
+}
+
 static void detect(const struct trial_evidence *evidence, const struct process_log *log,
                    struct sightings *found)
 {
@@ -247,13 +381,11 @@ static void detect(const struct trial_evidence *evidence, const struct process_l
         add_suspicion(evidence, audited, found);
     if (evidence->facts.audit.task != AUDIT_LEAKS)
         return;
-    for (size_t i = 0; i < COUNT_OF(order); i++)
-        log_foreach (log, event, RECORD_LEAK)
-            if (event->record.as.leak.resource == order[i] &&
-                event->record.as.leak.holding < HOLDING_BOUNDED &&
-                /* A test is not written to be repeated, and may well add to a list or a registry. */
-                !(evidence->facts.is_test && event->record.as.leak.holding == HOLDING_PYTHON))
-                add_leak(evidence, event, found);
+    for (size_t i = 0; i < COUNT_OF(order); i++) {
+        g_autoptr(GPtrArray) events = list_leaks(evidence, log, order[i]);
+        for (guint at = 0; at < events->len; at++)
+            add_leak(evidence, events->pdata[at], found);
+    }
     keep_old_id(found, evidence->facts.subject);
 }
 

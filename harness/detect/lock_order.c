@@ -18,7 +18,7 @@ static struct finding *draft_cycle(const struct process_log *log, const struct e
     AUTO(strings) given = {0}, places = {0}, locks = {0};
     size_t first = 0;
     for (size_t i = 0; i < length; i++) {
-        list_add(&given, locks_place(edges[i]));
+        list_add(&given, locks_place(edges[i], frame_symbol));
         first = strcmp(given.items[i], given.items[first]) < 0 ? i : first;
     }
     AUTO(trace) trace = trace_of_event(edges[first]);

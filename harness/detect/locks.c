@@ -29,13 +29,13 @@ char *locks_describe(const struct process_log *log, const struct event *event, u
     return name ? g_strdup_printf("%s (%s)", sort, name) : g_strdup(sort);
 }
 
-char *locks_place(const struct event *event)
+char *locks_place(const struct event *event, char *(*spell)(const struct frame *))
 {
     AUTO(trace) trace = trace_of_event(event);
     const struct python_frame *python = innermost(trace.python_frames);
     if (trace_direct_culprit(&trace) < 0 && python)
         return g_strdup(python->function);
-    return frame_label(trace_frame(&trace, trace_own_culprit(&trace)));
+    return spell(trace_frame(&trace, trace_own_culprit(&trace)));
 }
 
 void locks_add_acquisition(struct finding *finding, const struct process_log *log,
@@ -44,7 +44,8 @@ void locks_add_acquisition(struct finding *finding, const struct process_log *lo
     const struct acquired_payload *is = &acquired->record.as.acquired;
     AUTO(trace) trace = trace_of_event(acquired);
     g_autofree char *holder = thread_label((enum thread_role)is->holder.role, (int)is->holder.index, ""),
-                    *lock = locks_describe(log, acquired, is->wait_kind), *place = locks_place(acquired),
+                    *lock = locks_describe(log, acquired, is->wait_kind),
+                    *place = locks_place(acquired, frame_label),
                     *title = g_strdup_printf("where %s took %s", holder, lock);
     if (!trace.frames.count && !trace.python_frames.count)
         return;

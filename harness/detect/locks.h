@@ -10,7 +10,7 @@ const struct event *locks_find_acquired(const struct process_log *log, const str
  * it. */
 char *locks_describe(const struct process_log *log, const struct event *event, uint64_t wait_kind);
 /* The function that took or wants it. The caller frees it. */
-char *locks_place(const struct event *event);
+char *locks_place(const struct event *event, char *(*spell)(const struct frame *));
 /* Adds where it was taken, as a detail and as a stack. */
 void locks_add_acquisition(struct finding *finding, const struct process_log *log,
                            const struct event *acquired);

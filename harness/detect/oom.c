@@ -3,10 +3,11 @@
 #include "detect/threads.h"
 #include "finding/allocation.h"
 #include "finding/mishandling.h"
+#include "finding/rank.h"
 #include "scenario/scenario.h"
 #include "util/files.h"
 
-enum { MINOR_BELOW = 4096, LARGEST_ARENA = 1 << 20 };
+enum { LARGEST_ARENA = 1 << 20 };
 /* A real failure from longer ago was probably a harmless try at a large block. */
 #define REAL_FAILURE_REACH 2.0
 
@@ -14,8 +15,8 @@ enum { MINOR_BELOW = 4096, LARGEST_ARENA = 1 << 20 };
 static bool is_small(const struct event *fault)
 {
     uint64_t size = fault->record.as.fault.size;
-    return size < MINOR_BELOW || (text_equals(event_text(fault, 0), "mmap") && size <= LARGEST_ARENA &&
-                                  fault->record.frame_count && fault->frames[0].kind == MODULE_INTERPRETER);
+    return size < SMALL_REQUEST || (text_equals(event_text(fault, 0), "mmap") && size <= LARGEST_ARENA &&
+                                    fault->record.frame_count && fault->frames[0].kind == MODULE_INTERPRETER);
 }
 
 /* In a flood of failures the probe writes over old records, so their order in the log says nothing. */
@@ -67,7 +68,7 @@ static void group_under_wrapper(struct finding *finding, const struct trace *tra
     if (culprit < 0 || wrapper == trace_frame(trace, culprit) || strstr(frame_function(wrapper), "std::"))
         return;
     regroup_by_function(finding, frame_module(wrapper), frame_function(wrapper));
-    draft_title(finding, "callers of %s crash when a small allocation fails", frame_function(wrapper));
+    draft_title(finding, "callers of %s crash when a small allocation fails", frame_name(wrapper));
 }
 
 /* As where it calls the runtime through ctypes, or asks CuPy for an empty array. */
@@ -89,8 +90,28 @@ static void name_mishandler(struct finding *finding, const struct trace *trace,
     if (!finding_is_anothers_doing(finding))
         return;
     draft_title(finding, "%s, since %s mishandles it", finding->title, name);
-    if (frame->function)
-        regroup_by_function(finding, frame->module, frame->function);
+    /* An offset would change with each build. */
+    if (*frame_name(frame))
+        regroup_apart(finding, frame->module, frame->function ? frame->function : frame->name);
+}
+
+/* With RUST_BACKTRACE, its last words are too far back to have been kept. */
+static bool is_rusts_abort(const struct finding *symptom)
+{
+    bool is_handled = symptom->output && g_regex_match_simple("^memory allocation of \\d+ bytes failed$",
+                                                              symptom->output, G_REGEX_MULTILINE, 0);
+    list_foreach (frame, symptom->stack)
+        is_handled |= text_has_any(frame_name(frame), WORDS("alloc::handle_alloc_error", "alloc::rust_oom"));
+    return is_handled && finding_is(symptom, KIND_CRASH);
+}
+
+/* It is the language's choice, so one finding stands for all of a library's allocations. */
+static void group_as_rusts(struct finding *finding, const char *title)
+{
+    regroup_by_function(finding, frame_module(finding->culprit), "handle_alloc_error");
+    draft_title(finding, "%s, as Rust means it to", title);
+    draft_note(finding,
+               "Rust aborts when any allocation fails, unless it is made with try_reserve or its like.");
 }
 
 /* The sighting keeps its old finding as the symptom. */
@@ -117,9 +138,12 @@ static void blame_allocation(struct sighting *sighting, const struct event *even
     finding->fault = NEW(fault, allocator_names[fault->allocator % ALLOCATOR_COUNT], thread,
                          (int64_t)MIN(fault->size, INT64_MAX), fault->injected != 0, sighting->harm);
     keep_symptom(finding, sighting);
+    g_autofree char *own_title = g_strdup(finding->title);
     if (finding->minor && finding_is(symptom, KIND_CRASH) && !on_device)
         group_under_wrapper(finding, &trace, culprit);
-    if (!on_device)
+    if (is_rusts_abort(symptom))
+        group_as_rusts(finding, own_title);
+    else if (!on_device)
         name_mishandler(finding, &trace, sighting);
     sighting->in_allocator = false;
 }

@@ -10,7 +10,7 @@ char *race_static_name(const struct event *variable)
 {
     AUTO_OBJECT struct frame *place =
         variable->record.frame_count ? symbols_describe(&variable->frames[0]) : NULL;
-    return place ? frame_label(place) : g_strdup("?");
+    return place ? frame_symbol(place) : g_strdup("?");
 }
 
 static void add_access(struct race *race, const struct event *event)

@@ -106,7 +106,7 @@ static enum ruling judge(const struct provoked *provoked)
     if (!interrupt || facts->is_control)
         return RULING_UNRELATED;
     AUTO(trace) trace = trace_of_event(interrupt);
-    g_autofree char *place = locks_place(interrupt);
+    g_autofree char *place = locks_place(interrupt, frame_label);
     if (!trace.frames.count) {
         provoked_describe(provoked, "a SIGINT came during a step");
         return is_librarys_crash(finding, &trace) ? RULING_PROVOKED : RULING_NOTHING;

@@ -19,6 +19,7 @@ struct sighting {
     enum harm harm;     /* what it counts as after a failed allocation; left out, that is its kind's */
     bool in_allocator;  /* a crash whose place is probably innocent */
     bool first_bad_act; /* a memory error, caught as it was made */
+    bool met_damage;    /* or one that Python's debugging allocator found afterwards */
     bool out_of_memory; /* its last words say so */
     bool is_suspicion;  /* of a leak, which is never a finding as it is */
     int child;          /* the process id of the child of gilroy's own fork that showed it, or 0 */

@@ -2,9 +2,10 @@
 
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
-#include <libiberty/demangle.h>
 #include <sys/stat.h>
 
+#include "evidence/demangle.h"
+#include "evidence/stripped.h"
 #include "util/files.h"
 #include "util/seeds.h"
 
@@ -23,60 +24,6 @@ static struct open_file {
     struct function *functions;
     size_t count;
 } files[OPEN_FILES];
-
-static void drop_template_arguments(char *name)
-{
-    char *to = name;
-    int depth = 0;
-    for (const char *from = name; *from; from++) {
-        if (depth == 0 && g_str_has_prefix(from, "operator")) {
-            size_t length = strlen("operator") + strspn(from + strlen("operator"), "<>-=");
-            to = (char *)memmove(to, from, length) + length;
-            from += length - 1;
-        } else if (*from == '<') {
-            depth++;
-        } else if (*from == '>' && depth > 0) {
-            depth--;
-        } else if (depth == 0) {
-            *to++ = *from;
-        }
-    }
-    *to = '\0';
-}
-
-/* A lambda's name holds the parameters of the function around it. */
-static void drop_parameters(char *name)
-{
-    char *to = name;
-    int depth = 0;
-    for (const char *from = name; *from; from++) {
-        if (depth == 0 && g_str_has_prefix(from, "(anonymous namespace)::")) {
-            from += strlen("(anonymous namespace)::") - 1;
-            continue;
-        }
-        depth -= *from == ')' && depth > 0;
-        if (depth == 0)
-            *to++ = *from;
-        depth += *from == '(';
-    }
-    *to = '\0';
-}
-
-char *symbols_plain_name(const char *symbol)
-{
-    g_autofree char *bare = g_strndup(symbol, symbol[0] ? 1 + strcspn(symbol + 1, ".@") : 0);
-    char *name = cplus_demangle_v3(bare, DMGL_NO_OPTS);
-    if (!name)
-        return g_steal_pointer(&bare);
-    drop_template_arguments(name);
-    drop_parameters(name);
-    /* Rust ends each name with a hash that changes from build to build. */
-    size_t length = strlen(name), hash = strlen("::h0123456789abcdef");
-    if (length > hash && g_str_has_prefix(name + length - hash, "::h") &&
-        strspn(name + length - 16, "0123456789abcdef") == 16)
-        name[length - hash] = '\0';
-    return name;
-}
 
 static int compare_functions(const void *left, const void *right)
 {
@@ -181,11 +128,16 @@ static void add_names(struct frame *frame, const struct code_address *address, u
 {
     const struct open_file *file = find_file(address->path, identity);
     const char *symbol = function_at(file, address->offset);
-    g_autofree char *name = symbol ? symbols_plain_name(symbol) : NULL;
+    g_autofree char *name = symbol ? demangle_function(symbol) : NULL;
+    g_autofree char *stem = module_stem(frame->module),
+                    *source_name = symbol ? demangle_source_name(symbol, stem) : NULL;
     text_set(&frame->function, name);
+    text_set(&frame->name, source_name);
+    if (!symbol && file->module && address->kind == MODULE_LIBRARY)
+        stripped_describe(dwfl_module_getelf(file->module, &(Dwarf_Addr){0}), frame);
     /* gfortran calls it master.0.NAME. Ids are made of the function, so that stays as it is. */
     if (symbol && g_str_has_prefix(symbol, "master.") && strchr(symbol + strlen("master."), '.')) {
-        g_autofree char *entry = symbols_plain_name(strchr(symbol + strlen("master."), '.') + 1);
+        g_autofree char *entry = demangle_function(strchr(symbol + strlen("master."), '.') + 1);
         text_set(&frame->entry, entry);
     }
     /* The interpreter's line tables are large, and the fault is seldom there. */

@@ -12,7 +12,4 @@ struct frame *symbols_describe(const struct code_address *address);
 /* Whether the file, with any debug file, names only what it exports. False for one that is no library. */
 bool symbols_are_stripped(const char *path);
 
-/* Demangled, and without parameters, template arguments or the compiler's suffixes. The caller frees it. */
-char *symbols_plain_name(const char *symbol);
-
 #endif

@@ -11,8 +11,9 @@ static bool culprit_is(const struct frame *culprit, const char *wanted)
 {
     const char *function = frame_function(culprit);
     g_autofree char *bare = function_bare_name(function), *tail = g_strdup_printf("::%s", wanted);
-    return text_equals(function, wanted) || text_equals(bare, wanted) || g_str_has_suffix(bare, tail) ||
-           g_str_has_suffix(function, tail) || strstr(frame_module(culprit), wanted);
+    return text_equals(function, wanted) || text_equals(frame_name(culprit), wanted) ||
+           text_equals(bare, wanted) || g_str_has_suffix(bare, tail) || g_str_has_suffix(function, tail) ||
+           strstr(frame_module(culprit), wanted);
 }
 
 static bool blames(const struct expectation *expectation, const struct frame *frame)
@@ -53,13 +54,32 @@ static bool has_culprit(const struct expectation *expectation, const struct find
     return found;
 }
 
+/* Whether it would be in the title if these frames went by their symbols, as they once did. */
+static bool has_title_by_symbols(const char *part, const char *title, const struct frames *frames)
+{
+    list_foreach (frame, *frames) {
+        g_autofree char *symbol = frame_symbol(frame);
+        for (const char *at = title; frame->name && *frame->name && (at = strstr(at, frame->name)); at++) {
+            g_autofree char *old =
+                g_strdup_printf("%.*s%s%s", (int)(at - title), title, symbol, at + strlen(frame->name));
+            if (strstr(old, part))
+                return true;
+        }
+    }
+    return false;
+}
+
 static bool has_title(const char *part, const struct finding *finding)
 {
-    bool found = strstr(finding->title, part);
+    bool found = strstr(finding->title, part) || has_title_by_symbols(part, finding->title, &finding->stack);
+    list_foreach (other, finding->stacks)
+        found |= has_title_by_symbols(part, finding->title, &other->stack);
     /* What a release would have called it, before its cause was known. */
     found |= finding->former_title && strstr(finding->former_title, part);
     if (!finding->race)
         return found;
+    list_foreach (access, finding->race->accesses)
+        found |= has_title_by_symbols(part, finding->title, &access->stack);
     list_foreach (harm, finding->race->also)
         found |= strstr(harm, part) != NULL;
     return found || strstr(finding->race->then, part);

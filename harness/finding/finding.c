@@ -125,6 +125,7 @@ static const struct member finding_members[] = {
     OBJECT(finding, leak, leak, OPTIONAL),
     OBJECT(finding, unwritten, unwritten, OPTIONAL),
     MEMBER(finding, former_title, OPTIONAL, .key = "symptom"),
+    MEMBER(finding, is_split, OPTIONAL, .key = "split"),
     MEMBER(finding, wanders, OPTIONAL),
     OBJECTS(finding, places, place, OPTIONAL),
     OBJECT(finding, history, finding_history, OPTIONAL),

@@ -107,6 +107,7 @@ struct finding {
     struct unwritten *unwritten;
 
     /* What triage and counting add. */
+    bool is_split;            /* from what a release made one finding, whose id the other parts have too */
     const char *former_title; /* of its symptom, where it has been retitled after its cause */
     bool minor, confirmed, wanders;
     int64_t hits, first_trial;

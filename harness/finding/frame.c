@@ -1,8 +1,9 @@
 #include "finding/frame.h"
 
 static const struct member frame_members[] = {
-    MEMBER(frame, module, ALWAYS), MEMBER(frame, function, NULLABLE), MEMBER(frame, offset, ALWAYS),
-    MEMBER(frame, file, OPTIONAL), MEMBER(frame, line, OPTIONAL),     MEMBER(frame, entry, UNSTORED),
+    MEMBER(frame, module, ALWAYS),  MEMBER(frame, function, NULLABLE), MEMBER(frame, offset, ALWAYS),
+    MEMBER(frame, file, OPTIONAL),  MEMBER(frame, line, OPTIONAL),     MEMBER(frame, name, OPTIONAL),
+    MEMBER(frame, entry, UNSTORED),
 };
 DEFINE_SHAPE(frame);
 
@@ -16,6 +17,11 @@ DEFINE_SHAPE(python_frame);
 const char *frame_function(const struct frame *frame)
 {
     return frame && frame->function ? frame->function : "";
+}
+
+const char *frame_name(const struct frame *frame)
+{
+    return frame && frame->name ? frame->name : frame_function(frame);
 }
 
 const char *frame_module(const struct frame *frame)
@@ -33,7 +39,21 @@ const char *python_frame_file(const struct python_frame *frame)
     return frame ? frame->file : "";
 }
 
+bool python_frames_are_same(const struct python_frames *left, const struct python_frames *right)
+{
+    bool same = left->count == right->count;
+    for (size_t i = 0; same && i < left->count; i++)
+        same = left->items[i]->line == right->items[i]->line &&
+               text_equals(left->items[i]->file, right->items[i]->file);
+    return same;
+}
+
 char *frame_label(const struct frame *frame)
+{
+    return frame && frame->name ? g_strdup(frame->name) : frame_symbol(frame);
+}
+
+char *frame_symbol(const struct frame *frame)
 {
     if (!frame || *frame_function(frame))
         return g_strdup(frame ? frame->function : "the interpreter");

@@ -11,9 +11,11 @@ struct frame {
     int64_t offset;
     const char *file; /* or NULL */
     int64_t line;
+    const char *name;        /* as the source has it, where `function` is mangled or NULL; or NULL */
     enum module_kind origin; /* from here on, nothing is stored */
     enum maker maker;
     const char *entry; /* the Fortran procedure whose entries share the code, or NULL */
+    int64_t start;     /* the offset of a stripped function, or 0 */
 };
 
 struct python_frame {
@@ -29,14 +31,18 @@ extern const struct shape frame_shape, python_frame_shape;
 
 /* These take NULL, and give "" for what is unknown. */
 const char *frame_function(const struct frame *frame);
+const char *frame_name(const struct frame *frame); /* for people: the name, or else the function */
 const char *frame_module(const struct frame *frame);
 const char *python_frame_function(const struct python_frame *frame);
 const char *python_frame_file(const struct python_frame *frame);
+bool python_frames_are_same(const struct python_frames *left, const struct python_frames *right);
 /* The first of a list, or NULL. */
 #define innermost(frames) ((frames).count ? (frames).items[0] : NULL)
 
 /* The caller frees the rest. "name", "module+0x1234" where stripped, or for NULL "the interpreter". */
 char *frame_label(const struct frame *frame);
+/* The same by `function` alone, as ids and variables have it. */
+char *frame_symbol(const struct frame *frame);
 /* "libfoo" for libfoo-1a2b3c4d.so.3 or libfoo.cpython-311-x86_64-linux-gnu.so. */
 char *module_stem(const char *module);
 /* "ns::f" for "void ns::f<int>(char) const [clone .cold]". */

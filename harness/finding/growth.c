@@ -1,7 +1,9 @@
 #include "finding/growth.h"
 
+const char *const resource_names[] = {"memory", "references", "descriptors", "threads", "device", NULL};
+
 static const struct member leak_members[] = {
-    CHOICE(leak, resource, WORDS("memory", "references", "descriptors", "threads", "device"), ALWAYS),
+    CHOICE(leak, resource, resource_names, ALWAYS),
     MEMBER(leak, per_step, ALWAYS),
     MEMBER(leak, blocks_per_step, OPTIONAL),
     MEMBER(leak, type, OPTIONAL),

@@ -19,6 +19,7 @@ struct unwritten {
     enum fill_area area;
 };
 
+extern const char *const resource_names[];
 extern const struct shape leak_shape, unwritten_shape;
 
 #endif

@@ -52,7 +52,7 @@ void identify_by_place(struct finding *finding, const struct trace *trace, int c
     int named = culprit;
     while (named >= 0 && !*trace_function(trace, named))
         named = trace_next_library_frame(trace, named);
-    g_autofree char *module = module_stem(frame_module(frame)), *label = frame_label(frame);
+    g_autofree char *module = module_stem(frame_module(frame)), *label = frame_symbol(frame);
     /* With no name at all, only the Python line that made the call tells two bugs in one library apart. */
     g_autofree char *python_place =
         g_strdup_printf("%s:%s:%" PRId64, path_name(python_frame_file(python)), python_frame_function(python),
@@ -61,6 +61,8 @@ void identify_by_place(struct finding *finding, const struct trace *trace, int c
     /* And within one build, the offset joins the lines that reach one bug. */
     if (frame && named != culprit)
         list_add(&finding->aliases, make_id(finding, module, label));
+    if (frame && frame->start)
+        list_add(&finding->aliases, make_id(finding, module, text_hex((uint64_t)frame->start).text));
 }
 
 void identify_by_cause(struct finding *finding, const char *subject, const char *cause)
@@ -132,6 +134,12 @@ void regroup_by_function(struct finding *finding, const char *module, const char
 {
     g_autofree char *stem = module_stem(module);
     regroup(finding, stem, function);
+}
+
+void regroup_apart(struct finding *finding, const char *module, const char *cause)
+{
+    regroup_by_function(finding, module, cause);
+    finding->is_split = true;
 }
 
 void regroup_by_race(struct finding *finding, const char *subject)

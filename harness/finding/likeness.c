@@ -63,9 +63,9 @@ static bool is_part_of(const struct race *left, const struct race *right)
     return false;
 }
 
-static bool has_named_mishandler(const struct finding *finding)
+static bool leak_other_types(const struct finding *left, const struct finding *right)
 {
-    return finding_is_anothers_doing(finding) && finding->mishandled_by->function;
+    return left->leak && right->leak && g_strcmp0(left->leak->type, right->leak->type) != 0;
 }
 
 bool finding_is_same(const struct finding *sought, const struct finding *other, enum likeness likeness)
@@ -75,9 +75,10 @@ bool finding_is_same(const struct finding *sought, const struct finding *other, 
         return is_part_of(sought->race, other->race) || is_part_of(other->race, sought->race) ||
                (likeness >= SAME_FUNCTION && same_function(sought, other)) ||
                (likeness == SAME_PLACE && same_place(sought, other));
-    /* So do two callers that mishandle one allocation. */
-    if (has_named_mishandler(sought) && has_named_mishandler(other) && likeness != SAME_PLACE)
+    if (sought->is_split && other->is_split && likeness != SAME_PLACE)
         return text_equals(sought->id, other->id);
+    if (sought->is_split != other->is_split && leak_other_types(sought, other))
+        return false;
     if (share_an_id(sought, other))
         return true;
     if (likeness == SAME_ID || sought->kind != other->kind)

@@ -1,15 +1,16 @@
 #include "finding/mishandling.h"
 
-/* In a stripped library, the same place is all that shows two frames to be one function's. */
 static bool is_same_function(const struct frame *one, const struct frame *other)
 {
     return text_equals(one->module, other->module) &&
-           (one->function ? text_equals(one->function, other->function) : one->offset == other->offset);
+           (one->function ? text_equals(one->function, other->function)
+                          : one->offset == other->offset || (one->start && one->start == other->start));
 }
 
+/* Where not even a function's extent is known. */
 static bool is_same_module(const struct frame *one, const struct frame *other)
 {
-    return !one->function && !other->function && text_equals(one->module, other->module);
+    return !one->function && !other->function && !one->start && text_equals(one->module, other->module);
 }
 
 /* Both stacks are followed outwards within their calls from Python, since the failure was passed up the one,

@@ -4,6 +4,7 @@
 
 static const struct member race_access_members[] = {
     MEMBER(race_access, function, NULLABLE),
+    MEMBER(race_access, name, OPTIONAL),
     MEMBER(race_access, module, ALWAYS),
     MEMBER(race_access, offset, ALWAYS),
     MEMBER(race_access, file, OPTIONAL),
@@ -32,14 +33,14 @@ struct race_access *race_access_new(const struct trace *trace, bool write, const
     const struct frame *frame = trace_frame(trace, MAX(trace_own_culprit(trace), 0));
     struct frame place = frame ? *frame : (struct frame){0};
     return NEW(race_access, place.entry ? place.entry : place.function, place.module, place.offset,
-               place.file, place.line, write, thread, gil, trace->python, trace->frames,
-               trace->python_frames);
+               place.file, place.line, write, thread, gil, trace->python, trace->frames, trace->python_frames,
+               .name = place.name);
 }
 
 struct frame race_access_frame(const struct race_access *access)
 {
-    return (struct frame){access->module, access->function, access->offset, access->file,
-                          .line = access->line};
+    return (struct frame){access->module, access->function, access->offset,
+                          access->file,   access->line,     .name = access->name};
 }
 
 /* The nearest name within the writer's library. With none, only the Python line tells two races apart. */

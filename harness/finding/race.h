@@ -25,6 +25,7 @@ struct race_access {
     struct python_frame *python; /* or NULL */
     struct frames stack;
     struct python_frames python_stack;
+    const char *name; /* as in a frame */
 };
 
 struct race {

@@ -10,19 +10,22 @@ bool finding_is_worse(const struct finding *ours, const struct finding *theirs)
     return ours->minor != theirs->minor ? theirs->minor : harm_is_worse(harm_of(ours), harm_of(theirs));
 }
 
+bool finding_needs_event(const struct finding *finding)
+{
+    uint32_t named = finding->provocation ? ways_named(finding->provocation) : 0;
+    return named && ways[__builtin_ctz(named)].reach != REACH_TIMING;
+}
+
 /* By what it takes: a small request seldom fails where memory is overcommitted, and a large one often does.
  */
 static int likelihood_of(const struct finding *finding)
 {
     enum { NEEDS_SMALL_FAILURE, NEEDS_FAILURE, NEEDS_EVENT, NEEDS_ONLY_STEPS };
-    enum { SMALL = 4096, LARGE = 1 << 20 };
+    enum { LARGE = 1 << 20 };
     const struct fault *fault = finding->fault;
     if (fault && fault->injected && fault->size < LARGE)
-        return fault->size < SMALL ? NEEDS_SMALL_FAILURE : NEEDS_FAILURE;
-    /* These two only bring about what threads may do by themselves. */
-    bool is_timing =
-        text_equals(finding->provocation, "locks") || text_equals(finding->provocation, "first-calls");
-    return fault || (finding->provocation && !is_timing) ? NEEDS_EVENT : NEEDS_ONLY_STEPS;
+        return fault->size < SMALL_REQUEST ? NEEDS_SMALL_FAILURE : NEEDS_FAILURE;
+    return fault || finding_needs_event(finding) ? NEEDS_EVENT : NEEDS_ONLY_STEPS;
 }
 
 /* Compared in order; more comes first. */

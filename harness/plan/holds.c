@@ -1,5 +1,7 @@
 #include "plan/holds.h"
 
+#include "util/seeds.h"
+
 /* A matrix product writes its buffers from hundreds of instructions. Those after the first few can wait. */
 enum { EARLY_IN_WINDOW = 8, LATE = 2, SORTS_OF_WRITE = 4 };
 
@@ -102,6 +104,40 @@ struct holds holds_arrange(const struct writes *writes, const struct hold_wish *
                 list_add(&sorted, hold);
     g_free(all.items);
     return sorted;
+}
+
+static void *key_of(const struct hold *hold)
+{
+    const struct race_site *site = &hold->write->is.site;
+    return GSIZE_TO_POINTER(hash_mix(hash_mix(site->module, site->offset), 2 * hold->before + hold->crossed));
+}
+
+static size_t times_held(const struct hold *hold, GHashTable *held)
+{
+    return GPOINTER_TO_SIZE(g_hash_table_lookup(held, key_of(hold)));
+}
+
+void hold_count(const struct hold *hold, GHashTable *held)
+{
+    g_hash_table_insert(held, key_of(hold), GSIZE_TO_POINTER(times_held(hold, held) + 1));
+}
+
+static int compare_times_held(const void *left, const void *right, void *held)
+{
+    size_t ours = times_held(*(struct hold *const *)left, held),
+           theirs = times_held(*(struct hold *const *)right, held);
+    return (ours > theirs) - (ours < theirs);
+}
+
+void holds_put_new_first(struct holds *holds, GHashTable *held)
+{
+    /* This sort keeps the order of equals. */
+    g_autoptr(GPtrArray) sorted = g_ptr_array_new();
+    list_foreach (hold, *holds)
+        g_ptr_array_add(sorted, hold);
+    g_ptr_array_sort_with_data(sorted, compare_times_held, held);
+    for (size_t i = 0; i < holds->count; i++)
+        holds->items[i] = sorted->pdata[i];
 }
 
 bool hold_is_likely(const struct hold *hold)

@@ -18,6 +18,10 @@ LIST_TYPE(holds, struct hold *);
 
 /* Each way to hold at each write; or with a function in `wish`, that one way at its writes. */
 struct holds holds_arrange(const struct writes *writes, const struct hold_wish *wish);
+/* Tests share most of their writes. `held` counts the holds at each instruction, and the second moves those
+ * that have had fewest to the front. */
+void hold_count(const struct hold *hold, GHashTable *held);
+void holds_put_new_first(struct holds *holds, GHashTable *held);
 void holds_free(struct holds *holds);
 
 bool hold_is_likely(const struct hold *hold);

@@ -102,9 +102,11 @@ static void take_survey(const struct rerunner *rerunner, bool warm)
 }
 
 /* Those that the plan has had stay in front. */
-static void arrange_anew(struct hunt *hunt)
+static void arrange_anew(struct hunt *hunt, GHashTable *held)
 {
     struct holds all = holds_arrange(&hunt->writes, &hunt->base.mix.hold);
+    if (held && !hunt->base.mix.hold.function)
+        holds_put_new_first(&all, held);
     while (hunt->holds.count > hunt->next)
         g_free(hunt->holds.items[--hunt->holds.count]);
     list_foreach (hold, all) {
@@ -136,7 +138,7 @@ static void survey_up_to(const struct rerunner *rerunner, size_t count)
         bool warm = !hunt->surveyed;
         if (!wish->function || wish->warm == warm)
             take_survey(rerunner, warm);
-        arrange_anew(hunt);
+        arrange_anew(hunt, rerunner->knowledge->held);
     }
     g_mutex_unlock(&hunt->turn);
 }
@@ -181,6 +183,8 @@ static bool next_hold(const struct rerunner *rerunner, size_t rounds, bool thrif
         if (round)
             hold.nth =
                 1 + (round >= count ? round % count : 1 + hash_mix(hunt->base.seed, number) % (count - 1));
+        else if (rerunner->knowledge->held)
+            hold_count(&hold, rerunner->knowledge->held);
         *trial = hunt_hold(rerunner, &hold);
         return true;
     }

@@ -16,6 +16,7 @@ void knowledge_free(struct knowledge *knowledge)
     strings_free(&knowledge->notes);
     strings_free(&knowledge->outdated_goldens);
     g_clear_pointer(&knowledge->held_against_old, g_hash_table_unref);
+    g_clear_pointer(&knowledge->held, g_hash_table_unref);
     objects_free(&knowledge->unchecked);
     objects_free(&knowledge->margins);
     for (size_t i = 0; i < ALLOCATOR_COUNT; i++)
@@ -24,7 +25,10 @@ void knowledge_free(struct knowledge *knowledge)
 
 void knowledge_begin_test(struct knowledge *knowledge)
 {
-    struct knowledge next = {.pace.cold_start = knowledge->pace.cold_start, .notes = knowledge->notes};
+    struct knowledge next = {.pace.cold_start = knowledge->pace.cold_start,
+                             .notes = knowledge->notes,
+                             .held = knowledge->held ? g_steal_pointer(&knowledge->held)
+                                                     : g_hash_table_new(NULL, NULL)};
     memcpy(next.swept, knowledge->swept, sizeof next.swept);
     memset(knowledge->swept, 0, sizeof knowledge->swept);
     knowledge->notes = (struct strings){0};

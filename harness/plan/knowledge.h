@@ -32,6 +32,8 @@ struct knowledge {
     struct remains_payload remains;      /* of a server's requests */
     int port;                            /* of a program that turned out to be a server, or 0 */
     struct swept swept[ALLOCATOR_COUNT];
+    GHashTable
+        *held; /* from a write's instruction to how many holds tests have had there; NULL outside a suite */
     enum standing standing;
     bool pytest_fails_it;
     int most_threads; /* that the test may have; 0 until it is known */
@@ -41,7 +43,8 @@ struct knowledge {
 };
 void knowledge_free(struct knowledge *knowledge);
 
-/* For the next test, to which only the notes, the swept sites and the time for a new process apply. */
+/* For the next test, to which only the notes, the swept sites, the holds and the time for a new process
+ * apply. */
 void knowledge_begin_test(struct knowledge *knowledge);
 
 void knowledge_learn(struct knowledge *knowledge, const struct trial *trial,

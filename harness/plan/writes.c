@@ -100,3 +100,11 @@ char *write_function(const struct event *event)
     return *frame_function(frame) ? function_bare_name(frame->entry ? frame->entry : frame->function)
                                   : module_stem(frame_module(frame));
 }
+
+bool write_is_an_allocators(const struct write *write)
+{
+    AUTO(trace) variable = trace_of_event(write->variable);
+    g_autofree char *function = write_function(write->event);
+    return text_has_any(function, WORDS("alloc", "free")) ||
+           text_has_any(trace_function(&variable, 0), WORDS("free", "dimcache", "datacache"));
+}

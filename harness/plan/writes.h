@@ -35,5 +35,7 @@ char *write_function(const struct event *event);
 bool write_is_beneath(const struct write *write, const char *function);
 /* Whether it is made by a library that another has called. */
 bool write_is_a_helpers(const struct write *write);
+/* Whether it is to a list of free blocks, going by its names. */
+bool write_is_an_allocators(const struct write *write);
 
 #endif

@@ -12,7 +12,7 @@ struct reproducer {
 void reproducer_free(struct reproducer *reproducer);
 
 /* From a scenario in the finding's folder. Both are NULL where the finding needs what only gilroy does, such
- * as a failed allocation. */
+ * as a provoked event. */
 struct reproducer reproducer_make(const struct finding_record *record, const char *folder,
                                   const char *scenario_file);
 

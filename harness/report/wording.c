@@ -56,12 +56,15 @@ static char *pair(const char *left, const char *separator, const char *right)
     return g_strconcat(left, left[0] && right[0] ? separator : "", right, NULL);
 }
 
-/* The function, or "libx.so+0x1234" where it has none. */
-static char *frame_name(const struct frame *frame)
+static char *frame_address(const struct frame *frame)
 {
-    if (frame_function(frame)[0])
-        return g_strdup(frame->function);
     return g_strdup_printf("%s%s0x%" PRIx64, frame->module, frame->module[0] ? "+" : "", frame->offset);
+}
+
+/* The function, or "libx.so+0x1234" where it has none. */
+static char *frame_text(const struct frame *frame)
+{
+    return *frame_name(frame) ? g_strdup(frame_name(frame)) : frame_address(frame);
 }
 
 /* Template arguments can fill a screen, and the stacks keep them. */
@@ -100,14 +103,15 @@ static char *frame_place(const struct frame *frame)
 {
     const char *file = frame->file ? path_name(frame->file) : "";
     g_autofree char *line = source_line(file, file[0] ? frame->line : 0);
-    return pair(frame_function(frame)[0] ? frame->module : "", ", ", line);
+    g_autofree char *address = frame_address(frame);
+    return pair(*frame_function(frame) ? frame->module : frame->name ? address : "", ", ", line);
 }
 
 char *wording_stacks(const struct frames *native, const struct python_frames *python)
 {
     struct printer printer = {.text = g_string_new("")};
     for (size_t i = 0; i < native->count; i++) {
-        g_autofree char *name = frame_name(native->items[i]), *place = frame_place(native->items[i]);
+        g_autofree char *name = frame_text(native->items[i]), *place = frame_place(native->items[i]);
         print_text(&printer, STYLE_PLAIN, place[0] ? "#%-3zu%s  (%s)\n" : "#%-3zu%s%s\n", i, name, place);
     }
     list_foreach (frame, *python) {
@@ -184,9 +188,22 @@ static struct row *add_frame(struct rows *rows, const char *label, const struct 
 {
     if (!frame)
         return NULL;
-    g_autofree char *name = frame_function(frame)[0] ? short_function(frame->function) : frame_name(frame);
+    g_autofree char *name = frame->name              ? text_clip(frame->name, MAX_FUNCTION_NAME)
+                            : *frame_function(frame) ? short_function(frame->function)
+                                                     : frame_text(frame);
     g_autofree char *place = frame_place(frame);
     return list_add(rows, NEW(row, .label = label, .text = name, .aside = place));
+}
+
+/* Where neither the culprit nor its caller has a name, the next frame of that library that has one. */
+static const struct frame *nearest_name(const struct finding *finding)
+{
+    if (!finding->culprit || *frame_name(finding->culprit) || *frame_name(finding->caller))
+        return NULL;
+    list_foreach (frame, finding->stack)
+        if (text_equals(frame->module, finding->culprit->module) && frame->name)
+            return frame;
+    return NULL;
 }
 
 static char *some_of(const struct strings *names)
@@ -256,6 +273,7 @@ struct rows wording_facts(const struct finding *finding)
     } else {
         add_frame(&rows, "culprit", finding->culprit);
         add_frame(&rows, "called by", finding->caller);
+        add_frame(&rows, "beneath", nearest_name(finding));
         if (!text_equals(frame_function(finding->mishandled_by), frame_function(finding->culprit)) ||
             !text_equals(frame_module(finding->mishandled_by), frame_module(finding->culprit)))
             add_frame(&rows, "mishandled by", finding->mishandled_by);

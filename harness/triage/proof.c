@@ -160,7 +160,9 @@ static struct solved_race *find_cause(const struct rerunner *rerunner, const str
             continue;
         if (write->solved)
             break;
-        if (!of_helpers && write->is.site.with_gil && write_is_a_helpers(write))
+        /* An allocator that the GIL guards is whole again by the time that its caller lets go of that. */
+        if (write->is.site.with_gil && write_is_a_helpers(write) &&
+            (!of_helpers || write_is_an_allocators(write)))
             continue;
         if (is_cause(rerunner,
                      write == harmful->write ? *harmful : (struct hold){write, .crossed = harmful->crossed}))

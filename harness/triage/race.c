@@ -144,7 +144,7 @@ static bool may_be_sole_races_doing(struct inquiry *inquiry)
         return false;
     /* A crash in a library's own code may be another bug, which a known file would then hide. */
     if (finding_is(sighting->finding, KIND_CRASH))
-        return sighting->in_allocator || !sighting->finding->culprit;
+        return sighting->in_allocator || sighting->met_damage || !sighting->finding->culprit;
     if (hunt->solved.items[0]->trial.race.site.with_gil || inquiry->trial.mix.schedule == SCHEDULE_SERIAL)
         return false;
     struct trial serial = inquiry_limit_time(inquiry, inquiry->trial, 3);

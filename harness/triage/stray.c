@@ -20,6 +20,7 @@ static void describe(struct finding *finding, const char *path, const struct eve
     if (trace.python)
         draft_detail(finding, "written by", "%s, at %s:%" PRId64, inner, path_name(trace.python->file),
                      trace.python->line);
+    draft_name_library_line(finding, &trace);
     if (culprit < 0)
         return;
     object_set(&finding->culprit, trace_frame(&trace, culprit));

@@ -76,7 +76,8 @@ static void describe(struct finding *finding, const struct search *search)
     g_autofree char *owner = is_own           ? g_strconcat("the workload's own empty() at ", line, NULL)
                              : place->culprit ? frame_label(place->culprit)
                                               : g_strdup(line);
-    g_autofree char *size = g_strdup_printf("%" PRIu64 " bytes", filled->record.as.filled.size);
+    g_autofree char *size = g_strdup_printf("%" PRIu64 " byte%s", filled->record.as.filled.size,
+                                            filled->record.as.filled.size == 1 ? "" : "s");
     g_autofree char *what = g_strdup_printf(wordings[area], size, owner);
     *finding->unwritten = (struct unwritten){(int64_t)(filled->record.as.filled.size & INT64_MAX), area};
     text_set(&finding->former_title, finding->title);
@@ -85,6 +86,7 @@ static void describe(struct finding *finding, const struct search *search)
     object_set(&finding->caller, place->caller);
     if (place->python)
         object_set(&finding->python, place->python);
+    draft_name_library_line(finding, &allocation);
     if (allocation.frames.count)
         draft_add_stack(finding, &allocation, "Allocated");
     draft_detail(finding, "offset", "%" PRIu64,

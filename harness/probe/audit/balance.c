@@ -4,7 +4,7 @@
 #include "util/clock.h"
 
 enum { PASSES = 3, WATCHED_OBJECTS = 64, YOUNG_BLOCKS = 1 << 16, SCANNED_BYTES = 4096, BLAMED_CALLS = 256 };
-enum { FOLLOWED_INSTRUCTIONS = 200000, OPEN_CHANGES = 16 };
+enum { FOLLOWED_INSTRUCTIONS = 200000, OPEN_CHANGES = 16, SIEVE_SIZE = 16381 };
 
 static struct account {
     struct leak *leak;
@@ -25,9 +25,16 @@ static uintptr_t young[YOUNG_BLOCKS];
 static uint32_t young_count;
 static bool on;
 
+/* A pointer there goes with its thread, and so accounts for no reference. */
+static bool is_thread_local(const struct block *block)
+{
+    struct stack callers = block->sort == BLOCK_MALLOC ? stack_capture(1) : (struct stack){0};
+    return callers.count && modules_kind_at(callers.frames[0]) == MODULE_LOADER;
+}
+
 void balance_note_block(const struct block *block)
 {
-    if (!LOAD(on) || block->sort > BLOCK_OBJECT)
+    if (!LOAD(on) || block->sort > BLOCK_OBJECT || is_thread_local(block))
         return;
     uint32_t at = block->size <= SCANNED_BYTES ? ADD(young_count, 1) - 1 : YOUNG_BLOCKS;
     if (at < YOUNG_BLOCKS)
@@ -78,10 +85,21 @@ static bool is_dead(const struct block *block)
     return block->sort == BLOCK_OBJECT && !objects_in(block);
 }
 
+static size_t sieve_place(uintptr_t address)
+{
+    return address / sizeof address % SIEVE_SIZE;
+}
+
 static void take_stock(void)
 {
-    for (struct account *account = accounts; account < accounts + account_count; account++)
+    /* Nearly all words point to none of the objects, and this says so at once. */
+    static bool sieve[SIEVE_SIZE];
+    memset(sieve, 0, sizeof sieve);
+    for (struct account *account = accounts; account < accounts + account_count; account++) {
         account->surplus = sum_counts(account);
+        for (uint32_t i = 0; i < account->object_count; i++)
+            sieve[sieve_place(account->objects[i])] = true;
+    }
     uint32_t count = MIN(LOAD(young_count), YOUNG_BLOCKS), kept = 0;
     qsort(young, count, sizeof *young, compare_addresses);
     for (uint32_t at = 0; at < count; at++) {
@@ -93,8 +111,8 @@ static void take_stock(void)
         const uintptr_t *words = (const uintptr_t *)block.start;
         for (size_t i = 0, end = is_dead(&block) ? 0 : MIN(block.size, SCANNED_BYTES) / sizeof *words;
              i < end; i++)
-            for (struct account *account = accounts; words[i] && account < accounts + account_count;
-                 account++)
+            for (struct account *account = accounts;
+                 sieve[sieve_place(words[i])] && account < accounts + account_count; account++)
                 account->surplus -= has_object(account, words[i]);
     }
     STORE(young_count, kept);

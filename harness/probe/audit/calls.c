@@ -15,7 +15,7 @@ enum { ENTRIES = 1 << 17, TRIES = 64, SCANNED_BYTES = 160, RESULT_REGISTER = 0, 
 enum { IS_ENTRY = 1 << 8, IS_METHOD = 1 << 9 };
 
 static struct tally entries[ENTRIES];
-static uintptr_t addresses[ENTRIES];
+static uintptr_t addresses[ENTRIES], glues[ENTRIES];
 static const struct call_observer *observer;
 static uintptr_t landing; /* a breakpoint, which each call returns to */
 
@@ -84,6 +84,26 @@ void calls_find_entries(const struct census *census)
     }
 }
 
+/* All of Cython's functions are called through the same glue. Each begins with a pointer to its method's row.
+ */
+static void look_past_glue(void *argument)
+{
+    struct native_call *call = argument;
+    const object *callable = objects_at(call->arguments[0]);
+    if (!callable || !strstr(objects_type_name(callable), "cython_function"))
+        return;
+    const uintptr_t *row = *(const uintptr_t *const *)((const char *)callable + objects_header_size());
+    const struct tally *method = entry_at(row[1], false);
+    if (method)
+        glues[method - entries] = EXCHANGE(call->entry, row[1]);
+}
+
+uintptr_t calls_glue_of(uintptr_t entry)
+{
+    const struct tally *method = entry_at(entry, false);
+    return method ? glues[method - entries] : 0;
+}
+
 static void enter(uintptr_t address, uint64_t flags, ucontext_t *context)
 {
     static const unsigned argument_registers[CALL_ARGUMENTS] = {7, 6, 2};
@@ -102,6 +122,8 @@ static void enter(uintptr_t address, uint64_t flags, ucontext_t *context)
         frame->call.arguments[i] = cpu_numbered_register(context, argument_registers[i]);
     *slot = landing;
     self.busy++;
+    if (!frame->call.is_method)
+        stack_protect(look_past_glue, &frame->call);
     if (observer->enter && observer->enter(&frame->call) && !followed) {
         followed = &frame->call;
         watchpoint = observer->sole_byte ? watch_own_writes(observer->sole_byte) : -1;

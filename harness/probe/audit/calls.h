@@ -28,5 +28,7 @@ struct call_observer {
 /* Both need the GIL. The second takes NULL to see no more. */
 void calls_find_entries(const struct census *census);
 void calls_observe(const struct call_observer *observer);
+/* The function through which Python has reached that entry, where that is Cython's; or 0. */
+uintptr_t calls_glue_of(uintptr_t entry);
 
 #endif

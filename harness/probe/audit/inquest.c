@@ -1,9 +1,12 @@
 #include "probe/audit/inquest.h"
 
+#include <unwind.h>
+
 #include "probe/audit/alibis.h"
 #include "probe/audit/balance.h"
 #include "probe/audit/calls.h"
 #include "probe/audit/counts.h"
+#include "probe/audit/deallocators.h"
 #include "probe/audit/holders.h"
 #include "probe/audit/open_files.h"
 #include "probe/audit/survivors.h"
@@ -147,24 +150,42 @@ static void add_drifts(const struct heap_graph *graph, struct leak_payload blank
     }
 }
 
+/* From the change of the count, where that was seen, out to the guilty call. */
+static struct stack stack_of_call(const struct leak *leak, uintptr_t glue)
+{
+    struct stack stack = leak->change;
+    /* A call that is followed returns to a breakpoint, where its stack ends. */
+    while (stack.count && !modules_find(stack.frames[stack.count - 1]))
+        stack.count--;
+    if (stack.count && glue &&
+        (uintptr_t)_Unwind_FindEnclosingFunction((void *)(stack.frames[stack.count - 1] + 1)) == glue)
+        stack.count--;
+    if (leak->entry && !stack.count)
+        stack.frames[stack.count++] = leak->entry;
+    return stack;
+}
+
 static void record(const struct leak *leak)
 {
     struct evidence evidence = {RECORD_LEAK, .as.leak = leak->is,
                                 .texts = TEXTS(leak->what, leak->path, leak->holder_type)};
-    if (leak->static_holder)
-        sites_record_static(leak->static_holder);
+    uintptr_t glue = calls_glue_of(leak->entry), named = leak->static_holder;
+    if (leak->deallocator) {
+        named = leak->deallocator;
+        evidence.as.leak.names_deallocator = true;
+    } else if (glue && !leak->change.count) {
+        named = glue;
+        evidence.as.leak.names_glue = true;
+    }
+    if (named)
+        sites_record_static(named);
     if (leak->origin) {
         origins_record(leak->origin, leak->entry ? (struct evidence){.type = RECORD_BLOCK} : evidence);
         if (!leak->entry)
             return;
     }
     char python_stack[MAX_PYTHON_STACK];
-    struct stack stack = leak->change;
-    /* A call that is followed returns to a breakpoint, where its stack ends. */
-    while (stack.count && !modules_find(stack.frames[stack.count - 1]))
-        stack.count--;
-    if (leak->entry && !stack.count)
-        stack.frames[stack.count++] = leak->entry;
+    struct stack stack = stack_of_call(leak, glue);
     lines_spell(leak->line, python_stack, sizeof python_stack);
     evidence.as.leak.names_call = leak->entry != 0;
     evidence.stack = &stack;
@@ -189,8 +210,11 @@ static void find_causes(struct leak_payload files, bool files_leak)
     if (needs_calls && !inquest.come_to_rest)
         calls_find_entries(counts_census());
     collect();
-    if (!inquest.come_to_rest)
+    if (!inquest.come_to_rest) {
+        deallocators_find(&leaks, take_pass);
+        collect();
         balance_find_calls(&leaks, take_pass);
+    }
     if (files_leak)
         open_files_find_leaks(&leaks, files, take_pass, collect);
     for (size_t i = 0; i < leaks.count; i++)

@@ -22,7 +22,8 @@ struct leak {
     /* The native call that is to blame, where one has been found. */
     uintptr_t entry;
     uint32_t line;
-    struct stack change; /* of the count, in that call; it may be empty */
+    struct stack change;   /* of the count, in that call; it may be empty */
+    uintptr_t deallocator; /* or 0: of a type that it does not release */
 };
 
 struct leaks {

@@ -9,7 +9,7 @@ enum { FIRST_SLOTS = 1 << 18, SLOTS_GROWTH = 4, MOST_SLOTS = 2 * MAX_CENSUS_OBJE
 enum { PREFIX_STEP = 16, LONGEST_PREFIX = 32 };
 
 /* In words, after a type's header. */
-enum { BASE_SLOT = 30 };
+enum { NAME_SLOT = 1, DEALLOCATOR_SLOT = 4, BASE_SLOT = 30 };
 
 /* On a free-threaded build. The shared count's lowest bits are flags. */
 struct split_header {
@@ -79,11 +79,30 @@ size_t objects_basic_size(object *value)
     return *(const size_t *)(type + header_size + 2 * sizeof(void *));
 }
 
+static uintptr_t *slots_of(const object *type)
+{
+    return (uintptr_t *)((uintptr_t)type + header_size);
+}
+
+object *objects_base(const object *type)
+{
+    return (object *)slots_of(type)[BASE_SLOT];
+}
+
+uintptr_t *objects_deallocator(object *type)
+{
+    return &slots_of(type)[DEALLOCATOR_SLOT];
+}
+
+const char *objects_type_name(const object *value)
+{
+    return (const char *)slots_of((object *)objects_type(value))[NAME_SLOT];
+}
+
 bool objects_is_from(const object *value, const struct module *module)
 {
-    for (uintptr_t type = objects_type(value); type;
-         type = ((const uintptr_t *)(type + header_size))[BASE_SLOT])
-        if (modules_find(type) == module)
+    for (const object *type = (object *)objects_type(value); type; type = objects_base(type))
+        if (modules_find((uintptr_t)type) == module)
             return true;
     return false;
 }
@@ -98,7 +117,7 @@ bool objects_are_as_assumed(void)
         return false;
     OWNED object *again = python_build("O", list);
     return objects_count(again) == 2 && objects_basic_size(list) == (size_t)py.PyLong_AsLongLong(size) &&
-           ((object **)((char *)py.PyList_Type + header_size))[BASE_SLOT] == py.PyBaseObject_Type;
+           objects_base(py.PyList_Type) == py.PyBaseObject_Type;
 }
 
 bool objects_has_type(uintptr_t address)

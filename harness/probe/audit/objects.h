@@ -19,6 +19,10 @@ void objects_add_to_count(object *value, int32_t amount);
 size_t objects_header_size(void);
 uintptr_t objects_type(const object *value);
 size_t objects_basic_size(object *value);
+const char *objects_type_name(const object *value);
+/* Of a type: its base or NULL, and the slot of the function that frees an instance. */
+object *objects_base(const object *type);
+uintptr_t *objects_deallocator(object *type);
 /* Whether its type, or one that it derives from, is a variable of that library. */
 struct module;
 bool objects_is_from(const object *value, const struct module *module);

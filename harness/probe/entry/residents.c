@@ -78,15 +78,29 @@ void residents_judge(int64_t passes)
     header->setup.threads_judged = true;
 }
 
-int residents_count(void)
+/* jemalloc, which PyArrow brings, does without its purging threads after a fork. */
+static bool is_dispensable(const char *task)
+{
+    char path[64], name[32];
+    snprintf(path, sizeof path, "/proc/self/task/%.20s/comm", task);
+    libc_read_text(path, name, sizeof name);
+    return strcmp(name, "jemalloc_bg_thd\n") == 0;
+}
+
+static int count_others(bool only_needed)
 {
     int count = 0;
     DIR *tasks = opendir("/proc/self/task");
     for (struct dirent *entry; tasks && (entry = readdir(tasks));)
-        count += entry->d_name[0] != '.';
+        count += entry->d_name[0] != '.' && !(only_needed && is_dispensable(entry->d_name));
     if (tasks)
         closedir(tasks);
     return MAX(count - 1, 0);
+}
+
+int residents_count(void)
+{
+    return count_others(true);
 }
 
 /* A thread that the probe did not see start is never among them. */
@@ -104,7 +118,7 @@ bool residents_are_idle(uint64_t busy)
         if (is_resident(&probe.state->slots[i]) && busy >> sort_of(&probe.state->slots[i]) & 1)
             return false;
     for (int checks = 0; checks < SLEEP_CHECKS; checks++) {
-        if (count_asleep() >= residents_count())
+        if (count_asleep() >= count_others(false))
             return true;
         clock_sleep(SLEEP_CHECK_INTERVAL);
     }

@@ -10,7 +10,7 @@
 void residents_note(void);
 void residents_judge(int64_t passes);
 
-/* All but the caller. */
+/* Those that a fork would miss: all but the caller and an allocator's own. */
 int residents_count(void);
 /* Without the GIL. Whether none is of the `busy` sorts, and all soon sleep. */
 bool residents_are_idle(uint64_t busy);

@@ -9,9 +9,10 @@ function frameLine(frame, index, culprit) {
     const guilty = culprit && frame.module === culprit.module &&
         (culprit.function ? frame.function === culprit.function : frame.offset === culprit.offset);
     const source = frame.file ? `${text(frame.file).split("/").pop()}:${number(frame.line)}` : "";
+    const name = frame.name ?? frame.function;
     return element(guilty ? ".frame.culprit" : ".frame", element("span", index),
-        element("span", frame.function ? text(frame.function) : `${module}+${offset}`),
-        element("span.soft", [frame.function && module, source].filter(Boolean).join(", ")));
+        element("span", name ? text(name) : `${module}+${offset}`),
+        element("span.soft", [frame.function ? module : name && `${module}+${offset}`, source].filter(Boolean).join(", ")));
 }
 
 function pythonLine(frame, shorten = (file) => file) {

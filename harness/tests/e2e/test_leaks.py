@@ -280,3 +280,58 @@ def test_search_for_the_unbalanced_call_gives_up_and_says_so(with_leaks):
     )
     run = with_leaks(*lines, prelude=prelude, setup=SHARED, audit="steps", timeout="60s")
     assert run.left_unchecked("no native call was found")
+
+
+def test_deallocator_that_keeps_its_type_is_one_finding_wherever_instances_are_made(audit, any_python):
+    lines = ["Handle()", "Handle(); leaks.loses_block(16)"]
+    run = audit(*lines, prelude="Handle = leaks.makes_type(True)", python=any_python)
+    found = {culprit(finding): finding for finding in run.findings}
+    assert sorted(found) == ["forgets_type", "loses_block"], run.text
+    assert found["forgets_type"]["leak"]["per_step"] == 2
+    assert found["forgets_type"]["title"].endswith("one for each instance")
+
+
+def test_class_is_not_released_by_the_deallocator_that_it_inherits(audit):
+    finding = audit("Mine()", prelude="Mine = type('Mine', (leaks.makes_type(True),), {})").only("leak")
+    assert culprit(finding) == "forgets_type"
+
+
+def test_right_deallocator_is_not_blamed_for_a_call_that_keeps_the_type(audit):
+    run = audit("Handle(); leaks.keeps_reference(Handle)", prelude="Handle = leaks.makes_type(False)")
+    assert culprit(run.only("leak")) == "keeps_reference"
+
+
+def test_reference_in_thread_local_storage_is_traced_to_its_call(audit):
+    finding = audit("leaks.keeps_reference_per_thread(ctx.state['table'])", setup=SHARED).only("leak")
+    assert culprit(finding) == "keeps_reference_per_thread"
+    assert finding["title"].endswith("with every step on a new thread")
+
+
+def test_cythons_glue_is_not_the_culprit(audit):
+    finding = audit("call(0)", prelude="call = leaks.glues(leaks.loses_list)").only("leak")
+    assert culprit(finding) == "loses_list"
+
+
+def test_all_that_one_call_abandons_is_one_finding_led_by_the_most(audit):
+    finding = audit("leaks.abandons_encoder(0)").only("leak")
+    assert (culprit(finding), details(finding)["also"]) == ("open_window", "100 bytes from open_table")
+    assert audit("leaks.opens_table(0)").only("leak")["id"] in finding["aliases"]
+
+
+def test_largest_of_one_functions_leaks_leads_and_the_rest_have_their_lines(audit):
+    finding = audit("leaks.loses_block(16)", "leaks.loses_block(700)").only("leak")
+    assert (finding["python"]["line"], details(finding)["also"]) == (6, "16 bytes at work.py:5")
+
+
+def test_generated_code_goes_by_its_python_line(audit):
+    run = audit("leaks.loses_block_in_generated_code(0)", "leaks.loses_block_in_generated_code(0)")
+    assert sorted(finding["title"] for finding in run.findings) == [
+        f"generated code at work.py:{line} leaks 64 bytes with every step" for line in (5, 6)
+    ]
+
+
+def test_librarys_own_python_line_is_named(gilroy, audit, compile_native):
+    gilroy.write("site-packages/wrapper.py", "import leaks\ndef wrap(): leaks.loses_block(16)")
+    path = [str(compile_native("leaks.c")), "site-packages"]
+    finding = audit("wrapper.wrap()", prelude="import wrapper", path=path).only("leak")
+    assert details(finding)["through"] == "wrap, at wrapper.py:2"

@@ -73,6 +73,11 @@ def test_two_callers_that_mishandle_one_allocation_are_two_findings(gilroy, comp
     assert first["aliases"] == second["aliases"] != []
 
 
+def test_rusts_aborts_are_one_finding_that_says_so(planted):
+    finding = planted("aborts_as_rust_does", "aborts_so_elsewhere", **SWEEP).only("oom")
+    assert finding["title"].endswith("leads to a crash, as Rust means it to") and finding["hits"] == 4
+
+
 def test_small_failure_is_minor_unless_a_size_is_set(planted):
     run = planted("trusts_small_malloc", **SWEEP)
     assert (run.status, run.only("oom")["minor"]) == (0, True)

@@ -29,7 +29,7 @@ def test_stale_value_is_held_against_a_process_of_its_own(gilroy):
     workload = "def step(ctx): ctx.output('size', {'n': ctx.state.setdefault('n', ctx.params['n'])})"
     run = gilroy.scenario(workload, params=[{"n": 32}, {"n": 48}])
     result = run_as_maintainer(gilroy, report_of(gilroy, run, "mismatch"))
-    assert result.returncode == 1 and re.search(r"size has .*32.*, and not .*48", result.stderr)
+    assert result.returncode == 1 and re.search(r"size has 32 at 1, and not 48", result.stderr)
 
 
 def test_step_has_its_threads_and_the_users_text_stays_text(gilroy):
@@ -58,10 +58,57 @@ def test_asynchronous_step_is_awaited(gilroy, setup):
     assert result.returncode == 1 and "ZeroDivisionError" in result.stderr
 
 
+def test_output_with_a_dot_in_its_name_is_compared_within_its_tolerance(gilroy):
+    workload = "def step(ctx): ctx.output('head.bias', 1.5, expect=1.0)"
+    report = report_of(gilroy, gilroy.scenario(workload, tolerance={"head.bias": {"atol": 0.1}}), "mismatch")
+    assert "head.bias has 1.5 at 0, and not 1.0" in run_as_maintainer(gilroy, report).stderr
+    assert (
+        run_as_maintainer(
+            gilroy,
+            report.replace("1.5, expect", "1.05, expect").replace(
+                "SECONDS, PATIENCE = 60", "SECONDS, PATIENCE = 0.1"
+            ),
+        ).returncode
+        == 0
+    )
+
+
+@pytest.mark.parametrize(
+    ("line", "audit", "words"),
+    [
+        ("leaks.loses_block(500)", "steps", "memory: 5"),
+        ("leaks.loses_descriptor(0)", "steps", "descriptors: 1 more"),
+        ("leaks.keeps_reference(TABLE)", "steps", "references to bytearray(b'mine'): 1 more"),
+        ("leaks.keeps_reference_per_thread(TABLE)", "threads", "references to bytearray(b'mine'): 1 more"),
+    ],
+)
+def test_leak_is_measured_until_it_is_mended(gilroy, with_leaks, line, audit, words):
+    report = report_of(gilroy, with_leaks(line, prelude="TABLE = bytearray(b'mine')", audit=audit), "leak")
+    result = run_as_maintainer(gilroy, report)
+    assert result.returncode == 1 and words in result.stderr, result.stderr
+    assert run_as_maintainer(gilroy, report.replace(line, "leaks.wraps(TABLE)")).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("function", "allocator", "words"),
+    [
+        ("trusts_malloc", "malloc", "Segmentation fault"),
+        ("trusts_pymem", "python", "Segmentation fault"),
+        ("forgets_exception", "malloc", "SystemError"),
+    ],
+)
+def test_allocation_is_failed_by_a_shim_until_it_is_mended(gilroy, planted, function, allocator, words):
+    run = planted(function, trials=None, oom={"mode": "sweep", "allocator": allocator, "min_size": "64KiB"})
+    report = report_of(gilroy, run, "oom")
+    result = run_as_maintainer(gilroy, report)
+    assert result.returncode == 1 and words in result.stderr, result.stderr
+    assert run_as_maintainer(gilroy, report.replace(f"bugs.{function}", "bugs.checks_malloc")).returncode == 0
+
+
 @pytest.mark.parametrize(
     ("function", "keys", "kind"),
     [
-        ("trusts_malloc", {"trials": None, "oom": {"mode": "sweep"}}, "oom"),
+        ("trusts_mmap", {"trials": None, "oom": {"mode": "sweep"}}, "oom"),
         ("aborts", {"host": "callback"}, "crash"),
     ],
 )

@@ -353,3 +353,9 @@ def test_bad_option_is_refused(gilroy, arguments, message):
     gilroy.write("case.yaml", "workload: work.py\ntest: a\n")
     done = gilroy("run", *arguments)
     assert done.returncode == 2 and message in done.stderr, done.stderr
+
+
+@pytest.mark.parametrize(("function", "forks"), [("starts_jemallocs_thread", True), ("starts_pool", False)])
+def test_allocators_own_thread_does_not_keep_trials_from_being_forked(plan, function, forks):
+    run = plan(f"\nbugs.{function}()\ndef test_nothing(): pass", only="threads", trials=1)
+    assert run.left_unchecked("each trial needs a new pytest") != forks, run.text

@@ -1,8 +1,8 @@
 #include <stdlib.h>
 
 #include "detect/draft.h"
+#include "evidence/demangle.h"
 #include "evidence/stacks.h"
-#include "evidence/symbols.h"
 #include "plan/trial.h"
 #include "tests/unit/unit.h"
 
@@ -17,9 +17,36 @@ static const char *const symbols[][2] = {
 
 START_TEST(symbols_lose_what_changes_between_builds)
 {
-    char *name = symbols_plain_name(symbols[_i][0]);
+    char *name = demangle_function(symbols[_i][0]);
     ck_assert_str_eq(name, symbols[_i][1]);
     free(name);
+}
+
+static const char *const source_names[][2] = {
+    {"__pyx_pw_7pyarrow_3lib_8_Tabular_31itercolumns", "_Tabular.itercolumns"},
+    {"__pyx_pw_3lib_3get_value", "get_value"},
+    {"__pyx_pw_3lib_9with_lock_1wrapper", "with_lock.wrapper"},
+    {"__pyx_pf_3lib_4read_csv", "read_csv"},
+    {"__pyx_pf_3lib_4Tree___init__", "Tree.__init__"},
+    {"__pyx_pf_3pkg_3lib_train_wrap.isra.0", "train_wrap"},
+    {"_ZL35__pyx_f_3pkg_3lib_4Tree__resize_allP7_object", "Tree._resize_all"},
+    {"__pyx_fuse_1_0__pyx_f_3lib_gemm", "gemm"},
+    {"__pyx_f_3pkg_5other_inlined", "pkg.other.inlined"},
+    {"__pyx_tp_dealloc_3lib_Tree", "Tree.tp_dealloc"},
+    {"__pyx_f_99999999999999999999999lib_x", "lib_x"},
+    {"_ZN5alloc7raw_vec15RawVec$LT$A$GT$4grow17h0123456789abcdefE.llvm.42",
+     "alloc::raw_vec::RawVec<A>::grow"},
+    {"_ZN32_$LT$a..Box$u20$as$u20$b..Fn$GT$4call17h0123456789abcdefE", "<a::Box as b::Fn>::call"},
+    {"_RNvNtNtNtCs75vJTIYSa2J_3std3sys3pal4unix14abort_internal", "std::sys::pal::unix::abort_internal"},
+    {"__pyx_memoryview_fromslice", NULL},
+    {"_ZN6engine6KernelIiE6launchEi", NULL},
+    {"", NULL},
+};
+
+START_TEST(rust_and_cython_are_named_as_their_source_has_it)
+{
+    g_autofree char *name = demangle_source_name(source_names[_i][0], "lib");
+    ck_assert_pstr_eq(name, source_names[_i][1]);
 }
 
 static const char *const modules[][2] = {
@@ -62,6 +89,7 @@ START_TEST(ids_and_seeds_keep_their_released_values)
 void unit_add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, symbols_lose_what_changes_between_builds, 0, COUNT_OF(symbols));
+    tcase_add_loop_test(tests, rust_and_cython_are_named_as_their_source_has_it, 0, COUNT_OF(source_names));
     tcase_add_loop_test(tests, modules_lose_tags_and_hashes, 0, COUNT_OF(modules));
     tcase_add_test(tests, python_line_is_the_innermost_of_the_users_code);
     tcase_add_test(tests, ids_and_seeds_keep_their_released_values);

@@ -214,6 +214,31 @@ VISIBLE static void *checked_malloc(size_t size)
 
 PLAIN(trusts_malloc, memset(checked_malloc(LARGE), 1, 8); free(sink))
 PLAIN(trusts_small_malloc, sink = malloc(64); memset(sink, 1, 8); free(sink))
+PLAIN(trusts_malloc_twice, sink = malloc(70000); memset(sink, 1, 8); free(sink); sink = malloc(80000);
+      memset(sink, 1, 8); free(sink))
+
+/* As Rust's standard library does. */
+VISIBLE static void reserve(size_t size)
+{
+    if (!(sink = malloc(size))) {
+        fprintf(stderr, "memory allocation of %zu bytes failed\n", size);
+        abort();
+    }
+    free(sink);
+}
+
+PLAIN(aborts_as_rust_does, reserve(LARGE))
+PLAIN(aborts_so_elsewhere, if (!(sink = malloc(LARGE))) reserve(SIZE_MAX / 2); free(sink))
+
+VISIBLE static void *purge(void *unused)
+{
+    for (;;)
+        pause();
+    return unused;
+}
+
+PLAIN(starts_jemallocs_thread, pthread_t thread; pthread_create(&thread, NULL, purge, NULL);
+      pthread_setname_np(thread, "jemalloc_bg_thd"))
 PLAIN(trusts_pymem, sink = PyMem_Malloc(LARGE); memset(sink, 1, 8); PyMem_Free(sink))
 PLAIN(trusts_mmap, sink = mmap(NULL, LARGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
       memset(sink, 1, 8); munmap(sink, LARGE))
@@ -285,6 +310,7 @@ static PyMethodDef functions[] = {
     ROW(holds_mutex_for_long) ROW(trusts_malloc) ROW(trusts_small_malloc) ROW(trusts_pymem) ROW(trusts_mmap)
     ROW(trusts_huge_malloc) ROW(checks_malloc) ROW(forgets_exception) ROW(hangs_on_failure) ROW(retries_once)
     ROW(trusts_malloc_on_worker) ROW(stays_broken) ROW(ignores_failure) ROW(keeps_thread_state)
+    ROW(trusts_malloc_twice) ROW(aborts_as_rust_does) ROW(aborts_so_elsewhere) ROW(starts_jemallocs_thread)
     ROW(waits_on_private_condition) ROW(waits_on_shared_condition) ROW(waits_on_shared_semaphore)
     {"calls_back_through_global", calls_back_through_global, METH_O, NULL},
     {0},

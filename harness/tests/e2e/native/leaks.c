@@ -181,6 +181,91 @@ FUNCTION(overwrites_input)
     return PyLong_FromLong(first);
 }
 
+FUNCTION(keeps_reference_per_thread)
+{
+    static _Thread_local PyObject *cached;
+    if (!cached) {
+        cached = hidden(argument);
+        Py_INCREF(cached);
+    }
+    Py_RETURN_NONE;
+}
+
+VISIBLE static void open_window(void)
+{
+    hidden(malloc(9000));
+}
+
+VISIBLE static void open_table(void)
+{
+    hidden(malloc(100));
+}
+
+ACTION(abandons_encoder, open_table(); open_window())
+
+/* As Cython's functions do, for their tracebacks. */
+VISIBLE static void grow_table(void)
+{
+    hidden((void *)"package.leaks.Table.grow");
+    hidden(malloc(100));
+}
+
+ACTION(grows_table, grow_table())
+ACTION(opens_table, open_table())
+
+/* x86-64 code that calls its second argument with its first. */
+FUNCTION(loses_block_in_generated_code)
+{
+    static const unsigned char code[] = {0x50, 0xff, 0xd6, 0x59, 0xc3};
+    static void *(*generated)(size_t, void *(*)(size_t));
+    if (!generated)
+        generated = memcpy(
+            mmap(NULL, sizeof code, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0),
+            code, sizeof code);
+    generated(64, malloc);
+    Py_RETURN_NONE;
+}
+
+VISIBLE static void forgets_type(PyObject *instance)
+{
+    Py_TYPE(instance)->tp_free(hidden(instance));
+}
+
+VISIBLE static void releases_type(PyObject *instance)
+{
+    PyTypeObject *type = Py_TYPE(instance);
+    type->tp_free(instance);
+    Py_DECREF(type);
+}
+
+/* With a true argument, its instances keep their reference to it. */
+FUNCTION(makes_type)
+{
+    PyType_Slot slots[] = {{Py_tp_dealloc, PyObject_IsTrue(argument) ? forgets_type : releases_type}, {0}};
+    return PyType_FromSpec(
+        &(PyType_Spec){"leaks.Handle", sizeof(PyObject), 0, Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE, slots});
+}
+
+struct glued {
+    PyObject_HEAD PyMethodDef *row;
+};
+
+VISIBLE static PyObject *call_through_glue(PyObject *callable, PyObject *arguments, UNUSED PyObject *keywords)
+{
+    return hidden(((struct glued *)callable)->row->ml_meth(NULL, PyTuple_GetItem(arguments, 0)));
+}
+
+/* Wraps one of this module's functions as Cython would. */
+FUNCTION(glues)
+{
+    static PyTypeObject type = {PyVarObject_HEAD_INIT(NULL, 0).tp_name = "cython_function_or_method",
+                                .tp_basicsize = sizeof(struct glued), .tp_call = call_through_glue};
+    struct glued *glued = PyType_Ready(&type) == 0 ? PyObject_New(struct glued, &type) : NULL;
+    if (glued)
+        glued->row = ((PyCFunctionObject *)argument)->m_ml;
+    return (PyObject *)glued;
+}
+
 #define ROW(name)                                                                                            \
     {                                                                                                        \
 #name, name, METH_O, NULL                                                                            \
@@ -213,6 +298,13 @@ static PyMethodDef functions[] = {
     ROW(peeks_past_end),
     ROW(reads_freed),
     ROW(overwrites_input),
+    ROW(keeps_reference_per_thread),
+    ROW(abandons_encoder),
+    ROW(grows_table),
+    ROW(opens_table),
+    ROW(loses_block_in_generated_code),
+    ROW(makes_type),
+    ROW(glues),
     {0},
 };
 
