@@ -1,0 +1,33 @@
+"""Makes a session, and waits for one asynchronous run of it."""
+
+from __future__ import annotations
+
+import threading
+from typing import TYPE_CHECKING
+
+import numpy as np
+import onnxruntime as ort
+from onnx import TensorProto, helper
+
+if TYPE_CHECKING:
+    from gilroy import Context
+
+
+def build() -> bytes:
+    x, y = (helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in "xy")
+    graph = helper.make_graph([helper.make_node("Relu", ["x"], ["y"])], "relu", [x], [y])
+    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=9)
+    return bytes(model.SerializeToString())
+
+
+def setup(ctx: Context) -> None:
+    ctx.state["model"] = build()
+
+
+def step(ctx: Context) -> None:
+    options = ort.SessionOptions()
+    options.intra_op_num_threads = 2
+    session = ort.InferenceSession(ctx.state["model"], options)
+    done = threading.Event()
+    session.run_async(None, {"x": np.ones(64, np.float32)}, lambda *_: done.set(), None)
+    done.wait()
