@@ -106,7 +106,11 @@ static int blame_score(const struct scene *scene, const struct waiter *waiter)
         slot->wait == WAIT_JOIN || g_str_has_prefix(function, "join") || strstr(function, "tstate_lock");
     /* A server's main thread is always waiting for more. */
     bool has_request = scene->is_server && slot->role != ROLE_MAIN && waiter->trace.python;
-    return 32 * waiter->involved + 4 * has_request +
+    /* Any thread may have to stop the world. The fault is with one that waits and does not detach. */
+    bool keeps_world = false;
+    list_foreach (other, scene->waiters)
+        keeps_world |= other->slot->wait == WAIT_WORLD && slot->wait != WAIT_NONE && slot->keeps_world;
+    return 32 * waiter->involved + 4 * has_request + 8 * keeps_world +
            16 * (waiter->activity == ACTIVITY_RUNNING && slot->wait == WAIT_NONE) + 8 * holds_gil +
            4 * (slot->wait != WAIT_GIL && !joins) + 2 * (slot->wait != WAIT_CONDITION) +
            (waiter->culprit >= 0);
@@ -179,6 +183,9 @@ static void describe_cycle(struct finding *finding, const struct scene *scene, c
     } else if (!freed_state && previous->slot->wait == WAIT_GIL) {
         identify_inversion(finding, blamed, previous);
         title_inversion(finding, blamed, previous);
+    } else if (!freed_state && previous->slot->wait == WAIT_WORLD && blamed->slot->keeps_world) {
+        draft_title(finding, "%s waits for %s without detaching, while %s waits to stop the world", place,
+                    wanted, previous->place);
     } else if (!freed_state) {
         draft_title(finding, "%zu threads wait for each other, in %s and %s", length, place, next->place);
     }

@@ -33,9 +33,11 @@ static bool wait_has_stood(const struct snapshot *before, const struct snapshot 
                            const struct thread_slot *slot)
 {
     const struct thread_snapshot *earlier = snapshot_thread(before, slot->tid);
-    if (!earlier || slot->wait == WAIT_NONE || earlier->slot.wait != slot->wait ||
-        earlier->slot.wait_number != slot->wait_number)
+    if (!earlier || slot->wait == WAIT_NONE || earlier->slot.wait != slot->wait)
         return false;
+    /* It is many short waits. The thread that keeps it from ending must have stood still, which is enough. */
+    if (slot->wait == WAIT_WORLD || earlier->slot.wait_number != slot->wait_number)
+        return slot->wait == WAIT_WORLD;
     if (slot->wait == WAIT_GIL)
         return now->gil_holder && now->gil_holder == before->gil_holder &&
                now->gil_handoffs == before->gil_handoffs;
@@ -51,6 +53,8 @@ static bool waits_for(const struct snapshot *now, const struct thread_slot *wait
 {
     if (waiter->wait == WAIT_GIL)
         return other->tid == now->gil_holder;
+    if (waiter->wait == WAIT_WORLD && other->wait != WAIT_NONE && other->keeps_world)
+        return true;
     for (size_t i = 0; waiter->wait == WAIT_WRITE_LOCK && i < MAX_READ_LOCKS; i++)
         if (waiter->object && other->read_locks[i] == waiter->object)
             return true;
@@ -109,6 +113,14 @@ bool wait_graph_has_polled_cycle(const struct snapshot *before, const struct sna
     return cycle.length > 1 || (cycle.length && waits_for_lock(&snapshot_thread(now, cycle.tids[0])->slot));
 }
 
+static bool world_is_kept(const struct snapshot *now, const struct thread_slot *stopper)
+{
+    for (size_t i = 0; i < now->count; i++)
+        if (waits_for(now, stopper, &now->threads[i].slot) && !roles[now->threads[i].slot.role].helper)
+            return true;
+    return false;
+}
+
 static bool is_blocked(const struct snapshot *before, const struct snapshot *now,
                        const struct thread_snapshot *thread, bool trust_hidden)
 {
@@ -119,6 +131,8 @@ static bool is_blocked(const struct snapshot *before, const struct snapshot *now
     bool has_owner = wait_graph_is_polling(slot) || slot->wait == WAIT_JOIN;
     if (!earlier || (has_owner && (thread->owner_elsewhere || (owner && roles[owner->slot.role].helper))))
         return false;
+    if (slot->wait == WAIT_WORLD)
+        return wait_has_stood(before, now, slot) && world_is_kept(now, slot);
     if (wait_graph_is_polling(slot))
         return wait_has_stood(before, now, slot);
     if (earlier->activity != thread->activity || earlier->switches != thread->switches)

@@ -94,14 +94,6 @@ int allocation_culprit(const struct trace *allocation, const struct frame *crash
     return at < 0 ? first : at;
 }
 
-/* Of the run of library frames from `first`, the outermost. */
-static int outermost_of_run(const struct trace *trace, int first)
-{
-    for (int next; (next = trace_next_library_frame(trace, first)) >= 0;)
-        first = next;
-    return first;
-}
-
 bool allocation_is_for_python(const struct trace *allocation, const struct frame *crashed_in)
 {
     int culprit = allocation_culprit(allocation, crashed_in, true);
@@ -113,7 +105,7 @@ bool allocation_is_for_python(const struct trace *allocation, const struct frame
 
 bool allocation_is_users_empty(const struct trace *allocation)
 {
-    int called = outermost_of_run(allocation, trace_direct_culprit(allocation));
+    int called = trace_entry(allocation);
     return strstr(trace_function(allocation, called), "empty") && allocation->python &&
            allocation->python == innermost(allocation->python_frames);
 }
@@ -122,7 +114,7 @@ int allocation_owner(const struct trace *allocation, bool on_device)
 {
     int unnamed = -1, last = -1;
     if (allocation_is_users_empty(allocation))
-        return outermost_of_run(allocation, trace_direct_culprit(allocation));
+        return trace_entry(allocation);
     if (is_beneath_device_wrappers(allocation, on_device))
         return device_culprit(allocation, NULL);
     for (int at = trace_direct_culprit(allocation); at >= 0 && !trace_is_foreign_call(allocation, at);
@@ -134,4 +126,15 @@ int allocation_owner(const struct trace *allocation, bool on_device)
         last = at;
     }
     return unnamed >= 0 ? unnamed : last;
+}
+
+int allocation_asker(const struct trace *allocation)
+{
+    int owner = allocation_owner(allocation, false), at = trace_entry(allocation) + 1;
+    if (owner < 0 || !only_makes_room(trace_function(allocation, owner)))
+        return owner;
+    while (trace_frame(allocation, at) && (!trace_is_library_code(allocation, at) ||
+                                           g_str_has_prefix(trace_function(allocation, at), "__Pyx_")))
+        at++;
+    return trace_frame(allocation, at) && !trace_runs_python(allocation, 0, at) ? at : owner;
 }

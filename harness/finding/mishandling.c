@@ -29,15 +29,6 @@ static const struct frame *find_meeting(const struct trace *allocation, const st
     return NULL;
 }
 
-/* It is the last that could have caught an exception, or set one. */
-static const struct frame *find_called(const struct trace *allocation)
-{
-    struct trace call = {.frames.items = allocation->frames.items};
-    for (int at = trace_direct_culprit(allocation); at >= 0; at = trace_next_library_frame(allocation, at))
-        call.frames.count = (size_t)at + 1;
-    return trace_frame(&call, trace_called_function(&call));
-}
-
 const struct frame *mishandling_find(const struct trace *allocation, const struct finding *symptom,
                                      enum harm harm)
 {
@@ -46,7 +37,8 @@ const struct frame *mishandling_find(const struct trace *allocation, const struc
     /* Nothing is unwound for an exception that no one will catch. */
     bool is_uncaught = harm == HARM_CRASH && symptom->output && strstr(symptom->output, "terminate called") &&
                        thrower && symptom->culprit && is_same_function(thrower, symptom->culprit);
+    /* That is the last that could have caught an exception, or set one. */
     if (is_uncaught || harm == HARM_SYSTEM_ERROR)
-        return find_called(allocation);
+        return trace_frame(allocation, trace_called_in_entry(allocation));
     return harm == HARM_CRASH || harm == HARM_GIL_VIOLATION ? find_meeting(allocation, &harmed) : NULL;
 }

@@ -116,3 +116,17 @@ int trace_called_library(const struct trace *trace)
             innermost = at;
     return innermost;
 }
+
+int trace_entry(const struct trace *trace)
+{
+    int entry = -1;
+    for (int at = trace_direct_culprit(trace); at >= 0; at = trace_next_library_frame(trace, at))
+        entry = at;
+    return entry;
+}
+
+int trace_called_in_entry(const struct trace *trace)
+{
+    struct trace call = {.frames = {trace->frames.items, .count = (size_t)trace_entry(trace) + 1}};
+    return trace_called_function(&call);
+}

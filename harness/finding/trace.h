@@ -38,5 +38,9 @@ int trace_caller(const struct trace *trace, int culprit);
 int trace_called_function(const struct trace *trace);
 /* The innermost frame of the library that Python called. */
 int trace_called_library(const struct trace *trace);
+/* The outermost library frame before the interpreter's, from the direct culprit on. */
+int trace_entry(const struct trace *trace);
+/* trace_called_function, within that call alone. */
+int trace_called_in_entry(const struct trace *trace);
 
 #endif

@@ -140,8 +140,8 @@ static bool signal_may_come(const struct live_process *process)
 static bool may_be_blocked(const struct thread_snapshot *thread)
 {
     return thread->activity == ACTIVITY_BLOCKED || thread->activity == ACTIVITY_HIDDEN ||
-           thread->slot.wait == WAIT_JOIN || wait_graph_is_polling(&thread->slot) ||
-           roles[thread->slot.role].helper;
+           thread->slot.wait == WAIT_JOIN || thread->slot.wait == WAIT_WORLD ||
+           wait_graph_is_polling(&thread->slot) || roles[thread->slot.role].helper;
 }
 
 void live_look(struct live_process *process, bool whole)
@@ -157,7 +157,7 @@ void live_look(struct live_process *process, bool whole)
     g_autofree struct thread_slot *slots = read_slots(process, &slot_count);
     for (size_t i = 0; i < now.count; i++) {
         now.threads[i].slot = slot_of(slots, slot_count, (int)tids.items[i]);
-        if (wait_graph_has_listed_owner(&now.threads[i].slot))
+        if (wait_graph_has_listed_owner(&now.threads[i].slot) && now.threads[i].slot.wait != WAIT_WORLD)
             find_listed_owner(process, slots, slot_count, &now.threads[i].slot);
     }
     bool all_blocked = true;

@@ -51,7 +51,7 @@ enum wait_kind {
     WAIT_ONCE,
     WAIT_GUARD, /* of a C++ static variable */
     WAIT_PYMUTEX,
-    WAIT_WORLD, /* to stop, in a free-threaded build; only an inspection sees it */
+    WAIT_WORLD, /* to stop, in a free-threaded build */
     WAIT_KIND_COUNT,
 };
 
@@ -64,6 +64,7 @@ struct thread_slot {
     int32_t owner;        /* the thread waited for, where known */
     uint32_t borrowing;   /* the probe is taking the GIL for it, after a violation */
     uint32_t dumped;
+    uint16_t keeps_world; /* from stopping: its wait is outside a free-threaded interpreter, and attached */
     uint16_t lock_is_private; /* no other process can release the mutex that it waits for */
     uint16_t was_stopped;     /* to force a deadlock, just before its present wait */
     uint64_t object;

@@ -105,6 +105,17 @@ static bool is_needed_later(const struct rerunner *rerunner, const struct hold *
     return proof_find_harm(rerunner, hold->write->warm, &seen);
 }
 
+/* A library that another calls with the GIL, such as NumPy, recycles its blocks, and is done with each by the
+ * time that it returns. */
+static bool is_helpers_own_business(const struct write *write, const struct race *race)
+{
+    bool is_own = write->is.site.with_gil && race->memory != RACE_STATIC && write_is_a_helpers(write);
+    list_foreach (access, race->accesses)
+        is_own &=
+            access->gil == RACE_GIL_HELD && text_equals(access->module, race->accesses.items[0]->module);
+    return is_own;
+}
+
 /* A new process also confirms it, and knows who allocated each block. The last try is any, for a harm that
  * needs a fork's layout. */
 static bool name_race(const struct rerunner *rerunner, const struct hold *hold)
@@ -118,7 +129,8 @@ static bool name_race(const struct rerunner *rerunner, const struct hold *hold)
         AUTO_OBJECT struct race *race = race_of_log(evidence_root(&seen.evidence));
         if (!race || !proof_find_harm(rerunner, hold->write->warm, &seen))
             continue;
-        if (!is_needed_later(rerunner, hold, evidence_root(&seen.evidence)))
+        if (is_helpers_own_business(hold->write, race) ||
+            !is_needed_later(rerunner, hold, evidence_root(&seen.evidence)))
             return false;
         name_group(hunt, hold->write, race);
         struct solved_race *solved = list_add(&hunt->solved, g_new(struct solved_race, 1));

@@ -56,6 +56,20 @@ static void narrow(struct search *search, enum fill_axis axis)
     }
 }
 
+/* By the function that Python called, since what lies beneath that is mostly destructors. */
+static void name_freer(struct finding *finding, const struct event *event)
+{
+    AUTO(trace) trace = trace_of_event(event);
+    const struct frame *freer = trace_frame(&trace, trace_called_in_entry(&trace));
+    g_autofree char *name = frame_label(freer);
+    if (!event)
+        return;
+    draft_add_stack(finding, &trace, "Freed");
+    if (trace.python)
+        draft_detail(finding, "freed by", "%s, at %s:%" PRId64, name, path_name(trace.python->file),
+                     trace.python->line);
+}
+
 static void describe(struct finding *finding, const struct search *search)
 {
     static const char *const wordings[FILL_AREA_COUNT] = {
@@ -66,10 +80,10 @@ static void describe(struct finding *finding, const struct search *search)
     const struct process_log *log = evidence_root(&search->seen.evidence);
     const struct event *filled = log_first(log, RECORD_FILLED);
     AUTO(trace) allocation = trace_of_event(filled), read = trace_of_event(log_first(log, RECORD_ACCESS));
-    AUTO_OBJECT struct finding *place =
-        draft_new(KIND_MISMATCH, &allocation, allocation_owner(&allocation, false));
+    AUTO_OBJECT struct finding *place = draft_new(KIND_MISMATCH, &allocation, allocation_asker(&allocation));
     enum fill_area area = search->trial.fill.area;
-    bool is_own = allocation_is_users_empty(&allocation);
+    bool is_own =
+        allocation_is_users_empty(&allocation) && allocation_asker(&allocation) <= trace_entry(&allocation);
     g_autofree char *line =
         place->python ? g_strdup_printf("%s:%" PRId64, path_name(place->python->file), place->python->line)
                       : g_strdup("before the steps");
@@ -92,6 +106,7 @@ static void describe(struct finding *finding, const struct search *search)
     draft_detail(finding, "offset", "%" PRIu64,
                  (area == FILL_BEYOND ? filled->record.as.filled.size : 0) +
                      search->trial.fill.ranges[FILL_BY_OFFSET].first);
+    name_freer(finding, log_first(log, RECORD_BLOCK));
     if (filled != log_last_before(log, NULL, RECORD_FILLED))
         draft_note(finding, "It takes blocks from other places too: none alone changed the output.");
     const struct frame *reader =

@@ -68,6 +68,11 @@ size_t audit_padded(size_t size)
                : size;
 }
 
+bool audit_fills(void)
+{
+    return audit_on && instructions->fill.on && !self.busy && !self.immune;
+}
+
 size_t audit_usable(uintptr_t start, size_t room)
 {
     if (!audit_on || !instructions->fill.on || self.busy)
@@ -115,9 +120,14 @@ static struct block remove_block(uintptr_t start)
     return block;
 }
 
+/* Python's allocator tells of a large block before it passes that on to free. */
+static _Thread_local struct block last_removed;
+
 size_t audit_note_freeing(uintptr_t start)
 {
     struct block block = audit_on && start ? remove_block(start) : (struct block){0};
+    if (block.start)
+        last_removed = block;
     return block.start ? block.size : SIZE_MAX;
 }
 
@@ -126,6 +136,9 @@ bool audit_takes(void *start)
     struct block block = remove_block((uintptr_t)start);
     if (!instructions->fill.on || self.busy)
         return false;
+    if (!block.start && last_removed.start == (uintptr_t)start)
+        block = last_removed;
+    last_removed.start = 0;
     self.busy++;
     fill_freed(block.start ? block
                            : (struct block){(uintptr_t)start, .size = libc()->malloc_usable_size(start)});

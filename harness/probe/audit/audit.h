@@ -25,5 +25,7 @@ void audit_note_block(uintptr_t start, size_t size, enum block_sort sort, size_t
 size_t audit_note_freeing(uintptr_t start);
 /* In place of that, for `free`. Returns whether the block has been taken over. */
 bool audit_takes(void *block);
+/* Whether this thread's freed blocks are filled, so that realloc must leave the old one behind. */
+bool audit_fills(void);
 
 #endif

@@ -66,8 +66,13 @@ static void fill(const struct block *block, enum fill_area area, uintptr_t start
         return;
     set_bytes(block, start + first, settings->byte, last - first + 1);
     record_block(block, end);
-    if (settings->watched && !is_drivers(block) && !EXCHANGE(watching, true))
-        watch_begin(start + first, WATCH_ALL);
+    if (!settings->watched || is_drivers(block) || EXCHANGE(watching, true))
+        return;
+    if (area == FILL_FREED) {
+        struct stack stack = stack_capture(MAX_FRAMES);
+        evidence_write(RECORD_BLOCK, .stack = &stack, .with_python = true);
+    }
+    watch_begin(start + first, WATCH_ALL);
 }
 
 void fill_new(struct block block, size_t written)

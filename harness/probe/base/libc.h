@@ -16,6 +16,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/random.h>
 #include <sys/socket.h>
 #include <sys/time.h>
 #include <sys/uio.h>
@@ -37,13 +38,14 @@
 
 /* clang-format off */
 #define LIBC_FUNCTIONS(X) \
-    X(malloc) X(calloc) X(realloc) X(free) X(memalign) X(malloc_usable_size) X(mmap) X(munmap) X(write) \
+    X(syscall) X(malloc) X(calloc) X(realloc) X(free) X(memalign) X(malloc_usable_size) X(mmap) X(munmap) X(write) \
     X(exit) X(_exit) X(alarm) X(setitimer) X(pthread_create) X(pthread_join) X(pthread_mutex_lock) \
     X(pthread_rwlock_rdlock) X(pthread_rwlock_wrlock) X(pthread_rwlock_unlock) X(pthread_cond_wait) \
-    X(pthread_cond_timedwait) X(pthread_cond_signal) X(fopen64) X(dlclose) X(sem_wait) \
+    X(pthread_cond_timedwait) X(pthread_cond_signal) X(fopen64) X(dlclose) X(sem_wait) X(sem_timedwait) \
     X(sigaction) X(signal) X(sigprocmask) X(pthread_sigmask) X(pthread_mutex_trylock) \
     X(pthread_mutex_timedlock) X(pthread_mutex_unlock) X(pthread_once) X(dlopen) X(setlocale) \
-    X(accept) X(accept4) X(close) X(read) X(recv) X(recvmsg) X(writev) X(send) X(sendmsg)
+    X(accept) X(accept4) X(close) X(read) X(recv) X(recvmsg) X(writev) X(send) X(sendmsg) \
+    X(pread) X(pread64) X(getrandom)
 /* clang-format on */
 
 struct libc {

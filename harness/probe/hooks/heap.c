@@ -170,7 +170,7 @@ INTERPOSER void *realloc(void *old, size_t size)
             memcpy(block, old, size < left ? size : left);
         return block;
     }
-    if (audit_on && audit_padded(size) > size)
+    if (audit_on && audit_fills())
         return move_for_fills(old, size);
     return is_struck(size, "realloc") ? NULL : resize(old, size);
 }

@@ -1,6 +1,7 @@
 #include "probe/hooks/requests.h"
 
 #include "probe/features/serving.h"
+#include "probe/races/races.h"
 #include "probe/recording/stack.h"
 
 enum { FOLLOWED_DESCRIPTORS = 1 << 16 };
@@ -81,11 +82,19 @@ INTERPOSER int close(int fd)
 #define DEFINE_READER(name, parameters, arguments)                                                           \
     INTERPOSER ssize_t name parameters                                                                       \
     {                                                                                                        \
+        races_open_buffer(data, size);                                                                       \
         return is_connection(fd) ? note_read(fd, libc()->name arguments) : libc()->name arguments;           \
     }
 DEFINE_READER(read, (int fd, void *data, size_t size), (fd, data, size))
 DEFINE_READER(recv, (int fd, void *data, size_t size, int flags), (fd, data, size, flags))
-DEFINE_READER(recvmsg, (int fd, struct msghdr *message, int flags), (fd, message, flags))
+DEFINE_READER(pread, (int fd, void *data, size_t size, off_t offset), (fd, data, size, offset))
+DEFINE_READER(pread64, (int fd, void *data, size_t size, off64_t offset), (fd, data, size, offset))
+
+INTERPOSER ssize_t recvmsg(int fd, struct msghdr *message, int flags)
+{
+    return is_connection(fd) ? note_read(fd, libc()->recvmsg(fd, message, flags))
+                             : libc()->recvmsg(fd, message, flags);
+}
 
 #define DEFINE_WRITER(name, parameters, arguments)                                                           \
     INTERPOSER ssize_t name parameters                                                                       \

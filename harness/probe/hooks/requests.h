@@ -1,5 +1,5 @@
 /* requests.h: counts a server's requests, whatever their protocol: one is a read from a connection that it
- * accepted, and then a write to it. */
+ * accepted, and then a write to it. Its readers also open their buffers for a survey of writes. */
 #ifndef GILROY_PROBE_HOOKS_REQUESTS_H
 #define GILROY_PROBE_HOOKS_REQUESTS_H
 

@@ -1,6 +1,6 @@
 #include "probe/races/age.h"
 
-#include "probe/recording/modules.h"
+#include "probe/recording/stack.h"
 
 enum { KERNEL_MAPPINGS = 1 << 16, MAPS_TEXT_SIZE = 32 << 20 };
 /* A system call may fill a block of this size, and fails on a protected page. */
@@ -106,12 +106,22 @@ static void mark_modules(void)
                      module->kind == MODULE_LIBRARY || module->kind == MODULE_SYSTEM);
 }
 
+/* A handle points to itself, until its memory is put to another use. */
+static void check_handle(void *argument)
+{
+    uintptr_t *handle = argument, address = EXCHANGE(*handle, 0);
+    *handle = *(const uintptr_t *)address;
+}
+
 /* The kernel ends a thread that it can't deliver a signal to, so no stack may be protected. */
 static void leave_out_threads(void)
 {
     for (const struct thread_memory *thread = threads; thread < threads + COUNT_OF(threads); thread++) {
-        /* A handle points to itself, until its memory is put to another use. */
-        if (!age_page(thread->handle) || *(const uintptr_t *)thread->handle != thread->handle)
+        uintptr_t content = age_page(thread->handle) ? thread->handle : 0;
+        /* A dead thread's stack may have been unmapped since the mappings were listed. */
+        if (content)
+            stack_protect(check_handle, &content);
+        if (!content || content != thread->handle)
             continue;
         mark(thread->bottom, thread->top, false, false);
         mark(thread->signal_stack, thread->signal_stack_end, false, false);

@@ -153,6 +153,15 @@ void barrier_close(bool all)
     spend(began);
 }
 
+void barrier_open(uintptr_t start, size_t size)
+{
+    struct page *page;
+    for (uintptr_t at = start - start % AGE_PAGE_SIZE; at < start + size && (page = age_page(at));
+         at += AGE_PAGE_SIZE)
+        if (page->ever_closed && LOAD(page->old) && libc_protect_page(at, PROT_READ | PROT_WRITE))
+            leave_open(at, page);
+}
+
 void barrier_lower(void)
 {
     STORE(raised, false);

@@ -13,6 +13,8 @@ typedef void write_observer(const struct access *write, const unsigned char *bef
 bool barrier_raise(write_observer *observer);
 /* Closes the pages of libraries' static variables again, and with `all` the others too. */
 void barrier_close(bool all);
+/* Until they are next closed. */
+void barrier_open(uintptr_t start, size_t size);
 /* From now on, each page opens at its first write. */
 void barrier_lower(void);
 /* For age_make_young. */

@@ -89,6 +89,12 @@ void races_note_block(const void *block, size_t size)
         age_make_young((uintptr_t)block, size, barrier_retire);
 }
 
+void races_open_buffer(void *buffer, size_t size)
+{
+    if (races_on)
+        barrier_open((uintptr_t)buffer, size);
+}
+
 void races_after_release(uintptr_t caller)
 {
     reach_switch(leads_to_library(caller));

@@ -18,6 +18,9 @@ void races_end(void);
 /* For one that has been allocated, or is about to be freed. Safe in hooks. */
 void races_note_block(const void *block, size_t size);
 
+/* Before a system call fills it, which would fail on a protected page. Safe in hooks. */
+void races_open_buffer(void *buffer, size_t size);
+
 /* Just after `caller` has released the GIL, and just before it is taken. */
 void races_after_release(uintptr_t caller);
 void races_before_gil(void);

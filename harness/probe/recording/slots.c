@@ -3,6 +3,8 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
+#include "probe/base/python.h"
+
 static struct thread_slot unlisted_slot;
 
 int slots_own_id(void)
@@ -58,11 +60,21 @@ const char *slots_own_name(void)
     return prctl(PR_GET_NAME, name) == 0 ? name : "";
 }
 
-void slots_begin_wait(enum wait_kind kind, const void *object, int owner)
+/* The interpreter detaches for its own waits, or is only waiting to attach. */
+static bool keeps_world(enum wait_kind kind)
+{
+    bool is_native = kind == WAIT_MUTEX || kind == WAIT_READ_LOCK || kind == WAIT_WRITE_LOCK ||
+                     kind == WAIT_LOADER || kind == WAIT_ONCE || kind == WAIT_GUARD || kind == WAIT_JOIN ||
+                     kind == WAIT_CONDITION;
+    return is_native && py.free_threaded && py.current_state();
+}
+
+void slots_begin_wait(enum wait_kind kind, const void *awaited, int owner)
 {
     struct thread_slot *slot = slots_own();
-    slot->object = (uintptr_t)object;
+    slot->object = (uintptr_t)awaited;
     slot->owner = owner;
+    slot->keeps_world = keeps_world(kind);
     slot->wait_number++;
     STORE(slot->wait, kind);
 }

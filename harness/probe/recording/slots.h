@@ -14,7 +14,7 @@ bool slots_is_asleep(int tid);
 /* The kernel's name for the thread. */
 const char *slots_own_name(void);
 
-void slots_begin_wait(enum wait_kind kind, const void *object, int owner);
+void slots_begin_wait(enum wait_kind kind, const void *awaited, int owner);
 void slots_end_wait(void);
 
 #endif

@@ -4,6 +4,7 @@ import json
 
 import limits
 import pytest
+from inspected import with_gil
 
 SHARED = "ctx.state['table'] = bytearray(9)"
 
@@ -283,6 +284,8 @@ def test_search_for_the_unbalanced_call_gives_up_and_says_so(with_leaks):
 
 
 def test_deallocator_that_keeps_its_type_is_one_finding_wherever_instances_are_made(audit, any_python):
+    if with_gil(any_python):
+        pytest.skip("each thread keeps its own count of a type")
     lines = ["Handle()", "Handle(); leaks.loses_block(16)"]
     run = audit(*lines, prelude="Handle = leaks.makes_type(True)", python=any_python)
     found = {culprit(finding): finding for finding in run.findings}
@@ -335,3 +338,16 @@ def test_librarys_own_python_line_is_named(gilroy, audit, compile_native):
     path = [str(compile_native("leaks.c")), "site-packages"]
     finding = audit("wrapper.wrap()", prelude="import wrapper", path=path).only("leak")
     assert details(finding)["through"] == "wrap, at wrapper.py:2"
+
+
+def test_function_that_made_a_lost_object_is_named_beside_the_call(audit):
+    finding = audit("leaks.keeps_reference(leaks.wraps(0))").only("leak")
+    assert (culprit(finding), details(finding)["made by"]) == ("keeps_reference", "wraps in leaks.so")
+
+
+def test_caches_that_one_call_of_a_package_fills_are_one_finding(gilroy, audit, compile_native):
+    text = "A, B = [], []\ndef keep():\n    A.append(bytearray(900))\n    B.append(bytearray(50))"
+    gilroy.write("site-packages/keeper.py", text)
+    path = [str(compile_native("leaks.c")), "site-packages"]
+    finding = audit("keeper.keep()", prelude="import keeper", path=path).only("leak")
+    assert "keeper.A" in finding["title"] and "keeper.B" in details(finding)["also"]

@@ -353,3 +353,22 @@ def test_survey_goes_to_its_end_under_faulthandler(hunt):
         def step(ctx): np.linalg.eig(np.arange(169.).reshape(13, 13))
     """
     assert not hunt(workload, trials=1).left_unchecked("A step failed while")
+
+
+@pytest.mark.parametrize(
+    "call", ["read(zero, at, 9)", "pread(zero, at, 9, 0)", "getrandom(at, 9, 0)", "syscall(318, at, 9, 0)"]
+)
+def test_step_whose_system_call_fills_older_memory_is_surveyed_to_its_end(hunt, call):
+    globals_ = (
+        "import ctypes, os; libc, zero = ctypes.CDLL(None), os.open('/dev/zero', os.O_RDONLY)\n"
+        "buffer = ctypes.create_string_buffer(b'1' * 20000); at = ctypes.byref(buffer, 10000)\n"
+    )
+    run = hunt(source(f"assert libc.{call} == 9", "ctx.output('value', races.stashes(n))") + globals_)
+    assert (run.only("mismatch")["race"]["variable"], run.scenario["unchecked"]) == ("scratch", [])
+
+
+def test_librarys_own_race_is_not_blamed_on_an_allocator_that_it_calls(hunt, compile_native):
+    helper = compile_native("races.c", "-DALLOCATOR", name="libpool.so") / "libpool.so"
+    step = "ctx.output('depth', races.counts_beside_pool(lambda: n))"
+    finding = hunt(source(step), flags=["-DPOOL", str(helper)]).only("mismatch")
+    assert "race" not in finding, finding["title"]

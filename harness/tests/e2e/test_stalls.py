@@ -5,6 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from inspected import with_gil
 
 
 def waits(finding):
@@ -159,3 +160,24 @@ def test_spinning_is_a_hang_that_says_so(planted):
 def test_waiting_on_a_pipe_for_ever_is_a_hang_that_waits(gilroy):
     run = gilroy.scenario("import os\ndef step(ctx):\n    os.read(os.pipe()[0], 1)\n", timeout="0.5s")
     assert run.only("hang")["title"] == "step waits and makes no progress"
+
+
+def test_wait_that_keeps_the_world_from_stopping_is_a_deadlock(gilroy, any_python):
+    if not with_gil(any_python):
+        pytest.skip("it is not free-threaded")
+    workload = """
+        import ctypes, gc, threading
+        once, began = ctypes.c_int(), threading.Barrier(2)
+        @ctypes.PYFUNCTYPE(None)
+        def initialise():
+            began.wait()
+            while True:
+                gc.collect()
+        def step(ctx):
+            if ctx.thread:
+                began.wait()
+            ctypes.PyDLL(None).pthread_once(ctypes.byref(once), initialise)
+    """
+    finding = gilroy.scenario(workload, threads={"inference": 2}, python=any_python).only("deadlock")
+    assert waits(finding) == ["a pthread_once", "a stop of the world"]
+    assert "waits for a pthread_once without detaching" in finding["title"]

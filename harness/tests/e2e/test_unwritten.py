@@ -31,6 +31,24 @@ def test_read_outside_a_block_names_the_reader(with_leaks, either_watch, call, a
     finding = with_leaks(f"ctx.output('sum', leaks.{call})", parts="fills").only("mismatch")
     assert (finding["unwritten"], finding["culprit"]["function"]) == ({"size": 96, "area": area}, "add_up")
     assert "from make_ones" in finding["title"]
+    assert details(finding).get("freed by") == ("reads_freed, at work.py:5" if area == "freed" else None)
+
+
+def test_block_that_pythons_realloc_left_behind_is_filled(with_leaks):
+    lines = [
+        "data = bytearray(b'1' * 5000); at = ctypes.addressof(ctypes.c_char.from_buffer(data))",
+        "data += bytes(9000)",
+        "ctx.output('stale', ctypes.string_at(at + 100, 8))",
+    ]
+    finding = with_leaks(*lines, prelude="import ctypes", parts="fills").only("mismatch")
+    assert finding["unwritten"]["area"] == "freed" and "from work.py:5" in finding["title"]
+    assert details(finding)["freed by"].endswith("at work.py:6")
+
+
+def test_library_that_calls_empty_through_the_interpreter_is_blamed(with_leaks):
+    line = "ctx.output('values', leaks.calls_with_eight(numpy.empty))"
+    finding = with_leaks(line, prelude="import numpy", parts="fills").only("mismatch")
+    assert finding["title"].endswith("a block of 64 bytes from calls_with_eight")
 
 
 @pytest.mark.parametrize(

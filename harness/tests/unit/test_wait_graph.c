@@ -50,6 +50,21 @@ START_TEST(cycle_leaves_out_those_who_only_queue_behind_it)
     ck_assert_int_eq(cycle.tids[1], 3);
 }
 
+START_TEST(world_cannot_stop_while_a_thread_waits_attached)
+{
+    bool is_attached = _i;
+    start(2);
+    waits(1, WAIT_WORLD, 0);
+    waits(2, WAIT_ONCE, 1);
+    earlier[1].slot.keeps_world = is_attached;
+    time_passes();
+    later[0].slot.wait_number += 9;
+    ck_assert_uint_eq(cycle_length(), is_attached ? 2 : 0);
+    ck_assert_int_eq(wait_graph_all_blocked(&before, &now, false), is_attached);
+    later[1].slot.wait_number++;
+    ck_assert_uint_eq(cycle_length(), 0);
+}
+
 START_TEST(only_waiters_that_look_again_prove_a_cycle_at_once)
 {
     static const enum wait_kind kinds[] = {WAIT_MUTEX, WAIT_PYTHON_LOCK, WAIT_JOIN};
@@ -149,6 +164,7 @@ START_TEST(random_graphs_have_a_cycle_exactly_when_following_owners_returns)
 void unit_add_tests(TCase *tests)
 {
     tcase_add_test(tests, cycle_leaves_out_those_who_only_queue_behind_it);
+    tcase_add_loop_test(tests, world_cannot_stop_while_a_thread_waits_attached, 0, 2);
     tcase_add_loop_test(tests, only_waiters_that_look_again_prove_a_cycle_at_once, 0, 3);
     tcase_add_test(tests, thread_that_is_just_taking_the_gil_proves_no_cycle);
     tcase_add_test(tests, owner_that_was_not_seen_again_is_not_believed);

@@ -102,7 +102,7 @@ FUNCTION(returns_owned)
 
 FUNCTION(wraps)
 {
-    return PyTuple_Pack(1, argument);
+    return hidden(PyTuple_Pack(1, argument));
 }
 
 enum { COUNT = 12 };
@@ -246,6 +246,11 @@ FUNCTION(makes_type)
         &(PyType_Spec){"leaks.Handle", sizeof(PyObject), 0, Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE, slots});
 }
 
+FUNCTION(calls_with_eight)
+{
+    return hidden(PyObject_CallFunction(argument, "i", 8));
+}
+
 struct glued {
     PyObject_HEAD PyMethodDef *row;
 };
@@ -305,6 +310,7 @@ static PyMethodDef functions[] = {
     ROW(loses_block_in_generated_code),
     ROW(makes_type),
     ROW(glues),
+    ROW(calls_with_eight),
     {0},
 };
 

@@ -170,6 +170,35 @@ FUNCTION(counts_beside_atomic)
     return PyLong_FromLong(depth--);
 }
 
+#ifdef ALLOCATOR
+static volatile long taken;
+
+VISIBLE void pool_alloc(void)
+{
+    taken++;
+}
+
+/* Far enough from the other to be another access. */
+__attribute__((aligned(256))) VISIBLE void pool_free(void)
+{
+    taken--;
+}
+#endif
+
+#ifdef POOL
+void pool_alloc(void), pool_free(void);
+
+FUNCTION(counts_beside_pool)
+{
+    static atomic_long depth;
+    depth++;
+    pool_alloc();
+    Py_XDECREF(PyObject_CallObject(argument, NULL));
+    pool_free();
+    return PyLong_FromLong(depth--);
+}
+#endif
+
 /* To the eye, a count and a type. */
 FUNCTION(counts_calls_of_object)
 {
@@ -410,6 +439,9 @@ static PyMethodDef functions[] = {
 #ifdef _OPENMP
     ROW(sums_in_parallel),
     ROW(fills_in_parallel),
+#endif
+#ifdef POOL
+    ROW(counts_beside_pool),
 #endif
 #ifdef WRITERS
     ROW(writes_everywhere),
