@@ -1,0 +1,5 @@
+# PropDCID.get_fill_value never frees the string that HDF5 gives it.
+workload: h5py-fill-value.py
+python: ../../../.envs/field-3.14
+audit: steps
+expect: {kind: leak, title: bytes with every step}

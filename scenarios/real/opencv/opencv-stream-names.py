@@ -1,0 +1,29 @@
+"""Decodes a frame of a video in memory."""
+
+from __future__ import annotations
+
+import io
+import os
+import tempfile
+from typing import TYPE_CHECKING
+
+import cv2
+import numpy as np
+
+if TYPE_CHECKING:
+    from gilroy import Context
+
+
+def setup(ctx: Context) -> None:
+    path = os.path.join(tempfile.mkdtemp(), "clip.avi")
+    writer = cv2.VideoWriter(path, cv2.VideoWriter.fourcc(*"MJPG"), 10, (32, 32))
+    for shade in range(4):
+        writer.write(np.full((32, 32, 3), 60 * shade, np.uint8))
+    writer.release()
+    with open(path, "rb") as file:
+        ctx.state["clip"] = file.read()
+
+
+def step(ctx: Context) -> None:
+    stream = io.BytesIO(ctx.state["clip"])
+    ctx.output("frame", cv2.VideoCapture(stream, cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, 1]).read()[1])

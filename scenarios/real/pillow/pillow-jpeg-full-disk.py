@@ -1,0 +1,33 @@
+"""Saves a JPEG image to a file that runs out of space."""
+
+from __future__ import annotations
+
+import contextlib
+import errno
+import io
+import random
+from typing import TYPE_CHECKING, Any
+
+from PIL import Image
+
+if TYPE_CHECKING:
+    from gilroy import Context
+
+
+class FullDisk(io.BytesIO):
+    """Takes the first kilobyte."""
+
+    def write(self, data: Any) -> int:
+        if self.tell() + len(data) > 1024:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return super().write(data)
+
+
+def setup(ctx: Context) -> None:
+    noise = random.Random(0).randbytes(256 * 256 * 3)
+    ctx.state["image"] = Image.frombytes("RGB", (256, 256), noise)
+
+
+def step(ctx: Context) -> None:
+    with contextlib.suppress(OSError):
+        ctx.state["image"].save(FullDisk(), "JPEG", quality=100)
