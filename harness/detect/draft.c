@@ -36,7 +36,7 @@ void draft_detail(struct finding *finding, const char *label, const char *format
 void draft_name_library_line(struct finding *finding, const struct trace *trace)
 {
     const struct python_frame *inner = innermost(trace->python_frames);
-    if (inner && inner != trace->python)
+    if (inner && inner != trace->python && strstr(inner->file, "-packages/"))
         draft_detail(finding, "through", "%s, at %s:%" PRId64, inner->function, path_name(inner->file),
                      inner->line);
 }

@@ -124,6 +124,13 @@ static int compare_leaks(const void *left, const void *right)
                                                             : (more > 0) - (more < 0);
 }
 
+/* A test is not written to be repeated, and may well add to a list, a registry or an open file. */
+static bool is_in_container(const struct event *event)
+{
+    return event->record.as.leak.holding == HOLDING_PYTHON ||
+           (event->record.as.leak.holding == HOLDING_NATIVE && *event_text(event, 1));
+}
+
 /* Of one resource, with the largest that has a culprit first, so that it leads a finding that others join. */
 static GPtrArray *list_leaks(const struct trial_evidence *evidence, const struct process_log *log,
                              enum resource resource)
@@ -131,8 +138,7 @@ static GPtrArray *list_leaks(const struct trial_evidence *evidence, const struct
     GPtrArray *events = g_ptr_array_new();
     log_foreach (log, event, RECORD_LEAK)
         if (event->record.as.leak.resource == resource && event->record.as.leak.holding < HOLDING_BOUNDED &&
-            /* A test is not written to be repeated, and may well add to a list or a registry. */
-            !(evidence->facts.is_test && event->record.as.leak.holding == HOLDING_PYTHON))
+            !(evidence->facts.is_test && is_in_container(event)))
             g_ptr_array_add(events, (void *)event);
     g_ptr_array_sort(events, compare_leaks);
     return events;

@@ -139,11 +139,7 @@ static char *describe_culprit(const struct finding *finding)
 static void add_maker(struct finding *finding, const struct leak_entry *entry)
 {
     const struct trace *made = &entry->allocation;
-    int called = trace_entry(made), owner = allocation_asker(made), caller = trace_caller(made, owner);
-    /* NumPy only makes what another library asks of it. */
-    if (g_str_has_prefix(frame_module(trace_frame(made, owner)), "_multiarray_umath") && caller >= 0 &&
-        !text_equals(trace_frame(made, owner)->module, trace_frame(made, called)->module))
-        owner = caller;
+    int owner = allocation_asker(made);
     g_autofree char *name = frame_label(trace_frame(made, owner)), *culprit = frame_label(finding->culprit);
     if (owner >= 0 && !text_equals(name, culprit))
         draft_detail(finding, "made by", "%s in %s", name, trace_frame(made, owner)->module);

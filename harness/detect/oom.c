@@ -1,8 +1,8 @@
 /* oom.c: judges what followed a failed allocation, and makes an `oom` finding of the worst of it. */
 #include "detect/detector.h"
+#include "detect/oom_cause.h"
 #include "detect/threads.h"
 #include "finding/allocation.h"
-#include "finding/mishandling.h"
 #include "finding/rank.h"
 #include "scenario/scenario.h"
 #include "util/files.h"
@@ -61,16 +61,6 @@ static void keep_symptom(struct finding *finding, const struct sighting *sightin
         strings_add_all(&finding->notes, WORDS_OF(symptom->notes));
 }
 
-/* When a wrapper hands out NULL and none of its callers checks, they all crash, and that is one mistake. */
-static void group_under_wrapper(struct finding *finding, const struct trace *trace, int culprit)
-{
-    const struct frame *wrapper = trace_frame(trace, trace_culprit(trace));
-    if (culprit < 0 || wrapper == trace_frame(trace, culprit) || strstr(frame_function(wrapper), "std::"))
-        return;
-    regroup_by_function(finding, frame_module(wrapper), frame_function(wrapper));
-    draft_title(finding, "callers of %s crash when a small allocation fails", frame_name(wrapper));
-}
-
 /* As where it calls the runtime through ctypes, or asks CuPy for an empty array. */
 static void blame_python_line(struct finding *finding, char **name)
 {
@@ -78,40 +68,6 @@ static void blame_python_line(struct finding *finding, char **name)
     g_free(*name);
     *name = g_strdup_printf("%s:%" PRId64, path_name(python->file), python->line);
     identify_by_cause(finding, python_frame_function(python), *name);
-}
-
-/* Within one library, the title already sends the reader to the right people. */
-static void name_mishandler(struct finding *finding, const struct trace *trace,
-                            const struct sighting *sighting)
-{
-    const struct frame *frame = mishandling_find(trace, sighting->symptom, sighting->harm);
-    object_set(&finding->mishandled_by, frame);
-    g_autofree char *name = frame_label(frame);
-    if (!finding_is_anothers_doing(finding))
-        return;
-    draft_title(finding, "%s, since %s mishandles it", finding->title, name);
-    /* An offset would change with each build. */
-    if (*frame_name(frame))
-        regroup_apart(finding, frame->module, frame->function ? frame->function : frame->name);
-}
-
-/* With RUST_BACKTRACE, its last words are too far back to have been kept. */
-static bool is_rusts_abort(const struct finding *symptom)
-{
-    bool is_handled = symptom->output && g_regex_match_simple("^memory allocation of \\d+ bytes failed$",
-                                                              symptom->output, G_REGEX_MULTILINE, 0);
-    list_foreach (frame, symptom->stack)
-        is_handled |= text_has_any(frame_name(frame), WORDS("alloc::handle_alloc_error", "alloc::rust_oom"));
-    return is_handled && finding_is(symptom, KIND_CRASH);
-}
-
-/* It is the language's choice, so one finding stands for all of a library's allocations. */
-static void group_as_rusts(struct finding *finding, const char *title)
-{
-    regroup_by_function(finding, frame_module(finding->culprit), "handle_alloc_error");
-    draft_title(finding, "%s, as Rust means it to", title);
-    draft_note(finding,
-               "Rust aborts when any allocation fails, unless it is made with try_reserve or its like.");
 }
 
 /* The sighting keeps its old finding as the symptom. */
@@ -138,13 +94,8 @@ static void blame_allocation(struct sighting *sighting, const struct event *even
     finding->fault = NEW(fault, allocator_names[fault->allocator % ALLOCATOR_COUNT], thread,
                          (int64_t)MIN(fault->size, INT64_MAX), fault->injected != 0, sighting->harm);
     keep_symptom(finding, sighting);
-    g_autofree char *own_title = g_strdup(finding->title);
-    if (finding->minor && finding_is(symptom, KIND_CRASH) && !on_device)
-        group_under_wrapper(finding, &trace, culprit);
-    if (is_rusts_abort(symptom))
-        group_as_rusts(finding, own_title);
-    else if (!on_device)
-        name_mishandler(finding, &trace, sighting);
+    if (!on_device)
+        oom_find_cause(finding, &trace, culprit, sighting);
     sighting->in_allocator = false;
 }
 
@@ -175,13 +126,14 @@ static bool only_python_code_gave_up(const struct event *fault, const struct sig
 }
 
 /* A test that fails later may only have been left with its fixtures half changed. One whose assertion fails
- * at once, with no MemoryError behind it, has been given a wrong answer. */
+ * at once, with no other exception behind it, has been given a wrong answer. */
 static void judge_as_test(struct sighting *sighting)
 {
     if (!finding_is(sighting->finding, KIND_EXCEPTION) || sighting->harm == HARM_SYSTEM_ERROR)
         return;
     bool is_wrong = sighting->when.type == RECORD_EXCEPTION &&
                     sighting->when.as.given.recovery == RECOVERY_STRUCK &&
+                    !sighting->when.as.given.follows_error &&
                     g_str_has_prefix(sighting->finding->title, "AssertionError");
     sighting->harm = is_wrong ? HARM_WRONG_ANSWER : HARM_EXCEPTION;
 }

@@ -110,7 +110,11 @@ static int blame_score(const struct scene *scene, const struct waiter *waiter)
     bool keeps_world = false;
     list_foreach (other, scene->waiters)
         keeps_world |= other->slot->wait == WAIT_WORLD && slot->wait != WAIT_NONE && slot->keeps_world;
-    return 32 * waiter->involved + 4 * has_request + 8 * keeps_world +
+    /* The interpreter parks its daemon threads on purpose, so the one that can't finish is the main thread.
+     */
+    bool is_ending =
+        scene->log->header.stage == STAGE_SHUTDOWN && slot->role == ROLE_MAIN && waiter->culprit >= 0;
+    return 32 * waiter->involved + 8 * is_ending + 4 * has_request + 8 * keeps_world +
            16 * (waiter->activity == ACTIVITY_RUNNING && slot->wait == WAIT_NONE) + 8 * holds_gil +
            4 * (slot->wait != WAIT_GIL && !joins) + 2 * (slot->wait != WAIT_CONDITION) +
            (waiter->culprit >= 0);

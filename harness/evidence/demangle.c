@@ -83,7 +83,8 @@ static bool is_serial_number(const char *role, const char *scope, const char *re
 static char *cython_name(const char *function, const char *module)
 {
     g_auto(GStrv) parts = g_regex_split_simple(
-        "^(?:__pyx_fuse_[0-9_]+?)?__pyx_(pw|pf|f|gb|getprop|setprop|tp_[a-z]+)_(?=[0-9])", function, 0, 0);
+        "^(?:__pyx_fuse_[0-9_]+?)?__pyx_(pw|pf|f|gb|getprop|setprop|(?:tp|mp|sq|nb)_[a-z_]+?)_(?=[0-9])",
+        function, 0, 0);
     if (g_strv_length(parts) != 3)
         return NULL;
     const char *role = parts[1], *rest = parts[2];
@@ -100,7 +101,7 @@ static char *cython_name(const char *function, const char *module)
         is_in_module |= is_module;
     }
     g_string_append(name, rest + strspn(rest, "0123456789"));
-    if (g_str_has_prefix(role, "tp_"))
+    if (strchr(role, '_'))
         g_string_append_printf(name, ".%s", role);
     return g_string_free(name, false);
 }

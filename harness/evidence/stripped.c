@@ -3,7 +3,9 @@
 #include <dwarf.h>
 #include <gelf.h>
 
-enum { LONGEST_NAME = 200, ALL_METHOD_FLAGS = 0x3ff };
+#include "evidence/demangle.h"
+
+enum { LONGEST_TEXT = 1000, ALL_METHOD_FLAGS = 0x3ff };
 
 struct span {
     uint64_t start, size;
@@ -35,15 +37,21 @@ static uint64_t int32_at(Elf *elf, uint64_t address)
     return (uint64_t)(int64_t)value;
 }
 
-/* A Python name, which may have dots; or NULL. */
-static const char *name_at(Elf *elf, uint64_t address)
+/* Printable, and not empty; or NULL. */
+static const char *text_at(Elf *elf, uint64_t address)
 {
-    for (size_t length = 0; length < LONGEST_NAME; length++) {
-        const char *text = (const char *)bytes_at(elf, address, length + 1);
-        if (!text || !(g_ascii_isalnum(text[length]) || text[length] == '_' || text[length] == '.'))
-            return text && length && !text[length] ? text : NULL;
-    }
-    return NULL;
+    const char *text = (const char *)bytes_at(elf, address, 1);
+    size_t length = 0;
+    while (text && length < LONGEST_TEXT && bytes_at(elf, address, length + 2) &&
+           g_ascii_isprint(text[length]))
+        length++;
+    return length && !text[length] ? text : NULL;
+}
+
+/* One of Python's may have dots. */
+static bool is_name(const char *text)
+{
+    return text && !text[strspn(text, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_.")];
 }
 
 static uint64_t find_unwind_table(Elf *elf)
@@ -99,11 +107,13 @@ static const char *find_method_name(Elf *elf, uint64_t start)
         for (size_t i = 1, count = rows ? data->d_size / sizeof *rows : 0; i < count; i++) {
             const char *name = (uint64_t)rows[i].r_addend == start &&
                                        is_method_row(elf, &rows[i - 1], &rows[i], count - i - 1)
-                                   ? name_at(elf, (uint64_t)rows[i - 1].r_addend)
+                                   ? text_at(elf, (uint64_t)rows[i - 1].r_addend)
                                    : NULL;
-            if (name && found && !text_equals(name, found))
+            if (!is_name(name))
+                continue;
+            if (found && !text_equals(name, found))
                 return NULL;
-            found = name ? name : found;
+            found = name;
         }
     }
     return found;
@@ -118,26 +128,69 @@ static const char *within_module(const char *name, const char *module)
     return NULL;
 }
 
-/* Cython passes a function's full name to each traceback. This finds x86-64's `lea` of such a string. What
- * was inlined brings its own, so only a sole name will do, or one that ends as the method's does. */
-static const char *find_traceback_name(Elf *elf, struct span function, const char *module, const char *method)
+/* A string whose address the code takes. */
+struct mention {
+    uint64_t at;
+    const char *text;
+};
+
+/* By x86-64's `lea`, in order. */
+static GArray *list_mentions(Elf *elf, struct span function)
 {
     enum { LEA_LENGTH = 7, DISPLACEMENT_AT = 3 };
+    GArray *mentions = g_array_new(false, false, sizeof(struct mention));
     const unsigned char *code = bytes_at(elf, function.start, function.size);
-    const char *found = NULL;
     for (uint64_t at = 0; code && at + LEA_LENGTH <= function.size; at++) {
         if ((code[at] & 0xfb) != 0x48 || code[at + 1] != 0x8d || (code[at + 2] & 0xc7) != 0x05)
             continue;
         uint64_t here = function.start + at;
-        const char *full = name_at(elf, here + LEA_LENGTH + int32_at(elf, here + DISPLACEMENT_AT));
-        const char *name = within_module(full, module);
-        if (!name || text_equals(name, "pyx") || (method && !text_equals(strrchr(full, '.') + 1, method)))
-            continue;
-        if (found && !text_equals(name, found))
-            return NULL;
-        found = name;
+        struct mention mention = {at,
+                                  text_at(elf, here + LEA_LENGTH + int32_at(elf, here + DISPLACEMENT_AT))};
+        if (mention.text)
+            g_array_append_val(mentions, mention);
     }
-    return found;
+    return mentions;
+}
+
+/* Cython passes a function's full name to each traceback. Where a method has several, its own ends as it
+ * does. */
+static void add_traceback_names(struct strings *names, const GArray *mentions, const char *module,
+                                const char *method)
+{
+    for (guint i = 0; i < mentions->len; i++) {
+        const char *full = g_array_index(mentions, struct mention, i).text;
+        const char *name = is_name(full) ? within_module(full, module) : NULL;
+        if (name && *name && !text_equals(name, "pyx") &&
+            (!method || text_equals(strrchr(full, '.') + 1, method)))
+            strings_add_once(names, "%s", name);
+    }
+}
+
+/* A header that is installed is only ever inlined. */
+static bool is_own_source(const char *text)
+{
+    return g_regex_match_simple("^\\S*/\\S+\\.(c|cc|cpp|cxx|h|hpp)$", text, 0, 0) &&
+           !strstr(text, "/include/");
+}
+
+/* A check that fails passes __func__ or __PRETTY_FUNCTION__, which is loaded just after __FILE__. Returns
+ * that. */
+static const char *add_checkers_names(struct strings *names, const GArray *mentions)
+{
+    const char *source = NULL;
+    enum { WITHIN_A_CALL = 16 };
+    for (guint i = 1; i < mentions->len; i++) {
+        const struct mention *function = &g_array_index(mentions, struct mention, i), *file = function - 1;
+        bool is_signature =
+            g_regex_match_simple("^\\S+ .*\\w::~?\\w+\\(.*\\)( const)?$", function->text, 0, 0);
+        if (function->at - file->at > WITHIN_A_CALL || !is_own_source(file->text) ||
+            !(is_signature || (is_name(function->text) && !strchr(function->text, '.'))))
+            continue;
+        g_autofree char *name = function_bare_name(function->text);
+        strings_add_once(names, "%s", name);
+        source = file->text;
+    }
+    return source;
 }
 
 void stripped_describe(Elf *elf, struct frame *frame)
@@ -146,10 +199,16 @@ void stripped_describe(Elf *elf, struct frame *frame)
     if (!function.size)
         return;
     g_autofree char *module = module_stem(frame->module);
+    g_autoptr(GArray) mentions = list_mentions(elf, function);
     const char *method = find_method_name(elf, function.start);
-    const char *own = strstr(frame->module, ".cpython-") || strstr(frame->module, ".abi3")
-                          ? find_traceback_name(elf, function, module, method)
-                          : NULL;
+    AUTO(strings) names = {0};
+    if (text_has_any(frame->module, WORDS(".cpython-", ".abi3")))
+        add_traceback_names(&names, mentions, module, method);
+    const char *source = !method && !names.count ? add_checkers_names(&names, mentions) : NULL;
+    /* What was inlined brings its own, so only a sole name will do. */
+    const char *name = names.count == 1 ? names.items[0] : method;
+    g_autofree char *plain = name ? demangle_source_name(name, module) : NULL;
+    text_set(&frame->file, names.count == 1 ? source : NULL);
     frame->start = (int64_t)function.start;
-    text_set(&frame->name, own ? own : method);
+    text_set(&frame->name, plain ? plain : name);
 }

@@ -7,7 +7,7 @@
 #include "finding/frame.h"
 
 /* Sets the frame's `start` from the unwinder's table, and its `name` where the function is in a table of
- * Python methods, or is Cython's and names itself for tracebacks. */
+ * Python methods, or names itself for Cython's tracebacks or in the messages of its checks. */
 void stripped_describe(Elf *elf, struct frame *frame);
 
 #endif

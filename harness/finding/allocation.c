@@ -128,13 +128,20 @@ int allocation_owner(const struct trace *allocation, bool on_device)
     return unnamed >= 0 ? unnamed : last;
 }
 
+/* NumPy's core makes whatever is asked of it, and a stripped function is known only by its name. */
+static bool only_obliges(const struct frame *frame)
+{
+    const char *name = frame_name(frame);
+    return !*name || only_makes_room(name) || text_equals(name, "create") ||
+           g_str_has_prefix(name, "__Pyx_") || g_str_has_prefix(frame->module, "_multiarray_umath");
+}
+
 int allocation_asker(const struct trace *allocation)
 {
-    int owner = allocation_owner(allocation, false), at = trace_entry(allocation) + 1;
-    if (owner < 0 || !only_makes_room(trace_function(allocation, owner)))
-        return owner;
-    while (trace_frame(allocation, at) && (!trace_is_library_code(allocation, at) ||
-                                           g_str_has_prefix(trace_function(allocation, at), "__Pyx_")))
+    int owner = allocation_owner(allocation, false), at = owner;
+    while (trace_frame(allocation, at) &&
+           (!trace_is_library_code(allocation, at) || trace_is_foreign_call(allocation, at) ||
+            only_obliges(trace_frame(allocation, at))))
         at++;
-    return trace_frame(allocation, at) && !trace_runs_python(allocation, 0, at) ? at : owner;
+    return trace_frame(allocation, at) && !trace_runs_python(allocation, owner, at) ? at : owner;
 }

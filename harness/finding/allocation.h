@@ -13,7 +13,7 @@ int allocation_owner(const struct trace *allocation, bool on_device);
 bool allocation_is_for_python(const struct trace *allocation, const struct frame *crashed_in);
 /* Whether the user's own code asked for that block, by a function such as NumPy's empty(). */
 bool allocation_is_users_empty(const struct trace *allocation);
-/* The owner, or the library that called np.empty or its like through the interpreter, as Cython does. */
+/* The owner, or the library for which NumPy made it, even through the interpreter, as for Cython. */
 int allocation_asker(const struct trace *allocation);
 
 #endif

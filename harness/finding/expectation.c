@@ -42,7 +42,8 @@ static bool has_kind(const struct expectation *expectation, const struct finding
 static bool has_culprit(const struct expectation *expectation, const struct finding *finding)
 {
     bool found = blames(expectation, finding->culprit);
-    if (!finding->race && !is_also_crash(finding))
+    /* Failures of one kind in many functions are one finding, which answers to each. */
+    if (!finding->race && !is_also_crash(finding) && !finding_is(finding, KIND_OOM))
         return found;
     for (size_t i = 0; finding->race && i < finding->race->accesses.count; i++) {
         struct frame access = race_access_frame(finding->race->accesses.items[i]);

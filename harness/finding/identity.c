@@ -45,6 +45,15 @@ void identity_adopt(struct finding *finding, const struct finding *earlier)
     add_alias(finding, own, MAX_ALIASES);
 }
 
+/* move_max_float32 and move_max_int64 are made from one template, and have its mistakes. NULL for any other.
+ */
+static char *template_of(const char *function)
+{
+    g_auto(GStrv) parts =
+        g_regex_split_simple("(?:u?int|float|complex)(?:8|16|32|64|128)", function, G_REGEX_CASELESS, 0);
+    return g_strv_length(parts) > 1 ? g_strjoinv("*", parts) : NULL;
+}
+
 void identify_by_place(struct finding *finding, const struct trace *trace, int culprit)
 {
     const struct frame *frame = trace_frame(trace, culprit);
@@ -61,6 +70,12 @@ void identify_by_place(struct finding *finding, const struct trace *trace, int c
     /* And within one build, the offset joins the lines that reach one bug. */
     if (frame && named != culprit)
         list_add(&finding->aliases, make_id(finding, module, label));
+    g_autofree char *template = template_of(frame_name(frame));
+    /* Fused types' copies have one name in the source. */
+    if (!template && frame && frame->name && strstr(frame_function(frame), "__pyx_fuse_"))
+        template = g_strdup(frame->name);
+    if (template)
+        list_add(&finding->aliases, make_id(finding, module, template));
     if (frame && frame->start)
         list_add(&finding->aliases, make_id(finding, module, text_hex((uint64_t)frame->start).text));
 }

@@ -248,6 +248,7 @@ union payload {
     /* What a step gave. The last three are for an output alone. */
     struct given_payload {
         uint64_t case_number, recovery, item_size, data_number, output_role;
+        uint64_t follows_error; /* an exception was raised while one of another type was being handled */
     } given;
     struct fault_payload {
         uint64_t allocator, size, site, occurrence, injected;

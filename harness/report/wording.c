@@ -195,17 +195,6 @@ static struct row *add_frame(struct rows *rows, const char *label, const struct 
     return list_add(rows, NEW(row, .label = label, .text = name, .aside = place));
 }
 
-/* Where neither the culprit nor its caller has a name, the next frame of that library that has one. */
-static const struct frame *nearest_name(const struct finding *finding)
-{
-    if (!finding->culprit || *frame_name(finding->culprit) || *frame_name(finding->caller))
-        return NULL;
-    list_foreach (frame, finding->stack)
-        if (text_equals(frame->module, finding->culprit->module) && frame->name)
-            return frame;
-    return NULL;
-}
-
 static char *some_of(const struct strings *names)
 {
     struct printer printer = {.text = g_string_new("")};
@@ -273,7 +262,6 @@ struct rows wording_facts(const struct finding *finding)
     } else {
         add_frame(&rows, "culprit", finding->culprit);
         add_frame(&rows, "called by", finding->caller);
-        add_frame(&rows, "beneath", nearest_name(finding));
         if (!text_equals(frame_function(finding->mishandled_by), frame_function(finding->culprit)) ||
             !text_equals(frame_module(finding->mishandled_by), frame_module(finding->culprit)))
             add_frame(&rows, "mishandled by", finding->mishandled_by);

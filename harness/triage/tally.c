@@ -6,6 +6,7 @@
 #include "finding/rank.h"
 #include "plan/hunt.h"
 #include "triage/explain.h"
+#include "triage/path.h"
 #include "triage/race.h"
 #include "triage/test_body.h"
 #include "triage/warm.h"
@@ -123,6 +124,7 @@ static struct finding *investigate(struct tally *tally, struct inquiry *inquiry,
         identity_join(finding, sighting->finding, MAX_ALIASES);
         return finding;
     }
+    path_describe(sighting->finding);
     sighting->finding->first_trial = number;
     sighting->finding->first_after = after > 0 && after < 1e9 ? after : 0;
     if (finding)

@@ -100,7 +100,7 @@ static void describe(struct finding *finding, const struct search *search)
     object_set(&finding->caller, place->caller);
     if (place->python)
         object_set(&finding->python, place->python);
-    draft_name_library_line(finding, &allocation);
+    draft_name_library_line(finding, area == FILL_NEW ? &allocation : &read);
     if (allocation.frames.count)
         draft_add_stack(finding, &allocation, "Allocated");
     draft_detail(finding, "offset", "%" PRIu64,

@@ -10,8 +10,9 @@ static struct account {
     struct leak *leak;
     uintptr_t objects[WATCHED_OBJECTS];
     uint32_t object_count;
-    int64_t surplus;              /* of counts over pointers, at the last look */
-    int64_t expected[CALL_DEPTH]; /* for each call that is under way */
+    int64_t surplus;                /* of counts over pointers, at the last look */
+    int64_t expected[CALL_DEPTH];   /* for each call that is under way */
+    size_t first_share, shares_end; /* the further leaks that it was shared out into */
     struct blame {
         uintptr_t entry;
         uint32_t line;
@@ -207,7 +208,8 @@ static void choose_call(struct account *account, struct leaks *leaks)
 {
     struct leak *leak = account->leak;
     int64_t sign = sign_of(leak), least = INT64_MAX,
-            wanted = leak->value ? sign * leak->is.amounts[1] * PASSES / (int64_t)leak->is.passes : PASSES;
+            wanted = leak->value ? sign * leak->is.amounts[1] * PASSES / (int64_t)leak->is.passes
+                                 : MAX(account->surplus, PASSES);
     cancel_returns(account);
     if (leak->value && share_out(account, wanted, leaks))
         return;
@@ -299,11 +301,16 @@ void balance_find_calls(struct leaks *leaks, void (*take_pass)(void))
     calls_observe(&books);
     for (int pass = 0; pass < PASSES && clock_seconds() < deadline; pass++)
         take_pass();
+    /* All are chosen before any further pass, while each surplus is that of these. */
+    take_stock();
     for (struct account *account = accounts; account < accounts + account_count; account++) {
-        size_t first_share = leaks->count;
+        account->first_share = leaks->count;
         choose_call(account, leaks);
+        account->shares_end = leaks->count;
+    }
+    for (struct account *account = accounts; account < accounts + account_count; account++) {
         look_closely(account, take_pass);
-        for (size_t at = first_share; at < leaks->count; at++) {
+        for (size_t at = account->first_share; at < account->shares_end; at++) {
             account->leak = &leaks->items[at];
             look_closely(account, take_pass);
         }

@@ -91,6 +91,10 @@ static void record(struct python_exception exception, struct given_payload given
         message[MIN(strlen(message), MAX_EXCEPTION_TEXT)] = '\0';
         /* Importing traceback would be most of the cost of a sweep's trial. */
         OWNED_TEXT char *whole = given.recovery == RECOVERY_STRUCK ? NULL : format(&exception);
+        OWNED object *context = python_optional(exception.value, "__context__");
+        OWNED object *context_type =
+            context && context != py._Py_NoneStruct ? py.PyObject_Type(context) : NULL;
+        given.follows_error = context_type && context_type != exception.type;
         evidence_write(RECORD_EXCEPTION, .as.given = given, .python_stack = frames,
                        .texts = TEXTS(type, message, whole ? whole : "", origin, ignored ? "ignored" : ""));
     }

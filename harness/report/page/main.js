@@ -8,7 +8,7 @@ function frameLine(frame, index, culprit) {
     const module = text(frame.module), offset = `0x${number(frame.offset).toString(16)}`;
     const guilty = culprit && frame.module === culprit.module &&
         (culprit.function ? frame.function === culprit.function : frame.offset === culprit.offset);
-    const source = frame.file ? `${text(frame.file).split("/").pop()}:${number(frame.line)}` : "";
+    const source = frame.file ? text(frame.file).split("/").pop() + (frame.line ? `:${number(frame.line)}` : "") : "";
     const name = frame.name ?? frame.function;
     return element(guilty ? ".frame.culprit" : ".frame", element("span", index),
         element("span", name ? text(name) : `${module}+${offset}`),

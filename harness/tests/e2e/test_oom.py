@@ -73,6 +73,24 @@ def test_two_callers_that_mishandle_one_allocation_are_two_findings(gilroy, comp
     assert first["aliases"] == second["aliases"] != []
 
 
+def test_copies_of_one_template_are_one_finding(planted):
+    assert planted("median_float32", "median_int64", **SWEEP).only("oom")["hits"] == 4
+
+
+def test_module_that_never_catches_a_small_failure_is_one_finding_that_answers_to_each(
+    gilroy, compile_native
+):
+    library = compile_native("uncaught.cpp") / "uncaught.so"
+    workload = f"import ctypes\nit = ctypes.CDLL({str(library)!r})\ndef step(ctx): it.sorts(); it.merges()"
+    expect = [{"culprit": "sorts"}, {"culprit": "merges"}]
+    run = gilroy.scenario(workload, trials=None, oom={"mode": "sweep", "library": "uncaught"}, expect=expect)
+    assert run.only("oom")["title"].startswith("uncaught lets std::bad_alloc escape") and run.status == 0
+    sized = gilroy.scenario(
+        workload, trials=None, oom={"mode": "sweep", "library": "uncaught", "min_size": 1}
+    )
+    assert len(sized.findings) == 2
+
+
 def test_rusts_aborts_are_one_finding_that_says_so(planted):
     finding = planted("aborts_as_rust_does", "aborts_so_elsewhere", **SWEEP).only("oom")
     assert finding["title"].endswith("leads to a crash, as Rust means it to") and finding["hits"] == 4

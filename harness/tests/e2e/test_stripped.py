@@ -22,6 +22,13 @@ def test_function_of_cythons_has_the_name_that_it_gives_tracebacks(stripped):
     assert stripped("leaks.grows_table(0)").only("leak")["culprit"]["name"] == "Table.grow"
 
 
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="only x86-64's instructions are read")
+def test_function_has_the_name_that_its_checks_give_and_the_call_is_listed(stripped):
+    finding = stripped("leaks.calls_checker(0)").only("leak")
+    assert (finding["culprit"]["name"], "name" in finding["caller"]) == ("checks_itself", False)
+    assert {"label": "beneath", "text": "calls_checker"} in finding["details"]
+
+
 def test_helper_gets_no_name_and_its_caller_does(stripped):
     run = stripped("leaks.opens_table(0)", fail_on="leak")
     finding = run.only("leak")

@@ -359,3 +359,27 @@ def test_bad_option_is_refused(gilroy, arguments, message):
 def test_allocators_own_thread_does_not_keep_trials_from_being_forked(plan, function, forks):
     run = plan(f"\nbugs.{function}()\ndef test_nothing(): pass", only="threads", trials=1)
     assert run.left_unchecked("each trial needs a new pytest") != forks, run.text
+
+
+def test_other_error_than_a_test_expects_is_no_wrong_answer(plan):
+    tests = """
+        def test_singular():
+            with pytest.raises(ValueError, match="singular"):
+                bugs.raises_another_error()
+    """
+    run = plan(tests, how=("--oom", "malloc"), trials=None)
+    run.assert_clean()
+    assert any(site["function"] == "raises_another_error" for site in run.scenario["sweeps"][0]["results"])
+
+
+def test_native_container_that_a_test_adds_to_is_no_leak(plan):
+    tests = """
+        from ctypes import PyDLL, c_void_p
+        HEAD, malloc = c_void_p(), PyDLL(None).malloc
+        malloc.restype = c_void_p
+        def test_adds():
+            node = malloc(64)
+            c_void_p.from_address(node).value, HEAD.value = HEAD.value, node
+        def test_loses(): leaks.loses_block(64)
+    """
+    assert by_test(plan(tests, only="leaks")) == {"test_loses": "leak"}

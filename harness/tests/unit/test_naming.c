@@ -33,6 +33,7 @@ static const char *const source_names[][2] = {
     {"__pyx_fuse_1_0__pyx_f_3lib_gemm", "gemm"},
     {"__pyx_f_3pkg_5other_inlined", "pkg.other.inlined"},
     {"__pyx_tp_dealloc_3lib_Tree", "Tree.tp_dealloc"},
+    {"__pyx_mp_ass_subscript_3pkg_3lib_Tree", "Tree.mp_ass_subscript"},
     {"__pyx_f_99999999999999999999999lib_x", "lib_x"},
     {"_ZN5alloc7raw_vec15RawVec$LT$A$GT$4grow17h0123456789abcdefE.llvm.42",
      "alloc::raw_vec::RawVec<A>::grow"},

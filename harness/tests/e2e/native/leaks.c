@@ -210,6 +210,25 @@ VISIBLE static void grow_table(void)
     hidden(malloc(100));
 }
 
+VISIBLE static void report(const char *function, const char *file)
+{
+    hidden((void *)function);
+    hidden((void *)file);
+}
+
+VISIBLE static void checks_itself(void)
+{
+    report(__func__, "src/leaks.c");
+    hidden(malloc(100));
+}
+
+VISIBLE static void passes_on(void)
+{
+    checks_itself();
+    hidden(NULL);
+}
+
+ACTION(calls_checker, passes_on())
 ACTION(grows_table, grow_table())
 ACTION(opens_table, open_table())
 
@@ -310,6 +329,7 @@ static PyMethodDef functions[] = {
     ROW(loses_block_in_generated_code),
     ROW(makes_type),
     ROW(glues),
+    ROW(calls_checker),
     ROW(calls_with_eight),
     {0},
 };

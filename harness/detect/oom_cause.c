@@ -1,0 +1,81 @@
+#include "detect/oom_cause.h"
+
+#include "finding/mishandling.h"
+
+/* When a wrapper hands out NULL and none of its callers checks, they all crash, and that is one mistake. */
+static void group_under_wrapper(struct finding *finding, const struct trace *trace, int culprit)
+{
+    const struct frame *wrapper = trace_frame(trace, trace_culprit(trace));
+    if (culprit < 0 || wrapper == trace_frame(trace, culprit) || strstr(frame_function(wrapper), "std::"))
+        return;
+    regroup_by_function(finding, frame_module(wrapper), frame_function(wrapper));
+    draft_title(finding, "callers of %s crash when a small allocation fails", frame_name(wrapper));
+}
+
+/* Within one library, the title already sends the reader to the right people. */
+static void name_mishandler(struct finding *finding, const struct trace *trace,
+                            const struct sighting *sighting)
+{
+    const struct frame *frame = mishandling_find(trace, sighting->symptom, sighting->harm);
+    object_set(&finding->mishandled_by, frame);
+    g_autofree char *name = frame_label(frame);
+    if (!finding_is_anothers_doing(finding))
+        return;
+    draft_title(finding, "%s, since %s mishandles it", finding->title, name);
+    /* An offset would change with each build. */
+    if (*frame_name(frame))
+        regroup_apart(finding, frame->module, frame->function ? frame->function : frame->name);
+}
+
+/* With RUST_BACKTRACE, its last words are too far back to have been kept. */
+static bool is_rusts_abort(const struct finding *symptom)
+{
+    bool is_handled = symptom->output && g_regex_match_simple("^memory allocation of \\d+ bytes failed$",
+                                                              symptom->output, G_REGEX_MULTILINE, 0);
+    list_foreach (frame, symptom->stack)
+        is_handled |= text_has_any(frame_name(frame), WORDS("alloc::handle_alloc_error", "alloc::rust_oom"));
+    return is_handled && finding_is(symptom, KIND_CRASH);
+}
+
+/* It is the language's choice, so one finding stands for all of a library's allocations. */
+static void group_as_rusts(struct finding *finding, const char *title)
+{
+    regroup_by_function(finding, frame_module(finding->culprit), "handle_alloc_error");
+    draft_title(finding, "%s, as Rust means it to", title);
+    draft_note(finding,
+               "Rust aborts when any allocation fails, unless it is made with try_reserve or its like.");
+}
+
+/* Any container may make a small request, so each of a module's functions shows that it never catches one. */
+static void group_as_uncaught(struct finding *finding)
+{
+    g_autofree char *module = module_stem(finding->mishandled_by->module);
+    regroup_by_function(finding, module, "bad_alloc");
+    draft_title(finding, "%s lets std::bad_alloc escape: %s", module, finding->title);
+}
+
+/* Nothing tells one such function from the next, and most are copies of one template. */
+static void group_as_nameless(struct finding *finding)
+{
+    regroup_by_function(finding, finding->culprit->module, "unnamed code");
+}
+
+void oom_find_cause(struct finding *finding, const struct trace *trace, int culprit,
+                    const struct sighting *sighting)
+{
+    const struct finding *symptom = sighting->symptom;
+    bool is_small_crash = finding->minor && finding_is(symptom, KIND_CRASH);
+    g_autofree char *own_title = g_strdup(finding->title);
+    if (is_small_crash)
+        group_under_wrapper(finding, trace, culprit);
+    if (is_rusts_abort(symptom)) {
+        group_as_rusts(finding, own_title);
+        return;
+    }
+    name_mishandler(finding, trace, sighting);
+    if (is_small_crash && finding->mishandled_by &&
+        strstr(symptom->title, "nothing catches: 'std::bad_alloc'"))
+        group_as_uncaught(finding);
+    else if (is_small_crash && finding->culprit && !*frame_name(finding->culprit) && !finding->is_split)
+        group_as_nameless(finding);
+}

@@ -1,0 +1,15 @@
+// uncaught.cpp: two functions that let std::bad_alloc reach their caller, which is C.
+
+static char *volatile sink;
+
+extern "C" void sorts()
+{
+    sink = new char[24];
+    delete[] sink;
+}
+
+extern "C" void merges()
+{
+    sink = new char[40];
+    delete[] sink;
+}
