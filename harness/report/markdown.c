@@ -86,7 +86,7 @@ static void print_without_gilroy(GString *out, const struct finding_record *reco
         return;
     g_string_append(out,
                     "### Without gilroy\n\nSave this as **" REPRODUCER_FILE "** beside them. It has not been "
-                    "run, and plain threads may miss a narrow race.\n\n");
+                    "run, and exits non-zero if it meets the bug.\n\n");
     markup_code_block(out, "sh", reproducer.command);
     markup_code_block(out, "python", reproducer.script);
 }

@@ -2,4 +2,4 @@
 workload: h5py-fill-value.py
 python: ../../../.envs/field-3.14
 audit: steps
-expect: {kind: leak, title: bytes with every step}
+expect: {kind: leak, culprit: H5T__vlen_mem_str_write}

@@ -4,4 +4,7 @@ python: ../../../.envs/field-3.14
 provoke: [shutdown-during]
 trials: 3
 timeout: 2s
-expect: {kind: [deadlock, hang]}
+expect:
+  - {kind: [deadlock, hang], culprit: _acquire_lock}
+  # In some trials HDF5 is torn down beneath that thread instead.
+  - {kind: [deadlock, hang, crash]}

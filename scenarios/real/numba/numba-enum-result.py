@@ -1,7 +1,5 @@
 """Returns a member of an enumeration from compiled code."""
 
-# mypy: disable-error-code="import-not-found, untyped-decorator"
-
 from __future__ import annotations
 
 import enum

@@ -1,7 +1,5 @@
 """Passes a C callback to compiled code."""
 
-# mypy: disable-error-code="import-not-found, untyped-decorator"
-
 from __future__ import annotations
 
 from collections.abc import Callable

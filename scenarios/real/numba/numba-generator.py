@@ -1,7 +1,5 @@
 """Takes the first value of a compiled generator, and drops the rest."""
 
-# mypy: disable-error-code="import-not-found, untyped-decorator"
-
 from __future__ import annotations
 
 from collections.abc import Iterator

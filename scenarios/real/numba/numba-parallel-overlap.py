@@ -1,7 +1,5 @@
 """Reverses and offsets an array in place, with and without automatic parallelism."""
 
-# mypy: disable-error-code="import-not-found"
-
 from __future__ import annotations
 
 from typing import TYPE_CHECKING

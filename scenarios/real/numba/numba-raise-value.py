@@ -1,7 +1,5 @@
 """Rejects a negative value in compiled code, and puts the value in the exception."""
 
-# mypy: disable-error-code="import-not-found, untyped-decorator"
-
 from __future__ import annotations
 
 import contextlib

@@ -1,7 +1,5 @@
 """Raises the current exception again from compiled code."""
 
-# mypy: disable-error-code="import-not-found, untyped-decorator"
-
 from __future__ import annotations
 
 import contextlib

@@ -1,7 +1,5 @@
 """Passes an array beside a list of mixed types, which is refused."""
 
-# mypy: disable-error-code="import-not-found, untyped-decorator"
-
 from __future__ import annotations
 
 import contextlib

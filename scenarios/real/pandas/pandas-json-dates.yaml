@@ -3,4 +3,4 @@
 workload: pandas-json-dates.py
 python: ../../../.envs/field-3.15
 audit: steps
-expect: {kind: leak, title: bytes with every step}
+expect: {kind: leak, culprit: ujson_dumps}

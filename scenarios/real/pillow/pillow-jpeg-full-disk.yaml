@@ -2,4 +2,4 @@
 workload: pillow-jpeg-full-disk.py
 python: ../../../.envs/field-3.15
 audit: steps
-expect: {kind: leak, title: KiB with every step}
+expect: {kind: leak, module: libjpeg}

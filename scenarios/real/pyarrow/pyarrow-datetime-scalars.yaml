@@ -3,4 +3,4 @@
 workload: pyarrow-datetime-scalars.py
 python: ../../../.envs/field-3.15
 audit: steps
-expect: {kind: leak, title: KiB with every step}
+expect: {kind: leak, culprit: array}

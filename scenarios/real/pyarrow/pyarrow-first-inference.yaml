@@ -4,5 +4,4 @@ workload: pyarrow-first-inference.py
 python: ../../../.envs/field-3.14t
 provoke: [first-calls]
 trials: 1
-timeout: 3s
-expect: [deadlock, hang]
+expect: {kind: deadlock, title: without detaching}

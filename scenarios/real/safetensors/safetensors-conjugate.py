@@ -1,7 +1,5 @@
 """Saves the conjugate of a spectrum, and loads it again."""
 
-# mypy: disable-error-code="import-not-found"
-
 from __future__ import annotations
 
 from typing import TYPE_CHECKING

@@ -1,7 +1,5 @@
 """Saves one array to bytes."""
 
-# mypy: disable-error-code="import-not-found"
-
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
