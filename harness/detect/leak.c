@@ -13,7 +13,7 @@ static bool is_at_same_line(const struct finding *one, const struct finding *oth
 static const struct frame *called_by_python(const struct finding *finding)
 {
     const struct trace trace = {.frames = finding->stack};
-    return trace_frame(&trace, trace_entry(&trace));
+    return trace_frame(&trace, trace_called_in_entry(&trace));
 }
 
 /* What one call abandons, such as an encoder, has blocks from many functions. */
@@ -23,7 +23,7 @@ static bool are_lost_in_one_call(const struct finding *one, const struct finding
     return ours && theirs && !one->leak->held_by && !other->leak->held_by && !one->is_split &&
            !other->is_split && one->leak->resource == other->leak->resource &&
            one->leak->resource == RESOURCE_MEMORY && text_equals(ours->module, theirs->module) &&
-           (ours->function ? text_equals(ours->function, theirs->function) : ours->start == theirs->start) &&
+           *frame_name(ours) && text_equals(frame_name(ours), frame_name(theirs)) &&
            python_frames_are_same(&one->python_stack, &other->python_stack);
 }
 
@@ -59,6 +59,18 @@ static struct finding *find_whole(const struct sightings *found, const struct fi
     return NULL;
 }
 
+/* Until its call has been sought, nothing shows a lost object to be apart from the others. */
+static struct finding *find_lost_objects(const struct sightings *found, const struct finding *part)
+{
+    list_foreach (sighting, *found) {
+        const struct leak *leak = sighting->finding->leak;
+        if (leak->resource == RESOURCE_MEMORY && part->leak->resource == RESOURCE_MEMORY && leak->type &&
+            !leak->held_by && !sighting->finding->is_split)
+            return sighting->finding;
+    }
+    return NULL;
+}
+
 static void join(struct finding *whole, const struct finding *part, const struct leak_entry *entry)
 {
     g_autofree char *amount = leak_entry_amount(entry, part->leak), *line = leak_line(part->python),
@@ -71,8 +83,13 @@ static void join(struct finding *whole, const struct finding *part, const struct
     if (part->leak->held_by)
         g_string_append_printf(text, ", held by %s", part->leak->held_by);
     draft_detail(whole, "also", "%s", text->str);
-    if (have_one_cause(whole, part) || entry->was_cut_short)
-        identity_absorb(whole, part, MAX_ALIASES);
+    if (!have_one_cause(whole, part) && !entry->was_cut_short)
+        return;
+    identity_absorb(whole, part, MAX_ALIASES);
+    AUTO_OBJECT struct place *place =
+        part->culprit ? NEW(place, part->culprit->function, part->culprit->module, .hits = 1) : NULL;
+    if (place)
+        finding_count_place(whole, place, MAX_PLACES);
 }
 
 static void add_leak(const struct trial_evidence *evidence, const struct event *event,
@@ -81,11 +98,8 @@ static void add_leak(const struct trial_evidence *evidence, const struct event *
     AUTO(leak_entry) entry = leak_entry_read(evidence, event);
     AUTO_OBJECT struct finding *finding = leak_entry_draft(&entry, evidence->facts.subject);
     struct finding *whole = find_whole(found, finding);
-    /* Until its call has been sought, nothing shows it to be a leak of its own. */
-    const struct sighting *first = innermost(*found);
-    if (!whole && entry.was_cut_short && first && first->finding->kind == finding->kind &&
-        !first->finding->is_split)
-        whole = first->finding;
+    if (!whole && entry.was_cut_short)
+        whole = find_lost_objects(found, finding);
     if (whole)
         join(whole, finding, &entry);
     else

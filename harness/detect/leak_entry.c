@@ -115,11 +115,12 @@ char *leak_line(const struct python_frame *python)
 /* It has no name, and a new address in each process. One dispatcher calls all of it. */
 static bool is_generated_codes(const struct finding *finding)
 {
+    if (!finding->culprit)
+        return false;
     list_foreach (frame, finding->stack) {
         if (text_equals(frame->module, "?") && frame->origin == MODULE_LIBRARY)
-            return finding->culprit != NULL;
-        if (text_equals(frame->module, frame_module(finding->culprit)) &&
-            frame->offset == finding->culprit->offset)
+            return true;
+        if (text_equals(frame->module, finding->culprit->module) && frame->offset == finding->culprit->offset)
             break;
     }
     return false;
@@ -185,13 +186,18 @@ static void describe(struct finding *finding, const struct leak_entry *entry)
                  entry->step, leak->steps.items[QUARTERS]);
 }
 
+static char *cause_by_object(const struct leak_entry *entry, const struct python_frame *python)
+{
+    g_autofree char *line = leak_line(python);
+    return g_strconcat(line, " ", event_text(entry->event, 0), " ", event_text(entry->event, 1), NULL);
+}
+
 /* Whoever frees an instance shows it. Cython's own types are in each of its modules, under its version. */
 static void blame_deallocator(struct finding *finding, const struct leak_entry *entry)
 {
     AUTO(trace) trace = trace_of_event(entry->variable);
-    const char *type = event_text(entry->event, 1);
+    bool is_cythons = g_str_has_prefix(event_text(entry->event, 1), "_cython_");
     g_autofree char *amount = leak_entry_amount(entry, finding->leak);
-    g_autofree char *key = g_str_has_prefix(type, "_cython_") ? g_strdup("_cython_") : g_strdup(type);
     object_set(&finding->culprit, trace_frame(&trace, 0));
     object_set(&finding->caller, NULL);
     g_autofree char *name =
@@ -200,7 +206,8 @@ static void blame_deallocator(struct finding *finding, const struct leak_entry *
     draft_title(finding, "%s leaks %s with every step, one for each instance", name, amount);
     draft_note(finding,
                "An instance of a heap type holds a reference to it, which its deallocator must drop.");
-    regroup_apart(finding, "type", key);
+    regroup_apart(finding, is_cythons ? "Cython" : frame_module(finding->culprit),
+                  is_cythons ? "tp_dealloc" : name);
 }
 
 /* A release blamed that, for all of Cython's functions alike. */
@@ -211,6 +218,14 @@ static void keep_id_of_glue(struct finding *finding, const struct leak_entry *en
     AUTO_OBJECT struct finding *old = draft_new((enum kind)(finding->kind - finding_kinds), &call, 0);
     identity_absorb(finding, old, MAX_ALIASES);
     finding->is_split = true;
+}
+
+/* A release found no call for a reference that a thread keeps, and went by the object. */
+static void keep_id_by_object(struct finding *finding, const struct leak_entry *entry, const char *subject)
+{
+    g_autofree char *cause = cause_by_object(entry, NULL);
+    AUTO_OBJECT struct finding *old = draft_placeless(KIND_LEAK, subject, cause);
+    identity_absorb(finding, old, MAX_ALIASES);
 }
 
 struct finding *leak_entry_draft(const struct leak_entry *entry, const char *subject)
@@ -236,14 +251,15 @@ struct finding *leak_entry_draft(const struct leak_entry *entry, const char *sub
         draft_title(finding, "%s, in %s", finding->title, name);
     }
     g_autofree char *line = leak_line(finding->python);
-    g_autofree char *cause =
-        g_strconcat(line, " ", event_text(entry->event, 0), " ", event_text(entry->event, 1), NULL);
+    g_autofree char *cause = cause_by_object(entry, finding->python);
     if (finding->leak->held_by || culprit < 0)
         identify_by_cause(finding, subject, finding->leak->held_by ? finding->leak->held_by : cause);
     if (entry->is->names_deallocator && entry->variable)
         blame_deallocator(finding, entry);
     else if (entry->is->names_glue && entry->variable)
         keep_id_of_glue(finding, entry);
+    else if (entry->is->is_thread_local)
+        keep_id_by_object(finding, entry, subject);
     else if (is_generated_codes(finding) && !finding->leak->held_by)
         regroup_apart(finding, subject, line);
     return finding;

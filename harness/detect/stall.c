@@ -14,6 +14,7 @@ struct waiter {
     struct trace trace;
     int culprit;
     char *label, *place;
+    char *key; /* its place by its symbol, which decides the id between equals */
     bool involved;
 };
 
@@ -24,11 +25,10 @@ struct scene {
     bool is_server;
 };
 
-static char *place_of(const struct waiter *waiter)
+static char *place_of(const struct waiter *waiter, char *(*spell)(const struct frame *))
 {
-    return waiter->culprit < 0 && waiter->trace.python
-               ? g_strdup(waiter->trace.python->function)
-               : frame_label(trace_frame(&waiter->trace, waiter->culprit));
+    return waiter->culprit < 0 && waiter->trace.python ? g_strdup(waiter->trace.python->function)
+                                                       : spell(trace_frame(&waiter->trace, waiter->culprit));
 }
 
 /* A pool's worker with nothing to do. */
@@ -70,7 +70,8 @@ static struct waiter *waiter_new(const struct stall *stall, const struct process
         list_foreach (frame, stall->traced[number])
             list_add(&waiter->trace.frames, object_copy(frame));
     waiter->culprit = trace_direct_culprit(&waiter->trace);
-    waiter->place = place_of(waiter);
+    waiter->place = place_of(waiter, frame_label);
+    waiter->key = place_of(waiter, frame_symbol);
     waiter->label = thread->slot.role == ROLE_LIBRARY && !has_telling_name(&stall->snapshot, thread)
                         ? g_strdup_printf("worker thread %zu", number)
                         : thread_label(thread->slot.role, thread->slot.index, thread->name);
@@ -86,6 +87,7 @@ static void scene_free(struct scene *scene)
         trace_free(&waiter->trace);
         g_free(waiter->label);
         g_free(waiter->place);
+        g_free(waiter->key);
         g_free(waiter);
     }
     g_free(scene->waiters.items);
@@ -110,11 +112,7 @@ static int blame_score(const struct scene *scene, const struct waiter *waiter)
     bool keeps_world = false;
     list_foreach (other, scene->waiters)
         keeps_world |= other->slot->wait == WAIT_WORLD && slot->wait != WAIT_NONE && slot->keeps_world;
-    /* The interpreter parks its daemon threads on purpose, so the one that can't finish is the main thread.
-     */
-    bool is_ending =
-        scene->log->header.stage == STAGE_SHUTDOWN && slot->role == ROLE_MAIN && waiter->culprit >= 0;
-    return 32 * waiter->involved + 8 * is_ending + 4 * has_request + 8 * keeps_world +
+    return 32 * waiter->involved + 4 * has_request + 8 * keeps_world +
            16 * (waiter->activity == ACTIVITY_RUNNING && slot->wait == WAIT_NONE) + 8 * holds_gil +
            4 * (slot->wait != WAIT_GIL && !joins) + 2 * (slot->wait != WAIT_CONDITION) +
            (waiter->culprit >= 0);
@@ -126,10 +124,21 @@ static struct waiter *choose_culprit(const struct scene *scene)
     struct waiter *best = scene->waiters.items[0];
     list_foreach (waiter, scene->waiters) {
         int lead = blame_score(scene, waiter) - blame_score(scene, best);
-        if (lead > 0 || (lead == 0 && strcmp(waiter->place, best->place) < 0))
+        if (lead > 0 || (lead == 0 && strcmp(waiter->key, best->key) < 0))
             best = waiter;
     }
     return best;
+}
+
+/* The interpreter parks its daemon threads on purpose, so the one that can't finish is the main thread. */
+static struct waiter *choose_at_shutdown(const struct scene *scene, struct waiter *usual)
+{
+    bool is_parked = scene->log->header.stage == STAGE_SHUTDOWN && !scene->stall->cycle.length &&
+                     usual->activity != ACTIVITY_RUNNING && usual->slot->role == ROLE_INFERENCE;
+    list_foreach (waiter, scene->waiters)
+        if (is_parked && waiter->slot->role == ROLE_MAIN && waiter->culprit >= 0)
+            return waiter;
+    return usual;
 }
 
 static const char *name_wait(const struct waiter *waiter, const struct waiter *holder)
@@ -250,7 +259,7 @@ static void find_loop(const struct scene *scene, struct waiter *blamed)
             blamed->culprit = trace_next_library_frame(&blamed->trace, blamed->culprit);
     }
     g_free(blamed->place);
-    blamed->place = place_of(blamed);
+    blamed->place = place_of(blamed, frame_label);
 }
 
 static void describe_hang(struct finding *finding, const struct stall *stall, const struct waiter *blamed)
@@ -322,11 +331,14 @@ static void detect(const struct trial_evidence *evidence, const struct process_l
             return;
         list_add(&scene.waiters, waiter_new(&evidence->stall, log, i));
     }
-    struct waiter *blamed = choose_culprit(&scene);
+    struct waiter *usual = choose_culprit(&scene), *blamed = choose_at_shutdown(&scene, usual);
     struct record when = evidence_end(evidence, log);
     when.tid = blamed->slot->tid;
-    struct finding *finding =
-        draft_stall(&scene, blamed, evidence->ending == ENDED_IN_HANG ? KIND_HANG : KIND_DEADLOCK);
+    enum kind kind = evidence->ending == ENDED_IN_HANG ? KIND_HANG : KIND_DEADLOCK;
+    struct finding *finding = draft_stall(&scene, blamed, kind);
+    AUTO_OBJECT struct finding *old = blamed != usual ? draft_new(kind, &usual->trace, usual->culprit) : NULL;
+    if (old)
+        identity_absorb(finding, old, MAX_ALIASES);
     g_autofree char *output = evidence_last_output(evidence, log);
     text_set(&finding->output, *output ? output : NULL);
     sightings_add(found, (struct sighting){finding, .when = when});

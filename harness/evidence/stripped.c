@@ -132,20 +132,21 @@ static const char *within_module(const char *name, const char *module)
 struct mention {
     uint64_t at;
     const char *text;
+    bool is_early_argument; /* the first or the second, which is where an assertion's own words go */
 };
 
 /* By x86-64's `lea`, in order. */
 static GArray *list_mentions(Elf *elf, struct span function)
 {
-    enum { LEA_LENGTH = 7, DISPLACEMENT_AT = 3 };
+    enum { LEA_LENGTH = 7, DISPLACEMENT_AT = 3, REGISTER_RSI = 6 };
     GArray *mentions = g_array_new(false, false, sizeof(struct mention));
     const unsigned char *code = bytes_at(elf, function.start, function.size);
     for (uint64_t at = 0; code && at + LEA_LENGTH <= function.size; at++) {
         if ((code[at] & 0xfb) != 0x48 || code[at + 1] != 0x8d || (code[at + 2] & 0xc7) != 0x05)
             continue;
         uint64_t here = function.start + at;
-        struct mention mention = {at,
-                                  text_at(elf, here + LEA_LENGTH + int32_at(elf, here + DISPLACEMENT_AT))};
+        struct mention mention = {at, text_at(elf, here + LEA_LENGTH + int32_at(elf, here + DISPLACEMENT_AT)),
+                                  code[at] == 0x48 && code[at + 2] >> 3 >= REGISTER_RSI};
         if (mention.text)
             g_array_append_val(mentions, mention);
     }
@@ -173,18 +174,26 @@ static bool is_own_source(const char *text)
            !strstr(text, "/include/");
 }
 
-/* A check that fails passes __func__ or __PRETTY_FUNCTION__, which is loaded just after __FILE__. Returns
- * that. */
+static bool names_function(const struct mention *mention, const struct mention *file)
+{
+    enum { WITHIN_A_CALL = 16 };
+    const char *text = mention->text;
+    return MAX(mention->at, file->at) - MIN(mention->at, file->at) <= WITHIN_A_CALL &&
+           !mention->is_early_argument &&
+           ((is_name(text) && !strchr(text, '.')) ||
+            g_regex_match_simple("^\\S+ .*\\w::~?\\w+\\(.*\\)( const)?$", text, 0, 0));
+}
+
+/* A check that fails passes __func__ or __PRETTY_FUNCTION__, which is loaded beside __FILE__. Returns that.
+ */
 static const char *add_checkers_names(struct strings *names, const GArray *mentions)
 {
     const char *source = NULL;
-    enum { WITHIN_A_CALL = 16 };
     for (guint i = 1; i < mentions->len; i++) {
-        const struct mention *function = &g_array_index(mentions, struct mention, i), *file = function - 1;
-        bool is_signature =
-            g_regex_match_simple("^\\S+ .*\\w::~?\\w+\\(.*\\)( const)?$", function->text, 0, 0);
-        if (function->at - file->at > WITHIN_A_CALL || !is_own_source(file->text) ||
-            !(is_signature || (is_name(function->text) && !strchr(function->text, '.'))))
+        const struct mention *later = &g_array_index(mentions, struct mention, i), *earlier = later - 1;
+        const struct mention *file = is_own_source(earlier->text) ? earlier : later,
+                             *function = file == earlier ? later : earlier;
+        if (!names_function(function, file) || !is_own_source(file->text))
             continue;
         g_autofree char *name = function_bare_name(function->text);
         strings_add_once(names, "%s", name);

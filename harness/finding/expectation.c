@@ -39,11 +39,17 @@ static bool has_kind(const struct expectation *expectation, const struct finding
     return !expectation->kind.count;
 }
 
+/* Each was a finding of its own before they were grouped. A crash that wanders is only met in its places. */
+static bool answers_to_places(const struct finding *finding)
+{
+    return finding->race || is_also_crash(finding) ||
+           !(finding->wanders || finding_is(finding, KIND_DEADLOCK));
+}
+
 static bool has_culprit(const struct expectation *expectation, const struct finding *finding)
 {
     bool found = blames(expectation, finding->culprit);
-    /* Failures of one kind in many functions are one finding, which answers to each. */
-    if (!finding->race && !is_also_crash(finding) && !finding_is(finding, KIND_OOM))
+    if (!answers_to_places(finding))
         return found;
     for (size_t i = 0; finding->race && i < finding->race->accesses.count; i++) {
         struct frame access = race_access_frame(finding->race->accesses.items[i]);
@@ -77,6 +83,9 @@ static bool has_title(const char *part, const struct finding *finding)
         found |= has_title_by_symbols(part, finding->title, &other->stack);
     /* What a release would have called it, before its cause was known. */
     found |= finding->former_title && strstr(finding->former_title, part);
+    list_foreach (place, finding->places)
+        found |=
+            !finding->race && answers_to_places(finding) && place->function && strstr(place->function, part);
     if (!finding->race)
         return found;
     list_foreach (access, finding->race->accesses)

@@ -133,6 +133,12 @@ static const struct member finding_members[] = {
 };
 DEFINE_SHAPE(finding);
 
+void finding_keep_places(struct finding *finding)
+{
+    if (!finding->places.items)
+        finding->places.items = g_new0(struct place *, 1);
+}
+
 void finding_count_place(struct finding *finding, const struct place *seen, size_t most)
 {
     list_foreach (place, finding->places) {

@@ -74,8 +74,10 @@ void identify_by_place(struct finding *finding, const struct trace *trace, int c
     /* Fused types' copies have one name in the source. */
     if (!template && frame && frame->name && strstr(frame_function(frame), "__pyx_fuse_"))
         template = g_strdup(frame->name);
-    if (template)
+    if (template) {
         list_add(&finding->aliases, make_id(finding, module, template));
+        finding_keep_places(finding);
+    }
     if (frame && frame->start)
         list_add(&finding->aliases, make_id(finding, module, text_hex((uint64_t)frame->start).text));
 }
@@ -129,7 +131,7 @@ static void regroup(struct finding *finding, const char *first, const char *seco
     g_autofree char *id = make_id(finding, first, second);
     replace_id(finding, id);
     objects_free(&finding->places);
-    finding->places.items = g_new0(struct place *, 1);
+    finding_keep_places(finding);
 }
 
 void regroup_by_subject(struct finding *finding, const char *subject)
@@ -168,8 +170,7 @@ void regroup_by_race(struct finding *finding, const char *subject)
     g_autofree char *place = race_place(finding->race);
     g_autofree char *id = hash_names("race", finding->race->memory == RACE_STATIC ? "" : subject, place);
     replace_id(finding, id);
-    if (!finding->places.items)
-        finding->places.items = g_new0(struct place *, 1);
+    finding_keep_places(finding);
 }
 
 void identity_join(struct finding *finding, const struct finding *other, size_t most)

@@ -40,9 +40,20 @@ static bool can_fail(const struct finding *finding)
     return fault && fault->injected && !text_equals(fault->allocator, allocator_names[ALLOCATOR_DEVICE]);
 }
 
-/* What follows the driver in the finding's script, or NULL where it can have none. */
-static const char *ending_for(const struct finding *finding, const struct scenario *scenario)
+/* For Python's own blocks too, which a free-threaded build can't give. */
+static bool needs_plain_malloc(const struct finding *finding)
 {
+    return (finding->leak && finding->leak->resource == RESOURCE_MEMORY) ||
+           (finding->fault && text_equals(finding->fault->allocator, allocator_names[ALLOCATOR_PYTHON]));
+}
+
+/* What follows the driver in the finding's script, or NULL where it can have none. */
+static const char *ending_for(const struct finding_record *record, const struct scenario *scenario)
+{
+    const struct finding *finding = record->finding;
+    bool is_free_threaded = record->environment && strchr(record->environment->version, 't');
+    if (is_free_threaded && needs_plain_malloc(finding))
+        return NULL;
     if (!scenario->workload || scenario->directory || scenario->host == HOST_CALLBACK ||
         finding_needs_event(finding) || !can_compare(finding) || finding_is(finding, KIND_LOCK_ORDER))
         return NULL;
@@ -115,8 +126,7 @@ static char *command_for(const struct finding *finding, const struct scenario *s
         g_autofree char *path = g_strjoinv(":", scenario->path.items), *quoted = text_shell_quote(path);
         g_string_append_printf(command, " PYTHONPATH=%s", quoted);
     }
-    if (finding_is(finding, KIND_LEAK) ||
-        (finding->fault && text_equals(finding->fault->allocator, allocator_names[ALLOCATOR_PYTHON])))
+    if (needs_plain_malloc(finding))
         g_string_append(command, " PYTHONMALLOC=malloc");
     /* That allocator checks for the GIL, and for freed blocks. */
     else if (finding->kind->only_native)
@@ -129,7 +139,7 @@ struct reproducer reproducer_make(const struct finding_record *record, const cha
 {
     g_autofree char *top = path_absolute(folder), *path = path_join(top, scenario_file);
     AUTO_OBJECT struct scenario *scenario = scenario_load(path, IGNORED);
-    const char *ending = scenario && record->finding ? ending_for(record->finding, scenario) : NULL;
+    const char *ending = scenario && record->finding ? ending_for(record, scenario) : NULL;
     const char *workload = ending ? path_below(top, scenario->workload) : NULL;
     if (!workload)
         return (struct reproducer){0};

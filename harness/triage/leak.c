@@ -103,7 +103,7 @@ static void keep_crash(struct sighting *cause, const struct finding *crash)
     text_set(&cause->finding->former_title, crash->title);
     draft_detail(cause->finding, "then", "%s", crash->title);
     object_set(&cause->harmed_at, crash->culprit ? crash->culprit : innermost(crash->stack));
-    cause->finding->places.items = g_new0(struct place *, 1);
+    finding_keep_places(cause->finding);
 }
 
 /* A short audit can't tell a leak from a cache. */

@@ -144,8 +144,7 @@ static bool is_settled(const struct tally *tally, const struct inquiry *inquiry,
     if ((*finding = findings_find(tally->findings, sighting->symptom, SAME_BUILD)))
         return true;
     if ((*finding = find_earlier(tally, sighting)) && !says_more(sighting, *finding)) {
-        if (sighting->finding->race)
-            identity_join(*finding, sighting->finding, MAX_ALIASES);
+        identity_join(*finding, sighting->finding, MAX_ALIASES);
         return true;
     }
     *finding = NULL;

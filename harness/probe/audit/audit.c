@@ -136,7 +136,8 @@ bool audit_takes(void *start)
     struct block block = remove_block((uintptr_t)start);
     if (!instructions->fill.on || self.busy)
         return false;
-    if (!block.start && last_removed.start == (uintptr_t)start)
+    if (!block.start && last_removed.start == (uintptr_t)start &&
+        last_removed.size <= libc()->malloc_usable_size(start))
         block = last_removed;
     last_removed.start = 0;
     self.busy++;

@@ -24,6 +24,8 @@ static size_t account_count;
 /* Pointers in older blocks are taken to stay as they are. */
 static uintptr_t young[YOUNG_BLOCKS];
 static uint32_t young_count;
+static uintptr_t thread_locals[16]; /* the latest such blocks */
+static uint32_t thread_local_count;
 static bool on;
 
 /* A pointer there goes with its thread, and so accounts for no reference. */
@@ -35,8 +37,12 @@ static bool is_thread_local(const struct block *block)
 
 void balance_note_block(const struct block *block)
 {
-    if (!LOAD(on) || block->sort > BLOCK_OBJECT || is_thread_local(block))
+    if (!LOAD(on) || block->sort > BLOCK_OBJECT)
         return;
+    if (is_thread_local(block)) {
+        STORE(thread_locals[ADD(thread_local_count, 1) % COUNT_OF(thread_locals)], block->start);
+        return;
+    }
     uint32_t at = block->size <= SCANNED_BYTES ? ADD(young_count, 1) - 1 : YOUNG_BLOCKS;
     if (at < YOUNG_BLOCKS)
         young[at] = block->start;
@@ -132,6 +138,16 @@ static bool open_books(const struct native_call *call)
     return false;
 }
 
+static bool is_in_thread_locals(const object *value)
+{
+    for (size_t i = 0; value && i < COUNT_OF(thread_locals); i++) {
+        struct block block = thread_locals[i] ? ledger_find(thread_locals[i]) : (struct block){0};
+        if (block.start && memmem((const void *)block.start, block.size, &value, sizeof(void *)))
+            return true;
+    }
+    return false;
+}
+
 static void add_blame(struct account *account, const struct native_call *call, int64_t imbalance)
 {
     struct blame *blame = account->blames;
@@ -154,6 +170,7 @@ static void close_books(const struct native_call *call, uintptr_t result)
         int64_t imbalance = account->surplus - account->expected[call->depth] - has_object(account, result);
         if (imbalance)
             add_blame(account, call, imbalance);
+        account->leak->is.is_thread_local |= imbalance > 0 && is_in_thread_locals(account->leak->value);
     }
 }
 

@@ -18,10 +18,11 @@ static void deallocate(object *instance)
     ADD(watch.kept, is_watched && objects_count(watch.type) >= before);
 }
 
-/* A class of Python's leaves the count to the library's type that it derives from. */
+/* A class of Python's leaves the count to the library's type that it derives from, unless that is static. */
 static uintptr_t *find_library_slot(object *type)
 {
-    for (; type; type = objects_base(type))
+    enum { IS_HEAP_TYPE = 1 << 9 };
+    for (; type && py.PyType_GetFlags(type) & IS_HEAP_TYPE; type = objects_base(type))
         if (modules_kind_at(*objects_deallocator(type)) == MODULE_LIBRARY)
             return objects_deallocator(type);
     return NULL;

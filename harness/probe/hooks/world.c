@@ -39,16 +39,12 @@ INTERPOSER int sem_timedwait(sem_t *semaphore, const struct timespec *until)
     return end_wait(libc()->sem_timedwait(semaphore, until));
 }
 
-/* It came with glibc 2.30, so the headers may lack it, and the library too. */
 INTERPOSER int sem_clockwait(sem_t *semaphore, clockid_t clock, const struct timespec *until)
 {
-    static __typeof__(sem_clockwait) *real;
-    if (!LOAD(real))
-        STORE(real, libc_lookup(RTLD_NEXT, "sem_clockwait"));
-    if (!LOAD(real)) {
+    if (!libc()->sem_clockwait) {
         errno = ENOSYS;
         return -1;
     }
     begin_wait(CALLER, clock, until);
-    return end_wait(LOAD(real)(semaphore, clock, until));
+    return end_wait(libc()->sem_clockwait(semaphore, clock, until));
 }

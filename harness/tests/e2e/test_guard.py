@@ -95,7 +95,7 @@ def test_stripped_library_gives_an_offset_for_addr2line(gilroy, compile_native):
     names = subprocess.check_output(["addr2line", "-fie", full, *offsets], text=True)
     assert "frees_memory" in names
     assert "drops_dict" in names
-    assert re.search(r"bugs\.so\+0x[0-9a-f]+ frees", run.text)
+    assert all(re.search(rf"culprit +(frees_memory|drops_dict) +bugs\.so\+{at}", run.text) for at in offsets)
 
 
 def test_separate_debug_file_gives_the_name_back(gilroy, compile_native):

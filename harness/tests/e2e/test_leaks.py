@@ -1,6 +1,7 @@
 """What grows or falls with each step is named, with what holds it, and a cache is no leak."""
 
 import json
+import platform
 
 import limits
 import pytest
@@ -304,10 +305,17 @@ def test_right_deallocator_is_not_blamed_for_a_call_that_keeps_the_type(audit):
     assert culprit(run.only("leak")) == "keeps_reference"
 
 
+def test_static_types_deallocator_is_not_blamed_for_a_class_that_derives_from_it(audit):
+    prelude = "import numpy; Mine = type('Mine', (numpy.ndarray,), {})"
+    run = audit("Mine(3); leaks.keeps_reference(Mine)", prelude=prelude)
+    assert culprit(run.only("leak")) == "keeps_reference"
+
+
 def test_reference_in_thread_local_storage_is_traced_to_its_call(audit):
     finding = audit("leaks.keeps_reference_per_thread(ctx.state['table'])", setup=SHARED).only("leak")
     assert culprit(finding) == "keeps_reference_per_thread"
     assert finding["title"].endswith("with every step on a new thread")
+    assert "74889a27" in finding["aliases"], "the id that it had with no culprit"
 
 
 def test_cythons_glue_is_not_the_culprit(audit):
@@ -319,6 +327,7 @@ def test_all_that_one_call_abandons_is_one_finding_led_by_the_most(audit):
     finding = audit("leaks.abandons_encoder(0)").only("leak")
     assert (culprit(finding), details(finding)["also"]) == ("open_window", "100 bytes from open_table")
     assert audit("leaks.opens_table(0)").only("leak")["id"] in finding["aliases"]
+    assert audit("leaks.abandons_encoder(0)", expect={"culprit": "open_table"}).status == 0
 
 
 def test_largest_of_one_functions_leaks_leads_and_the_rest_have_their_lines(audit):
@@ -326,6 +335,7 @@ def test_largest_of_one_functions_leaks_leads_and_the_rest_have_their_lines(audi
     assert (finding["python"]["line"], details(finding)["also"]) == (6, "16 bytes at work.py:5")
 
 
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the planted code is x86-64's")
 def test_generated_code_goes_by_its_python_line(audit):
     run = audit("leaks.loses_block_in_generated_code(0)", "leaks.loses_block_in_generated_code(0)")
     assert sorted(finding["title"] for finding in run.findings) == [

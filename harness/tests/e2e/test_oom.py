@@ -74,7 +74,11 @@ def test_two_callers_that_mishandle_one_allocation_are_two_findings(gilroy, comp
 
 
 def test_copies_of_one_template_are_one_finding(planted):
-    assert planted("median_float32", "median_int64", **SWEEP).only("oom")["hits"] == 4
+    names = ["median_float32", "median_int64"]
+    run = planted(*names, **SWEEP, expect=[{"culprit": name} for name in names])
+    both = run.only("oom")
+    assert (run.status, both["hits"]) == (0, 4)
+    assert {planted(name, **SWEEP).only("oom")["id"] for name in names} <= {both["id"], *both["aliases"]}
 
 
 def test_module_that_never_catches_a_small_failure_is_one_finding_that_answers_to_each(
@@ -89,6 +93,7 @@ def test_module_that_never_catches_a_small_failure_is_one_finding_that_answers_t
         workload, trials=None, oom={"mode": "sweep", "library": "uncaught", "min_size": 1}
     )
     assert len(sized.findings) == 2
+    assert {finding["id"] for finding in sized.findings} <= set(run.findings[0]["aliases"])
 
 
 def test_rusts_aborts_are_one_finding_that_says_so(planted):

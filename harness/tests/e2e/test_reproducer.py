@@ -1,5 +1,6 @@
 """The script in a Markdown report, which shows a finding with no gilroy."""
 
+import json
 import os
 import re
 import subprocess
@@ -115,3 +116,13 @@ def test_allocation_is_failed_by_a_shim_until_it_is_mended(gilroy, planted, func
 def test_what_needs_gilroy_gets_no_script(gilroy, planted, function, keys, kind):
     report = report_of(gilroy, planted(function, **keys), kind)
     assert "To reproduce" in report and "Without gilroy" not in report
+
+
+def test_free_threaded_build_gets_no_script_that_needs_plain_malloc(gilroy, with_leaks):
+    run = with_leaks("leaks.loses_block(500)", audit="steps")
+    stored = run.folder / run.only("leak")["folder"] / "finding.json"
+    assert "Without gilroy" in report_of(gilroy, run, "leak")
+    record = json.loads(stored.read_text())
+    record["environment"]["version"] = "3.14.7t"
+    stored.write_text(json.dumps(record))
+    assert "Without gilroy" not in report_of(gilroy, run, "leak")

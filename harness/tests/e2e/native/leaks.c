@@ -3,6 +3,8 @@
 /* NOLINTBEGIN(clang-analyzer-*): the mistakes are the point. */
 #include <Python.h>
 
+#undef NDEBUG
+#include <assert.h>
 #include <fcntl.h>
 #include <malloc.h>
 #include <pthread.h>
@@ -210,16 +212,10 @@ VISIBLE static void grow_table(void)
     hidden(malloc(100));
 }
 
-VISIBLE static void report(const char *function, const char *file)
-{
-    hidden((void *)function);
-    hidden((void *)file);
-}
-
 VISIBLE static void checks_itself(void)
 {
-    report(__func__, "src/leaks.c");
-    hidden(malloc(100));
+    if (!hidden(malloc(100)))
+        __assert_fail("block", "src/leaks.c", __LINE__, __func__);
 }
 
 VISIBLE static void passes_on(void)
