@@ -142,7 +142,9 @@ static void add_maker(struct finding *finding, const struct leak_entry *entry)
     const struct trace *made = &entry->allocation;
     int owner = allocation_asker(made);
     g_autofree char *name = frame_label(trace_frame(made, owner)), *culprit = frame_label(finding->culprit);
-    if (owner >= 0 && !text_equals(name, culprit))
+    bool is_telling =
+        !text_starts_with_any(frame_module(trace_frame(made, owner)), WORDS("?", "_multiarray_umath"));
+    if (owner >= 0 && is_telling && !text_equals(name, culprit))
         draft_detail(finding, "made by", "%s in %s", name, trace_frame(made, owner)->module);
 }
 

@@ -2,4 +2,4 @@
 workload: pyarrow-fixed-offset.py
 python: ../../../.envs/field-3.15
 audit: steps
-expect: {kind: leak, culprit: _datetime_from_int}
+expect: {kind: leak, culprit: string_to_tzinfo}
