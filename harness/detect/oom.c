@@ -116,9 +116,12 @@ static void check_for_real_oom(struct sighting *sighting, const struct event *fa
 
 /* Python code is not written to go on working after any one bytecode fails, and the standard library isn't.
  */
-static bool only_python_code_gave_up(const struct event *fault, const struct sighting *sighting)
+static bool only_python_code_gave_up(const struct event *fault, const struct sighting *sighting, bool is_test)
 {
-    if (!is_small(fault) || sighting->finding->kind->only_native || sighting->harm == HARM_SYSTEM_ERROR)
+    /* A test also calls much that is not under test, such as glob, which takes a failure for an empty folder.
+     */
+    if (!(is_small(fault) || is_test) || sighting->finding->kind->only_native ||
+        sighting->harm == HARM_SYSTEM_ERROR)
         return false;
     AUTO(trace) trace = trace_of_event(fault);
     return trace_direct_culprit(&trace) < 0 ||
@@ -157,7 +160,7 @@ static void detect(const struct trial_evidence *evidence, const struct process_l
             judge_as_test(sighting);
         if (!harm_is_worse(sighting->harm, kept.after_fault) ||
             ((evidence->facts.lenient || evidence->facts.is_test) &&
-             only_python_code_gave_up(fault, sighting))) {
+             only_python_code_gave_up(fault, sighting, evidence->facts.is_test))) {
             sighting_free(sighting);
             continue;
         }

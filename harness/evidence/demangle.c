@@ -112,6 +112,8 @@ char *demangle_source_name(const char *symbol, const char *module)
     g_auto(GStrv) whole = g_strsplit(symbol, ".llvm.", 2);
     char *name = whole[0] ? cplus_demangle(whole[0], DMGL_RUST) : NULL;
     name = name ? name : cython_name(function, module);
+    if (!name && g_str_has_suffix(function, "[abi:cxx11]"))
+        name = g_strndup(function, strlen(function) - strlen("[abi:cxx11]"));
     if (text_equals(name, function))
         g_clear_pointer(&name, g_free);
     return name;

@@ -6,8 +6,8 @@
  * the compiler's suffixes. */
 char *demangle_function(const char *symbol);
 
-/* A frame's `name`: what the source calls a function of Rust's or Cython's, or NULL for any other. `module`
- * is the library's stem. */
+/* A frame's `name`: what the source calls it, where `function` is not that, as for Rust and Cython; or NULL.
+ * `module` is the library's stem. */
 char *demangle_source_name(const char *symbol, const char *module);
 
 #endif

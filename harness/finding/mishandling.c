@@ -35,8 +35,10 @@ const struct frame *mishandling_find(const struct trace *allocation, const struc
     const struct trace harmed = {.frames = symptom->stack};
     const struct frame *thrower = trace_frame(allocation, trace_direct_culprit(allocation));
     /* Nothing is unwound for an exception that no one will catch. */
-    bool is_uncaught = harm == HARM_CRASH && symptom->output && strstr(symptom->output, "terminate called") &&
-                       thrower && symptom->culprit && is_same_function(thrower, symptom->culprit);
+    bool is_uncaught =
+        harm == HARM_CRASH && symptom->output && strstr(symptom->output, "terminate called") && thrower &&
+        symptom->culprit &&
+        (is_same_function(thrower, symptom->culprit) || strstr(symptom->output, "std::bad_alloc"));
     /* That is the last that could have caught an exception, or set one. */
     if (is_uncaught || harm == HARM_SYSTEM_ERROR)
         return trace_frame(allocation, trace_called_in_entry(allocation));

@@ -127,6 +127,10 @@ int trace_entry(const struct trace *trace)
 
 int trace_called_in_entry(const struct trace *trace)
 {
-    struct trace call = {.frames = {trace->frames.items, .count = (size_t)trace_entry(trace) + 1}};
+    int entry = trace_entry(trace);
+    /* pickle, for one, calls a library with no frame of the interpreter's between. */
+    while (entry > trace_direct_culprit(trace) && trace_frame(trace, entry)->maker == MAKER_PYTHON)
+        entry--;
+    struct trace call = {.frames = {trace->frames.items, .count = (size_t)entry + 1}};
     return trace_called_function(&call);
 }

@@ -27,7 +27,7 @@ static bool is_telling(const struct trace *trace, int at)
 {
     const char *name = frame_name(trace_frame(trace, at));
     return *name && trace_is_library_code(trace, at) && !trace_is_foreign_call(trace, at) &&
-           !text_starts_with_any(name, WORDS("std::", "__Pyx_", "c10::", "core::")) &&
+           !text_starts_with_any(name, WORDS("std::", "__Pyx_", "__pyx_", "c10::", "core::")) &&
            !text_has_any(name, WORDS("pybind11::", "nanobind::", "pyo3::", "{lambda"));
 }
 

@@ -2,12 +2,13 @@
 
 #include "probe/features/gil.h"
 #include "probe/races/barrier.h"
+#include "probe/races/references.h"
 #include "probe/races/sites.h"
 #include "probe/recording/evidence.h"
 #include "probe/recording/tally.h"
 #include "util/seeds.h"
 
-enum { TRIES = 64, METACLASSES = 4, RECORDED_FRAMES = 12 };
+enum { TRIES = 64, RECORDED_FRAMES = 12 };
 
 static struct tally keys[2 * MAX_SURVEYED_WRITES], atomic_words[1 << 14];
 
@@ -25,42 +26,6 @@ static struct writer *pending[MAX_SURVEYED_WRITES];
 static size_t pending_count;
 
 static uint64_t window;
-
-struct header_search {
-    const uintptr_t *words;
-    bool found;
-};
-
-/* An object's count is followed by its type, which is an instance of a type of types. */
-static void find_header(void *argument)
-{
-    enum { MAKES_TYPES = 31 };
-    struct header_search *search = argument;
-    const uintptr_t *type = (const uintptr_t *)search->words[1], *maker = type;
-    for (int i = 0;
-         i < METACLASSES && (uintptr_t)maker >= AGE_PAGE_SIZE && !((uintptr_t)maker % sizeof *maker); i++) {
-        maker = (const uintptr_t *)maker[1];
-        if (maker == (const uintptr_t *)py.PyType_Type) {
-            search->found = py.PyType_GetFlags((object *)type[1]) >> MAKES_TYPES & 1;
-            return;
-        }
-    }
-}
-
-/* 1 or -1 for a reference count that went up or down, and otherwise 0. */
-static int reference_change(const struct access *write, const unsigned char *before)
-{
-    uint32_t old;
-    memcpy(&old, before, sizeof old);
-    if (py.free_threaded || write->address % sizeof(void *) ||
-        (write->operand.width != 4 && write->operand.width != 8))
-        return 0;
-    int32_t change = (int32_t)(*(const uint32_t *)write->address - old);
-    struct header_search search = {.words = (const uintptr_t *)write->address};
-    if (old && (change == 1 || change == -1))
-        stack_protect(find_header, &search);
-    return search.found ? change : 0;
-}
 
 static void record_violation(uintptr_t instruction, int change)
 {
@@ -119,7 +84,7 @@ static void observe(const struct access *write, const unsigned char *before, uco
     uintptr_t instruction = sites_describe(write, context, &site);
     if (!instruction)
         return;
-    int change = site.anchor == ANCHOR_OPERAND ? reference_change(write, before) : 0;
+    int change = site.anchor == ANCHOR_OPERAND ? references_change(write, before) : 0;
     if (change && !site.with_gil)
         record_violation(instruction, change);
     if (change || modules_kind_at(write->address) == MODULE_INTERPRETER ||
@@ -137,6 +102,7 @@ static void observe(const struct access *write, const unsigned char *before, uco
 bool survey_begin(void)
 {
     sites_prepare();
+    references_prepare();
     gil_trace_releases();
     return barrier_raise(observe);
 }

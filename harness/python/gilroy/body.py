@@ -42,11 +42,20 @@ def memory_error_behind(error: BaseException | None) -> MemoryError | None:
     return error if isinstance(error, MemoryError) else None
 
 
+def caught_warnings() -> list[warnings.WarningMessage]:
+    caught = getattr(vars(warnings).get("_showwarnmsg_impl"), "__self__", None)
+    return caught if isinstance(caught, list) else []
+
+
+def memory_error_warned_of() -> MemoryError | None:
+    """A library may catch one, say so, and go on with a stand-in, as scikit-learn's searches do."""
+    said = [str(warning.message) for warning in caught_warnings() if "MemoryError" in str(warning.message)]
+    return MemoryError(said[0]) if said else None
+
+
 def forget_records() -> None:
     """pytest keeps each warning and each line of a log until the test ends, which would look like a leak."""
-    caught = getattr(vars(warnings).get("_showwarnmsg_impl"), "__self__", None)
-    if isinstance(caught, list):
-        caught.clear()
+    caught_warnings().clear()
     for handler in logging.getLogger().handlers:
         if type(handler).__name__ == "LogCaptureHandler":
             vars(handler)["records"].clear()
@@ -151,7 +160,7 @@ class Body:
             else:
                 self.context.copy().run(self.body, *self.args, **self.arguments[ctx.thread])
         except (Exception, pytest.fail.Exception) as error:
-            cause = memory_error_behind(error)
+            cause = memory_error_behind(error) or memory_error_warned_of()
             if cause:
                 raise cause from None
             if self.is_marked_to_fail(error):

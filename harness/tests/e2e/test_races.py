@@ -131,6 +131,7 @@ def test_inline_reference_count_without_the_gil(gilroy, hunt, any_python):
         "locks_with_time_limit",
         "spins",
         "uses_atomics",
+        "counts_beside_stale_type",
         "caches",
         "builds_once",
         "stashes_per_thread",

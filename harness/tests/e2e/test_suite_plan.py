@@ -383,3 +383,19 @@ def test_native_container_that_a_test_adds_to_is_no_leak(plan):
         def test_loses(): leaks.loses_block(64)
     """
     assert by_test(plan(tests, only="leaks")) == {"test_loses": "leak"}
+
+
+def test_failure_that_python_code_warns_of_or_passes_over_is_no_wrong_answer(plan):
+    tests = """
+        import glob
+        def test_scores():
+            try:
+                score = bugs.checks_malloc() or 1
+            except MemoryError as error:
+                score = warnings.warn(f"A fit failed: {error!r}")
+            assert score == 1
+        def test_lists(): assert glob.glob("*.py")
+        def test_ignores(): assert bugs.ignores_failure() == RIGHT
+        RIGHT = bugs.ignores_failure()
+    """
+    assert by_test(plan(tests, how=("--oom", "malloc"), trials=None)) == {"test_ignores": "oom"}

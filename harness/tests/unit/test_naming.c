@@ -39,6 +39,7 @@ static const char *const source_names[][2] = {
      "alloc::raw_vec::RawVec<A>::grow"},
     {"_ZN32_$LT$a..Box$u20$as$u20$b..Fn$GT$4call17h0123456789abcdefE", "<a::Box as b::Fn>::call"},
     {"_RNvNtNtNtCs75vJTIYSa2J_3std3sys3pal4unix14abort_internal", "std::sys::pal::unix::abort_internal"},
+    {"_ZN5arrow4nameB5cxx11Ev", "arrow::name"},
     {"__pyx_memoryview_fromslice", NULL},
     {"_ZN6engine6KernelIiE6launchEi", NULL},
     {"", NULL},
@@ -79,6 +80,16 @@ START_TEST(python_line_is_the_innermost_of_the_users_code)
     trace_free(&trace);
 }
 
+START_TEST(standard_module_that_calls_a_library_is_not_what_python_called)
+{
+    struct frame inner = {"lib.so", "py_buffer", .origin = MODULE_LIBRARY},
+                 outer = {"_pickle.so", "load", .origin = MODULE_LIBRARY, .maker = MAKER_PYTHON};
+    struct trace both = {.frames = {(struct frame *[]){&inner, &outer, NULL}, .count = 2}},
+                 alone = {.frames = {(struct frame *[]){&outer, NULL}, .count = 1}};
+    ck_assert_int_eq(trace_called_in_entry(&both), 0);
+    ck_assert_int_eq(trace_called_in_entry(&alone), 0);
+}
+
 /* Stored histories, known files and replays depend on both. */
 START_TEST(ids_and_seeds_keep_their_released_values)
 {
@@ -93,5 +104,6 @@ void unit_add_tests(TCase *tests)
     tcase_add_loop_test(tests, rust_and_cython_are_named_as_their_source_has_it, 0, COUNT_OF(source_names));
     tcase_add_loop_test(tests, modules_lose_tags_and_hashes, 0, COUNT_OF(modules));
     tcase_add_test(tests, python_line_is_the_innermost_of_the_users_code);
+    tcase_add_test(tests, standard_module_that_calls_a_library_is_not_what_python_called);
     tcase_add_test(tests, ids_and_seeds_keep_their_released_values);
 }

@@ -216,6 +216,24 @@ FUNCTION(counts_calls_of_object)
     Py_RETURN_NONE;
 }
 
+/* A count in a block of malloc's that has a type's address left in it. */
+static struct lookalike {
+    volatile long calls;
+    PyTypeObject *volatile stale;
+} * lookalike;
+
+KERNEL(counts_beside_stale_type)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
+    if (!lookalike && (lookalike = malloc(sizeof *lookalike)))
+        *lookalike = (struct lookalike){.calls = 1, .stale = &PyList_Type};
+    if (lookalike)
+        lookalike->calls++;
+    pthread_mutex_unlock(&lock);
+    return number;
+}
+
 FUNCTION(make_counter)
 {
     return PyCapsule_New(calloc(1, sizeof(long)), NULL, NULL);
@@ -422,6 +440,7 @@ static PyMethodDef functions[] = {
     ROW(make_counter),
     ROW(counts_reference_unlocked),
     ROW(counts_reference),
+    ROW(counts_beside_stale_type),
     ROW(locks),
     ROW(spins),
     ROW(uses_atomics),
