@@ -42,7 +42,7 @@ static struct finding *draft_unlocked_call(const struct crash *crash)
     /* Beneath running Python code, the interpreter may have released the GIL itself. */
     if (crash->is.gil_history == GIL_HELD || !trace_is_in(crash->trace, entry, MODULE_INTERPRETER) ||
         trace_runs_python(crash->trace, 1, entry) ||
-        (text_has_any(function, lock_free) && !strstr(crash->output, "GIL")))
+        (text_has_any(function, lock_free) && !g_regex_match_simple("\\bGIL\\b", crash->output, 0, 0)))
         return NULL;
     struct finding *finding = draft_new(KIND_GIL_VIOLATION, crash->trace, crash->culprit);
     draft_title(finding, "%s calls %s without the GIL", crash->name, *function ? function : "Python's C API");

@@ -54,12 +54,6 @@ static void group_as_uncaught(struct finding *finding)
     draft_title(finding, "%s lets std::bad_alloc escape: %s", module, finding->title);
 }
 
-/* Nothing tells one such function from the next, and most are copies of one template. */
-static void group_as_nameless(struct finding *finding)
-{
-    regroup_by_function(finding, finding->culprit->module, "unnamed code");
-}
-
 void oom_find_cause(struct finding *finding, const struct trace *trace, int culprit,
                     const struct sighting *sighting)
 {
@@ -76,6 +70,14 @@ void oom_find_cause(struct finding *finding, const struct trace *trace, int culp
     if (is_small_crash && finding->mishandled_by &&
         strstr(symptom->title, "nothing catches: 'std::bad_alloc'"))
         group_as_uncaught(finding);
-    else if (is_small_crash && finding->culprit && !*frame_name(finding->culprit) && !finding->is_split)
-        group_as_nameless(finding);
+}
+
+void oom_share_if_unchecked(struct finding *finding)
+{
+    enum { NEAR_NULL = 1 << 20 };
+    const struct frame *careless = finding->mishandled_by ? finding->mishandled_by : finding->culprit;
+    bool used_null = text_equals(finding->signal, "SIGSEGV") && finding->address &&
+                     g_ascii_strtoull(finding->address, NULL, 16) < NEAR_NULL;
+    if (finding->fault && finding->minor && careless && used_null)
+        identity_share(finding, careless->module, "unchecked");
 }

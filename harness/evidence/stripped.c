@@ -211,7 +211,7 @@ void stripped_describe(Elf *elf, struct frame *frame)
     g_autoptr(GArray) mentions = list_mentions(elf, function);
     const char *method = find_method_name(elf, function.start);
     AUTO(strings) names = {0};
-    if (text_has_any(frame->module, WORDS(".cpython-", ".abi3")))
+    if (module_is_extension(frame->module))
         add_traceback_names(&names, mentions, module, method);
     const char *source = !method && !names.count ? add_checkers_names(&names, mentions) : NULL;
     /* What was inlined brings its own, so only a sole name will do. */

@@ -74,6 +74,11 @@ char *module_stem(const char *module)
     return g_strndup(module, length);
 }
 
+bool module_is_extension(const char *module)
+{
+    return text_has_any(module, WORDS(".cpython-", ".abi3"));
+}
+
 char *function_bare_name(const char *function)
 {
     g_autoptr(GString) bare = g_string_new("");

@@ -45,6 +45,8 @@ char *frame_label(const struct frame *frame);
 char *frame_symbol(const struct frame *frame);
 /* "libfoo" for libfoo-1a2b3c4d.so.3 or libfoo.cpython-311-x86_64-linux-gnu.so. */
 char *module_stem(const char *module);
+/* Whether its name has a tag of Python's. */
+bool module_is_extension(const char *module);
 /* "ns::f" for "void ns::f<int>(char) const [clone .cold]". */
 char *function_bare_name(const char *function);
 

@@ -74,10 +74,8 @@ void identify_by_place(struct finding *finding, const struct trace *trace, int c
     /* Fused types' copies have one name in the source. */
     if (!template && frame && frame->name && strstr(frame_function(frame), "__pyx_fuse_"))
         template = g_strdup(frame->name);
-    if (template) {
-        list_add(&finding->aliases, make_id(finding, module, template));
-        finding_keep_places(finding);
-    }
+    if (template)
+        identity_share(finding, frame_module(frame), template);
     if (frame && frame->start)
         list_add(&finding->aliases, make_id(finding, module, text_hex((uint64_t)frame->start).text));
 }
@@ -151,6 +149,13 @@ void regroup_by_function(struct finding *finding, const char *module, const char
 {
     g_autofree char *stem = module_stem(module);
     regroup(finding, stem, function);
+}
+
+void identity_share(struct finding *finding, const char *module, const char *cause)
+{
+    g_autofree char *stem = module_stem(module), *id = make_id(finding, stem, cause);
+    add_alias(finding, id, MAX_ALIASES);
+    finding_keep_places(finding);
 }
 
 void regroup_apart(struct finding *finding, const char *module, const char *cause)

@@ -24,6 +24,8 @@ void identify_as_kind(struct finding *finding, enum kind kind);
 void regroup_by_subject(struct finding *finding, const char *subject);
 void regroup_by_python_line(struct finding *finding, const char *subject);
 void regroup_by_function(struct finding *finding, const char *module, const char *function);
+/* Keeps the id, and adds an alias that joins it to the others of that cause. */
+void identity_share(struct finding *finding, const char *module, const char *cause);
 /* For one of several causes that shared an id. That stays an alias of each, and no longer joins them. */
 void regroup_apart(struct finding *finding, const char *module, const char *cause);
 /* For a finding that has a race. The id is the same whichever kind of harm the race did. */

@@ -22,6 +22,9 @@ static const struct frame *find_meeting(const struct trace *allocation, const st
             const struct frame *told = trace_frame(allocation, up), *harmed = trace_frame(harm, at);
             if (trace_is_foreign_call(harm, at))
                 break;
+            /* Both were called from one parallel region, whose runtime is told of nothing. */
+            if (g_str_has_prefix(frame_function(told), "GOMP_"))
+                break;
             if (is_same_function(told, harmed) || is_same_module(told, harmed))
                 return harmed;
         }

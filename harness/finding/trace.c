@@ -125,12 +125,29 @@ int trace_entry(const struct trace *trace)
     return entry;
 }
 
+/* It runs other libraries' code for them, as pickle, NumPy's ufuncs and OpenMP do. */
+static bool only_calls_on(const struct frame *frame)
+{
+    return frame->maker == MAKER_PYTHON ||
+           text_starts_with_any(frame->module, WORDS("_multiarray_umath", "libgomp", "libomp", "libiomp"));
+}
+
 int trace_called_in_entry(const struct trace *trace)
 {
-    int entry = trace_entry(trace);
-    /* pickle, for one, calls a library with no frame of the interpreter's between. */
-    while (entry > trace_direct_culprit(trace) && trace_frame(trace, entry)->maker == MAKER_PYTHON)
-        entry--;
+    int entry = -1;
+    const char *extension = NULL;
+    for (int at = trace_direct_culprit(trace); at >= 0; at = trace_next_library_frame(trace, at)) {
+        const struct frame *frame = trace_frame(trace, at);
+        bool is_extension = module_is_extension(frame->module);
+        if (only_calls_on(frame))
+            continue;
+        /* Cython calls another extension's functions as directly as Python does. */
+        if (extension && is_extension && !text_equals(frame->module, extension))
+            break;
+        extension = is_extension ? frame->module : extension;
+        entry = at;
+    }
+    entry = entry < 0 ? trace_entry(trace) : entry;
     struct trace call = {.frames = {trace->frames.items, .count = (size_t)entry + 1}};
     return trace_called_function(&call);
 }

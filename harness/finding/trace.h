@@ -40,7 +40,7 @@ int trace_called_function(const struct trace *trace);
 int trace_called_library(const struct trace *trace);
 /* The outermost library frame before the interpreter's, from the direct culprit on. */
 int trace_entry(const struct trace *trace);
-/* trace_called_function, within that call alone. */
+/* trace_called_function, within the innermost extension's part of that call. */
 int trace_called_in_entry(const struct trace *trace);
 
 #endif

@@ -118,8 +118,11 @@ static void add_one_liner(struct rows *rows, const struct finding *finding)
                                     : g_strdup("");
     g_autofree char *provocation =
         finding->provocation ? g_strdup_printf(" (%s)", finding->provocation) : g_strdup("");
-    g_autofree char *line = g_strdup_printf("%s  %s%s%s  %s", finding->id, finding->kind->name, provocation,
-                                            presence, finding->title);
+    g_autofree char *places = finding->fault && finding->places.count > 1
+                                  ? g_strdup_printf(" (%zu places)", finding->places.count)
+                                  : g_strdup("");
+    g_autofree char *line = g_strdup_printf("%s  %s%s%s%s  %s", finding->id, finding->kind->name, provocation,
+                                            presence, places, finding->title);
     g_autofree char *shown = text_printable(line, false);
     rows_take(rows, finding_fails(finding) ? "also fails" : wording_finding_standing(finding),
               text_clip(shown, MAX_ONE_LINER_WIDTH));

@@ -162,6 +162,7 @@ void references_make_ahead(struct subject *subject, size_t case_count)
         case_outputs_free(&references->cases[number].outputs);
         references->cases[number].outputs = (struct case_outputs){0};
         references->cases[number].made = false;
+        references->made--;
     }
 }
 

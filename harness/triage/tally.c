@@ -1,6 +1,7 @@
 #include "triage/tally.h"
 
 #include "detect/draft.h"
+#include "detect/oom_cause.h"
 #include "finding/identity.h"
 #include "finding/likeness.h"
 #include "finding/rank.h"
@@ -62,6 +63,7 @@ static struct finding *find_earlier(const struct tally *tally, const struct sigh
 {
     if (sighting->finding->race)
         regroup_by_race(sighting->finding, tally->subject);
+    oom_share_if_unchecked(sighting->finding);
     return findings_find(tally->findings, sighting->finding, SAME_BUILD);
 }
 

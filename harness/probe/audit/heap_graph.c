@@ -1,5 +1,6 @@
 #include "probe/audit/heap_graph.h"
 
+#include "probe/audit/counts.h"
 #include "probe/recording/stack.h"
 
 /* A larger block holds values, and would only take time. */
@@ -125,6 +126,18 @@ static void add_static_holders(void)
     }
 }
 
+/* A test's audit is forked, so its ledger lacks a list that only the interpreter holds, such as atexit's. */
+static void add_unlisted_lists(const struct census *census)
+{
+    enum { GROWN = 16 };
+    for (size_t at = 0; at < census->count; at++) {
+        object *value = census->items[at];
+        if (objects_type(value) == (uintptr_t)py.PyList_Type && !block_holding((uintptr_t)value) &&
+            py.PySequence_Size(value) >= GROWN)
+            add_object(value, NULL, ROOT_OLD);
+    }
+}
+
 static void count_pointer(struct block *target, uintptr_t pointer, UNUSED const void *argument)
 {
     object *value = objects_in(target);
@@ -150,6 +163,7 @@ static void add_lost(void)
 
 struct heap_graph heap_graph_build(object *state, object *globals)
 {
+    const struct census *census = probe.instructions.is_test ? counts_census() : NULL;
     block_capacity = ledger_count() + 1;
     graph = (struct heap_graph){libc_map(block_capacity * sizeof *graph.blocks, PROT_READ | PROT_WRITE),
                                 .nodes = libc_map(NODES * sizeof *graph.nodes, PROT_READ | PROT_WRITE),
@@ -172,6 +186,8 @@ struct heap_graph heap_graph_build(object *state, object *globals)
     for (struct block *block = graph.blocks; block < graph.blocks + graph.block_count; block++)
         if (!block->number)
             add((struct node){.root = ROOT_OLD, .block = block});
+    if (census)
+        add_unlisted_lists(census);
     follow_all();
     add_lost();
     return graph;

@@ -132,6 +132,14 @@ def any_python(request):
 
 
 @pytest.fixture
+def free_threaded_python():
+    python = ROOT / ".envs/python-3.14t/bin/python"
+    if not python.exists():
+        pytest.skip("needs a free-threaded Python: run ci/environments.sh python-3.14t")
+    return python
+
+
+@pytest.fixture
 def planted(gilroy, compile_native):
     """Runs a step that calls these functions of native/bugs.c, the first on line 3."""
 

@@ -73,6 +73,23 @@ def test_two_callers_that_mishandle_one_allocation_are_two_findings(gilroy, comp
     assert first["aliases"] == second["aliases"] != []
 
 
+def test_small_requests_that_one_module_trusts_are_one_finding_unless_a_size_is_set(planted):
+    names = ["trusts_small_malloc", "trusts_another_small_malloc"]
+    run = planted(*names, **SWEEP)
+    both = run.only("oom")
+    assert sorted(place["function"] for place in both["places"]) == sorted(names) and "(2 places)" in run.text
+    apart = planted(*names, trials=None, oom={"mode": "sweep", "min_size": 1}).findings
+    assert len(apart) == 2 and {finding["id"] for finding in apart} <= {both["id"], *both["aliases"]}
+
+
+def test_thread_state_that_cannot_be_made_is_no_violation(planted, free_threaded_python):
+    run = planted("takes_gil_on_worker", python=free_threaded_python, **SWEEP)
+    thens = [
+        detail["text"] for found in run.findings for detail in found["details"] if detail["label"] == "then"
+    ]
+    assert any("create thread-state" in then for then in thens) and "without the GIL" not in str(thens)
+
+
 def test_copies_of_one_template_are_one_finding(planted):
     names = ["median_float32", "median_int64"]
     run = planted(*names, **SWEEP, expect=[{"culprit": name} for name in names])

@@ -161,10 +161,7 @@ def test_waiting_on_a_pipe_for_ever_is_a_hang_that_waits(gilroy):
     assert run.only("hang")["title"] == "step waits and makes no progress"
 
 
-def test_wait_that_keeps_the_world_from_stopping_is_a_deadlock(gilroy):
-    python = Path(__file__).resolve().parents[3] / ".envs/python-3.14t/bin/python"
-    if not python.exists():
-        pytest.skip("needs a free-threaded Python: run ci/environments.sh python-3.14t")
+def test_wait_that_keeps_the_world_from_stopping_is_a_deadlock(gilroy, free_threaded_python):
     workload = """
         import ctypes, gc, threading
         once, began = ctypes.c_int(), threading.Barrier(2)
@@ -178,6 +175,8 @@ def test_wait_that_keeps_the_world_from_stopping_is_a_deadlock(gilroy):
                 began.wait()
             ctypes.PyDLL(None).pthread_once(ctypes.byref(once), initialise)
     """
-    finding = gilroy.scenario(workload, threads={"inference": 2}, python=python).only("deadlock")
+    finding = gilroy.scenario(workload, threads={"inference": 2}, python=free_threaded_python).only(
+        "deadlock"
+    )
     assert waits(finding) == ["a pthread_once", "a stop of the world"]
     assert "waits for a pthread_once without detaching" in finding["title"]

@@ -2,6 +2,7 @@
 
 import platform
 import textwrap
+from pathlib import Path
 
 import pytest
 
@@ -399,3 +400,14 @@ def test_failure_that_python_code_warns_of_or_passes_over_is_no_wrong_answer(pla
         RIGHT = bugs.ignores_failure()
     """
     assert by_test(plan(tests, how=("--oom", "malloc"), trials=None)) == {"test_ignores": "oom"}
+
+
+def test_what_a_test_leaves_with_atexit_is_no_leak(gilroy, free_threaded_python, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(Path(pytest.__file__).parents[1]))
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+    gilroy.write("test_suite.py", "import atexit, os\ndef test_it(): atexit.register(len, str(os.getpid()))")
+    run = gilroy.run(
+        "--plan", "--only", "leaks", "--trials", 2, "--", "-m", "pytest", python=free_threaded_python
+    )
+    run.assert_clean()
+    assert run.scenario["parts"] == {"leaks": 1}

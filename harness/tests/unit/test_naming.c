@@ -3,6 +3,7 @@
 #include "detect/draft.h"
 #include "evidence/demangle.h"
 #include "evidence/stacks.h"
+#include "finding/mishandling.h"
 #include "plan/trial.h"
 #include "tests/unit/unit.h"
 
@@ -80,14 +81,27 @@ START_TEST(python_line_is_the_innermost_of_the_users_code)
     trace_free(&trace);
 }
 
-START_TEST(standard_module_that_calls_a_library_is_not_what_python_called)
+START_TEST(module_that_runs_a_librarys_code_is_not_what_python_called)
 {
-    struct frame inner = {"lib.so", "py_buffer", .origin = MODULE_LIBRARY},
-                 outer = {"_pickle.so", "load", .origin = MODULE_LIBRARY, .maker = MAKER_PYTHON};
-    struct trace both = {.frames = {(struct frame *[]){&inner, &outer, NULL}, .count = 2}},
-                 alone = {.frames = {(struct frame *[]){&outer, NULL}, .count = 1}};
+    struct frame callers[] = {{"_pickle.so", "load", .origin = MODULE_LIBRARY, .maker = MAKER_PYTHON},
+                              {"_multiarray_umath.so", "ufunc_generic_fastcall", .origin = MODULE_LIBRARY},
+                              {"parsers.abi3.so", "read", .origin = MODULE_LIBRARY}};
+    struct frame inner = {"lib.abi3.so", "py_buffer", .origin = MODULE_LIBRARY}, *outer = &callers[_i];
+    struct trace both = {.frames = {(struct frame *[]){&inner, outer, NULL}, .count = 2}},
+                 alone = {.frames = {(struct frame *[]){outer, outer, NULL}, .count = 2}};
     ck_assert_int_eq(trace_called_in_entry(&both), 0);
-    ck_assert_int_eq(trace_called_in_entry(&alone), 0);
+    ck_assert_int_eq(trace_called_in_entry(&alone), 1);
+}
+
+START_TEST(openmp_does_not_mishandle_what_its_region_asked_for)
+{
+    struct frame asks = {"lib.so", "init", .origin = MODULE_LIBRARY},
+                 uses = {"lib.so", "sum", .origin = MODULE_LIBRARY},
+                 runtime = {"libgomp.so", "GOMP_parallel", .origin = MODULE_LIBRARY},
+                 caller = {"lib.so", "reduce", .origin = MODULE_LIBRARY};
+    struct trace allocation = {.frames = {(struct frame *[]){&asks, &runtime, &caller, NULL}, .count = 3}};
+    struct finding crash = {.stack = {(struct frame *[]){&uses, &runtime, &caller, NULL}, .count = 3}};
+    ck_assert_ptr_eq(mishandling_find(&allocation, &crash, HARM_CRASH), &caller);
 }
 
 /* Stored histories, known files and replays depend on both. */
@@ -104,6 +118,7 @@ void unit_add_tests(TCase *tests)
     tcase_add_loop_test(tests, rust_and_cython_are_named_as_their_source_has_it, 0, COUNT_OF(source_names));
     tcase_add_loop_test(tests, modules_lose_tags_and_hashes, 0, COUNT_OF(modules));
     tcase_add_test(tests, python_line_is_the_innermost_of_the_users_code);
-    tcase_add_test(tests, standard_module_that_calls_a_library_is_not_what_python_called);
+    tcase_add_loop_test(tests, module_that_runs_a_librarys_code_is_not_what_python_called, 0, 3);
+    tcase_add_test(tests, openmp_does_not_mishandle_what_its_region_asked_for);
     tcase_add_test(tests, ids_and_seeds_keep_their_released_values);
 }

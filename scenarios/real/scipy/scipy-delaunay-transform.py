@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 def setup(ctx: Context) -> None:
     rng = np.random.default_rng(0)
     ctx.state["mesh"] = Delaunay(rng.random((2000, 2)))
-    ctx.state["points"] = rng.uniform(0.2, 0.8, (5000, 2))
+    ctx.state["points"] = rng.uniform(0.2, 0.8, (100000, 2))
 
 
 def step(ctx: Context) -> None:

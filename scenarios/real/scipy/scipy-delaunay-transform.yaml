@@ -6,5 +6,5 @@ threads: {inference: 4}
 schedule: plain
 memory_checks: true
 steps: 1
-trials: 3
+trials: 8
 expect: {kind: [mismatch, crash]}

@@ -217,6 +217,7 @@ PLAIN(trusts_small_malloc, sink = malloc(64); memset(sink, 1, 8); free(sink))
 PLAIN(trusts_malloc_twice, sink = malloc(70000); memset(sink, 1, 8); free(sink); sink = malloc(80000);
       memset(sink, 1, 8); free(sink))
 
+PLAIN(trusts_another_small_malloc, sink = malloc(96); memset(sink, 1, 8); free(sink))
 PLAIN(median_float32, sink = malloc(LARGE); memset(sink, 1, 4); free(sink))
 PLAIN(median_int64, sink = malloc(LARGE); memset(sink, 2, 8); free(sink))
 PLAIN(raises_another_error, if (!(sink = malloc(LARGE))) return PyErr_Format(PyExc_ValueError, "no room");
@@ -261,6 +262,7 @@ VISIBLE static void *worker_trusts_malloc(void *unused)
     return unused;
 }
 
+PLAIN(takes_gil_on_worker, on_worker(wants_gil, NULL))
 PLAIN(trusts_malloc_on_worker, on_worker(worker_trusts_malloc, NULL))
 
 FUNCTION(keeps_thread_state)
@@ -315,7 +317,8 @@ static PyMethodDef functions[] = {
     ROW(holds_mutex_for_long) ROW(trusts_malloc) ROW(trusts_small_malloc) ROW(trusts_pymem) ROW(trusts_mmap)
     ROW(trusts_huge_malloc) ROW(checks_malloc) ROW(forgets_exception) ROW(hangs_on_failure) ROW(retries_once)
     ROW(trusts_malloc_on_worker) ROW(stays_broken) ROW(ignores_failure) ROW(keeps_thread_state)
-    ROW(median_float32) ROW(median_int64) ROW(raises_another_error)
+    ROW(takes_gil_on_worker)
+    ROW(trusts_another_small_malloc) ROW(median_float32) ROW(median_int64) ROW(raises_another_error)
     ROW(trusts_malloc_twice) ROW(aborts_as_rust_does) ROW(aborts_so_elsewhere) ROW(starts_jemallocs_thread)
     ROW(waits_on_private_condition) ROW(waits_on_shared_condition) ROW(waits_on_shared_semaphore)
     {"calls_back_through_global", calls_back_through_global, METH_O, NULL},
