@@ -46,6 +46,21 @@ static void group_as_rusts(struct finding *finding, const char *title)
                "Rust aborts when any allocation fails, unless it is made with try_reserve or its like.");
 }
 
+static bool is_for_thread_state(const struct trace *trace)
+{
+    for (int at = 0; at < trace_culprit(trace); at++)
+        if (text_equals(trace_function(trace, at), "PyGILState_Ensure"))
+            return true;
+    return false;
+}
+
+/* That call has no way to fail, so whichever library makes it is innocent. */
+static void group_as_thread_state(struct finding *finding)
+{
+    regroup_by_function(finding, "interpreter", "PyGILState_Ensure");
+    draft_title(finding, "PyGILState_Ensure can't report a failure: %s", finding->title);
+}
+
 /* Any container may make a small request, so each of a module's functions shows that it never catches one. */
 static void group_as_uncaught(struct finding *finding)
 {
@@ -64,6 +79,10 @@ void oom_find_cause(struct finding *finding, const struct trace *trace, int culp
         group_under_wrapper(finding, trace, culprit);
     if (is_rusts_abort(symptom)) {
         group_as_rusts(finding, own_title);
+        return;
+    }
+    if (finding_is(symptom, KIND_CRASH) && is_for_thread_state(trace)) {
+        group_as_thread_state(finding);
         return;
     }
     name_mishandler(finding, trace, sighting);

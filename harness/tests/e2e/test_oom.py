@@ -82,12 +82,11 @@ def test_small_requests_that_one_module_trusts_are_one_finding_unless_a_size_is_
     assert len(apart) == 2 and {finding["id"] for finding in apart} <= {both["id"], *both["aliases"]}
 
 
-def test_thread_state_that_cannot_be_made_is_no_violation(planted, free_threaded_python):
-    run = planted("takes_gil_on_worker", python=free_threaded_python, **SWEEP)
-    thens = [
-        detail["text"] for found in run.findings for detail in found["details"] if detail["label"] == "then"
-    ]
-    assert any("create thread-state" in then for then in thens) and "without the GIL" not in str(thens)
+def test_thread_state_that_cannot_be_made_is_one_finding_and_no_librarys_fault(planted, free_threaded_python):
+    run = planted("takes_gil_on_worker", "takes_gil_elsewhere", python=free_threaded_python, **SWEEP)
+    (finding,) = [each for each in run.findings if "create thread-state" in str(each["details"])]
+    assert finding["title"].startswith("PyGILState_Ensure can't report") and "mishandled_by" not in finding
+    assert len(finding["places"]) == 2 and "without the GIL" not in str(finding["details"])
 
 
 def test_copies_of_one_template_are_one_finding(planted):

@@ -1,4 +1,5 @@
 """Returns a member of an enumeration from compiled code."""
+# mypy: disable-error-code="untyped-decorator"
 
 from __future__ import annotations
 

@@ -1,4 +1,5 @@
 """Passes a C callback to compiled code."""
+# mypy: disable-error-code="untyped-decorator"
 
 from __future__ import annotations
 

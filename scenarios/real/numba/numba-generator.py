@@ -1,4 +1,5 @@
 """Takes the first value of a compiled generator, and drops the rest."""
+# mypy: disable-error-code="untyped-decorator"
 
 from __future__ import annotations
 

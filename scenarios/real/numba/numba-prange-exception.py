@@ -1,4 +1,5 @@
 """Converts readings in a parallel loop, of which the last is out of range."""
+# mypy: disable-error-code="untyped-decorator"
 
 from __future__ import annotations
 

@@ -1,4 +1,5 @@
 """Rejects a negative value in compiled code, and puts the value in the exception."""
+# mypy: disable-error-code="untyped-decorator"
 
 from __future__ import annotations
 

@@ -1,4 +1,5 @@
 """Raises the current exception again from compiled code."""
+# mypy: disable-error-code="untyped-decorator"
 
 from __future__ import annotations
 

@@ -1,4 +1,5 @@
 """Passes an array beside a list of mixed types, which is refused."""
+# mypy: disable-error-code="untyped-decorator"
 
 from __future__ import annotations
 

@@ -262,6 +262,15 @@ VISIBLE static void *worker_trusts_malloc(void *unused)
     return unused;
 }
 
+VISIBLE static void *takes_gil_too(void *unused)
+{
+    PyGILState_STATE state = PyGILState_Ensure();
+    sink = unused;
+    PyGILState_Release(state);
+    return unused;
+}
+
+PLAIN(takes_gil_elsewhere, on_worker(takes_gil_too, NULL))
 PLAIN(takes_gil_on_worker, on_worker(wants_gil, NULL))
 PLAIN(trusts_malloc_on_worker, on_worker(worker_trusts_malloc, NULL))
 
@@ -317,7 +326,7 @@ static PyMethodDef functions[] = {
     ROW(holds_mutex_for_long) ROW(trusts_malloc) ROW(trusts_small_malloc) ROW(trusts_pymem) ROW(trusts_mmap)
     ROW(trusts_huge_malloc) ROW(checks_malloc) ROW(forgets_exception) ROW(hangs_on_failure) ROW(retries_once)
     ROW(trusts_malloc_on_worker) ROW(stays_broken) ROW(ignores_failure) ROW(keeps_thread_state)
-    ROW(takes_gil_on_worker)
+    ROW(takes_gil_on_worker) ROW(takes_gil_elsewhere)
     ROW(trusts_another_small_malloc) ROW(median_float32) ROW(median_int64) ROW(raises_another_error)
     ROW(trusts_malloc_twice) ROW(aborts_as_rust_does) ROW(aborts_so_elsewhere) ROW(starts_jemallocs_thread)
     ROW(waits_on_private_condition) ROW(waits_on_shared_condition) ROW(waits_on_shared_semaphore)
