@@ -26,13 +26,15 @@ lint-tidy: lint-packages
 		$(filter runtime/%,$(call sources,*.c))) | $(TIDY) -std=c11 -D_GNU_SOURCE -Iruntime -Wall -Wextra \
 		$(RUNTIME_INCLUDE) $(RUNTIME_CUDA_HOME:%=-isystem %/include) -isystem runtime/tests/emulator
 
-# mypy takes one folder at a time: workloads in different folders may share a name.
+# mypy takes one folder at a time: workloads in different folders may share a name. Those of the
+# libraries' folders do not.
+TYPED_FOLDERS = $(sort $(patsubst scenarios/real/%/,scenarios/real/*/,$(dir $(TYPED_FILES))))
 lint-python: $(VENV)/test.stamp $(VENV)/lint.stamp
 	$(SAY) LINT ruff
 	$(QUIET)$(VENV)/bin/ruff check --quiet $(SOURCE_FOLDERS)
 	$(QUIET)$(VENV)/bin/ruff format --check --quiet $(SOURCE_FOLDERS)
 	$(SAY) LINT mypy
-	$(QUIET)status=0; for folder in $(sort $(dir $(TYPED_FILES))); do \
+	$(QUIET)status=0; for folder in $(TYPED_FOLDERS:%='%'); do \
 		$(VENV)/bin/mypy --no-error-summary $$folder*.py || status=1; done; exit $$status
 
 lint-scripts: lint-packages
