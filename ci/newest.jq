@@ -6,7 +6,7 @@ def release: sub("\\+.*"; "") | sub("(\\.0)+$"; "");
 
 # The package whose defects the scenario's folder holds.
 def library:
-    (.file | split("/")[-2]) as $folder
+    (.file | split("/")[-2] | rtrimstr("-defects")) as $folder
     | {opencv: "opencv_python_headless", pytorch: "torch", sklearn: "scikit_learn"}[$folder] // ($folder | package);
 
 def changes:

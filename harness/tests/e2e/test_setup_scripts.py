@@ -172,7 +172,7 @@ def missed(name, folder="sklearn", **changes):
     packages = {"scikit_learn": "1.1", "numpy": "2.0.0", "torch": "3.0+cpu"}
     return {
         "name": name,
-        "file": f"scenarios/real/{folder}/{name}.yaml",
+        "file": f"scenarios/real/{folder}-defects/{name}.yaml",
         "verdict": "fail",
         "complete": True,
         "expect": expect,
@@ -276,5 +276,9 @@ def test_every_real_scenario_finds_its_workload_and_the_environments_from_its_fo
 def test_the_defects_page_and_the_library_folders_list_the_same_scenarios():
     page = (TOP / "docs/defects.md").read_text()
     rows = re.findall(r"^\| (\w[^|,]*)[^|]* \| `([\w.-]+)` \|", page, re.M)
-    listed = {(FOLDERS.get(library, library.lower()), scenario) for library, scenario in rows}
+    listed = {(FOLDERS.get(library, library.lower()) + "-defects", scenario) for library, scenario in rows}
     assert listed == {(path.parent.name, path.stem) for path in REAL.glob("*/*.yaml")}
+
+
+def test_no_folder_beside_the_real_workloads_passes_for_an_installed_library():
+    assert not [path.parent.name for path in REAL.glob("*/*.yaml") if path.parent.name.isidentifier()]
