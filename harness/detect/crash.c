@@ -141,8 +141,7 @@ static int find_recursion(const struct trace *trace)
         const struct frame *frame = trace_frame(trace, at);
         int count = 0;
         list_foreach (other, trace->frames)
-            count += frame->origin == MODULE_LIBRARY && frame->offset == other->offset &&
-                     text_equals(frame->module, other->module);
+            count += frame->origin == MODULE_LIBRARY && frames_share_address(frame, other);
         bool sorts_first = strcmp(frame_function(frame), trace_function(trace, best)) < 0;
         if (count > 2 && (count > best_count + 1 || (count >= best_count - 1 && sorts_first))) {
             best = at;

@@ -1,7 +1,6 @@
 #include "detect/draft.h"
 
 #include "finding/identity.h"
-#include "util/files.h"
 
 struct finding *draft_new(enum kind kind, const struct trace *trace, int culprit)
 {
@@ -33,12 +32,19 @@ void draft_detail(struct finding *finding, const char *label, const char *format
     list_add(&finding->details, NEW(detail, label, text));
 }
 
+void draft_detail_at(struct finding *finding, const char *label, const char *name,
+                     const struct python_frame *line)
+{
+    g_autofree char *place = line ? python_frame_label(line) : NULL;
+    if (place)
+        draft_detail(finding, label, "%s, at %s", name, place);
+}
+
 void draft_name_library_line(struct finding *finding, const struct trace *trace)
 {
     const struct python_frame *inner = innermost(trace->python_frames);
-    if (inner && inner != trace->python && strstr(inner->file, "-packages/"))
-        draft_detail(finding, "through", "%s, at %s:%" PRId64, inner->function, path_name(inner->file),
-                     inner->line);
+    if (inner != trace->python && python_frame_is_installed(inner))
+        draft_detail_at(finding, "through", inner->function, inner);
 }
 
 void draft_add_stack(struct finding *finding, const struct trace *trace, const char *title)

@@ -14,6 +14,9 @@ struct finding *draft_placeless(enum kind kind, const char *subject, const char 
 /* Neither of these says the same thing twice. */
 #define draft_note(finding, ...) strings_add_once(&(finding)->notes, __VA_ARGS__)
 void draft_detail(struct finding *finding, const char *label, const char *format, ...) PRINTF_LIKE(3);
+/* Adds "NAME, at work.py:7", or nothing if `line` is NULL. */
+void draft_detail_at(struct finding *finding, const char *label, const char *name,
+                     const struct python_frame *line);
 /* Adds the Python line that made the native call, where that is a library's own and so may be the one at
  * fault. */
 void draft_name_library_line(struct finding *finding, const struct trace *trace);

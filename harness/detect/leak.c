@@ -6,8 +6,7 @@
 
 static bool is_at_same_line(const struct finding *one, const struct finding *other)
 {
-    return one->python && other->python && one->python->line == other->python->line &&
-           text_equals(one->python->file, other->python->file);
+    return python_frames_share_line(one->python, other->python);
 }
 
 static const struct frame *called_by_python(const struct finding *finding)
@@ -29,7 +28,7 @@ static bool are_lost_in_one_call(const struct finding *one, const struct finding
 
 static bool is_beneath_package(const struct finding *finding)
 {
-    return strstr(python_frame_file(innermost(finding->python_stack)), "-packages/");
+    return python_frame_is_installed(innermost(finding->python_stack));
 }
 
 /* One object that is kept may keep an entry in each of many caches, as a key of JAX's does. */
@@ -86,10 +85,8 @@ static void join(struct finding *whole, const struct finding *part, const struct
     if (!have_one_cause(whole, part) && !entry->was_cut_short)
         return;
     identity_absorb(whole, part, MAX_ALIASES);
-    AUTO_OBJECT struct place *place =
-        part->culprit ? NEW(place, part->culprit->function, part->culprit->module, .hits = 1) : NULL;
-    if (place)
-        finding_count_place(whole, place, MAX_PLACES);
+    if (part->culprit)
+        finding_count_hit_at(whole, part->culprit);
 }
 
 static void add_leak(const struct trial_evidence *evidence, const struct event *event,

@@ -4,7 +4,6 @@
 
 #include "detect/race.h"
 #include "finding/allocation.h"
-#include "util/files.h"
 
 void leak_entry_free(struct leak_entry *entry)
 {
@@ -108,8 +107,7 @@ char *leak_entry_amount(const struct leak_entry *entry, const struct leak *leak)
 
 char *leak_line(const struct python_frame *python)
 {
-    return python ? g_strdup_printf("%s:%" PRId64, path_name(python->file), python->line)
-                  : g_strdup("the workload");
+    return python ? python_frame_label(python) : g_strdup("the workload");
 }
 
 /* It has no name, and a new address in each process. One dispatcher calls all of it. */
@@ -120,7 +118,7 @@ static bool is_generated_codes(const struct finding *finding)
     list_foreach (frame, finding->stack) {
         if (text_equals(frame->module, "?") && frame->origin == MODULE_LIBRARY)
             return true;
-        if (text_equals(frame->module, finding->culprit->module) && frame->offset == finding->culprit->offset)
+        if (frames_share_address(frame, finding->culprit))
             break;
     }
     return false;

@@ -5,7 +5,6 @@
 #include "finding/allocation.h"
 #include "finding/rank.h"
 #include "scenario/scenario.h"
-#include "util/files.h"
 
 enum { LARGEST_ARENA = 1 << 20 };
 /* A real failure from longer ago was probably a harmless try at a large block. */
@@ -66,7 +65,7 @@ static void blame_python_line(struct finding *finding, char **name)
 {
     const struct python_frame *python = finding->python;
     g_free(*name);
-    *name = g_strdup_printf("%s:%" PRId64, path_name(python->file), python->line);
+    *name = python_frame_label(python);
     identify_by_cause(finding, python_frame_function(python), *name);
 }
 

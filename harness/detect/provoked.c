@@ -39,14 +39,10 @@ const struct event *provoked_last(const struct provoked *provoked, enum record_t
     return last;
 }
 
-static bool is_installed(const struct python_frame *frame)
-{
-    return strstr(frame->file, "-packages/") != NULL;
-}
-
 static bool is_pythons_own(const struct python_frame *frame)
 {
-    return frame->file[0] == '<' || (strstr(frame->file, "/lib/python3") && !is_installed(frame));
+    return frame->file[0] == '<' ||
+           (strstr(frame->file, "/lib/python3") && !python_frame_is_installed(frame));
 }
 
 /* The outermost file that is not Python's own is the workload. */
@@ -57,7 +53,7 @@ static bool runs_library_python(const struct python_frames *frames)
         inner = inner || is_pythons_own(frame) ? inner : frame;
         outer = is_pythons_own(frame) ? outer : frame;
     }
-    return inner && (is_installed(inner) || !text_equals(inner->file, outer->file));
+    return inner && (python_frame_is_installed(inner) || !text_equals(inner->file, outer->file));
 }
 
 /* A library that Python's own module calls, such as SQLite, is used by that module's rules. */

@@ -36,8 +36,10 @@ static bool wait_has_stood(const struct snapshot *before, const struct snapshot 
     if (!earlier || slot->wait == WAIT_NONE || earlier->slot.wait != slot->wait)
         return false;
     /* It is many short waits. The thread that keeps it from ending must have stood still, which is enough. */
-    if (slot->wait == WAIT_WORLD || earlier->slot.wait_number != slot->wait_number)
-        return slot->wait == WAIT_WORLD;
+    if (slot->wait == WAIT_WORLD)
+        return true;
+    if (earlier->slot.wait_number != slot->wait_number)
+        return false;
     if (slot->wait == WAIT_GIL)
         return now->gil_holder && now->gil_holder == before->gil_holder &&
                now->gil_handoffs == before->gil_handoffs;

@@ -150,3 +150,9 @@ void finding_count_place(struct finding *finding, const struct place *seen, size
     if (finding->places.count < most)
         list_add(&finding->places, object_copy(seen));
 }
+
+void finding_count_hit_at(struct finding *finding, const struct frame *frame)
+{
+    AUTO_OBJECT struct place *once = NEW(place, frame->function, frame->module, .hits = 1);
+    finding_count_place(finding, once, MAX_PLACES);
+}

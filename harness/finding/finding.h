@@ -152,6 +152,7 @@ static inline bool finding_fails(const struct finding *finding)
 
 /* Adds its hits to the same place of the finding's, or else a copy while there are fewer than `most`. */
 void finding_count_place(struct finding *finding, const struct place *seen, size_t most);
+void finding_count_hit_at(struct finding *finding, const struct frame *frame);
 /* From now on each hit is counted at its place, since one cause shows in several. */
 void finding_keep_places(struct finding *finding);
 

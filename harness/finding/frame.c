@@ -1,5 +1,7 @@
 #include "finding/frame.h"
 
+#include "util/files.h"
+
 static const struct member frame_members[] = {
     MEMBER(frame, module, ALWAYS),  MEMBER(frame, function, NULLABLE), MEMBER(frame, offset, ALWAYS),
     MEMBER(frame, file, OPTIONAL),  MEMBER(frame, line, OPTIONAL),     MEMBER(frame, name, OPTIONAL),
@@ -39,12 +41,26 @@ const char *python_frame_file(const struct python_frame *frame)
     return frame ? frame->file : "";
 }
 
+bool python_frame_is_installed(const struct python_frame *frame)
+{
+    return strstr(python_frame_file(frame), "-packages/");
+}
+
+bool python_frames_share_line(const struct python_frame *left, const struct python_frame *right)
+{
+    return left && right && left->line == right->line && text_equals(left->file, right->file);
+}
+
+bool frames_share_address(const struct frame *left, const struct frame *right)
+{
+    return left && right && left->offset == right->offset && text_equals(left->module, right->module);
+}
+
 bool python_frames_are_same(const struct python_frames *left, const struct python_frames *right)
 {
     bool same = left->count == right->count;
     for (size_t i = 0; same && i < left->count; i++)
-        same = left->items[i]->line == right->items[i]->line &&
-               text_equals(left->items[i]->file, right->items[i]->file);
+        same = python_frames_share_line(left->items[i], right->items[i]);
     return same;
 }
 
@@ -60,6 +76,11 @@ char *frame_symbol(const struct frame *frame)
     const char *module = frame->module, *tag = strstr(module, ".cpython-");
     return g_strdup_printf("%.*s%s+0x%" PRIx64, tag ? (int)(tag - module) : (int)strlen(module), module,
                            tag ? ".so" : "", frame->offset);
+}
+
+char *python_frame_label(const struct python_frame *frame)
+{
+    return g_strdup_printf("%s:%" PRId64, path_name(frame->file), frame->line);
 }
 
 char *module_stem(const char *module)

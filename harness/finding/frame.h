@@ -35,6 +35,10 @@ const char *frame_name(const struct frame *frame); /* for people: the name, or e
 const char *frame_module(const struct frame *frame);
 const char *python_frame_function(const struct python_frame *frame);
 const char *python_frame_file(const struct python_frame *frame);
+bool python_frame_is_installed(const struct python_frame *frame);
+/* False if either is NULL. */
+bool python_frames_share_line(const struct python_frame *left, const struct python_frame *right);
+bool frames_share_address(const struct frame *left, const struct frame *right);
 bool python_frames_are_same(const struct python_frames *left, const struct python_frames *right);
 /* The first of a list, or NULL. */
 #define innermost(frames) ((frames).count ? (frames).items[0] : NULL)
@@ -43,6 +47,8 @@ bool python_frames_are_same(const struct python_frames *left, const struct pytho
 char *frame_label(const struct frame *frame);
 /* The same by `function` alone, as ids and variables have it. */
 char *frame_symbol(const struct frame *frame);
+/* "work.py:7", of a frame that is not NULL. */
+char *python_frame_label(const struct python_frame *frame);
 /* "libfoo" for libfoo-1a2b3c4d.so.3 or libfoo.cpython-311-x86_64-linux-gnu.so. */
 char *module_stem(const char *module);
 /* Whether its name has a tag of Python's. */

@@ -7,7 +7,7 @@ enum { NEAREST = 2, MOST_NAMES = 5 };
 static int place_in(const struct frames *stack, const struct frame *culprit)
 {
     list_foreach (frame, *stack)
-        if (text_equals(frame->module, culprit->module) && frame->offset == culprit->offset)
+        if (frames_share_address(frame, culprit))
             return (int)frame_at;
     return -1;
 }

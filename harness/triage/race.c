@@ -75,10 +75,9 @@ void race_explain_hold(struct inquiry *inquiry)
 
 static bool is_at_its_line(const struct solved_race *solved, const struct finding *finding)
 {
-    const struct python_frame *line = finding->python;
     list_foreach (access, solved->race->accesses)
         list_foreach (frame, access->python_stack)
-            if (line && frame->line == line->line && text_equals(frame->file, line->file))
+            if (python_frames_share_line(frame, finding->python))
                 return true;
     return false;
 }

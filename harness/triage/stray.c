@@ -2,7 +2,6 @@
 
 #include "detect/draft.h"
 #include "evidence/stacks.h"
-#include "util/files.h"
 
 enum { TRIED_BUFFERS = 8 };
 
@@ -17,9 +16,7 @@ static void describe(struct finding *finding, const char *path, const struct eve
     if (!write)
         return;
     draft_add_stack(finding, &trace, "The write");
-    if (trace.python)
-        draft_detail(finding, "written by", "%s, at %s:%" PRId64, inner, path_name(trace.python->file),
-                     trace.python->line);
+    draft_detail_at(finding, "written by", inner, trace.python);
     draft_name_library_line(finding, &trace);
     if (culprit < 0)
         return;

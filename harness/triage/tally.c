@@ -192,10 +192,8 @@ static void count_hit(struct finding *finding, const struct sighting *sighting, 
         seen->sightings.after_fault = HARM_NOT_REACHED;
     if (sighted->fault && finding->fault && sighted->fault->outcome != finding->fault->outcome)
         draft_detail(finding, "in other trials", "%s", harm_names[sighted->fault->outcome]);
-    if (place && finding->places.items) {
-        AUTO_OBJECT struct place *once = NEW(place, place->function, place->module, .hits = 1);
-        finding_count_place(finding, once, MAX_PLACES);
-    }
+    if (place && finding->places.items)
+        finding_count_hit_at(finding, place);
     finding->hits++;
     if (!seen->forked)
         explain_confirm(finding);

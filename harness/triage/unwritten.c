@@ -3,7 +3,6 @@
 #include "detect/draft.h"
 #include "evidence/stacks.h"
 #include "finding/allocation.h"
-#include "util/files.h"
 
 /* The narrowest fill that has shown it so far. */
 struct search {
@@ -59,15 +58,13 @@ static void narrow(struct search *search, enum fill_axis axis)
 /* By the function that Python called, since what lies beneath that is mostly destructors. */
 static void name_freer(struct finding *finding, const struct event *event)
 {
+    if (!event)
+        return;
     AUTO(trace) trace = trace_of_event(event);
     const struct frame *freer = trace_frame(&trace, trace_called_in_entry(&trace));
     g_autofree char *name = frame_label(freer);
-    if (!event)
-        return;
     draft_add_stack(finding, &trace, "Freed");
-    if (trace.python)
-        draft_detail(finding, "freed by", "%s, at %s:%" PRId64, name, path_name(trace.python->file),
-                     trace.python->line);
+    draft_detail_at(finding, "freed by", name, trace.python);
 }
 
 static void describe(struct finding *finding, const struct search *search)
@@ -80,13 +77,11 @@ static void describe(struct finding *finding, const struct search *search)
     const struct process_log *log = evidence_root(&search->seen.evidence);
     const struct event *filled = log_first(log, RECORD_FILLED);
     AUTO(trace) allocation = trace_of_event(filled), read = trace_of_event(log_first(log, RECORD_ACCESS));
-    AUTO_OBJECT struct finding *place = draft_new(KIND_MISMATCH, &allocation, allocation_asker(&allocation));
+    int asker = allocation_asker(&allocation);
+    AUTO_OBJECT struct finding *place = draft_new(KIND_MISMATCH, &allocation, asker);
     enum fill_area area = search->trial.fill.area;
-    bool is_own =
-        allocation_is_users_empty(&allocation) && allocation_asker(&allocation) <= trace_entry(&allocation);
-    g_autofree char *line =
-        place->python ? g_strdup_printf("%s:%" PRId64, path_name(place->python->file), place->python->line)
-                      : g_strdup("before the steps");
+    bool is_own = allocation_is_users_empty(&allocation) && asker <= trace_entry(&allocation);
+    g_autofree char *line = place->python ? python_frame_label(place->python) : g_strdup("before the steps");
     g_autofree char *owner = is_own           ? g_strconcat("the workload's own empty() at ", line, NULL)
                              : place->culprit ? frame_label(place->culprit)
                                               : g_strdup(line);

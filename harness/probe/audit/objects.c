@@ -9,7 +9,7 @@ enum { FIRST_SLOTS = 1 << 18, SLOTS_GROWTH = 4, MOST_SLOTS = 2 * MAX_CENSUS_OBJE
 enum { PREFIX_STEP = 16, LONGEST_PREFIX = 32 };
 
 /* In words, after a type's header. */
-enum { NAME_SLOT = 1, DEALLOCATOR_SLOT = 4, BASE_SLOT = 30 };
+enum { NAME_SLOT = 1, BASIC_SIZE_SLOT = 2, DEALLOCATOR_SLOT = 4, BASE_SLOT = 30 };
 
 /* On a free-threaded build. The shared count's lowest bits are flags. */
 struct split_header {
@@ -72,16 +72,14 @@ uintptr_t objects_type(const object *value)
     return *(const uintptr_t *)((const char *)value + header_size - sizeof(uintptr_t));
 }
 
-size_t objects_basic_size(object *value)
-{
-    /* A type's size follows its header, its count of items and its name. */
-    const char *type = (const char *)objects_type(value);
-    return *(const size_t *)(type + header_size + 2 * sizeof(void *));
-}
-
 static uintptr_t *slots_of(const object *type)
 {
     return (uintptr_t *)((uintptr_t)type + header_size);
+}
+
+size_t objects_basic_size(object *value)
+{
+    return slots_of((object *)objects_type(value))[BASIC_SIZE_SLOT];
 }
 
 object *objects_base(const object *type)
