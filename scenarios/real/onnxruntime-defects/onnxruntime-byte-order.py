@@ -6,17 +6,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import onnxruntime as ort
-from onnx import TensorProto, helper
+from relu_model import build
 
 if TYPE_CHECKING:
     from gilroy import Context
-
-
-def build() -> bytes:
-    x, y = (helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in "xy")
-    graph = helper.make_graph([helper.make_node("Relu", ["x"], ["y"])], "relu", [x], [y])
-    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=9)
-    return bytes(model.SerializeToString())
 
 
 def setup(ctx: Context) -> None:

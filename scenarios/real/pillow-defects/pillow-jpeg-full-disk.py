@@ -3,24 +3,14 @@
 from __future__ import annotations
 
 import contextlib
-import errno
-import io
 import random
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from full_disk import FullDisk
 from PIL import Image
 
 if TYPE_CHECKING:
     from gilroy import Context
-
-
-class FullDisk(io.BytesIO):
-    """Takes the first kilobyte."""
-
-    def write(self, data: Any) -> int:
-        if self.tell() + len(data) > 1024:
-            raise OSError(errno.ENOSPC, "No space left on device")
-        return super().write(data)
 
 
 def setup(ctx: Context) -> None:
