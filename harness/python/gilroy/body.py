@@ -22,9 +22,7 @@ import pytest
 from _pytest.skipping import evaluate_xfail_marks
 
 from . import Context
-from .thread_safety import most_threads, why_one_thread
-
-FOLDER_FIXTURES = {"tmp_path", "tmpdir"}
+from .thread_safety import FOLDER_FIXTURES, most_threads, why_one_thread
 
 
 def remove(path: Path) -> None:

@@ -8,6 +8,7 @@ from __future__ import annotations
 import ast
 import functools
 import inspect
+import os
 import re
 import sys
 import textwrap
@@ -38,6 +39,8 @@ UNSAFE = frozenset(
 UNSAFE_TO_ASSIGN = frozenset(
     "os.environ sys.argv sys.modules sys.path sys.stderr sys.stdin sys.stdout".split()
 )
+# Each thread is given its own of these.
+FOLDER_FIXTURES = frozenset({"tmp_path", "tmpdir"})
 PUBLIC_MODULES = {"posix": "os", "_signal": "signal", "_py_warnings": "warnings"}
 THREAD_MARKS = ("parallel_threads", "parallel_threads_limit", "force_parallel_threads")
 HELPER_DEPTH = 3
@@ -80,11 +83,32 @@ def why_one_thread(item: pytest.Item, body: Any) -> str | None:
     for name, value in given.items():
         if unsafe_prefix(own_name(type(value))):
             return f"uses the fixture {name}"
+    sharer = shared_folder_holder(item, body, given)
+    if sharer:
+        return f"has one temporary folder for all threads, through {sharer}"
     functions = {
         name[:-2] if name.endswith(".*") else name for name in item.config.getini("thread_unsafe_functions")
     }
     found = unsafe_use(body, given, HELPER_DEPTH, UNSAFE | functions)
     return found and f"uses {found}"
+
+
+def is_made_from_folder(item: pytest.Function, fixture: str, seen: frozenset[str] = frozenset()) -> bool:
+    definitions = item._fixtureinfo.name2fixturedefs.get(fixture, ())
+    needs = {name for definition in definitions for name in definition.argnames} - seen
+    return any(name in FOLDER_FIXTURES or is_made_from_folder(item, name, seen | needs) for name in needs)
+
+
+def shared_folder_holder(item: pytest.Function, body: Any, given: Mapping[str, object]) -> str | None:
+    """A fixture or an attribute that leads every thread to the same files."""
+    for name, value in given.items():
+        if name not in FOLDER_FIXTURES and value is not None and is_made_from_folder(item, name):
+            return f"the fixture {name}"
+    folder = item.funcargs.get("tmp_path")
+    for name, value in getattr(getattr(body, "__self__", None), "__dict__", {}).items() if folder else ():
+        if isinstance(value, (str, os.PathLike)) and str(value).startswith(str(folder)):
+            return f"self.{name}"
+    return None
 
 
 def parameters_of(function: Any) -> list[str]:

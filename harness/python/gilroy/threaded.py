@@ -14,7 +14,7 @@ from typing import Any, Callable, Generator
 
 import pytest
 
-from .thread_safety import most_threads, why_one_thread
+from .thread_safety import FOLDER_FIXTURES, most_threads, why_one_thread
 
 SKIPS = (pytest.skip.Exception, pytest.xfail.Exception, unittest.SkipTest)
 
@@ -22,7 +22,7 @@ SKIPS = (pytest.skip.Exception, pytest.xfail.Exception, unittest.SkipTest)
 def arguments_for_thread(arguments: dict[str, Any], thread: int) -> dict[str, Any]:
     """Each thread gets a temporary folder of its own, or they would overwrite each other's files."""
     own = dict(arguments)
-    for name in own.keys() & {"tmp_path", "tmpdir"}:
+    for name in own.keys() & FOLDER_FIXTURES:
         own[name] = own[name] / f"thread-{thread}-{name}"
         own[name].mkdir()
     if "thread_index" in own:

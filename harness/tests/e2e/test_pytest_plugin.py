@@ -244,3 +244,28 @@ def test_only_what_cannot_work_in_threads_runs_in_one(suite):
     assert done.returncode == 0, done.stdout
     assert "4 ran in 2 threads, 13 in one" in done.stdout
     assert "test_it.py::test_helper uses warnings.catch_warnings" in done.stdout
+
+
+def test_folder_that_a_fixture_hands_on_is_not_shared_by_threads(suite):
+    suite.write("""
+        import pathlib, pytest
+        @pytest.fixture
+        def folder(tmpdir): return pathlib.Path(tmpdir)
+        @pytest.fixture
+        def table(folder): return {"file": folder / "table"}
+        @pytest.fixture(autouse=True)
+        def home(tmp_path): return tmp_path / "home"
+        @pytest.fixture
+        def filled(tmp_path): (tmp_path / "given").touch()
+
+        def test_direct(folder): (folder / "new").mkdir()
+        def test_indirect(table): table["file"].mkdir()
+        class TestKept:
+            @pytest.fixture(autouse=True)
+            def keep(self, tmp_path): self.path = str(tmp_path / "kept")
+            def test_attribute(self): pathlib.Path(self.path).mkdir()
+        def test_own(tmp_path, filled): (tmp_path / "new").mkdir()
+    """)
+    done = suite.run("--gilroy-threads=2", "-v")
+    assert done.returncode == 0 and "1 ran in 2 threads, 3 in one" in done.stdout, done.stdout
+    assert "test_indirect has one temporary folder for all threads, through the fixture table" in done.stdout
