@@ -91,12 +91,18 @@ void oom_find_cause(struct finding *finding, const struct trace *trace, int culp
         group_as_uncaught(finding);
 }
 
-void oom_share_if_unchecked(struct finding *finding)
+void oom_share_if_habitual(const struct sighting *sighting)
 {
     enum { NEAR_NULL = 1 << 20 };
+    struct finding *finding = sighting->finding;
+    if (!finding->fault || !finding->minor)
+        return;
     const struct frame *careless = finding->mishandled_by ? finding->mishandled_by : finding->culprit;
     bool used_null = text_equals(finding->signal, "SIGSEGV") && finding->address &&
                      g_ascii_strtoull(finding->address, NULL, 16) < NEAR_NULL;
-    if (finding->fault && finding->minor && careless && used_null)
+    if (careless && used_null)
         identity_share(finding, careless->module, "unchecked");
+    /* Whichever task is lost, in whichever module, the same code waits for it. */
+    if ((sighting->harm == HARM_DEADLOCK || sighting->harm == HARM_HANG) && sighting->symptom->culprit)
+        identity_share(finding, sighting->symptom->culprit->module, "stalls");
 }

@@ -95,6 +95,10 @@ struct finding *findings_find(const struct findings *list, const struct finding 
     list_foreach (finding, *list)
         if (sought && sought->race && finding->race && finding_is_same(sought, finding, likeness))
             return finding;
+    /* One allocation may crash in one trial and stall in the next, and so be an alias of two groups. */
+    list_foreach (finding, *list)
+        if (sought && finding_has_id(finding, sought->id) && finding_is_same(sought, finding, likeness))
+            return finding;
     list_foreach (finding, *list)
         if (sought && finding_is_same(sought, finding, likeness))
             return finding;

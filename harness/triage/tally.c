@@ -63,7 +63,7 @@ static struct finding *find_earlier(const struct tally *tally, const struct sigh
 {
     if (sighting->finding->race)
         regroup_by_race(sighting->finding, tally->subject);
-    oom_share_if_unchecked(sighting->finding);
+    oom_share_if_habitual(sighting);
     return findings_find(tally->findings, sighting->finding, SAME_BUILD);
 }
 

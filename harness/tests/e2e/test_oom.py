@@ -73,8 +73,10 @@ def test_two_callers_that_mishandle_one_allocation_are_two_findings(gilroy, comp
     assert first["aliases"] == second["aliases"] != []
 
 
-def test_small_requests_that_one_module_trusts_are_one_finding_unless_a_size_is_set(planted):
-    names = ["trusts_small_malloc", "trusts_another_small_malloc"]
+@pytest.mark.parametrize(
+    "names", [["trusts_small_malloc", "trusts_another_small_malloc"], ["loses_a_task", "loses_another_task"]]
+)
+def test_small_requests_that_do_one_module_one_harm_are_one_finding_unless_a_size_is_set(planted, names):
     run = planted(*names, **SWEEP)
     both = run.only("oom")
     assert sorted(place["function"] for place in both["places"]) == sorted(names) and "(2 places)" in run.text

@@ -218,6 +218,8 @@ PLAIN(trusts_malloc_twice, sink = malloc(70000); memset(sink, 1, 8); free(sink);
       memset(sink, 1, 8); free(sink))
 
 PLAIN(trusts_another_small_malloc, sink = malloc(96); memset(sink, 1, 8); free(sink))
+PLAIN(loses_a_task, if (!(sink = malloc(64))) sem_wait(&never); free(sink))
+PLAIN(loses_another_task, if (!(sink = malloc(96))) sem_wait(&never); free(sink))
 PLAIN(median_float32, sink = malloc(LARGE); memset(sink, 1, 4); free(sink))
 PLAIN(median_int64, sink = malloc(LARGE); memset(sink, 2, 8); free(sink))
 PLAIN(raises_another_error, if (!(sink = malloc(LARGE))) return PyErr_Format(PyExc_ValueError, "no room");
@@ -326,7 +328,7 @@ static PyMethodDef functions[] = {
     ROW(holds_mutex_for_long) ROW(trusts_malloc) ROW(trusts_small_malloc) ROW(trusts_pymem) ROW(trusts_mmap)
     ROW(trusts_huge_malloc) ROW(checks_malloc) ROW(forgets_exception) ROW(hangs_on_failure) ROW(retries_once)
     ROW(trusts_malloc_on_worker) ROW(stays_broken) ROW(ignores_failure) ROW(keeps_thread_state)
-    ROW(takes_gil_on_worker) ROW(takes_gil_elsewhere)
+    ROW(takes_gil_on_worker) ROW(takes_gil_elsewhere) ROW(loses_a_task) ROW(loses_another_task)
     ROW(trusts_another_small_malloc) ROW(median_float32) ROW(median_int64) ROW(raises_another_error)
     ROW(trusts_malloc_twice) ROW(aborts_as_rust_does) ROW(aborts_so_elsewhere) ROW(starts_jemallocs_thread)
     ROW(waits_on_private_condition) ROW(waits_on_shared_condition) ROW(waits_on_shared_semaphore)
