@@ -39,6 +39,8 @@ UNSAFE = frozenset(
 UNSAFE_TO_ASSIGN = frozenset(
     "os.environ sys.argv sys.modules sys.path sys.stderr sys.stdin sys.stdout".split()
 )
+# Of a `with` block that changes a library's settings for its length, which most do for every thread.
+SETTINGS_BLOCK = re.compile(r"(^|_)(set|temp|override|options?|config|settings?|rc)(_|$)")
 # Each thread is given its own of these.
 FOLDER_FIXTURES = frozenset({"tmp_path", "tmpdir"})
 PUBLIC_MODULES = {"posix": "os", "_signal": "signal", "_py_warnings": "warnings"}
@@ -142,17 +144,37 @@ def dotted(node: ast.AST) -> tuple[str, ...]:
     return (*base, node.attr) if base and isinstance(node, ast.Attribute) else ()
 
 
+@functools.lru_cache(maxsize=64)
+def nodes_of(code: CodeType) -> tuple[ast.AST, ...]:
+    try:
+        # Indenting under an `if` copes with methods; dedenting fails on a string that starts further left.
+        return tuple(ast.walk(ast.parse("if 1:\n" + textwrap.indent(inspect.getsource(code), " "))))
+    except (OSError, SyntaxError, TypeError):
+        return ()
+
+
+@functools.lru_cache(maxsize=4096)
+def settings_block(code: CodeType) -> str | None:
+    """One that gives the test an object is taken to make something, such as a temporary file."""
+    for node in nodes_of(code):
+        if (
+            isinstance(node, ast.withitem)
+            and not node.optional_vars
+            and isinstance(node.context_expr, ast.Call)
+        ):
+            name = dotted(node.context_expr.func)
+            if name and SETTINGS_BLOCK.search(name[-1]):
+                return ".".join(name)
+    return None
+
+
 @functools.lru_cache(maxsize=4096)
 def references(code: CodeType) -> tuple[tuple[tuple[str, ...], bool], ...]:
     """Each dotted name in a function's source, and whether it is assigned to.
 
     A name that the function imports itself is spelt out, after an empty first part.
     """
-    try:
-        # Indenting under an `if` copes with methods; dedenting fails on a string that starts further left.
-        nodes = list(ast.walk(ast.parse("if 1:\n" + textwrap.indent(inspect.getsource(code), " "))))
-    except (OSError, SyntaxError, TypeError):
-        return ()
+    nodes = nodes_of(code)
     imported = {}
     for node in nodes:
         if isinstance(node, ast.Import):
@@ -225,4 +247,4 @@ def unsafe_use(body: Any, given: Mapping[str, object], depth: int, unsafe: froze
                 found = helper and unsafe_use(helper, receiver, depth - 1, unsafe)
                 if found:
                     return str(found)
-    return None
+    return settings_block(code)

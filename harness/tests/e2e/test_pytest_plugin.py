@@ -215,6 +215,11 @@ def test_only_what_cannot_work_in_threads_runs_in_one(suite):
                 warnings.warn("x"), alone()
         def test_helper():
             with quiet(): alone()
+        option_context = temp_file = contextlib.nullcontext
+        def test_changes_a_librarys_option():
+            with option_context("precision"): alone()
+        def test_is_given_an_object():
+            with temp_file("a") as name: threaded()
         def test_own_import():
             from unittest.mock import patch
             with patch("os.sep"): alone()
@@ -242,7 +247,7 @@ def test_only_what_cannot_work_in_threads_runs_in_one(suite):
     """)
     done = suite.run("--gilroy-threads=2", "-v")
     assert done.returncode == 0, done.stdout
-    assert "4 ran in 2 threads, 13 in one" in done.stdout
+    assert "5 ran in 2 threads, 14 in one" in done.stdout
     assert "test_it.py::test_helper uses warnings.catch_warnings" in done.stdout
 
 
