@@ -27,8 +27,12 @@ enum reach inquiry_reach(const struct inquiry *inquiry)
 struct observation inquiry_rerun(struct inquiry *inquiry, const struct trial *trial)
 {
     struct observation seen = rerun(inquiry->rerunner, trial);
-    inquiry->broke |= seen.broken || seen.interrupted;
-    g_autofree char *cause = seen.broken ? text_last_line(seen.broken) : NULL;
+    /* A new pytest may skip a test that the first one ran, or not collect it. */
+    bool lacks_test = trial->traits->steps_tests && seen.untested && !seen.sightings.count;
+    inquiry->broke |= seen.broken || seen.interrupted || lacks_test;
+    g_autofree char *cause = seen.broken  ? text_last_line(seen.broken)
+                             : lacks_test ? g_strdup(seen.untested)
+                                          : NULL;
     if (cause)
         unchecked_add(&inquiry->rerunner->knowledge->unchecked, "reruns",
                       "One that was to explain or confirm a finding broke: %s", cause);

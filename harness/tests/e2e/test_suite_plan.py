@@ -63,6 +63,15 @@ def test_replay_of_a_test_that_is_gone_tests_nothing(plan, gilroy):
 
 
 @on_x86
+def test_finding_is_not_put_down_to_forking_when_a_new_pytest_lacks_its_test(plan, gilroy):
+    deselect = "def pytest_collection_modifyitems(items):\n    if len(items) == 1: items.clear()\n"
+    gilroy.write("conftest.py", deselect)
+    gilroy.write("test_other.py", "def test_fine(): pass")
+    run = plan("\ndef test_unchecked(): bugs.trusts_malloc()", only="oom-malloc")
+    assert by_test(run) == {"test_unchecked": "oom"} and not run.findings[0]["confirmed"]
+    assert "forking alone" not in run.text
+
+
 def test_race_on_a_static_variable_fails_the_run(plan, gilroy):
     tests = """
         def test_stash():
