@@ -93,6 +93,9 @@ static void blame_allocation(struct sighting *sighting, const struct event *even
     finding->fault = NEW(fault, allocator_names[fault->allocator % ALLOCATOR_COUNT], thread,
                          (int64_t)MIN(fault->size, INT64_MAX), fault->injected != 0, sighting->harm);
     keep_symptom(finding, sighting);
+    /* Python code that catches the MemoryError may be what goes on with less. */
+    if (harm_is_silent(sighting->harm))
+        draft_name_library_line(finding, &trace);
     if (!on_device)
         oom_find_cause(finding, &trace, culprit, sighting);
     sighting->in_allocator = false;

@@ -91,18 +91,49 @@ void oom_find_cause(struct finding *finding, const struct trace *trace, int culp
         group_as_uncaught(finding);
 }
 
+/* Binding generators write most of a module's initialisation, and so repeat a mistake in each. */
+static char *importing_package(const struct finding *finding)
+{
+    if (!finding->culprit ||
+        !g_str_has_prefix(python_frame_file(innermost(finding->python_stack)), "<frozen importlib"))
+        return NULL;
+    list_foreach (importer, finding->python_stack) {
+        if (!python_frame_is_installed(importer))
+            continue;
+        g_auto(GStrv) parts = g_strsplit(strstr(importer->file, "-packages/"), "/", 3);
+        return g_strdup(parts[1]);
+    }
+    return NULL;
+}
+
+/* Without their numbers. A library that says it is out of memory, and then dies, has one handler for that. */
+static char *last_words_about_memory(const char *output)
+{
+    const char *gives_up =
+        "(out of|not enough|insufficient) (\\w+ )?memory|alloc(ation)? fail|(failed|unable) to allocate";
+    g_autofree char *line = output ? text_last_line(output) : NULL;
+    if (!line || strstr(line, "MemoryError") || !g_regex_match_simple(gives_up, line, G_REGEX_CASELESS, 0))
+        return NULL;
+    g_auto(GStrv) parts = g_regex_split_simple("\\d+", line, 0, 0);
+    return g_strjoinv("#", parts);
+}
+
+/* A finding joins one group, since it would make one of any two. */
 void oom_share_if_habitual(const struct sighting *sighting)
 {
-    enum { NEAR_NULL = 1 << 20 };
     struct finding *finding = sighting->finding;
-    if (!finding->fault || !finding->minor)
+    if (!finding->fault)
         return;
     const struct frame *careless = finding->mishandled_by ? finding->mishandled_by : finding->culprit;
-    bool used_null = text_equals(finding->signal, "SIGSEGV") && finding->address &&
-                     g_ascii_strtoull(finding->address, NULL, 16) < NEAR_NULL;
-    if (careless && used_null)
-        identity_share(finding, careless->module, "unchecked");
+    bool crashes = careless && sighting->harm == HARM_CRASH;
+    bool stalls =
+        (sighting->harm == HARM_DEADLOCK || sighting->harm == HARM_HANG) && sighting->symptom->culprit;
+    g_autofree char *package = importing_package(finding), *words = last_words_about_memory(finding->output);
+    if (package)
+        identity_share(finding, package, "import");
+    else if (crashes && (words || finding->minor))
+        identity_share(finding, careless->module, words ? words : "unchecked");
     /* Whichever task is lost, in whichever module, the same code waits for it. */
-    if ((sighting->harm == HARM_DEADLOCK || sighting->harm == HARM_HANG) && sighting->symptom->culprit)
+    else if (stalls && finding->minor)
         identity_share(finding, sighting->symptom->culprit->module, "stalls");
 }

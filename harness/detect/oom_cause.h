@@ -7,8 +7,8 @@
 /* `trace` is the allocation's, and the sighting has what followed as its symptom. */
 void oom_find_cause(struct finding *finding, const struct trace *trace, int culprit,
                     const struct sighting *sighting);
-/* A module that trusts one small request mostly trusts them all, through one macro or by habit, and one
- * that stalls after one does after many. This gives any such finding an alias that the others have too. */
+/* Some mistakes come by the dozen: a module that mishandles one small request mostly mishandles them all,
+ * through one macro or by habit. This gives any such finding an alias that the others have too. */
 void oom_share_if_habitual(const struct sighting *sighting);
 
 #endif

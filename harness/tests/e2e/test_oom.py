@@ -1,6 +1,7 @@
 """Failed allocations: what follows is judged, and the allocation is named."""
 
 import json
+import shutil
 
 import pytest
 
@@ -74,7 +75,12 @@ def test_two_callers_that_mishandle_one_allocation_are_two_findings(gilroy, comp
 
 
 @pytest.mark.parametrize(
-    "names", [["trusts_small_malloc", "trusts_another_small_malloc"], ["loses_a_task", "loses_another_task"]]
+    "names",
+    [
+        ["trusts_small_malloc", "trusts_another_small_malloc"],
+        ["trusts_small_malloc", "aborts_on_small_failure"],
+        ["loses_a_task", "loses_another_task"],
+    ],
 )
 def test_small_requests_that_do_one_module_one_harm_are_one_finding_unless_a_size_is_set(planted, names):
     run = planted(*names, **SWEEP)
@@ -117,6 +123,40 @@ def test_module_that_never_catches_a_small_failure_is_one_finding_that_answers_t
 def test_rusts_aborts_are_one_finding_that_says_so(planted):
     finding = planted("aborts_as_rust_does", "aborts_so_elsewhere", **SWEEP).only("oom")
     assert finding["title"].endswith("leads to a crash, as Rust means it to") and finding["hits"] == 4
+
+
+def test_crashes_with_the_same_last_words_about_memory_are_one_finding(planted):
+    run = planted("gives_up", "gives_up_too", "trusts_malloc", **SWEEP)
+    places = {f["culprit"]["function"]: len(f.get("places", [])) for f in run.findings}
+    assert places.pop("trusts_malloc") == 0 and list(places.values()) == [2], run.text
+
+
+def test_failures_while_a_package_imports_its_extensions_are_one_finding(gilroy, compile_native):
+    package = gilroy.folder / "site-packages" / "lazy"
+    package.mkdir(parents=True)
+    for name in ("first", "second"):
+        built = compile_native("trusting_init.c", f"-DINIT=PyInit_{name}", name=f"{name}.so")
+        shutil.copy(built / f"{name}.so", package)
+    (package / "__init__.py").write_text("def use():\n    from . import first, second\n")
+    workload = "import lazy\ndef step(ctx): lazy.use()\n"
+    oom = {"mode": "sweep", "min_size": "64KiB"}
+    finding = gilroy.scenario(workload, path=[str(package.parent)], trials=None, oom=oom).only("oom")
+    assert sorted(place["function"] for place in finding["places"]) == ["PyInit_first", "PyInit_second"]
+
+
+def test_python_code_that_swallows_a_failure_is_named(gilroy, compile_native):
+    source = """import bugs
+def convert():
+    try: bugs.checks_malloc()
+    except MemoryError: return 0
+    return 1
+"""
+    (gilroy.folder / "site-packages").mkdir()
+    gilroy.write("site-packages/lenient.py", source)
+    workload = "import lenient\ndef step(ctx): ctx.output('answer', lenient.convert())\n"
+    path = [str(compile_native("bugs.c")), str(gilroy.folder / "site-packages")]
+    finding = gilroy.scenario(workload, path=path, **SWEEP).only("oom")
+    assert {"label": "through", "text": "convert, at lenient.py:3"} in finding["details"]
 
 
 def test_small_failure_is_minor_unless_a_size_is_set(planted):
