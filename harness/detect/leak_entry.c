@@ -220,10 +220,10 @@ static void keep_id_of_glue(struct finding *finding, const struct leak_entry *en
     finding->is_split = true;
 }
 
-/* A release found no call for a reference that a thread keeps, and went by the object. */
+/* A release found no call, and went by the object. */
 static void keep_id_by_object(struct finding *finding, const struct leak_entry *entry, const char *subject)
 {
-    g_autofree char *cause = cause_by_object(entry, NULL);
+    g_autofree char *cause = cause_by_object(entry, entry->allocation.python);
     AUTO_OBJECT struct finding *old = draft_placeless(KIND_LEAK, subject, cause);
     identity_absorb(finding, old, MAX_ALIASES);
 }
@@ -258,7 +258,7 @@ struct finding *leak_entry_draft(const struct leak_entry *entry, const char *sub
         blame_deallocator(finding, entry);
     else if (entry->is->names_glue && entry->variable)
         keep_id_of_glue(finding, entry);
-    else if (entry->is->is_thread_local)
+    else if (entry->is->was_unnamed)
         keep_id_by_object(finding, entry, subject);
     else if (is_generated_codes(finding) && !finding->leak->held_by)
         regroup_apart(finding, subject, line);

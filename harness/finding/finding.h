@@ -7,6 +7,9 @@
 #include "finding/kind.h"
 #include "finding/race.h"
 
+/* Of the detail that lists the functions outside the culprit, from the innermost. */
+#define BENEATH_LABEL "beneath"
+
 struct detail {
     const char *label, *text;
 };

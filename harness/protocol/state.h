@@ -279,7 +279,8 @@ union payload {
      * allocation's is in a RECORD_BLOCK before it. A RECORD_VARIABLE before those is the holder. */
     struct leak_payload {
         uint64_t resource, holding, bound, names_call, has_rival;
-        uint64_t is_thread_local;               /* a thread's own data points to the object */
+        uint64_t was_unnamed; /* by a release: the call is a setter or a deallocator, or a thread keeps the
+                                 object */
         uint64_t names_deallocator, names_glue; /* in the RECORD_VARIABLE before it */
         uint64_t first_step, passes, steps, blocks;
         int64_t amounts[QUARTERS];

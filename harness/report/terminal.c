@@ -111,6 +111,23 @@ static void print_finding(const struct printer *printer, const struct finding *f
     print_indented(printer, STYLE_DIM, 2, why);
 }
 
+/* The title names who allocated, and the fix is often in the function that Python called. */
+static char *outer_function(const struct finding *finding)
+{
+    const char *name = frame_name(finding->caller);
+    list_foreach (detail, finding->details) {
+        const char *last = g_strrstr(detail->text, ", ");
+        if (text_equals(detail->label, BENEATH_LABEL))
+            name = last ? last + 2 : detail->text;
+    }
+    if (finding->mishandled_by)
+        name = frame_name(finding->mishandled_by);
+    bool is_news = (finding->fault || finding->leak) && *name && !strstr(finding->title, name);
+    g_autofree char *shown = text_printable(name, false),
+                    *clipped = text_clip(shown, MAX_ONE_LINER_WIDTH / 2);
+    return is_news ? g_strconcat(", beneath ", clipped, NULL) : g_strdup("");
+}
+
 static void add_one_liner(struct rows *rows, const struct finding *finding)
 {
     g_autofree char *presence = finding->against
@@ -123,9 +140,10 @@ static void add_one_liner(struct rows *rows, const struct finding *finding)
                                   : g_strdup("");
     g_autofree char *line = g_strdup_printf("%s  %s%s%s%s  %s", finding->id, finding->kind->name, provocation,
                                             presence, places, finding->title);
-    g_autofree char *shown = text_printable(line, false);
+    g_autofree char *shown = text_printable(line, false), *clipped = text_clip(shown, MAX_ONE_LINER_WIDTH);
+    g_autofree char *outer = outer_function(finding);
     rows_take(rows, finding_fails(finding) ? "also fails" : wording_finding_standing(finding),
-              text_clip(shown, MAX_ONE_LINER_WIDTH));
+              g_strconcat(clipped, outer, NULL));
 }
 
 /* Returns whether a finding got a header. Those past the first few, and minor ones, are added to `remarks`.

@@ -62,5 +62,5 @@ void path_describe(struct finding *finding)
         strings_add_once(&names, "%s", outermost);
     g_autofree char *text = names.count ? g_strjoinv(", ", names.items) : NULL;
     if (text)
-        draft_detail(finding, "beneath", "%s", text);
+        draft_detail(finding, BENEATH_LABEL, "%s", text);
 }

@@ -13,10 +13,12 @@ static struct account {
     int64_t surplus;                /* of counts over pointers, at the last look */
     int64_t expected[CALL_DEPTH];   /* for each call that is under way */
     size_t first_share, shares_end; /* the further leaks that it was shared out into */
+    bool is_closed;                 /* no call is sought for it any more */
     struct blame {
         uintptr_t entry;
         uint32_t line;
         int64_t sum;
+        enum call_sort sort;
     } blames[BLAMED_CALLS];
 } accounts[MAX_LEAKS];
 static size_t account_count;
@@ -128,13 +130,25 @@ static void take_stock(void)
 
 static double deadline;
 
+/* take_stock leaves them out, as it does those of any object with no count. */
+static int64_t pointers_in_dying(const struct account *account, object *dying)
+{
+    int64_t count = 0;
+    const uintptr_t *words = (const uintptr_t *)dying;
+    for (size_t i = objects_header_size() / sizeof *words; i < objects_basic_size(dying) / sizeof *words; i++)
+        count += has_object(account, words[i]);
+    return count;
+}
+
 static bool open_books(const struct native_call *call)
 {
     if (clock_seconds() > deadline)
         return false;
     take_stock();
     for (struct account *account = accounts; account < accounts + account_count; account++)
-        account->expected[call->depth] = account->surplus;
+        account->expected[call->depth] =
+            account->surplus -
+            (call->sort == CALL_DEALLOCATOR ? pointers_in_dying(account, (object *)call->arguments[0]) : 0);
     return false;
 }
 
@@ -155,7 +169,7 @@ static void add_blame(struct account *account, const struct native_call *call, i
            (blame->entry != call->entry || blame->line != call->line))
         blame++;
     if (blame < account->blames + BLAMED_CALLS - 1)
-        *blame = (struct blame){call->entry, call->line, blame->sum + imbalance};
+        *blame = (struct blame){call->entry, call->line, blame->sum + imbalance, call->sort};
     /* The calls around it are not to blame as well. */
     for (size_t outer = 0; outer < call->depth; outer++)
         account->expected[outer] += imbalance;
@@ -167,10 +181,12 @@ static void close_books(const struct native_call *call, uintptr_t result)
         return;
     take_stock();
     for (struct account *account = accounts; account < accounts + account_count; account++) {
-        int64_t imbalance = account->surplus - account->expected[call->depth] - has_object(account, result);
-        if (imbalance)
+        bool frees = call->sort == CALL_DEALLOCATOR;
+        int64_t imbalance =
+            account->surplus - account->expected[call->depth] - (!frees && has_object(account, result));
+        if (frees ? imbalance > 0 : imbalance)
             add_blame(account, call, imbalance);
-        account->leak->is.is_thread_local |= imbalance > 0 && is_in_thread_locals(account->leak->value);
+        account->leak->is.was_unnamed |= imbalance > 0 && is_in_thread_locals(account->leak->value);
     }
 }
 
@@ -196,6 +212,13 @@ static void cancel_returns(struct account *account)
     }
 }
 
+static void accuse(struct leak *leak, const struct blame *blame)
+{
+    leak->entry = blame->entry;
+    leak->line = blame->line;
+    leak->is.was_unnamed |= blame->sort == CALL_SETTER || blame->sort == CALL_DEALLOCATOR;
+}
+
 /* Where the calls' amounts add up to the drift, each is a mistake of its own. */
 static bool share_out(const struct account *account, int64_t wanted, struct leaks *leaks)
 {
@@ -211,8 +234,7 @@ static bool share_out(const struct account *account, int64_t wanted, struct leak
         if (!share)
             continue;
         *share = *leak;
-        share->entry = blame->entry;
-        share->line = blame->line;
+        accuse(share, blame);
         for (size_t quarter = 0; quarter < QUARTERS; quarter++)
             share->is.amounts[quarter] = blame->sum / PASSES * (int64_t)leak->is.passes;
     }
@@ -230,6 +252,7 @@ static void choose_call(struct account *account, struct leaks *leaks)
     cancel_returns(account);
     if (leak->value && share_out(account, wanted, leaks))
         return;
+    const struct blame *chosen = NULL;
     for (const struct blame *blame = account->blames; blame->entry; blame++) {
         int64_t distance = llabs(sign * blame->sum - wanted),
                 rank =
@@ -239,10 +262,45 @@ static void choose_call(struct account *account, struct leaks *leaks)
         leak->is.has_rival = distance == least / 2 || (leak->is.has_rival && rank > least);
         if (rank < least) {
             least = rank;
-            leak->entry = blame->entry;
-            leak->line = blame->line;
+            chosen = blame;
         }
     }
+    if (chosen)
+        accuse(leak, chosen);
+}
+
+/* All are chosen before any further pass, while each surplus is that of these. */
+static void keep_books(const struct call_observer *books, struct leaks *leaks, void (*take_pass)(void))
+{
+    calls_observe(books);
+    for (int pass = 0; pass < PASSES && clock_seconds() < deadline; pass++)
+        take_pass();
+    take_stock();
+    for (struct account *account = accounts; account < accounts + account_count; account++) {
+        if (account->is_closed)
+            continue;
+        account->first_share = leaks->count;
+        choose_call(account, leaks);
+        account->shares_end = leaks->count;
+    }
+}
+
+/* A reference that was rightly stored in an object is lost if that is freed without releasing it. Not so one
+ * that a call only borrowed, which leaves that call short. Returns whether any account is worth more passes.
+ */
+static bool reopen_unexplained(void)
+{
+    bool any = false;
+    for (struct account *account = accounts; account < accounts + account_count; account++) {
+        struct leak *leak = account->leak;
+        account->is_closed = leak->entry || leak->deallocator || sign_of(leak) < 0;
+        for (const struct blame *blame = account->blames; blame->entry; blame++)
+            account->is_closed |= blame->sum < 0;
+        if (!account->is_closed)
+            *account = (struct account){leak, {(uintptr_t)leak->value}, .object_count = leak->value != NULL};
+        any |= !account->is_closed;
+    }
+    return any;
 }
 
 /* The changes in the guilty call that no later one has undone. */
@@ -306,7 +364,8 @@ static void look_closely(struct account *account, void (*take_pass)(void))
 
 void balance_find_calls(struct leaks *leaks, void (*take_pass)(void))
 {
-    static const struct call_observer books = {open_books, close_books, .step = NULL};
+    static const struct call_observer of_calls = {open_books, close_books, .step = NULL},
+                                      of_deallocators = {open_books, close_books, .sees_deallocators = true};
     for (struct leak *leak = leaks->items; leak < leaks->items + leaks->count; leak++)
         if (leak->is.holding == HOLDING_UNBALANCED)
             accounts[account_count++] =
@@ -315,16 +374,9 @@ void balance_find_calls(struct leaks *leaks, void (*take_pass)(void))
         return;
     STORE(on, true);
     deadline = clock_seconds() + MAX_BALANCE_SECONDS;
-    calls_observe(&books);
-    for (int pass = 0; pass < PASSES && clock_seconds() < deadline; pass++)
-        take_pass();
-    /* All are chosen before any further pass, while each surplus is that of these. */
-    take_stock();
-    for (struct account *account = accounts; account < accounts + account_count; account++) {
-        account->first_share = leaks->count;
-        choose_call(account, leaks);
-        account->shares_end = leaks->count;
-    }
+    keep_books(&of_calls, leaks, take_pass);
+    if (reopen_unexplained() && clock_seconds() < deadline)
+        keep_books(&of_deallocators, leaks, take_pass);
     for (struct account *account = accounts; account < accounts + account_count; account++) {
         look_closely(account, take_pass);
         for (size_t at = account->first_share; at < account->shares_end; at++) {

@@ -81,7 +81,7 @@ static bool enter(const struct native_call *call)
 {
     struct near *near = &before[call->depth];
     near->count = 0;
-    if (call->is_method && !py.PyErr_Occurred())
+    if (call->sort == CALL_METHOD && !py.PyErr_Occurred())
         gather(near, call);
     for (size_t i = 0; i < near->count; i++) {
         py.Py_IncRef(near->items[i].value);

@@ -12,7 +12,7 @@
 
 enum { ENTRIES = 1 << 17, TRIES = 64, SCANNED_BYTES = 160, RESULT_REGISTER = 0, CALL_SLOT = 14 };
 /* In an entry's count, above the byte that its breakpoint replaces. */
-enum { IS_ENTRY = 1 << 8, IS_METHOD = 1 << 9 };
+enum { IS_ENTRY = 1 << 8, SORT_SHIFT = 9 };
 
 static struct tally entries[ENTRIES];
 static uintptr_t addresses[ENTRIES], glues[ENTRIES];
@@ -35,8 +35,13 @@ static struct tally *entry_at(uintptr_t address, bool add)
     return tally_find(entries, COUNT_OF(entries), TRIES, hash_mix(0, address), add);
 }
 
+static enum call_sort sort_of(const struct tally *entry)
+{
+    return (enum call_sort)(entry->count >> SORT_SHIFT);
+}
+
 /* Constants may share a segment with code, so the unwinder's tables must say that a function starts there. */
-static void add_entry(uintptr_t address, uint64_t flags)
+static void add_entry(uintptr_t address, enum call_sort sort)
 {
     const struct module *module = modules_find_loaded(address);
     if (!module || module->kind != MODULE_LIBRARY || !modules_has_code(module, address - module->base, 1) ||
@@ -46,15 +51,16 @@ static void add_entry(uintptr_t address, uint64_t flags)
     struct tally *entry =
         libc_protect_page(address, PROT_READ | PROT_WRITE | PROT_EXEC) ? entry_at(address, true) : NULL;
     if (entry) {
-        entry->count = IS_ENTRY | flags | *(const unsigned char *)address;
+        entry->count = IS_ENTRY | (uint64_t)sort << SORT_SHIFT | *(const unsigned char *)address;
         addresses[entry - entries] = address;
     }
 }
 
-/* The row of a method or a getter has its name, and then its function. */
+/* The row of a method or a getter has its name, its function, and then any setter. */
 static void add_row(void *row)
 {
-    add_entry(((const uintptr_t *)row)[1], IS_METHOD);
+    add_entry(((const uintptr_t *)row)[1], CALL_METHOD);
+    add_entry(((const uintptr_t *)row)[2], CALL_SETTER);
 }
 
 void calls_find_entries(const struct census *census)
@@ -68,17 +74,21 @@ void calls_find_entries(const struct census *census)
     for (size_t at = 0; at < census->count; at++) {
         object *value = census->items[at];
         OWNED object *type = py.PyObject_Type(value);
-        if (type == py.PyFunction_Type || py.PyType_IsSubtype(type, py.PyType_Type) ||
+        bool is_type = py.PyType_IsSubtype(type, py.PyType_Type);
+        if (is_type)
+            add_entry(*objects_deallocator(value), CALL_DEALLOCATOR);
+        if (type == py.PyFunction_Type || is_type ||
             !(py._PyType_Lookup(type, call) || py._PyType_Lookup(type, get)))
             continue;
         /* A type that its library never made ready has no __call__ to lead there. */
-        add_entry(((const uintptr_t *)type)[objects_header_size() / sizeof(uintptr_t) + CALL_SLOT], 0);
+        add_entry(((const uintptr_t *)type)[objects_header_size() / sizeof(uintptr_t) + CALL_SLOT],
+                  CALL_OTHER);
         const uintptr_t *words = (const uintptr_t *)value;
         for (size_t i = objects_header_size() / sizeof *words;
              i < MIN(objects_basic_size(value), SCANNED_BYTES) / sizeof *words; i++) {
             if (words[i] % sizeof *words == 0 && words[i] >> 16)
                 stack_protect(add_row, (void *)words[i]);
-            add_entry(words[i], 0);
+            add_entry(words[i], CALL_OTHER);
         }
         ADD(probe.state->header.beats, 1);
     }
@@ -104,7 +114,7 @@ uintptr_t calls_glue_of(uintptr_t entry)
     return method ? glues[method - entries] : 0;
 }
 
-static void enter(uintptr_t address, uint64_t flags, ucontext_t *context)
+static void enter(uintptr_t address, enum call_sort sort, ucontext_t *context)
 {
     static const unsigned argument_registers[CALL_ARGUMENTS] = {7, 6, 2};
     uintptr_t *slot = (uintptr_t *)cpu_register(context, CPU_STACK);
@@ -115,14 +125,13 @@ static void enter(uintptr_t address, uint64_t flags, ucontext_t *context)
         !gil_is_held() || modules_kind_at(*slot) != MODULE_INTERPRETER)
         return;
     struct frame *frame = &frames[depth];
-    *frame = (struct frame){{address, lines_current(), depth++, .is_method = flags & IS_METHOD},
-                            (uintptr_t)slot,
-                            .return_address = *slot};
+    *frame = (struct frame){
+        {address, lines_current(), depth++, .sort = sort}, (uintptr_t)slot, .return_address = *slot};
     for (size_t i = 0; i < CALL_ARGUMENTS; i++)
         frame->call.arguments[i] = cpu_numbered_register(context, argument_registers[i]);
     *slot = landing;
     self.busy++;
-    if (!frame->call.is_method)
+    if (sort == CALL_OTHER)
         stack_protect(look_past_glue, &frame->call);
     if (observer->enter && observer->enter(&frame->call) && !followed) {
         followed = &frame->call;
@@ -168,7 +177,7 @@ static bool on_trap(const siginfo_t *info, ucontext_t *context)
         self.busy--;
     } else if (entry) {
         cpu_set_register(context, CPU_INSTRUCTION, address);
-        enter(address, entry->count, context);
+        enter(address, sort_of(entry), context);
         *(volatile unsigned char *)address = (unsigned char)entry->count;
         lifted = address;
     } else if (info->si_code == SI_KERNEL && address == landing && depth) {
@@ -187,7 +196,7 @@ void calls_observe(const struct call_observer *next)
     traps_add(SIGTRAP, on_trap);
     observer = next;
     for (size_t i = 0; i < COUNT_OF(entries); i++) {
-        if (addresses[i] && next)
+        if (addresses[i] && next && next->sees_deallocators == (sort_of(&entries[i]) == CALL_DEALLOCATOR))
             cpu_set_breakpoint(addresses[i]);
         else if (addresses[i])
             *(volatile unsigned char *)addresses[i] = (unsigned char)entries[i].count;

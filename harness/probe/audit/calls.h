@@ -8,11 +8,14 @@
 
 enum { CALL_DEPTH = 64, CALL_ARGUMENTS = 3 };
 
+/* A getter counts as a method, whose result is an object. */
+enum call_sort { CALL_OTHER, CALL_METHOD, CALL_SETTER, CALL_DEALLOCATOR };
+
 struct native_call {
     uintptr_t entry;
     uint32_t line;
-    size_t depth;   /* from 0, and under CALL_DEPTH */
-    bool is_method; /* or a getter, so that its result is an object */
+    size_t depth; /* from 0, and under CALL_DEPTH */
+    enum call_sort sort;
     uintptr_t arguments[CALL_ARGUMENTS];
 };
 
@@ -21,8 +24,9 @@ struct call_observer {
     bool (*enter)(
         const struct native_call *call); /* true to have `step` after each of the call's instructions */
     void (*leave)(const struct native_call *call, uintptr_t result);
-    bool (*step)(void);  /* false to have no more */
-    uintptr_t sole_byte; /* or 0: `step` is needed only after a write to it */
+    bool (*step)(void);     /* false to have no more */
+    uintptr_t sole_byte;    /* or 0: `step` is needed only after a write to it */
+    bool sees_deallocators; /* and nothing else */
 };
 
 /* Both need the GIL. The second takes NULL to see no more. */

@@ -42,6 +42,10 @@ def test_each_resource_is_traced_to_its_function_and_line(audit, function, resou
     assert "held_by" not in finding["leak"]
 
 
+def test_one_line_of_a_minor_leak_names_the_function_that_python_called(audit):
+    assert ", beneath calls_checker" in audit("leaks.calls_checker(0)").text
+
+
 def test_leak_on_the_error_path(audit):
     finding = audit("try: leaks.loses_on_error(0)", "except ValueError: pass").only("leak")
     assert (culprit(finding), finding["leak"]["blocks_per_step"]) == ("loses_on_error", 1)
@@ -276,7 +280,8 @@ def test_search_for_the_unbalanced_call_gives_up_and_says_so(with_leaks):
     ]
     prelude = (
         "import ctypes, time; word = ctypes.c_long.from_address; "
-        "INCREF = lambda value: setattr(word(id(value)), 'value', word(id(value)).value + 1); "
+        "count_of = lambda value: memoryview(word(id(value))).cast('B').cast('l'); "
+        "INCREF = lambda value: count_of(value).__setitem__(0, count_of(value)[0] + 1); "
         "code = word(word(id(leaks.wraps) + 16).value + 8).value; "
         "is_followed = lambda: ctypes.c_ubyte.from_address(code).value == 0xcc"
     )
@@ -309,6 +314,27 @@ def test_static_types_deallocator_is_not_blamed_for_a_class_that_derives_from_it
     prelude = "import numpy; Mine = type('Mine', (numpy.ndarray,), {})"
     run = audit("Mine(3); leaks.keeps_reference(Mine)", prelude=prelude)
     assert culprit(run.only("leak")) == "keeps_reference"
+
+
+@pytest.mark.parametrize("content", ["ctx.state['table']", "bytearray(500)"])
+def test_deallocator_that_forgets_a_field_is_named(audit, any_python, content):
+    lines = [f"leaks.boxes({content})", f"leaks.boxes_for_ever({content})"]
+    finding = audit(*lines, setup=SHARED, python=any_python).only("leak")
+    assert (culprit(finding), finding["python"]["line"]) == ("frees_box", 6)
+
+
+def test_deallocator_is_not_blamed_for_what_its_object_only_borrowed(audit):
+    keep = "ctypes.pythonapi.Py_IncRef(ctypes.py_object(ctx.state['table']))"
+    elsewhere = f"thread = threading.Thread(target=lambda: {keep}); thread.start(); thread.join()"
+    run = audit(
+        "leaks.lends(ctx.state['table'])", elsewhere, setup=SHARED, prelude="import ctypes, threading"
+    )
+    assert culprit(run.only("leak")) is None
+
+
+def test_setter_that_keeps_a_reference_is_named(audit, any_python):
+    finding = audit("leaks.boxes(0).label = ctx.state['table']", setup=SHARED, python=any_python).only("leak")
+    assert culprit(finding) == "sets_label"
 
 
 def test_reference_in_thread_local_storage_is_traced_to_its_call(audit):

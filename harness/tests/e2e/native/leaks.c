@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <malloc.h>
 #include <pthread.h>
+#include <stdbool.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -261,6 +262,57 @@ FUNCTION(makes_type)
         &(PyType_Spec){"leaks.Handle", sizeof(PyObject), 0, Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE, slots});
 }
 
+struct box {
+    PyObject_HEAD PyObject *content;
+    bool forgets;
+};
+
+VISIBLE static void frees_box(PyObject *instance)
+{
+    struct box *box = (struct box *)instance;
+    if (!box->forgets)
+        Py_DECREF(box->content);
+    PyObject_Free(hidden(instance));
+}
+
+VISIBLE static int sets_label(UNUSED PyObject *box, PyObject *label, UNUSED void *closure)
+{
+    Py_INCREF(label);
+    return 0;
+}
+
+static PyObject *new_box(PyObject *content, bool forgets)
+{
+    static PyGetSetDef attributes[] = {{.name = "label", .set = sets_label}, {0}};
+    static PyTypeObject type = {PyVarObject_HEAD_INIT(NULL, 0).tp_name = "leaks.Box",
+                                .tp_basicsize = sizeof(struct box), .tp_dealloc = frees_box,
+                                .tp_getset = attributes};
+    struct box *box = PyType_Ready(&type) == 0 ? PyObject_New(struct box, &type) : NULL;
+    if (box) {
+        box->content = content;
+        box->forgets = forgets;
+    }
+    return (PyObject *)box;
+}
+
+FUNCTION(boxes)
+{
+    Py_INCREF(argument);
+    return new_box(argument, false);
+}
+
+FUNCTION(boxes_for_ever)
+{
+    Py_INCREF(argument);
+    return new_box(argument, true);
+}
+
+/* The box only borrows it, and so is right not to release it. */
+FUNCTION(lends)
+{
+    return new_box(argument, true);
+}
+
 FUNCTION(calls_with_eight)
 {
     return hidden(PyObject_CallFunction(argument, "i", 8));
@@ -294,6 +346,9 @@ FUNCTION(glues)
 static PyMethodDef functions[] = {
     ROW(loses_block),
     ROW(loses_another),
+    ROW(boxes),
+    ROW(boxes_for_ever),
+    ROW(lends),
     ROW(loses_python_memory),
     ROW(loses_mapping),
     ROW(loses_descriptor),
