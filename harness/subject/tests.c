@@ -88,17 +88,35 @@ static bool starves(const struct sighting *sighting, const struct observation *s
            !(stall->culprit && stall->culprit->maker == MAKER_LIBRARY);
 }
 
-/* A step is not quite what pytest runs: its output is not captured, and no plugin judges it. */
+static bool pytest_passes(struct job *job, const struct strings *tests)
+{
+    struct trial whole = tests_as_program(job->subject);
+    AUTO(observation) seen = pytest_observe(job, &whole, tests);
+    return !seen.sightings.count && !seen.broken && !seen.interrupted;
+}
+
+/* Those of other files are left out, or each failure would cost a run of the whole suite. */
+static bool passes_after_earlier_tests(struct job *job, const char *test)
+{
+    AUTO(strings) tests = {0};
+    list_foreach (earlier, job->subject->passed_tests)
+        if (strncmp(earlier, test, strcspn(test, ":") + 1) == 0)
+            strings_add(&tests, earlier);
+    strings_add(&tests, test);
+    return tests.count > 1 && pytest_passes(job, &tests);
+}
+
+/* A step is not quite what pytest runs: its output is not captured, no plugin judges it, and no test has run
+ * before it. */
 static bool fails_only_as_step(struct job *job, const struct trial *trial, const struct sighting *sighting)
 {
     struct knowledge *knowledge = &job->subject->knowledge;
     if (!trial->is_first_look || trial->survey || !finding_is(sighting->finding, KIND_EXCEPTION) ||
         sighting->when.type != RECORD_EXCEPTION || sighting->when.step || knowledge->pytest_fails_it)
         return false;
-    struct trial alone = tests_as_program(job->subject);
-    AUTO(observation) seen =
-        pytest_observe(job, &alone, &(struct strings){(char *[]){trial->mix.test, NULL}, 1});
-    knowledge->pytest_fails_it = seen.sightings.count || seen.broken || seen.interrupted;
+    knowledge->pytest_fails_it =
+        !pytest_passes(job, &(struct strings){(char *[]){trial->mix.test, NULL}, 1}) &&
+        !passes_after_earlier_tests(job, trial->mix.test);
     return !knowledge->pytest_fails_it;
 }
 

@@ -217,6 +217,7 @@ def test_wrong_answer_in_a_subtest_is_seen(plan):
     ("test", "words"),
     [
         ("def test_it(one_item): one_item.get()", "It waits for ever when its body is run again"),
+        ("def test_first(): os.seen = 1\n        def test_it(): os.seen", "It passes under pytest"),
         ("def test_it(): pytest.raises(OSError, input)", "It passes under pytest, but not as a step"),
     ],
 )
