@@ -1,5 +1,6 @@
 #include "detect/oom_cause.h"
 
+#include "detect/oom_habit.h"
 #include "finding/mishandling.h"
 
 /* When a wrapper hands out NULL and none of its callers checks, they all crash, and that is one mistake. */
@@ -9,7 +10,11 @@ static void group_under_wrapper(struct finding *finding, const struct trace *tra
     if (culprit < 0 || wrapper == trace_frame(trace, culprit) || strstr(frame_function(wrapper), "std::"))
         return;
     regroup_by_function(finding, frame_module(wrapper), frame_function(wrapper));
-    draft_title(finding, "callers of %s crash when a small allocation fails", frame_name(wrapper));
+    g_autofree char *words = oom_last_words(finding->output);
+    draft_title(finding,
+                words ? "%s ends the process when a small allocation fails"
+                      : "callers of %s crash when a small allocation fails",
+                frame_name(wrapper));
 }
 
 /* Within one library, the title already sends the reader to the right people. */
@@ -86,54 +91,6 @@ void oom_find_cause(struct finding *finding, const struct trace *trace, int culp
         return;
     }
     name_mishandler(finding, trace, sighting);
-    if (is_small_crash && finding->mishandled_by &&
-        strstr(symptom->title, "nothing catches: 'std::bad_alloc'"))
+    if (is_small_crash && finding->mishandled_by && oom_is_uncaught(sighting))
         group_as_uncaught(finding);
-}
-
-/* Binding generators write most of a module's initialisation, and so repeat a mistake in each. */
-static char *importing_package(const struct finding *finding)
-{
-    if (!finding->culprit ||
-        !g_str_has_prefix(python_frame_file(innermost(finding->python_stack)), "<frozen importlib"))
-        return NULL;
-    list_foreach (importer, finding->python_stack) {
-        if (!python_frame_is_installed(importer))
-            continue;
-        g_auto(GStrv) parts = g_strsplit(strstr(importer->file, "-packages/"), "/", 3);
-        return g_strdup(parts[1]);
-    }
-    return NULL;
-}
-
-/* Without their numbers. A library that says it is out of memory, and then dies, has one handler for that. */
-static char *last_words_about_memory(const char *output)
-{
-    const char *gives_up =
-        "(out of|not enough|insufficient) (\\w+ )?memory|alloc(ation)? fail|(failed|unable) to allocate";
-    g_autofree char *line = output ? text_last_line(output) : NULL;
-    if (!line || strstr(line, "MemoryError") || !g_regex_match_simple(gives_up, line, G_REGEX_CASELESS, 0))
-        return NULL;
-    g_auto(GStrv) parts = g_regex_split_simple("\\d+", line, 0, 0);
-    return g_strjoinv("#", parts);
-}
-
-/* A finding joins one group, since it would make one of any two. */
-void oom_share_if_habitual(const struct sighting *sighting)
-{
-    struct finding *finding = sighting->finding;
-    if (!finding->fault)
-        return;
-    const struct frame *careless = finding->mishandled_by ? finding->mishandled_by : finding->culprit;
-    bool crashes = careless && sighting->harm == HARM_CRASH;
-    bool stalls =
-        (sighting->harm == HARM_DEADLOCK || sighting->harm == HARM_HANG) && sighting->symptom->culprit;
-    g_autofree char *package = importing_package(finding), *words = last_words_about_memory(finding->output);
-    if (package)
-        identity_share(finding, package, "import");
-    else if (crashes && (words || finding->minor))
-        identity_share(finding, careless->module, words ? words : "unchecked");
-    /* Whichever task is lost, in whichever module, the same code waits for it. */
-    else if (stalls && finding->minor)
-        identity_share(finding, sighting->symptom->culprit->module, "stalls");
 }

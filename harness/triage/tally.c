@@ -1,7 +1,7 @@
 #include "triage/tally.h"
 
 #include "detect/draft.h"
-#include "detect/oom_cause.h"
+#include "detect/oom_habit.h"
 #include "finding/identity.h"
 #include "finding/likeness.h"
 #include "finding/rank.h"

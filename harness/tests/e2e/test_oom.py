@@ -131,6 +131,18 @@ def test_crashes_with_the_same_last_words_about_memory_are_one_finding(planted):
     assert places.pop("trusts_malloc") == 0 and list(places.values()) == [2], run.text
 
 
+def test_wrapper_that_gives_up_by_itself_is_not_said_to_be_its_callers_fault(planted):
+    finding = planted("gives_up_on_little", **SWEEP).only("oom")
+    assert finding["title"] == "must_alloc ends the process when a small allocation fails"
+
+
+def test_exceptions_that_escape_from_one_call_are_one_finding(gilroy, compile_native):
+    library = compile_native("uncaught.cpp") / "uncaught.so"
+    workload = f"import ctypes\nit = ctypes.CDLL({str(library)!r})\ndef step(ctx): it.does_both()"
+    run = gilroy.scenario(workload, trials=None, oom={"mode": "sweep", "library": "uncaught", "min_size": 1})
+    assert sorted(place["function"] for place in run.only("oom")["places"]) == ["merges", "sorts"]
+
+
 def test_failures_while_a_package_imports_its_extensions_are_one_finding(gilroy, compile_native):
     package = gilroy.folder / "site-packages" / "lazy"
     package.mkdir(parents=True)
@@ -144,11 +156,11 @@ def test_failures_while_a_package_imports_its_extensions_are_one_finding(gilroy,
     assert sorted(place["function"] for place in finding["places"]) == ["PyInit_first", "PyInit_second"]
 
 
-def test_python_code_that_swallows_a_failure_is_named(gilroy, compile_native):
+def test_line_that_swallows_failures_is_named_in_one_finding(gilroy, compile_native):
     source = """import bugs
 def convert():
-    try: bugs.checks_malloc()
-    except MemoryError: return 0
+    try: bugs.checks_malloc(), bugs.forgets_exception()
+    except Exception: return 0
     return 1
 """
     (gilroy.folder / "site-packages").mkdir()
@@ -157,6 +169,7 @@ def convert():
     path = [str(compile_native("bugs.c")), str(gilroy.folder / "site-packages")]
     finding = gilroy.scenario(workload, path=path, **SWEEP).only("oom")
     assert {"label": "through", "text": "convert, at lenient.py:3"} in finding["details"]
+    assert len(finding["places"]) == 2
 
 
 def test_small_failure_is_minor_unless_a_size_is_set(planted):

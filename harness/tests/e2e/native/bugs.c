@@ -236,16 +236,23 @@ VISIBLE static void reserve(size_t size)
 }
 
 PLAIN(aborts_on_small_failure, if (!(sink = malloc(128))) abort(); free(sink))
-PLAIN(
-    gives_up, if (!(sink = malloc(70000))) {
-        fputs("out of dynamic memory for 70000\n", stderr);
-        abort();
-    } free(sink))
-PLAIN(
-    gives_up_too, if (!(sink = malloc(80000))) {
-        fputs("out of dynamic memory for 80000\n", stderr);
-        abort();
-    } free(sink))
+
+VISIBLE static void complain(size_t size)
+{
+    fprintf(stderr, "out of dynamic memory for %zu\n", size);
+    abort();
+}
+
+VISIBLE static void *must_alloc(size_t size)
+{
+    if (!(sink = malloc(size)))
+        complain(size);
+    return sink;
+}
+
+PLAIN(gives_up, free(must_alloc(70000)))
+PLAIN(gives_up_too, free(must_alloc(80000)))
+PLAIN(gives_up_on_little, free(must_alloc(32)))
 PLAIN(aborts_as_rust_does, reserve(LARGE))
 PLAIN(aborts_so_elsewhere, if (!(sink = malloc(LARGE))) reserve(SIZE_MAX / 2); free(sink))
 
@@ -339,7 +346,7 @@ static PyMethodDef functions[] = {
     ROW(holds_mutex_for_long) ROW(trusts_malloc) ROW(trusts_small_malloc) ROW(trusts_pymem) ROW(trusts_mmap)
     ROW(trusts_huge_malloc) ROW(checks_malloc) ROW(forgets_exception) ROW(hangs_on_failure) ROW(retries_once)
     ROW(trusts_malloc_on_worker) ROW(stays_broken) ROW(ignores_failure) ROW(keeps_thread_state)
-    ROW(takes_gil_on_worker) ROW(takes_gil_elsewhere) ROW(aborts_on_small_failure) ROW(gives_up) ROW(gives_up_too)
+    ROW(takes_gil_on_worker) ROW(takes_gil_elsewhere) ROW(aborts_on_small_failure) ROW(gives_up) ROW(gives_up_too) ROW(gives_up_on_little)
     ROW(loses_a_task) ROW(loses_another_task)
     ROW(trusts_another_small_malloc) ROW(median_float32) ROW(median_int64) ROW(raises_another_error)
     ROW(trusts_malloc_twice) ROW(aborts_as_rust_does) ROW(aborts_so_elsewhere) ROW(starts_jemallocs_thread)

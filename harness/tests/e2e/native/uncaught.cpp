@@ -1,4 +1,4 @@
-// uncaught.cpp: two functions that let std::bad_alloc reach their caller, which is C.
+// uncaught.cpp: functions that let std::bad_alloc reach their caller, which is C.
 
 static char *volatile sink;
 
@@ -12,4 +12,11 @@ extern "C" void merges()
 {
     sink = new char[40];
     delete[] sink;
+}
+
+extern "C" void does_both()
+{
+    sorts();
+    merges();
+    asm volatile("");
 }

@@ -1,0 +1,100 @@
+#include "detect/oom_habit.h"
+
+#include "util/files.h"
+
+char *oom_last_words(const char *output)
+{
+    const char *gives_up = "(out of|not enough|insufficient) (\\w+ )?memory|alloc(ation)? fail|(failed "
+                           "to|unable to|cannot) allocate";
+    g_autofree char *line = output ? text_last_line(output) : NULL;
+    if (!line || strstr(line, "MemoryError") || !g_regex_match_simple(gives_up, line, G_REGEX_CASELESS, 0))
+        return NULL;
+    g_auto(GStrv) parts = g_regex_split_simple("\\d+", line, 0, 0);
+    return g_strjoinv("#", parts);
+}
+
+bool oom_is_uncaught(const struct sighting *sighting)
+{
+    return strstr(sighting->symptom->title, "nothing catches: 'std::bad_alloc'");
+}
+
+static bool share(const struct sighting *sighting, const char *module, const char *cause)
+{
+    identity_share(sighting->finding, module, cause);
+    return true;
+}
+
+/* NULL unless the harm is a crash. */
+static const struct frame *crasher(const struct sighting *sighting)
+{
+    const struct finding *finding = sighting->finding;
+    return sighting->harm != HARM_CRASH ? NULL
+           : finding->mishandled_by     ? finding->mishandled_by
+                                        : finding->culprit;
+}
+
+/* Binding generators write most of a module's initialisation, and so repeat a mistake in each. */
+static bool share_import(const struct sighting *sighting)
+{
+    const struct finding *finding = sighting->finding;
+    if (!finding->culprit ||
+        !g_str_has_prefix(python_frame_file(innermost(finding->python_stack)), "<frozen importlib"))
+        return false;
+    list_foreach (importer, finding->python_stack) {
+        if (!python_frame_is_installed(importer))
+            continue;
+        g_auto(GStrv) parts = g_strsplit(strstr(importer->file, "-packages/"), "/", 3);
+        return share(sighting, parts[1], "import");
+    }
+    return false;
+}
+
+/* A library that says it is out of memory, and then dies, has one handler for that. */
+static bool share_handler(const struct sighting *sighting)
+{
+    g_autofree char *words = oom_last_words(sighting->finding->output);
+    return words && crasher(sighting) && share(sighting, crasher(sighting)->module, words);
+}
+
+/* A module that trusts one small request mostly trusts them all, often through one macro. */
+static bool share_small_crash(const struct sighting *sighting)
+{
+    return sighting->finding->minor && crasher(sighting) &&
+           share(sighting, crasher(sighting)->module, "unchecked");
+}
+
+/* Whichever task is lost, in whichever module, the same code waits for it. */
+static bool share_small_stall(const struct sighting *sighting)
+{
+    const struct frame *waiter = sighting->symptom->culprit;
+    return sighting->finding->minor && (sighting->harm == HARM_DEADLOCK || sighting->harm == HARM_HANG) &&
+           waiter && share(sighting, waiter->module, "stalls");
+}
+
+/* One `catch` would serve for all that is allocated beneath it. */
+static bool share_uncaught(const struct sighting *sighting)
+{
+    const struct frame *entry = sighting->finding->mishandled_by;
+    return oom_is_uncaught(sighting) && *frame_function(entry) &&
+           share(sighting, entry->module, entry->function);
+}
+
+/* A package's `except` takes in the failures of all that its line calls. */
+static bool share_swallower(const struct sighting *sighting)
+{
+    const struct python_frame *inner = innermost(sighting->finding->python_stack);
+    if (!harm_is_silent(sighting->harm) || !python_frame_is_installed(inner))
+        return false;
+    g_autofree char *line = g_strdup_printf("%s:%" PRId64, inner->function, inner->line);
+    return share(sighting, path_name(inner->file), line);
+}
+
+/* A finding has only the first habit that fits, since it would make one of any two. */
+void oom_share_if_habitual(const struct sighting *sighting)
+{
+    static bool (*const habits[])(const struct sighting *) = {
+        share_import, share_handler, share_small_crash, share_small_stall, share_uncaught, share_swallower};
+    for (size_t i = 0; sighting->finding->fault && sighting->symptom && i < COUNT_OF(habits); i++)
+        if (habits[i](sighting))
+            return;
+}

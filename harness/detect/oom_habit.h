@@ -1,0 +1,14 @@
+/* oom_habit.h: mistakes about failed allocations that come by the dozen, and are to be one finding. */
+#ifndef GILROY_DETECT_OOM_HABIT_H
+#define GILROY_DETECT_OOM_HABIT_H
+
+#include "detect/detector.h"
+
+/* Gives such a finding an alias that the others of its habit have too. */
+void oom_share_if_habitual(const struct sighting *sighting);
+/* Whether a std::bad_alloc followed, which nothing caught. */
+bool oom_is_uncaught(const struct sighting *sighting);
+/* The last line, without its numbers, if it says that memory ran out; else NULL. The caller frees it. */
+char *oom_last_words(const char *output);
+
+#endif
