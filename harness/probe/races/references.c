@@ -35,12 +35,25 @@ void references_prepare(void)
         stack_protect(look_for_pools, fresh);
 }
 
+/* glibc has a block's size just before it, and Python puts up to three pairs of words before an object. */
+static bool begins_large_block(const uintptr_t *words)
+{
+    enum { MOST_WORDS_BEFORE = 6, FLAGS = 7, GRAIN = 16 };
+    for (ptrdiff_t before = 0; before <= MOST_WORDS_BEFORE && !((uintptr_t)words % GRAIN); before += 2) {
+        uintptr_t size = words[-1 - before] & ~(uintptr_t)FLAGS;
+        if (size && size <= UINT32_MAX && !(size % GRAIN))
+            return size > ALWAYS_POOLED;
+    }
+    return false;
+}
+
 /* An array's number may lie just before a pointer that a freed block has left, as in NumPy's own cache. */
-static bool could_live_at(const uintptr_t *type, uintptr_t address)
+static bool could_live_at(const uintptr_t *type, const uintptr_t *words)
 {
     enum { BASIC_SIZE = 4, ITEM_SIZE = 5 };
-    return !has_pools || type[BASIC_SIZE] > ALWAYS_POOLED || type[ITEM_SIZE] || modules_find(address) ||
-           is_in_pool(address);
+    bool may_be_large = type[BASIC_SIZE] > ALWAYS_POOLED || type[ITEM_SIZE];
+    return !has_pools || modules_find((uintptr_t)words) || is_in_pool((uintptr_t)words) ||
+           (may_be_large && begins_large_block(words));
 }
 
 struct header_search {
@@ -59,7 +72,7 @@ static void find_header(void *argument)
         maker = (const uintptr_t *)maker[1];
         if (maker == (const uintptr_t *)py.PyType_Type) {
             search->found = py.PyType_GetFlags((object *)type[1]) >> MAKES_TYPES & 1 &&
-                            could_live_at(type, (uintptr_t)search->words);
+                            could_live_at(type, search->words);
             return;
         }
     }

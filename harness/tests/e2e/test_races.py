@@ -124,6 +124,12 @@ def test_inline_reference_count_without_the_gil(gilroy, hunt, any_python):
     hunt(source("races.counts_reference(ctx.state['list'])", setup=setup), python=any_python).assert_clean()
 
 
+@pytest.mark.parametrize("value", ["tuple(range(500))", "bytes(5000)", "type('Mine', (), {})"])
+def test_inline_reference_count_of_an_object_too_large_for_a_pool(hunt, value):
+    step = "races.counts_reference_unlocked(ctx.state['large'])"
+    assert hunt(source(step, setup=f"ctx.state['large'] = {value}")).only("gil-violation")
+
+
 @pytest.mark.parametrize(
     "function",
     [

@@ -220,16 +220,19 @@ FUNCTION(counts_calls_of_object)
 static struct lookalike {
     volatile long calls;
     PyTypeObject *volatile stale;
-} * lookalike;
+} * lookalikes[3];
 
 KERNEL(counts_beside_stale_type)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     pthread_mutex_lock(&lock);
-    if (!lookalike && (lookalike = malloc(sizeof *lookalike)))
-        *lookalike = (struct lookalike){.calls = 1, .stale = &PyList_Type};
-    if (lookalike)
-        lookalike->calls++;
+    PyTypeObject *types[] = {&PyList_Type, &PyTuple_Type, &PyType_Type};
+    for (size_t i = 0; i < sizeof lookalikes / sizeof(void *); i++) {
+        if (!lookalikes[i] && (lookalikes[i] = malloc(sizeof(struct lookalike))))
+            *lookalikes[i] = (struct lookalike){.calls = 1, .stale = types[i]};
+        if (lookalikes[i])
+            lookalikes[i]->calls++;
+    }
     pthread_mutex_unlock(&lock);
     return number;
 }
