@@ -254,6 +254,9 @@ struct finding *leak_entry_draft(const struct leak_entry *entry, const char *sub
     g_autofree char *cause = cause_by_object(entry, finding->python);
     if (finding->leak->held_by || culprit < 0)
         identify_by_cause(finding, subject, finding->leak->held_by ? finding->leak->held_by : cause);
+    /* Every test that feeds a library's static variable shows the same growth. */
+    if (finding->leak->held_by && entry->variable && *frame_module(finding->culprit))
+        identity_share(finding, frame_module(finding->culprit), finding->leak->held_by);
     if (entry->is->names_deallocator && entry->variable)
         blame_deallocator(finding, entry);
     else if (entry->is->names_glue && entry->variable)

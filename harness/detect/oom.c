@@ -99,6 +99,7 @@ static void blame_allocation(struct sighting *sighting, const struct event *even
     if (!on_device)
         oom_find_cause(finding, &trace, culprit, sighting);
     sighting->in_allocator = false;
+    sighting->is_of_any_size = small_is_minor;
 }
 
 /* For a sighting that no injected failure came before. `fault` is a real one, or NULL. */

@@ -10,10 +10,9 @@ static void group_under_wrapper(struct finding *finding, const struct trace *tra
     if (culprit < 0 || wrapper == trace_frame(trace, culprit) || strstr(frame_function(wrapper), "std::"))
         return;
     regroup_by_function(finding, frame_module(wrapper), frame_function(wrapper));
-    g_autofree char *words = oom_last_words(finding->output);
     draft_title(finding,
-                words ? "%s ends the process when a small allocation fails"
-                      : "callers of %s crash when a small allocation fails",
+                oom_gives_up_aloud(finding) ? "%s ends the process when a small allocation fails"
+                                            : "callers of %s crash when a small allocation fails",
                 frame_name(wrapper));
 }
 

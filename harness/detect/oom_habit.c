@@ -2,15 +2,12 @@
 
 #include "util/files.h"
 
-char *oom_last_words(const char *output)
+bool oom_gives_up_aloud(const struct finding *finding)
 {
-    const char *gives_up = "(out of|not enough|insufficient) (\\w+ )?memory|alloc(ation)? fail|(failed "
-                           "to|unable to|cannot) allocate";
-    g_autofree char *line = output ? text_last_line(output) : NULL;
-    if (!line || strstr(line, "MemoryError") || !g_regex_match_simple(gives_up, line, G_REGEX_CASELESS, 0))
-        return NULL;
-    g_auto(GStrv) parts = g_regex_split_simple("\\d+", line, 0, 0);
-    return g_strjoinv("#", parts);
+    const char *gives_up = "(out of|not enough|insufficient) (\\w+ )?memory|alloc(ation)? fail|"
+                           "(failed to|unable to|cannot) (re)?allocate";
+    g_autofree char *line = finding->output ? text_last_line(finding->output) : NULL;
+    return line && !strstr(line, "MemoryError") && g_regex_match_simple(gives_up, line, G_REGEX_CASELESS, 0);
 }
 
 bool oom_is_uncaught(const struct sighting *sighting)
@@ -21,6 +18,7 @@ bool oom_is_uncaught(const struct sighting *sighting)
 static bool share(const struct sighting *sighting, const char *module, const char *cause)
 {
     identity_share(sighting->finding, module, cause);
+    sighting->finding->habit = g_str_hash(module) ^ g_str_hash(cause);
     return true;
 }
 
@@ -49,11 +47,11 @@ static bool share_import(const struct sighting *sighting)
     return false;
 }
 
-/* A library that says it is out of memory, and then dies, has one handler for that. */
+/* A library that says it is out of memory, and then dies, does so by one policy. */
 static bool share_handler(const struct sighting *sighting)
 {
-    g_autofree char *words = oom_last_words(sighting->finding->output);
-    return words && crasher(sighting) && share(sighting, crasher(sighting)->module, words);
+    return crasher(sighting) && oom_gives_up_aloud(sighting->finding) &&
+           share(sighting, crasher(sighting)->module, "gives up");
 }
 
 /* A module that trusts one small request mostly trusts them all, often through one macro. */
@@ -71,12 +69,13 @@ static bool share_small_stall(const struct sighting *sighting)
            waiter && share(sighting, waiter->module, "stalls");
 }
 
-/* One `catch` would serve for all that is allocated beneath it. */
+/* Code that was built without exceptions in mind catches none. Under a `min_size`, one `catch` in the
+ * function that Python called is still enough for all beneath it. */
 static bool share_uncaught(const struct sighting *sighting)
 {
     const struct frame *entry = sighting->finding->mishandled_by;
-    return oom_is_uncaught(sighting) && *frame_function(entry) &&
-           share(sighting, entry->module, entry->function);
+    const char *scope = sighting->is_of_any_size ? "bad_alloc" : frame_function(entry);
+    return entry && oom_is_uncaught(sighting) && *scope && share(sighting, entry->module, scope);
 }
 
 /* A package's `except` takes in the failures of all that its line calls. */
@@ -93,7 +92,7 @@ static bool share_swallower(const struct sighting *sighting)
 void oom_share_if_habitual(const struct sighting *sighting)
 {
     static bool (*const habits[])(const struct sighting *) = {
-        share_import, share_handler, share_small_crash, share_small_stall, share_uncaught, share_swallower};
+        share_import, share_handler, share_uncaught, share_small_crash, share_small_stall, share_swallower};
     for (size_t i = 0; sighting->finding->fault && sighting->symptom && i < COUNT_OF(habits); i++)
         if (habits[i](sighting))
             return;

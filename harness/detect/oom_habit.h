@@ -8,7 +8,7 @@
 void oom_share_if_habitual(const struct sighting *sighting);
 /* Whether a std::bad_alloc followed, which nothing caught. */
 bool oom_is_uncaught(const struct sighting *sighting);
-/* The last line, without its numbers, if it says that memory ran out; else NULL. The caller frees it. */
-char *oom_last_words(const char *output);
+/* Whether the process's last line says that memory ran out. */
+bool oom_gives_up_aloud(const struct finding *finding);
 
 #endif

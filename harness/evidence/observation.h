@@ -15,14 +15,15 @@ struct wrong_output {
 /* A finding as one trial showed it. It owns what it points to. */
 struct sighting {
     struct finding *finding;
-    struct record when; /* the record that it rests on: time, thread, step and the schedule so far */
-    enum harm harm;     /* what it counts as after a failed allocation; left out, that is its kind's */
-    bool in_allocator;  /* a crash whose place is probably innocent */
-    bool first_bad_act; /* a memory error, caught as it was made */
-    bool met_damage;    /* or one that Python's debugging allocator found afterwards */
-    bool out_of_memory; /* its last words say so */
-    bool is_suspicion;  /* of a leak, which is never a finding as it is */
-    int child;          /* the process id of the child of gilroy's own fork that showed it, or 0 */
+    struct record when;  /* the record that it rests on: time, thread, step and the schedule so far */
+    enum harm harm;      /* what it counts as after a failed allocation; left out, that is its kind's */
+    bool in_allocator;   /* a crash whose place is probably innocent */
+    bool first_bad_act;  /* a memory error, caught as it was made */
+    bool met_damage;     /* or one that Python's debugging allocator found afterwards */
+    bool is_of_any_size; /* no `min_size` asked for its failed allocation */
+    bool out_of_memory;  /* its last words say so */
+    bool is_suspicion;   /* of a leak, which is never a finding as it is */
+    int child;           /* the process id of the child of gilroy's own fork that showed it, or 0 */
     struct wrong_output *wrong;
     struct frame *harmed_at; /* where the culprit is the cause: where the harm showed, or NULL */
     struct finding *symptom; /* for oom: the finding that followed the failed allocation */

@@ -111,6 +111,7 @@ struct finding {
 
     /* What triage and counting add. */
     bool is_split;            /* from what a release made one finding, whose id the other parts have too */
+    unsigned habit;           /* or 0; not stored. Findings with the same are one, even if they are split. */
     const char *former_title; /* of its symptom, where it has been retitled after its cause */
     bool minor, confirmed, wanders;
     int64_t hits, first_trial;

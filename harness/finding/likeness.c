@@ -76,7 +76,7 @@ bool finding_is_same(const struct finding *sought, const struct finding *other, 
                (likeness >= SAME_FUNCTION && same_function(sought, other)) ||
                (likeness == SAME_PLACE && same_place(sought, other));
     if (sought->is_split && other->is_split && likeness != SAME_PLACE)
-        return text_equals(sought->id, other->id);
+        return text_equals(sought->id, other->id) || (sought->habit && sought->habit == other->habit);
     if (sought->is_split != other->is_split && leak_other_types(sought, other))
         return false;
     if (share_an_id(sought, other))

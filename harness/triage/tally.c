@@ -51,6 +51,7 @@ static void describe_anew(struct finding *finding, const struct finding *better)
     finding->first_trial = old->first_trial;
     finding->first_after = old->first_after;
     finding->wanders |= old->wanders;
+    finding->habit = finding->habit ? finding->habit : old->habit;
     if (old->places.items) {
         objects_free(&finding->places);
         finding->places = old->places;
@@ -117,6 +118,8 @@ static struct finding *investigate(struct tally *tally, struct inquiry *inquiry,
         stop_sharing(inquiry, entry);
         return NULL;
     }
+    if (is_news && test_body_may_be_to_blame(inquiry))
+        return NULL;
     /* The cause may be a race that is known by another harm. */
     if (sighting->finding->race) {
         finding = find_earlier(tally, sighting);

@@ -59,3 +59,17 @@ void test_body_weigh(const struct inquiry *inquiry)
                "The test's own threads share its fixtures and any settings that it changes, and that may be "
                "the cause. If so, mark it thread_unsafe.");
 }
+
+bool test_body_may_be_to_blame(const struct inquiry *inquiry)
+{
+    const struct finding *finding = inquiry->sighting->finding;
+    struct knowledge *knowledge = inquiry->rerunner->knowledge;
+    if (!is_failed_test(inquiry) || !finding->minor || finding->race || !inquiry->trial.mix.plan)
+        return false;
+    knowledge->most_threads = 1;
+    unchecked_add(
+        &knowledge->unchecked, "threads",
+        "It fails in threads, which may be its own doing, since no race in a library was found: %s.",
+        finding->title);
+    return true;
+}

@@ -74,6 +74,18 @@ def test_two_callers_that_mishandle_one_allocation_are_two_findings(gilroy, comp
     assert first["aliases"] == second["aliases"] != []
 
 
+def test_two_callers_in_one_module_that_trust_anothers_small_block_are_one_finding(gilroy, compile_native):
+    giver = compile_native("receiver.cpp", "-DGIVER", name="libgiver.so") / "libgiver.so"
+    receiver = compile_native("receiver.cpp", "-DSIZE=64", str(giver)) / "receiver.so"
+    workload = f"""
+        import ctypes
+        library = ctypes.CDLL({str(receiver)!r})
+        def step(ctx): library.writes_to_it(); library.hands_it_back()
+    """
+    run = gilroy.scenario(workload, trials=None, oom={"mode": "sweep", "library": "libgiver"})
+    assert (run.only("oom")["minor"], run.findings[0]["hits"]) == (True, 4)
+
+
 @pytest.mark.parametrize(
     "names",
     [
@@ -125,7 +137,7 @@ def test_rusts_aborts_are_one_finding_that_says_so(planted):
     assert finding["title"].endswith("leads to a crash, as Rust means it to") and finding["hits"] == 4
 
 
-def test_crashes_with_the_same_last_words_about_memory_are_one_finding(planted):
+def test_crashes_with_last_words_about_memory_are_one_finding(planted):
     run = planted("gives_up", "gives_up_too", "trusts_malloc", **SWEEP)
     places = {f["culprit"]["function"]: len(f.get("places", [])) for f in run.findings}
     assert places.pop("trusts_malloc") == 0 and list(places.values()) == [2], run.text
@@ -141,6 +153,13 @@ def test_exceptions_that_escape_from_one_call_are_one_finding(gilroy, compile_na
     workload = f"import ctypes\nit = ctypes.CDLL({str(library)!r})\ndef step(ctx): it.does_both()"
     run = gilroy.scenario(workload, trials=None, oom={"mode": "sweep", "library": "uncaught", "min_size": 1})
     assert sorted(place["function"] for place in run.only("oom")["places"]) == ["merges", "sorts"]
+
+
+def test_large_and_small_exceptions_that_a_module_lets_escape_are_one_finding(gilroy, compile_native):
+    library = compile_native("uncaught.cpp") / "uncaught.so"
+    workload = f"import ctypes\nit = ctypes.CDLL({str(library)!r})\ndef step(ctx): it.sorts(); it.copies()"
+    finding = gilroy.scenario(workload, trials=None, oom={"mode": "sweep", "library": "uncaught"}).only("oom")
+    assert (finding["culprit"]["function"], finding["minor"], len(finding["places"])) == ("copies", False, 2)
 
 
 def test_failures_while_a_package_imports_its_extensions_are_one_finding(gilroy, compile_native):

@@ -98,6 +98,12 @@ def test_leak_and_falling_count_are_traced_but_not_a_tests_own_list(plan):
     assert {finding["culprit"]["function"] for finding in run.findings} == {"loses_block", "drops_reference"}
 
 
+@on_x86
+def test_tests_that_fill_one_static_variable_give_one_finding(plan):
+    tests = "".join(f"\ndef test_{name}(): leaks.registers(0)" for name in "ab")
+    assert plan(tests, only="leaks").only("leak")["hits"] == 2
+
+
 def test_sweep_strikes_a_suite_of_one_test_at_once(plan):
     tests = "\ndef test_one(): bytes(300_000); bugs.trusts_malloc()"
     run = plan(tests, how=("--oom", "malloc"), trials=1)
@@ -248,9 +254,11 @@ def test_shares(slot):
 """
 
 
-def test_failure_that_a_shared_fixture_may_cause_is_minor(plan):
+def test_failure_that_a_shared_fixture_may_cause_is_unchecked_unless_it_is_asked_for(plan):
     run = plan(SHARES.format(""), only="threads", trials=1)
-    assert run.only("exception")["minor"] and run.status == 0
+    assert (run.status, run.findings) == (0, []) and run.left_unchecked("It fails in threads")
+    run = plan(SHARES.format(""), "--fail-on", "exception", only="threads", trials=1)
+    assert not run.only("exception")["minor"] and run.status == 1
 
 
 @pytest.mark.parametrize(

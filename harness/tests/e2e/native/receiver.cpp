@@ -5,6 +5,10 @@
 
 #define VISIBLE extern "C" __attribute__((noinline))
 
+#ifndef SIZE
+#define SIZE 100000
+#endif
+
 static volatile int sink;
 
 #ifdef GIVER
@@ -32,14 +36,14 @@ extern "C" int sum_vector(size_t size);
 
 VISIBLE void writes_to_it()
 {
-    char *table = make_table(100000);
+    char *table = make_table(SIZE);
     *static_cast<volatile char *>(table) = 1;
     free(table);
 }
 
 VISIBLE void hands_it_back()
 {
-    char *table = make_table(100000);
+    char *table = make_table(SIZE);
     sink = read_table(table);
     free(table);
 }

@@ -20,3 +20,9 @@ extern "C" void does_both()
     merges();
     asm volatile("");
 }
+
+extern "C" void copies()
+{
+    sink = new char[70000];
+    delete[] sink;
+}
