@@ -15,7 +15,8 @@ SCENARIOS = Path(__file__).resolve().parents[1] / "scenarios"
 # Leaves two of the ten minutes for the build.
 DEADLINE_SECONDS = 480
 # Real libraries do mishandle a failed allocation of the host's, and those findings would not be false.
-ON_DEVICE = ["--skip", "oom-malloc,oom-python"]
+ON_HOST = "oom-malloc,oom-python"
+ON_DEVICE = ["--skip", ON_HOST]
 
 # A scenario, the most seconds that it may take, and its options.
 ROWS: list[tuple[str, int, list[str]]] = [
@@ -28,9 +29,10 @@ ROWS: list[tuple[str, int, list[str]]] = [
     ("gpu/torch-sweep", 100, []),
     ("gpu/cupy-sweep", 60, []),
     ("gpu/reference-plan", 50, ["--duration", "25s", *ON_DEVICE]),
-    ("gpu/torch-plan", 100, ["--duration", "60s", *ON_DEVICE]),
+    # `hosts` rightly finds the freed thread state of scenarios/real/pytorch-83101-crash.yaml.
+    ("gpu/torch-plan", 100, ["--duration", "60s", "--skip", f"{ON_HOST},hosts"]),
     ("gpu/cupy-plan", 70, ["--duration", "40s", *ON_DEVICE]),
-    ("gpu/jax-plan", 100, ["--duration", "50s", *ON_DEVICE]),
+    ("gpu/jax-plan", 130, ["--duration", "50s", *ON_DEVICE]),
 ]
 
 

@@ -1,5 +1,7 @@
 #include "plan/hunt.h"
 
+#include "evidence/stacks.h"
+
 #include "util/seeds.h"
 #include "util/turn.h"
 
@@ -85,6 +87,19 @@ struct trial hunt_naming(const struct rerunner *rerunner, const struct hold *hol
     return trial;
 }
 
+/* NULL for a survey that went to its end. */
+static char *describe_failure(const struct process_log *log)
+{
+    const struct event *raised = log_first(log, RECORD_EXCEPTION), *crash = log_first(log, RECORD_CRASH);
+    if (raised)
+        return g_strdup_printf("it raised %s", event_text(raised, 0));
+    if (log_first(log, RECORD_SURVEYED))
+        return NULL;
+    AUTO(trace) trace = trace_of_event(crash);
+    g_autofree char *place = frame_label(trace_frame(&trace, trace_culprit(&trace)));
+    return crash ? g_strdup_printf("it crashed in %s", place) : g_strdup("its trial stalled or was ended");
+}
+
 static void take_survey(const struct rerunner *rerunner, bool warm)
 {
     struct hunt *hunt = rerunner->hunt;
@@ -94,11 +109,12 @@ static void take_survey(const struct rerunner *rerunner, bool warm)
     const struct process_log *log = evidence_root(&seen->evidence);
     writes_add(&hunt->writes, log, warm);
     hunt->is_unable |= seen->evidence.limits & LIMIT_BIT(LIMIT_NO_SURVEY);
-    if ((!log_first(log, RECORD_SURVEYED) || log_first(log, RECORD_EXCEPTION)) && !seen->interrupted &&
-        !hunt->is_unable)
+    g_autofree char *failure = seen->interrupted || hunt->is_unable ? NULL : describe_failure(log);
+    if (failure)
         unchecked_add(
             &rerunner->knowledge->unchecked, "races",
-            "A step failed while its writes were being followed, so later ones were not tried for races.");
+            "A step failed while its writes were being followed, so later ones were not tried for races: %s.",
+            failure);
 }
 
 /* Those that the plan has had stay in front. */

@@ -15,6 +15,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/random.h>
 #include <sys/socket.h>
@@ -50,7 +51,7 @@ int sem_clockwait(sem_t *semaphore, clockid_t clock, const struct timespec *unti
     X(sigaction) X(signal) X(sigprocmask) X(pthread_sigmask) X(pthread_mutex_trylock) \
     X(pthread_mutex_timedlock) X(pthread_mutex_unlock) X(pthread_once) X(dlopen) X(setlocale) \
     X(accept) X(accept4) X(close) X(read) X(recv) X(recvmsg) X(writev) X(send) X(sendmsg) \
-    X(pread) X(pread64) X(getrandom)
+    X(pread) X(pread64) X(getrandom) X(ioctl)
 /* clang-format on */
 
 struct libc {

@@ -300,7 +300,7 @@ def test_what_does_not_go_with_races_is_refused(gilroy, keys, words):
 def test_step_that_fails_only_in_the_survey_is_unchecked_and_no_finding(hunt):
     run = hunt(calling("fills_by_system_call"))
     run.assert_clean()
-    assert run.left_unchecked("A step failed while its writes were being followed")
+    assert run.left_unchecked("so later ones were not tried for races: it crashed in")
 
 
 def test_writes_that_the_budget_leaves_out_are_unchecked(hunt):
@@ -363,12 +363,22 @@ def test_survey_goes_to_its_end_under_faulthandler(hunt):
 
 
 @pytest.mark.parametrize(
-    "call", ["read(zero, at, 9)", "pread(zero, at, 9, 0)", "getrandom(at, 9, 0)", "syscall(318, at, 9, 0)"]
+    "call",
+    [
+        "read(zero, at, 9)",
+        "pread(zero, at, 9, 0)",
+        "getrandom(at, 9, 0)",
+        "syscall(318, at, 9, 0)",
+        "ioctl(socket.fileno(), 0x541B, at) + 9",
+        "ioctl(socket.fileno(), 0x8912, (ctypes.c_void_p * 2)(400, ctypes.cast(at, ctypes.c_void_p))) + 9",
+    ],
 )
 def test_step_whose_system_call_fills_older_memory_is_surveyed_to_its_end(hunt, call):
+    """FIONREAD fills its argument, and SIOCGIFCONF what that points to."""
     globals_ = (
         "import ctypes, os; libc, zero = ctypes.CDLL(None), os.open('/dev/zero', os.O_RDONLY)\n"
         "buffer = ctypes.create_string_buffer(b'1' * 20000); at = ctypes.byref(buffer, 10000)\n"
+        "socket = __import__('socket').socket()\n"
     )
     run = hunt(source(f"assert libc.{call} == 9", "ctx.output('value', races.stashes(n))") + globals_)
     assert (run.only("mismatch")["race"]["variable"], run.scenario["unchecked"]) == ("scratch", [])
