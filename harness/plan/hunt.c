@@ -1,7 +1,6 @@
 #include "plan/hunt.h"
 
 #include "evidence/stacks.h"
-
 #include "util/seeds.h"
 #include "util/turn.h"
 

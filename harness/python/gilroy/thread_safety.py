@@ -233,6 +233,8 @@ def unsafe_use(body: Any, given: Mapping[str, object], depth: int, unsafe: froze
         given = {**given, "self": body.__self__}
     scope.update(given)
     for name, assigned in references(code):
+        if assigned and name[0] == "self" and "self" in given and len(name) > 1:
+            return f"{'.'.join(name)}, which it assigns to"
         for meaning, value in meanings(name, scope):
             says_so = type(value) is FunctionType and vars(value).get("__thread_safe__") is False
             if (

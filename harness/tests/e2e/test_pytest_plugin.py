@@ -233,6 +233,8 @@ def test_only_what_cannot_work_in_threads_runs_in_one(suite):
                 with self.assertWarns(UserWarning): warnings.warn("x")
             def test_through_a_method(self): self.check(), alone()
             def test_plain(self): self.assertTrue(1), threaded()
+            def build(self): self.space = []
+            def test_builds_on_itself(self): self.build(), alone()
         class Later(unittest.IsolatedAsyncioTestCase):
             async def test_asynchronous(self): alone()
 
@@ -247,7 +249,7 @@ def test_only_what_cannot_work_in_threads_runs_in_one(suite):
     """)
     done = suite.run("--gilroy-threads=2", "-v")
     assert done.returncode == 0, done.stdout
-    assert "5 ran in 2 threads, 14 in one" in done.stdout
+    assert "5 ran in 2 threads, 15 in one" in done.stdout
     assert "test_it.py::test_helper uses warnings.catch_warnings" in done.stdout
 
 
