@@ -49,7 +49,9 @@ void path_describe(struct finding *finding)
     for (int at = first + 1; first >= 0 && trace_frame(&trace, at) && !trace_runs_python(&trace, at, at + 1);
          at++) {
         const struct frame *frame = trace_frame(&trace, at);
-        if (!is_telling(&trace, at))
+        /* No fix for a library is in the standard library's extension that called it. */
+        if (!is_telling(&trace, at) ||
+            (frame->maker == MAKER_PYTHON && finding->culprit->maker != MAKER_PYTHON))
             continue;
         bool is_wanted =
             names.count < NEAREST || (names.count < MOST_NAMES - 1 && !text_equals(frame->module, module));

@@ -43,7 +43,9 @@ def test_each_resource_is_traced_to_its_function_and_line(audit, function, resou
 
 
 def test_one_line_of_a_minor_leak_names_the_function_that_python_called(audit):
-    assert ", beneath calls_checker" in audit("leaks.calls_checker(0)").text
+    unpickle = r"pickle.loads(b'cleaks\ncalls_checker\n(I0\ntR.')"
+    for line in ("leaks.calls_checker(0)", unpickle):
+        assert ", beneath calls_checker\n" in audit(line, prelude="import pickle").text
 
 
 def test_leak_on_the_error_path(audit):
