@@ -1,4 +1,4 @@
-# Correct use of CuPy gives no finding.
+# Correct use of CuPy gives no finding that fails the run.
 workload: cupy_step.py
 requires: [gpu, cupy.is_available()]
 plan: true

@@ -1,4 +1,4 @@
-# Correct use of PyTorch on a GPU gives no finding.
+# Correct use of PyTorch on a GPU gives only minor findings, but for the `hosts` part: see docs/gpu.md.
 workload: torch_step.py
 requires: [gpu, torch.cuda.is_available()]
 plan: true
