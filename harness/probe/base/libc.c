@@ -1,5 +1,6 @@
 #include "probe/base/libc.h"
 
+#include <gnu/libc-version.h>
 #include <limits.h>
 #include <linux/futex.h>
 #include <sys/syscall.h>
@@ -34,6 +35,9 @@ bool libc_resolve(void)
     resolving = true;
 #define RESOLVE(name) libc_table.name = libc_lookup(RTLD_NEXT, #name);
     LIBC_FUNCTIONS(RESOLVE)
+    /* A look-up that fails formats a message, which AddressSanitizer does not survive while it starts. */
+    if (strverscmp(gnu_get_libc_version(), "2.30") >= 0)
+        RESOLVE(sem_clockwait)
 #ifdef CPU_CONDITION_GLIBC
     /* An unversioned look-up may give the condition variables of before glibc 2.3.2. */
     libc_table.pthread_cond_wait = dlvsym(RTLD_NEXT, "pthread_cond_wait", CPU_CONDITION_GLIBC);

@@ -47,7 +47,7 @@ int sem_clockwait(sem_t *semaphore, clockid_t clock, const struct timespec *unti
     X(syscall) X(malloc) X(calloc) X(realloc) X(free) X(memalign) X(malloc_usable_size) X(mmap) X(munmap) X(write) \
     X(exit) X(_exit) X(alarm) X(setitimer) X(pthread_create) X(pthread_join) X(pthread_mutex_lock) \
     X(pthread_rwlock_rdlock) X(pthread_rwlock_wrlock) X(pthread_rwlock_unlock) X(pthread_cond_wait) \
-    X(pthread_cond_timedwait) X(pthread_cond_signal) X(fopen64) X(dlclose) X(sem_wait) X(sem_timedwait) X(sem_clockwait) \
+    X(pthread_cond_timedwait) X(pthread_cond_signal) X(fopen64) X(dlclose) X(sem_wait) X(sem_timedwait) \
     X(sigaction) X(signal) X(sigprocmask) X(pthread_sigmask) X(pthread_mutex_trylock) \
     X(pthread_mutex_timedlock) X(pthread_mutex_unlock) X(pthread_once) X(dlopen) X(setlocale) \
     X(accept) X(accept4) X(close) X(read) X(recv) X(recvmsg) X(writev) X(send) X(sendmsg) \
@@ -58,6 +58,7 @@ struct libc {
     bool ready;
 #define MEMBER(name) __typeof__(name) *name; /* NOLINT(bugprone-macro-parentheses) */
     LIBC_FUNCTIONS(MEMBER)
+    MEMBER(sem_clockwait) /* or NULL */
 #undef MEMBER
 };
 
