@@ -300,6 +300,7 @@ def test_what_does_not_go_with_races_is_refused(gilroy, keys, words):
 def test_step_that_fails_only_in_the_survey_is_unchecked_and_no_finding(hunt):
     run = hunt(calling("fills_by_system_call"))
     run.assert_clean()
+    assert run.left_unchecked("A step failed while its writes were being followed")
     assert run.left_unchecked("so later ones were not tried for races: it crashed in")
 
 

@@ -62,7 +62,6 @@ def test_replay_of_a_test_that_is_gone_tests_nothing(plan, gilroy):
     assert replay(gilroy, run, run.only("gil-violation")).status == 125
 
 
-@on_x86
 def test_finding_is_not_put_down_to_forking_when_a_new_pytest_lacks_its_test(plan, gilroy):
     deselect = "def pytest_collection_modifyitems(items):\n    if len(items) == 1: items.clear()\n"
     gilroy.write("conftest.py", deselect)
@@ -72,6 +71,7 @@ def test_finding_is_not_put_down_to_forking_when_a_new_pytest_lacks_its_test(pla
     assert "forking alone" not in run.text
 
 
+@on_x86
 def test_race_on_a_static_variable_fails_the_run(plan, gilroy):
     tests = """
         def test_stash():
@@ -223,7 +223,10 @@ def test_wrong_answer_in_a_subtest_is_seen(plan):
     ("test", "words"),
     [
         ("def test_it(one_item): one_item.get()", "It waits for ever when its body is run again"),
-        ("def test_first(): os.seen = 1\n        def test_it(): os.seen", "It passes under pytest"),
+        (
+            "def test_first(): os.seen = 1\n        def test_it(): os.seen",
+            "It passes under pytest, but not as a step",
+        ),
         ("def test_it(): pytest.raises(OSError, input)", "It passes under pytest, but not as a step"),
     ],
 )
