@@ -1,4 +1,4 @@
-# From PyTorch 1.13.0 to 2.11.0, the freed thread state of pytorch-83101.yaml gives a segfault instead.
+# From PyTorch 1.13.0 to 2.11.0, the freed thread state of pytorch-83101.yaml gives a crash instead.
 # https://github.com/pytorch/pytorch/issues/83101
 workload: pytorch-83101.py
 python: ../../.envs/torch-2.10
