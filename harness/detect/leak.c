@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "detect/leak_entry.h"
+#include "evidence/stacks.h"
 #include "finding/likeness.h"
 
 static bool is_at_same_line(const struct finding *one, const struct finding *other)
@@ -142,6 +143,20 @@ static bool is_in_container(const struct event *event)
            (event->record.as.leak.holding == HOLDING_NATIVE && *event_text(event, 1));
 }
 
+/* What is in the container may be open, as a file is that a helper keeps for the test's teardown. */
+static bool is_kept_by_test(const struct process_log *log, const struct event *event)
+{
+    if (event->record.as.leak.resource != RESOURCE_DESCRIPTORS)
+        return is_in_container(event);
+    AUTO(trace) opened = trace_of_event(event);
+    log_foreach (log, other, RECORD_LEAK) {
+        AUTO(trace) kept = trace_of_event(other);
+        if (is_in_container(other) && python_frames_share_line(opened.python, kept.python))
+            return true;
+    }
+    return false;
+}
+
 /* Of one resource, with the largest that has a culprit first, so that it leads a finding that others join. */
 static GPtrArray *list_leaks(const struct trial_evidence *evidence, const struct process_log *log,
                              enum resource resource)
@@ -149,7 +164,7 @@ static GPtrArray *list_leaks(const struct trial_evidence *evidence, const struct
     GPtrArray *events = g_ptr_array_new();
     log_foreach (log, event, RECORD_LEAK)
         if (event->record.as.leak.resource == resource && event->record.as.leak.holding < HOLDING_BOUNDED &&
-            !(evidence->facts.is_test && is_in_container(event)))
+            !(evidence->facts.is_test && is_kept_by_test(log, event)))
             g_ptr_array_add(events, (void *)event);
     g_ptr_array_sort(events, compare_leaks);
     return events;

@@ -25,6 +25,9 @@ static const struct frame *find_meeting(const struct trace *allocation, const st
             /* Both were called from one parallel region, whose runtime is told of nothing. */
             if (g_str_has_prefix(frame_function(told), "GOMP_"))
                 break;
+            /* Every call from Python goes through these, so the two stacks are of different calls. */
+            if (text_has_any(frame_function(told), WORDS("__Pyx_CyFunction", "cpp_function::dispatcher")))
+                return NULL;
             if (is_same_function(told, harmed) || is_same_module(told, harmed))
                 return harmed;
         }

@@ -14,6 +14,7 @@ void knowledge_free(struct knowledge *knowledge)
     strings_free(&knowledge->cases);
     strings_free(&knowledge->sources);
     strings_free(&knowledge->notes);
+    g_clear_pointer(&knowledge->own_fixtures, g_strfreev);
     strings_free(&knowledge->outdated_goldens);
     g_clear_pointer(&knowledge->held_against_old, g_hash_table_unref);
     g_clear_pointer(&knowledge->held, g_hash_table_unref);
@@ -113,8 +114,12 @@ void knowledge_learn(struct knowledge *knowledge, const struct trial *trial,
     if (trial->audit.task == AUDIT_LEAKS && log_first(evidence_root(evidence), RECORD_EXCEPTION))
         unchecked_add(&knowledge->unchecked, "leaks",
                       "A step raised an exception in the audit, so a leak after that point may be missed.");
-    log_foreach (evidence_root(evidence), event, RECORD_TEST)
-        knowledge->most_threads = (int)CLAMP(event->record.as.test.most_threads, 1, MAX_ROLE_THREADS);
+    const struct event *test = log_last_before(evidence_root(evidence), NULL, RECORD_TEST);
+    /* Only once, since triage may lower the number. */
+    if (test && !knowledge->own_fixtures) {
+        knowledge->most_threads = (int)CLAMP(test->record.as.test.most_threads, 1, MAX_ROLE_THREADS);
+        knowledge->own_fixtures = g_strsplit(event_text(test, 0), " ", 0);
+    }
     log_foreach (evidence_root(evidence), event, RECORD_REMAINS)
         knowledge->remains = event->record.as.remains;
     log_foreach (evidence_root(evidence), event, RECORD_STOPS)

@@ -36,7 +36,8 @@ struct knowledge {
         *held; /* from a write's instruction to how many holds tests have had there; NULL outside a suite */
     enum standing standing;
     bool pytest_fails_it;
-    int most_threads; /* that the test may have; 0 until it is known */
+    int most_threads;    /* that the test may have; 0 until it is known */
+    char **own_fixtures; /* the names of those that no other test gets; NULL until they are known */
     bool has_searched_locks;
     uint32_t excused_ways; /* which have had their note on harm that is no library's */
     bool never_fork;       /* after the import */

@@ -328,6 +328,7 @@ union payload {
     struct remains_payload {
         uint64_t requests, leaving, longest_gap, enlarged_bytes, descriptors;
     } remains;
+    /* Its text names the fixtures that were made for this test alone, with spaces between. */
     struct test_payload {
         uint64_t most_threads; /* that may be in its body at once */
     } test;

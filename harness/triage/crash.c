@@ -27,6 +27,23 @@ static void find_first_bad_act(struct inquiry *inquiry)
     }
 }
 
+/* A lone test runs on the main thread, and a library may have set up only that one: its error handler, say.
+ */
+static bool needs_only_another_thread(struct inquiry *inquiry, struct trial alone)
+{
+    alone.mix.host = HOST_PYTHON;
+    AUTO(observation) seen = inquiry_rerun(inquiry, &alone);
+    struct sighting *again = observation_find(&seen, inquiry->sighting->finding);
+    if (!again || !again->finding->culprit)
+        return false;
+    inquiry_adopt(inquiry, &alone, &seen, again);
+    struct finding *finding = inquiry->sighting->finding;
+    identity_share(finding, finding->culprit->module, "off the main thread");
+    draft_title(finding, "%s, on any thread but the main one", finding->title);
+    draft_note(finding, "One thread alone shows it, so it is no race.");
+    return true;
+}
+
 /* A race crashes now here and now there. All such crashes of one workload share an id. */
 static void check_wandering(struct inquiry *inquiry)
 {
@@ -44,6 +61,8 @@ static void check_wandering(struct inquiry *inquiry)
         regroup_by_subject(sighting->finding, inquiry->subject);
         sighting->finding->wanders = true;
     }
+    if (needs_threads && alone.traits->steps_tests && needs_only_another_thread(inquiry, alone))
+        return;
     inquiry->needs_threads = needs_threads && inquiry_needs_threads(inquiry, &seen);
     if (inquiry->needs_threads)
         draft_note(sighting->finding, "One thread alone did not crash, so this is probably a race.");

@@ -122,7 +122,7 @@ static bool is_worth_confirming(const struct inquiry *inquiry, int *slow_confirm
            slow_confirmations[harm == HARM_LASTING_DAMAGE]++ < SLOW_CONFIRMATIONS;
 }
 
-bool explain_cause(struct inquiry *inquiry, int slow_confirmations[2])
+bool explain_cause(struct inquiry *inquiry)
 {
     ptrdiff_t kind = inquiry->sighting->finding->kind - finding_kinds;
     bool has_cause = inquiry_reach(inquiry) != REACH_TIMING;
@@ -131,7 +131,11 @@ bool explain_cause(struct inquiry *inquiry, int slow_confirmations[2])
     /* To learn whether one thread hangs too would cost a whole wait, and a hold's controls will tell. */
     if ((inquiry->needs_threads || kind == KIND_HANG) && !has_cause)
         race_search(inquiry);
-    test_body_weigh(inquiry);
+    return test_body_weigh(inquiry);
+}
+
+bool explain_try_fresh_process(struct inquiry *inquiry, int slow_confirmations[2])
+{
     if (inquiry->forked && !is_worth_confirming(inquiry, slow_confirmations)) {
         draft_detail(inquiry->sighting->finding, "fresh process",
                      "not tried, to save time; a replay starts one");

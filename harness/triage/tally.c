@@ -114,12 +114,14 @@ static struct finding *investigate(struct tally *tally, struct inquiry *inquiry,
     if (!finding)
         finding = test_body_find_race(inquiry, tally->findings);
     bool is_news = !finding || says_more(sighting, finding);
-    if (is_news && !tally->count_only && !explain_cause(inquiry, tally->slow_confirmations)) {
-        stop_sharing(inquiry, entry);
-        return NULL;
+    if (is_news && !tally->count_only) {
+        if (!explain_cause(inquiry))
+            return NULL;
+        if (!explain_try_fresh_process(inquiry, tally->slow_confirmations)) {
+            stop_sharing(inquiry, entry);
+            return NULL;
+        }
     }
-    if (is_news && test_body_may_be_to_blame(inquiry))
-        return NULL;
     /* The cause may be a race that is known by another harm. */
     if (sighting->finding->race) {
         finding = find_earlier(tally, sighting);

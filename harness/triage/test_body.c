@@ -48,28 +48,44 @@ struct finding *test_body_find_race(const struct inquiry *inquiry, const struct 
     return NULL;
 }
 
-void test_body_weigh(const struct inquiry *inquiry)
+static bool is_on_own_fixture(const struct knowledge *knowledge, const struct race *race)
+{
+    for (char **name = knowledge->own_fixtures; race && name && *name; name++) {
+        g_autofree char *path = g_strdup_printf("ctx.state[\"%s\"]", *name);
+        if (g_str_has_prefix(race->variable, path))
+            return true;
+    }
+    return false;
+}
+
+static bool leave_unchecked(const struct inquiry *inquiry, const char *what, const char *why)
+{
+    struct knowledge *knowledge = inquiry->rerunner->knowledge;
+    knowledge->most_threads = 1;
+    unchecked_add(&knowledge->unchecked, what, "%s: %s.", why, inquiry->sighting->finding->title);
+    return false;
+}
+
+bool test_body_weigh(const struct inquiry *inquiry)
 {
     struct finding *finding = inquiry->sighting->finding;
+    bool is_asked_for = inquiry->trial.mix.fail_on >> KIND_EXCEPTION & 1;
+    bool is_our_idea = inquiry->trial.mix.plan && !is_asked_for;
+    /* Only the library's manual says whether threads may share a cursor, a stream or a model. */
+    if (is_our_idea && is_on_own_fixture(inquiry->rerunner->knowledge, finding->race))
+        return leave_unchecked(inquiry, "fixtures",
+                               "Its threads race on an object that was made for one. If the library lets "
+                               "threads share that, `--fail-on exception` makes a finding of this");
     if (!is_failed_test(inquiry) || fails_as_under_pytest(inquiry) ||
         (finding->race && finding->race->memory == RACE_STATIC))
-        return;
-    finding->minor = !(inquiry->trial.mix.fail_on >> KIND_EXCEPTION & 1);
+        return true;
+    if (is_our_idea && !finding->race)
+        return leave_unchecked(
+            inquiry, "threads",
+            "It fails in threads, which may be its own doing, since no race in a library was found");
+    finding->minor = !is_asked_for;
     draft_note(finding,
                "The test's own threads share its fixtures and any settings that it changes, and that may be "
                "the cause. If so, mark it thread_unsafe.");
-}
-
-bool test_body_may_be_to_blame(const struct inquiry *inquiry)
-{
-    const struct finding *finding = inquiry->sighting->finding;
-    struct knowledge *knowledge = inquiry->rerunner->knowledge;
-    if (!is_failed_test(inquiry) || !finding->minor || finding->race || !inquiry->trial.mix.plan)
-        return false;
-    knowledge->most_threads = 1;
-    unchecked_add(
-        &knowledge->unchecked, "threads",
-        "It fails in threads, which may be its own doing, since no race in a library was found: %s.",
-        finding->title);
     return true;
 }

@@ -104,8 +104,12 @@ static void follow_all(void)
 {
     for (follow_referents(); pointers_done < graph.node_count; follow_referents()) {
         const struct node *node = &graph.nodes[pointers_done++];
-        if (node->block)
-            stack_protect(scan_block, &(struct scan){node->block, add_pointed_to, node});
+        /* A free list may give a step an object that was allocated where the ledger did not look. */
+        struct block unlisted = {(uintptr_t)node->value, .sort = BLOCK_OBJECT};
+        if (!node->block && node->value && !modules_find(unlisted.start))
+            unlisted.size = objects_basic_size(node->value);
+        stack_protect(scan_block,
+                      &(struct scan){node->block ? node->block : &unlisted, add_pointed_to, node});
     }
 }
 

@@ -28,13 +28,15 @@ static bool serve_test(void)
     return false;
 }
 
-/* take_over(workload, threads) returns the name of the next test to stop at, or "" to end the session. */
+/* take_over(workload, threads, own_fixtures) returns the name of the next test to stop at, or "" to end the
+ * session. */
 static object *take_over(UNUSED object *bound, object *arguments, UNUSED object *keywords)
 {
     bool was_immune = self.immune, serves = control >= 0;
     self.immune = true;
     workload_adopt(py.PyTuple_GetItem(arguments, 0));
-    evidence_write(RECORD_TEST,
+    OWNED_TEXT char *own_fixtures = python_text(python_build("O", py.PyTuple_GetItem(arguments, 2)));
+    evidence_write(RECORD_TEST, .texts = TEXTS(own_fixtures),
                    .as.test.most_threads = (uint64_t)py.PyLong_AsLongLong(py.PyTuple_GetItem(arguments, 1)));
     if (!serves || serve_test()) {
         trial_run(false);

@@ -22,7 +22,7 @@ import pytest
 from _pytest.skipping import evaluate_xfail_marks
 
 from . import Context
-from .thread_safety import FOLDER_FIXTURES, most_threads, why_one_thread
+from .thread_safety import FOLDER_FIXTURES, most_threads, own_fixtures, why_one_thread
 
 
 def remove(path: Path) -> None:
@@ -66,6 +66,7 @@ class Body:
         self.body, self.args, self.kwargs = body, args, kwargs
         self.module_globals: dict[str, Any] = {}
         self.fixtures: dict[str, object] = {}
+        self.own_fixtures: list[str] = []
         self.most_threads = 1
         self.item: Any = None
         self.doctest_globals: dict[str, Any] = {}
@@ -97,6 +98,7 @@ class Body:
         step.module_globals = vars(item.module) if getattr(item, "module", None) else {}
         step.fixtures = {**getattr(item, "funcargs", {}), "self": getattr(body, "__self__", None)}
         step.fixtures.pop("request", None)
+        step.own_fixtures = ["self", *own_fixtures(item)]
         step.item = item
         step.doctest_globals = dict(item.dtest.globs) if hasattr(item, "dtest") else {}
         folder = next((step.fixtures[name] for name in FOLDER_FIXTURES & step.fixtures.keys()), None)

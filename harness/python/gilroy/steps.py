@@ -103,7 +103,7 @@ class Steps:
         # Its handlers and its thread would be in the way of the probe's, which say more.
         faulthandler.disable()
         faulthandler.cancel_dump_traceback_later()
-        self.wanted = self.probe.take_over(step, step.most_threads)
+        self.wanted = self.probe.take_over(step, step.most_threads, " ".join(step.own_fixtures))
 
     def stand_in(self, item: pytest.Item, body: Callable[..., object]) -> Callable[..., None]:
         @functools.wraps(body)

@@ -95,6 +95,17 @@ def why_one_thread(item: pytest.Item, body: Any) -> str | None:
     return found and f"uses {found}"
 
 
+def own_fixtures(item: pytest.Item) -> list[str]:
+    """Those that are made anew for each test, which is then free to change them. A parameter is not."""
+    if not isinstance(item, pytest.Function):
+        return []
+    return [
+        name
+        for name, definitions in item._fixtureinfo.name2fixturedefs.items()
+        if definitions[-1].scope == "function" and not own_name(definitions[-1].func).startswith("_pytest.")
+    ]
+
+
 def is_made_from_folder(item: pytest.Function, fixture: str, seen: frozenset[str] = frozenset()) -> bool:
     definitions = item._fixtureinfo.name2fixturedefs.get(fixture, ())
     needs = {name for definition in definitions for name in definition.argnames} - seen

@@ -264,6 +264,48 @@ def test_failure_that_a_shared_fixture_may_cause_is_unchecked_unless_it_is_asked
     assert not run.only("exception")["minor"] and run.status == 1
 
 
+SHIFTS = """
+@pytest.fixture(scope="{}")
+def pivots(): return bytearray(1)
+def test_shifts(pivots): assert races.shifts_in_place(pivots) == 1
+"""
+SHIFTS_SELF = """
+class TestIt(unittest.TestCase):
+    def setUp(self): self.pivots = bytearray(1)
+    def test_shifts(self): assert races.shifts_in_place(self.pivots) == 1
+"""
+
+
+@on_x86
+@pytest.mark.parametrize("tests", [SHIFTS.format("function"), SHIFTS_SELF], ids=["fixture", "self"])
+def test_race_on_what_was_made_for_one_test_is_unchecked_unless_it_is_asked_for(plan, tests):
+    run = plan(tests, only="races")
+    assert run.findings == [] and run.left_unchecked("shifts_in_place writes to ctx.state"), run.text
+    assert plan(tests, "--fail-on", "exception", only="races").only("exception")["race"]
+
+
+@on_x86
+@pytest.mark.parametrize(
+    "tests",
+    [
+        SHIFTS.format("module"),
+        "\n@pytest.mark.parametrize('pivots', [bytearray(1)])\n" + SHIFTS.splitlines()[-1],
+    ],
+    ids=["fixture", "parameter"],
+)
+def test_race_on_what_tests_share_is_a_finding(plan, tests):
+    assert plan(tests, only="races").only("exception")["race"]["variable"] == 'ctx.state["pivots"]'
+
+
+def test_crashes_off_the_main_thread_are_one_finding_and_no_race(plan, gilroy):
+    tests = "\ndef test_a(): bugs.needs_main_thread()\ndef test_b(): bugs.needs_main_thread_too()"
+    run = plan(tests, only="threads", trials=2)
+    finding = run.only("crash")
+    assert finding["title"] == "abort in needs_main_thread, on any thread but the main one"
+    assert len(finding["places"]) == 2 and "probably a race" not in run.text
+    assert replay(gilroy, run, finding).status == 1
+
+
 @pytest.mark.parametrize(
     ("mark", "arguments"),
     [
@@ -405,6 +447,18 @@ def test_native_container_that_a_test_adds_to_is_no_leak(plan):
         def test_loses(): leaks.loses_block(64)
     """
     assert by_test(plan(tests, only="leaks")) == {"test_loses": "leak"}
+
+
+def test_dictionaries_and_files_that_a_test_keeps_are_no_leak(plan):
+    tests = """
+        KEPT = []
+        def test_keeps_dictionary(): KEPT.append({1: 1})
+        def test_keeps_file(): KEPT.append(open(os.devnull))
+        def test_loses_file():
+            KEPT.append(bytes(900))
+            os.open(os.devnull, os.O_RDONLY)
+    """
+    assert by_test(plan(tests, only="leaks")) == {"test_loses_file": "leak"}
 
 
 def test_failure_that_python_code_warns_of_or_passes_over_is_no_wrong_answer(plan):

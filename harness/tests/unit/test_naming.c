@@ -104,6 +104,16 @@ START_TEST(openmp_does_not_mishandle_what_its_region_asked_for)
     ck_assert_ptr_eq(mishandling_find(&allocation, &crash, HARM_CRASH), &caller);
 }
 
+START_TEST(dispatcher_does_not_mishandle_what_an_earlier_call_asked_for)
+{
+    struct frame asks = {"lib.so", "read", .origin = MODULE_LIBRARY},
+                 uses = {"lib.so", "close", .origin = MODULE_LIBRARY},
+                 glue = {"ext.so", "__Pyx_CyFunction_CallAsMethod", .origin = MODULE_LIBRARY};
+    struct trace allocation = {.frames = {(struct frame *[]){&asks, &glue, NULL}, .count = 2}};
+    struct finding crash = {.stack = {(struct frame *[]){&uses, &glue, NULL}, .count = 2}};
+    ck_assert_ptr_null(mishandling_find(&allocation, &crash, HARM_CRASH));
+}
+
 /* Stored histories, known files and replays depend on both. */
 START_TEST(ids_and_seeds_keep_their_released_values)
 {
@@ -120,5 +130,6 @@ void unit_add_tests(TCase *tests)
     tcase_add_test(tests, python_line_is_the_innermost_of_the_users_code);
     tcase_add_loop_test(tests, module_that_runs_a_librarys_code_is_not_what_python_called, 0, 3);
     tcase_add_test(tests, openmp_does_not_mishandle_what_its_region_asked_for);
+    tcase_add_test(tests, dispatcher_does_not_mishandle_what_an_earlier_call_asked_for);
     tcase_add_test(tests, ids_and_seeds_keep_their_released_values);
 }

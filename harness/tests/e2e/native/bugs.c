@@ -7,6 +7,7 @@
 #include <semaphore.h>
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define VISIBLE __attribute__((noinline, used))
@@ -100,6 +101,8 @@ PLAIN(writes_elsewhere, nowhere[8] = 1)
 PLAIN(calls_null, no_function())
 PLAIN(overflows_stack, recurse(0))
 PLAIN(aborts, fputs("the last words\n", stderr); abort())
+PLAIN(needs_main_thread, if (syscall(SYS_gettid) != getpid()) abort())
+PLAIN(needs_main_thread_too, if (syscall(SYS_gettid) != getpid()) *nowhere = 1)
 PLAIN(exits, exit(3))
 PLAIN(crashes_at_exit, Py_AtExit(abort))
 
@@ -347,7 +350,7 @@ static PyMethodDef functions[] = {
     ROW(trusts_huge_malloc) ROW(checks_malloc) ROW(forgets_exception) ROW(hangs_on_failure) ROW(retries_once)
     ROW(trusts_malloc_on_worker) ROW(stays_broken) ROW(ignores_failure) ROW(keeps_thread_state)
     ROW(takes_gil_on_worker) ROW(takes_gil_elsewhere) ROW(aborts_on_small_failure) ROW(gives_up) ROW(gives_up_too) ROW(gives_up_on_little)
-    ROW(loses_a_task) ROW(loses_another_task)
+    ROW(loses_a_task) ROW(loses_another_task) ROW(needs_main_thread) ROW(needs_main_thread_too)
     ROW(trusts_another_small_malloc) ROW(median_float32) ROW(median_int64) ROW(raises_another_error)
     ROW(trusts_malloc_twice) ROW(aborts_as_rust_does) ROW(aborts_so_elsewhere) ROW(starts_jemallocs_thread)
     ROW(waits_on_private_condition) ROW(waits_on_shared_condition) ROW(waits_on_shared_semaphore)
