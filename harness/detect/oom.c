@@ -69,6 +69,14 @@ static void blame_python_line(struct finding *finding, char **name)
     identify_by_cause(finding, python_frame_function(python), *name);
 }
 
+/* Python called the allocator itself, or a function that jumped to it and so left no frame. */
+static void name_foreign_call(const struct trace *trace, char **name)
+{
+    g_autofree char *line = python_frame_label(innermost(trace->python_frames));
+    g_free(*name);
+    *name = g_strconcat("a foreign call at ", line, NULL);
+}
+
 /* The sighting keeps its old finding as the symptom. */
 static void blame_allocation(struct sighting *sighting, const struct event *event, bool small_is_minor)
 {
@@ -84,6 +92,8 @@ static void blame_allocation(struct sighting *sighting, const struct event *even
         blame_python_line(finding, &name);
     else if (culprit < 0)
         identify_by_harm(finding, sighting->harm);
+    else if (trace_is_foreign_call(&trace, culprit) && trace.python_frames.count)
+        name_foreign_call(&trace, &name);
     draft_title(finding, "a failed allocation of %s in %s leads to %s", text_bytes(fault->size).text, name,
                 harm_phrases[sighting->harm]);
     draft_detail(finding, "allocation", "%s of %s on %s, %s", event_text(event, 0),

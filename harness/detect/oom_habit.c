@@ -54,6 +54,18 @@ static bool share_handler(const struct sighting *sighting)
            share(sighting, crasher(sighting)->module, "gives up");
 }
 
+/* Its file and line are the same in each module that is built from them, as for each precision. */
+static bool share_assertion(const struct sighting *sighting)
+{
+    const char *output = crasher(sighting) ? sighting->finding->output : NULL;
+    g_autofree char *line = output ? text_last_line(output) : NULL;
+    g_autoptr(GRegex) assertion = g_regex_new("\\w+\\.\\w+:\\d+(?=.*assert)", G_REGEX_CASELESS, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    g_autofree char *place =
+        line && g_regex_match(assertion, line, 0, &match) ? g_match_info_fetch(match, 0) : NULL;
+    return place && share(sighting, "assertion", place);
+}
+
 /* A module that trusts one small request mostly trusts them all, often through one macro. */
 static bool share_small_crash(const struct sighting *sighting)
 {
@@ -75,7 +87,8 @@ static bool share_uncaught(const struct sighting *sighting)
 {
     const struct frame *entry = sighting->finding->mishandled_by;
     const char *scope = sighting->is_of_any_size ? "bad_alloc" : frame_function(entry);
-    return entry && oom_is_uncaught(sighting) && *scope && share(sighting, entry->module, scope);
+    return entry && strstr(sighting->symptom->title, "nothing catches") && *scope &&
+           share(sighting, entry->module, scope);
 }
 
 /* A package's `except` takes in the failures of all that its line calls. */
@@ -88,11 +101,21 @@ static bool share_swallower(const struct sighting *sighting)
     return share(sighting, path_name(inner->file), line);
 }
 
+/* C++ goes on after a failed `new` only through a `catch`, and one of those takes in all beneath it. */
+static bool share_catcher(const struct sighting *sighting)
+{
+    const struct finding *finding = sighting->finding;
+    return sighting->harm == HARM_WRONG_ANSWER && finding->culprit &&
+           g_str_has_prefix(frame_name(innermost(finding->stack)), "operator new") &&
+           share(sighting, finding->culprit->module, "swallows");
+}
+
 /* A finding has only the first habit that fits, since it would make one of any two. */
 void oom_share_if_habitual(const struct sighting *sighting)
 {
     static bool (*const habits[])(const struct sighting *) = {
-        share_import, share_handler, share_uncaught, share_small_crash, share_small_stall, share_swallower};
+        share_import,      share_handler,     share_assertion, share_uncaught,
+        share_small_crash, share_small_stall, share_swallower, share_catcher};
     for (size_t i = 0; sighting->finding->fault && sighting->symptom && i < COUNT_OF(habits); i++)
         if (habits[i](sighting))
             return;

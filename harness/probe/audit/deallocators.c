@@ -28,25 +28,27 @@ static uintptr_t *find_library_slot(object *type)
     return NULL;
 }
 
-static void watch_pass(struct leak *leak, uintptr_t *slot, void (*take_pass)(void))
+static void watch_pass(struct leak *leak, uintptr_t *slot, void (*take_pass)(void), void (*collect)(void))
 {
     watch.type = leak->value;
     watch.real = (deallocator *)*slot;
     watch.kept = 0;
     *slot = (uintptr_t)deallocate;
     take_pass();
+    /* An instance may be part of a cycle, as anything is that a caught exception's frames hold. */
+    collect();
     *slot = (uintptr_t)watch.real;
     if (watch.kept * (int64_t)leak->is.passes >= leak->is.amounts[1])
         leak->deallocator = *slot;
 }
 
-void deallocators_find(struct leaks *leaks, void (*take_pass)(void))
+void deallocators_find(struct leaks *leaks, void (*take_pass)(void), void (*collect)(void))
 {
     for (struct leak *leak = leaks->items; leak < leaks->items + leaks->count; leak++) {
         bool type_climbs = leak->value && leak->is.amounts[1] > 0 &&
                            py.PyType_IsSubtype((object *)objects_type(leak->value), py.PyType_Type);
         uintptr_t *slot = type_climbs ? find_library_slot(leak->value) : NULL;
         if (slot)
-            watch_pass(leak, slot, take_pass);
+            watch_pass(leak, slot, take_pass, collect);
     }
 }

@@ -7,6 +7,6 @@
 
 /* Takes a pass for each such leak, and sets its `deallocator` if that accounts for all of it. Needs the GIL.
  */
-void deallocators_find(struct leaks *leaks, void (*take_pass)(void));
+void deallocators_find(struct leaks *leaks, void (*take_pass)(void), void (*collect)(void));
 
 #endif

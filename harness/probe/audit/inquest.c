@@ -211,8 +211,7 @@ static void find_causes(struct leak_payload files, bool files_leak)
         calls_find_entries(counts_census());
     collect();
     if (!inquest.come_to_rest) {
-        deallocators_find(&leaks, take_pass);
-        collect();
+        deallocators_find(&leaks, take_pass, collect);
         balance_find_calls(&leaks, take_pass);
     }
     if (files_leak)

@@ -302,6 +302,11 @@ def test_deallocator_that_keeps_its_type_is_one_finding_wherever_instances_are_m
     assert found["forgets_type"]["title"].endswith("one for each instance")
 
 
+def test_deallocator_is_named_where_only_the_collector_frees_its_instances(audit):
+    run = audit("cycle = [Handle()]; cycle.append(cycle)", prelude="Handle = leaks.makes_type(True)")
+    assert culprit(run.only("leak")) == "forgets_type"
+
+
 def test_class_is_not_released_by_the_deallocator_that_it_inherits(audit):
     finding = audit("Mine()", prelude="Mine = type('Mine', (leaks.makes_type(True),), {})").only("leak")
     assert culprit(finding) == "forgets_type"

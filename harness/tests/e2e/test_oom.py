@@ -162,6 +162,36 @@ def test_large_and_small_exceptions_that_a_module_lets_escape_are_one_finding(gi
     assert (finding["culprit"]["function"], finding["minor"], len(finding["places"])) == ("copies", False, 2)
 
 
+@pytest.mark.parametrize(
+    "step",
+    [
+        "it.throws_own_here(); it.throws_own_there()",
+        "ctx.output('sum', it.swallows())",
+        "it.asserts_here(); other.asserts_there()",
+    ],
+    ids=["uncaught", "swallowed", "assertion"],
+)
+def test_large_failures_that_one_edit_would_mend_are_one_finding(gilroy, compile_native, step):
+    paths = [str(compile_native("habits.cpp", name=name) / name) for name in ("habits.so", "other.so")]
+    workload = f"import ctypes\nit, other = map(ctypes.CDLL, {paths})\ndef step(ctx): {step}"
+    run = gilroy.scenario(workload, **SWEEP)
+    assert len(run.only("oom")["places"]) == 2, run.text
+
+
+def test_request_that_python_makes_through_ctypes_is_named_by_its_line(gilroy):
+    workload = """
+        import ctypes
+        libc = ctypes.CDLL(None)
+        libc.malloc.restype = ctypes.c_void_p
+        def step(ctx):
+            block = ctypes.c_void_p(libc.malloc(70000))
+            ctypes.memset(block, 0, 8)
+            libc.free(block)
+    """
+    finding = gilroy.scenario(workload, trials=None, oom={"mode": "sweep", "min_size": "64KiB"}).only("oom")
+    assert "in a foreign call at work.py:6 leads" in finding["title"]
+
+
 def test_failures_while_a_package_imports_its_extensions_are_one_finding(gilroy, compile_native):
     package = gilroy.folder / "site-packages" / "lazy"
     package.mkdir(parents=True)

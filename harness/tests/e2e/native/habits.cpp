@@ -1,0 +1,35 @@
+// habits.cpp: each mistake about a failed allocation, made in two places that one edit would mend.
+#include <cassert>
+#include <cstdlib>
+#include <stdexcept>
+
+#define VISIBLE extern "C" __attribute__((noinline))
+
+static char *volatile sink;
+
+#define TWICE(name, body)                                                                                    \
+    VISIBLE int name##_here()                                                                                \
+    {                                                                                                        \
+        enum { SIZE = 70000 };                                                                               \
+        body;                                                                                                \
+        return 1;                                                                                            \
+    }                                                                                                        \
+    VISIBLE int name##_there()                                                                               \
+    {                                                                                                        \
+        enum { SIZE = 80000 };                                                                               \
+        body;                                                                                                \
+        return 1;                                                                                            \
+    }
+
+TWICE(throws_own, if (!(sink = (char *)malloc(SIZE))) throw std::runtime_error("no room"); free(sink))
+TWICE(uses_new, sink = new char[SIZE]; delete[] sink)
+TWICE(asserts, sink = (char *)malloc(SIZE); assert(sink); free(sink))
+
+VISIBLE int swallows()
+{
+    try {
+        return uses_new_here() + uses_new_there();
+    } catch (...) {
+        return 0;
+    }
+}
