@@ -6,6 +6,10 @@
 
 enum { LEAK_STRETCH = 16, HALF_A_BLOCK = 500, FEWEST_REQUESTS = 4 };
 #define LEAK_SECONDS 3.0
+/* About what an audit costs, since following each line and block slows its steps; and what any test may take.
+ */
+enum { STEPS_IN_AUDIT = 200 };
+#define SPARE_SECONDS 10.0
 
 /* Returns whether there was any. */
 static bool note_bounded_caches(struct knowledge *knowledge, const struct observation *seen)
@@ -76,6 +80,23 @@ static bool is_audited(const struct knowledge *knowledge, bool new_threads)
     return knowledge->audited[new_threads] || (new_threads && knowledge->audited[false] && !is_more);
 }
 
+/* A suite's budget is for all of its tests, and one audit could take the whole of it. A falling count is
+ * worth that. */
+static bool would_outlast_budget(const struct inquiry *inquiry)
+{
+    struct knowledge *knowledge = inquiry->rerunner->knowledge;
+    const struct pace *pace = &knowledge->pace;
+    if (!inquiry->trial.traits->steps_tests || !pace->firm ||
+        knowledge->suspected[inquiry->trial.audit.new_threads].falls ||
+        pace->step_seconds * STEPS_IN_AUDIT <= MAX(pace_time_left(pace), SPARE_SECONDS))
+        return false;
+    unchecked_add(&knowledge->unchecked, "leaks",
+                  "Something grows with every step, but at %s a step it is too slow to audit in the "
+                  "budget.",
+                  text_seconds(pace->step_seconds).text);
+    return true;
+}
+
 bool leak_identify(struct inquiry *inquiry)
 {
     struct knowledge *knowledge = inquiry->rerunner->knowledge;
@@ -85,6 +106,8 @@ bool leak_identify(struct inquiry *inquiry)
     if (!(inquiry->rerunner->hunt || inquiry->trial.traits->serves) ||
         is_audited(knowledge, inquiry->trial.audit.new_threads))
         return !is_suspicion && goes_on_growing(inquiry);
+    if (would_outlast_budget(inquiry))
+        return false;
     const struct observation *seen = audit(inquiry, 0);
     bool bounded = note_bounded_caches(knowledge, seen);
     struct sighting *named =

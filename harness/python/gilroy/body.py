@@ -10,6 +10,7 @@ import inspect
 import logging
 import os
 import shutil
+import sys
 import threading
 import unittest
 import warnings
@@ -75,6 +76,8 @@ class Body:
         self.context = contextvars.copy_context()
         self.thread = threading.get_ident()
         self.arguments: dict[int, dict[str, Any]] = {}
+        self.ignored: MemoryError | None = None
+        self.unraisable_hook = sys.unraisablehook
 
     @staticmethod
     def has_plain_body(item: pytest.Item) -> bool:
@@ -110,10 +113,17 @@ class Body:
     def setup(self, ctx: Context) -> None:
         """Subtests would tell pytest of a failure, and raise nothing."""
         ctx.state.update(self.fixtures)
+        sys.unraisablehook = self.note_unraisable
         if "subtests" in self.kwargs:
             self.kwargs["subtests"] = SimpleNamespace(test=lambda *args, **kwargs: nullcontext())
         if isinstance(self.fixtures.get("self"), unittest.TestCase):
             vars(self.fixtures["self"])["subTest"] = lambda *args, **kwargs: nullcontext()
+
+    def note_unraisable(self, unraisable: Any) -> None:
+        """A finalizer or a callback has no caller to raise to. Cython gives the name of one that had."""
+        if issubclass(unraisable.exc_type, MemoryError) and not isinstance(unraisable.object, str):
+            self.ignored = MemoryError("in a finalizer or a callback")
+        self.unraisable_hook(unraisable)
 
     def is_marked_to_fail(self, error: BaseException) -> bool:
         """Asked afterwards, since a body may mark its own test."""
@@ -148,6 +158,7 @@ class Body:
             own["thread_index"] = ctx.thread
         if ctx.thread == 0:
             forget_records()
+            self.ignored = None
         if self.doctest_globals:
             self.item.dtest.globs.update(self.doctest_globals)
 
@@ -160,7 +171,7 @@ class Body:
             else:
                 self.context.copy().run(self.body, *self.args, **self.arguments[ctx.thread])
         except (Exception, pytest.fail.Exception) as error:
-            cause = memory_error_behind(error) or memory_error_warned_of()
+            cause = memory_error_behind(error) or memory_error_warned_of() or self.ignored
             if cause:
                 raise cause from None
             if self.is_marked_to_fail(error):

@@ -449,6 +449,25 @@ def test_native_container_that_a_test_adds_to_is_no_leak(plan):
     assert by_test(plan(tests, only="leaks")) == {"test_loses": "leak"}
 
 
+def test_failure_that_a_finalizer_cannot_raise_is_no_wrong_answer(plan):
+    tests = """
+        class Logs(list):
+            def __del__(self): self[0].append(bugs.checks_malloc())
+        def test_finalizes():
+            log = []
+            Logs([log])
+            assert log
+    """
+    run = plan(tests, how=("--oom", "malloc"), trials=None)
+    assert run.findings == [] and run.scenario["sweeps"][0]["covered"], run.text
+
+
+def test_audit_that_would_outlast_the_duration_is_left_out(plan):
+    tests = "\ndef test_slow(): leaks.loses_block(1000); threading.Event().wait(0.2)"
+    run = plan(tests, "--duration", "20s", only="leaks", trials=None)
+    assert run.findings == [] and run.left_unchecked("too slow to audit"), run.text
+
+
 def test_dictionaries_and_files_that_a_test_keeps_are_no_leak(plan):
     tests = """
         KEPT = []
