@@ -4,6 +4,7 @@
 #include "detect/violation.h"
 #include "detect/words.h"
 #include "evidence/symbols.h"
+#include "finding/allocation.h"
 
 struct crash {
     const struct process_log *log;
@@ -56,8 +57,11 @@ static void add_block_history(struct finding *finding, const struct process_log 
     for (const struct event *event = error; (event = log_preceding(log, event, RECORD_BLOCK));) {
         bool freed = event->record.as.block.freed;
         AUTO(trace) trace = trace_of_event(event);
-        g_autofree char *name = frame_label(trace_frame(&trace, trace_culprit(&trace)));
-        draft_detail(finding, freed ? "freed by" : "allocated by", "%s", name);
+        int nearest = trace_culprit(&trace), asker = allocation_asker(&trace);
+        g_autofree char *name = frame_label(trace_frame(&trace, nearest)),
+                        *askers = frame_label(trace_frame(&trace, asker));
+        draft_detail(finding, freed ? "freed by" : "allocated by", asker > nearest ? "%s, for %s" : "%s",
+                     name, askers);
         draft_add_stack(finding, &trace,
                         freed ? "where the block was freed" : "where the block was allocated");
     }

@@ -181,7 +181,7 @@ static void describe(struct finding *finding, const struct leak_entry *entry)
         draft_note(finding, "Another call in the step looks as unbalanced, and may be the culprit instead.");
     add_maker(finding, entry);
     if (entry->allocation.frames.count)
-        draft_add_stack(finding, &entry->allocation, "Allocated");
+        draft_add_stack(finding, &entry->allocation, ALLOCATION_TITLE);
     draft_detail(finding, "measured", "from %s %" PRId64 " to %s %" PRId64, entry->step, leak->steps.items[0],
                  entry->step, leak->steps.items[QUARTERS]);
 }

@@ -9,6 +9,8 @@
 
 /* Of the detail that lists the functions outside the culprit, from the innermost. */
 #define BENEATH_LABEL "beneath"
+/* Of the stack in which a leaked object was made. */
+#define ALLOCATION_TITLE "Allocated"
 
 struct detail {
     const char *label, *text;

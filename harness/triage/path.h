@@ -5,7 +5,7 @@
 #include "finding/finding.h"
 
 /* Adds a detail with the nearest that have names, each further library's innermost, and the one that Python
- * called. */
+ * called. A lost object gets another, for the calls that led to its maker. */
 void path_describe(struct finding *finding);
 
 #endif

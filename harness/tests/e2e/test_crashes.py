@@ -86,6 +86,12 @@ def test_memory_checks_are_silent_on_blocks_that_grow(gilroy, any_python):
     gilroy.scenario(workload, python=any_python, memory_checks=True, steps=2).assert_clean()
 
 
+def test_history_of_a_block_names_who_used_the_wrappers(planted):
+    details = planted("frees_through_wrapper", memory_checks=True).only("crash")["details"]
+    assert {"label": "allocated by", "text": "must_alloc, for frees_through_wrapper"} in details
+    assert {"label": "freed by", "text": "dealloc_block, for frees_through_wrapper"} in details
+
+
 def test_crash_in_the_allocator_is_traced_to_the_first_bad_act(gilroy, compile_native):
     workload = """
         import bugs

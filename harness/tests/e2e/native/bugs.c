@@ -253,6 +253,13 @@ VISIBLE static void *must_alloc(size_t size)
     return sink;
 }
 
+VISIBLE static void dealloc_block(void *block)
+{
+    free(block);
+    sink = block;
+}
+
+PLAIN(frees_through_wrapper, dealloc_block(must_alloc(24)); memset(sink, 1, 8))
 PLAIN(gives_up, free(must_alloc(70000)))
 PLAIN(gives_up_too, free(must_alloc(80000)))
 PLAIN(gives_up_on_little, free(must_alloc(32)))
@@ -351,6 +358,7 @@ static PyMethodDef functions[] = {
     ROW(trusts_malloc_on_worker) ROW(stays_broken) ROW(ignores_failure) ROW(keeps_thread_state)
     ROW(takes_gil_on_worker) ROW(takes_gil_elsewhere) ROW(aborts_on_small_failure) ROW(gives_up) ROW(gives_up_too) ROW(gives_up_on_little)
     ROW(loses_a_task) ROW(loses_another_task) ROW(needs_main_thread) ROW(needs_main_thread_too)
+    ROW(frees_through_wrapper)
     ROW(trusts_another_small_malloc) ROW(median_float32) ROW(median_int64) ROW(raises_another_error)
     ROW(trusts_malloc_twice) ROW(aborts_as_rust_does) ROW(aborts_so_elsewhere) ROW(starts_jemallocs_thread)
     ROW(waits_on_private_condition) ROW(waits_on_shared_condition) ROW(waits_on_shared_semaphore)
