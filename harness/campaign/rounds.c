@@ -173,9 +173,9 @@ static bool begin_plan(struct rounds *rounds, struct job *job)
                       "It is marked or seen not to be fit for them, and had one.");
     rounds->own.single_threaded |= knowledge->most_threads == 1;
     if (knowledge->never_fork)
-        unchecked_add(
-            &knowledge->unchecked, "forks",
-            "It has threads or children once it is set up, so each trial needs a new pytest, and few fit.");
+        unchecked_add(&knowledge->unchecked, "forks",
+                      "It has threads, children or subinterpreters once it is set up, so each trial needs a "
+                      "new pytest, and few fit.");
     start_plan(rounds, plan);
     rounds->stage = PLANNING;
     return true;

@@ -2,7 +2,6 @@
 #include <math.h>
 
 #include "detect/leak_entry.h"
-#include "evidence/stacks.h"
 #include "finding/likeness.h"
 
 static bool is_at_same_line(const struct finding *one, const struct finding *other)
@@ -44,15 +43,18 @@ static bool have_one_cause(const struct finding *one, const struct finding *othe
     return are_lost_in_one_call(one, other) || are_kept_by_one_line(one, other);
 }
 
+static bool is_handle(const struct leak *leak)
+{
+    return leak->resource == RESOURCE_DESCRIPTORS || leak->resource == RESOURCE_THREADS;
+}
+
 /* An open file or a thread has memory too. */
 static struct finding *find_whole(const struct sightings *found, const struct finding *part)
 {
     list_foreach (sighting, *found) {
         const struct finding *whole = sighting->finding;
-        bool is_handle =
-            whole->leak->resource == RESOURCE_DESCRIPTORS || whole->leak->resource == RESOURCE_THREADS;
         if (finding_is_same(whole, part, SAME_ID) || have_one_cause(whole, part) ||
-            (is_handle && part->leak->resource == RESOURCE_MEMORY &&
+            (is_handle(whole->leak) && part->leak->resource == RESOURCE_MEMORY &&
              (is_at_same_line(whole, part) || (whole->leak->resource == RESOURCE_THREADS && !part->culprit))))
             return sighting->finding;
     }
@@ -143,18 +145,14 @@ static bool is_in_container(const struct event *event)
            (event->record.as.leak.holding == HOLDING_NATIVE && *event_text(event, 1));
 }
 
-/* What is in the container may be open, as a file is that a helper keeps for the test's teardown. */
-static bool is_kept_by_test(const struct process_log *log, const struct event *event)
+/* What is in the container may own them, as a socket does that a helper keeps for the test's teardown. */
+static void doubt_handles(const struct process_log *log, const struct sightings *found)
 {
-    if (event->record.as.leak.resource != RESOURCE_DESCRIPTORS)
-        return is_in_container(event);
-    AUTO(trace) opened = trace_of_event(event);
-    log_foreach (log, other, RECORD_LEAK) {
-        AUTO(trace) kept = trace_of_event(other);
-        if (is_in_container(other) && python_frames_share_line(opened.python, kept.python))
-            return true;
-    }
-    return false;
+    bool keeps = false;
+    log_foreach (log, event, RECORD_LEAK)
+        keeps |= is_in_container(event);
+    list_foreach (sighting, *found)
+        sighting->may_be_kept = keeps && sighting->finding->leak && is_handle(sighting->finding->leak);
 }
 
 /* Of one resource, with the largest that has a culprit first, so that it leads a finding that others join. */
@@ -164,7 +162,7 @@ static GPtrArray *list_leaks(const struct trial_evidence *evidence, const struct
     GPtrArray *events = g_ptr_array_new();
     log_foreach (log, event, RECORD_LEAK)
         if (event->record.as.leak.resource == resource && event->record.as.leak.holding < HOLDING_BOUNDED &&
-            !(evidence->facts.is_test && is_kept_by_test(log, event)))
+            !(evidence->facts.is_test && is_in_container(event)))
             g_ptr_array_add(events, (void *)event);
     g_ptr_array_sort(events, compare_leaks);
     return events;
@@ -191,6 +189,8 @@ static void detect(const struct trial_evidence *evidence, const struct process_l
             add_leak(evidence, events->pdata[at], found);
     }
     keep_old_id(found, evidence->facts.subject);
+    if (evidence->facts.is_test)
+        doubt_handles(log, found);
 }
 
 const struct detector leak_detector = {.detect = detect};

@@ -110,12 +110,30 @@ static bool share_catcher(const struct sighting *sighting)
            share(sighting, finding->culprit->module, "swallows");
 }
 
+/* C hands a failure up from call to call, and one that drops it drops those of all beneath. */
+static bool share_ignorer(const struct sighting *sighting)
+{
+    const struct trace trace = {.frames = sighting->finding->stack};
+    const struct frame *called = trace_frame(&trace, trace_called_in_entry(&trace));
+    return sighting->harm == HARM_WRONG_ANSWER && *frame_name(called) &&
+           share(sighting, called->module, frame_name(called));
+}
+
+/* One clean-up that is wrong is wrong whichever of the calls before it has failed. */
+static bool share_mishandler(const struct sighting *sighting)
+{
+    const struct frame *mishandler = sighting->finding->mishandled_by;
+    return sighting->harm == HARM_CRASH && *frame_function(mishandler) &&
+           !text_equals(mishandler->function, frame_function(sighting->finding->culprit)) &&
+           share(sighting, mishandler->module, mishandler->function);
+}
+
 /* A finding has only the first habit that fits, since it would make one of any two. */
 void oom_share_if_habitual(const struct sighting *sighting)
 {
     static bool (*const habits[])(const struct sighting *) = {
-        share_import,      share_handler,     share_assertion, share_uncaught,
-        share_small_crash, share_small_stall, share_swallower, share_catcher};
+        share_import,      share_handler,   share_assertion, share_uncaught, share_small_crash,
+        share_small_stall, share_swallower, share_catcher,   share_ignorer,  share_mishandler};
     for (size_t i = 0; sighting->finding->fault && sighting->symptom && i < COUNT_OF(habits); i++)
         if (habits[i](sighting))
             return;

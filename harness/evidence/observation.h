@@ -23,6 +23,7 @@ struct sighting {
     bool is_of_any_size; /* no `min_size` asked for its failed allocation */
     bool out_of_memory;  /* its last words say so */
     bool is_suspicion;   /* of a leak, which is never a finding as it is */
+    bool may_be_kept;    /* descriptors or threads that grow beside a container of a test's */
     int child;           /* the process id of the child of gilroy's own fork that showed it, or 0 */
     struct wrong_output *wrong;
     struct frame *harmed_at; /* where the culprit is the cause: where the harm showed, or NULL */

@@ -13,11 +13,25 @@ static bool is_same_module(const struct frame *one, const struct frame *other)
     return !one->function && !other->function && !one->start && text_equals(one->module, other->module);
 }
 
+/* The C API hands a failure from one library to the next, as a getter's to whoever asked for the attribute.
+ */
+static int next_through_api(const struct trace *trace, int after)
+{
+    for (int at = after + 1; trace_frame(trace, at) && !trace_runs_python(trace, at, at + 1); at++)
+        if (trace_is_library_code(trace, at))
+            return at;
+    return -1;
+}
+
 /* Both stacks are followed outwards within their calls from Python, since the failure was passed up the one,
  * and the harm down the other. Gives the symptom's frame, whose line is the wrong one. */
 static const struct frame *find_meeting(const struct trace *allocation, const struct trace *harm)
 {
-    for (int up = trace_direct_culprit(allocation); up >= 0; up = trace_next_library_frame(allocation, up)) {
+    /* At different lines, all that the two have in common there is a wrapper that every call goes through. */
+    int (*next)(const struct trace *, int) =
+        python_frames_are_same(&allocation->python_frames, &harm->python_frames) ? next_through_api
+                                                                                 : trace_next_library_frame;
+    for (int up = trace_direct_culprit(allocation); up >= 0; up = next(allocation, up)) {
         for (int at = trace_direct_culprit(harm); at >= 0; at = trace_next_library_frame(harm, at)) {
             const struct frame *told = trace_frame(allocation, up), *harmed = trace_frame(harm, at);
             if (trace_is_foreign_call(harm, at))
@@ -25,9 +39,9 @@ static const struct frame *find_meeting(const struct trace *allocation, const st
             /* Both were called from one parallel region, whose runtime is told of nothing. */
             if (g_str_has_prefix(frame_function(told), "GOMP_"))
                 break;
-            /* Every call from Python goes through these, so the two stacks are of different calls. */
+            /* Every call from Python goes through these, so the two stacks may be of different calls. */
             if (text_has_any(frame_function(told), WORDS("__Pyx_CyFunction", "cpp_function::dispatcher")))
-                return NULL;
+                break;
             if (is_same_function(told, harmed) || is_same_module(told, harmed))
                 return harmed;
         }
@@ -38,7 +52,7 @@ static const struct frame *find_meeting(const struct trace *allocation, const st
 const struct frame *mishandling_find(const struct trace *allocation, const struct finding *symptom,
                                      enum harm harm)
 {
-    const struct trace harmed = {.frames = symptom->stack};
+    const struct trace harmed = {.frames = symptom->stack, .python_frames = symptom->python_stack};
     const struct frame *thrower = trace_frame(allocation, trace_direct_culprit(allocation));
     /* Nothing is unwound for an exception that no one will catch. */
     bool is_uncaught =

@@ -90,7 +90,7 @@ static void start_template(struct runner *runner, struct launch *template, const
     earlies_free(runner->starter.earlies);
     if (loading.ending == ENDED_LOADED && !sharing_allows(&knowledge->sharing, trial))
         knowledge_note(knowledge, "Every trial starts a new process, since importing the workload leaves "
-                                  "threads or children that a fork would lose.");
+                                  "threads, children or subinterpreters that a fork would lose.");
     launch_end(template);
 }
 

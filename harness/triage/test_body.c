@@ -18,6 +18,12 @@ static bool fails_as_under_pytest(const struct inquiry *inquiry)
 bool test_body_keeps(const struct inquiry *inquiry)
 {
     struct knowledge *knowledge = inquiry->rerunner->knowledge;
+    if (inquiry->sighting->may_be_kept) {
+        unchecked_add(&knowledge->unchecked, "leaks",
+                      "It keeps objects in a container, and those may be what stays open: %s.",
+                      inquiry->sighting->finding->title);
+        return false;
+    }
     if (!is_failed_test(inquiry) || fails_as_under_pytest(inquiry) || inquiry->needs_threads ||
         inquiry->sighting->finding->race)
         return true;

@@ -5,7 +5,8 @@
 
 #include "triage/inquiry.h"
 
-/* Once the sighting has been identified. False for a test that merely fails when it is repeated. */
+/* Once the sighting has been identified. False for a test that merely fails, or keeps what it opens, when it
+ * is repeated. */
 bool test_body_keeps(const struct inquiry *inquiry);
 /* The finding of a race that an earlier test has shown, whose function is on this sighting's stack; or NULL.
  */

@@ -62,6 +62,8 @@ enum {
     X(int, Py_AddPendingCall, (int (*)(void *), void *)) \
     X(void, Py_IncRef, (object *)) \
     X(void, Py_DecRef, (object *)) \
+    X(void *, PyInterpreterState_Head, (void)) \
+    X(void *, PyInterpreterState_Next, (void *)) \
     X(thread_state *, PyEval_SaveThread, (void)) \
     X(void, PyEval_RestoreThread, (thread_state *)) \
     X(void, PyEval_SetProfile, (int (*)(object *, void *, int, object *), object *)) \

@@ -76,10 +76,15 @@ bool forks_has_children(void)
     return waitid(P_ALL, 0, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT) == 0;
 }
 
+bool forks_has_subinterpreters(void)
+{
+    return py.PyInterpreterState_Next(py.PyInterpreterState_Head());
+}
+
 /* Some libraries stop their threads before a fork, so this counts after one. */
 int forks_count_lost(void)
 {
-    if (descriptors_survey().device)
+    if (descriptors_survey().device || forks_has_subinterpreters())
         return 1;
     int child = fork_for(FORK_UNWATCHED);
     if (child == 0)

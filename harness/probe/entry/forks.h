@@ -15,9 +15,12 @@ int forks_await_request(int control);
 void forks_begin_new_log(void);
 
 void forks_send(int control, enum control_type type, int value);
-/* The threads that would not survive a fork, and one more if there are children; or 1 for an open device. */
+/* The threads that would not survive a fork, and one more if there are children; or 1 for an open device or a
+ * subinterpreter. */
 int forks_count_lost(void);
 bool forks_has_children(void);
+/* A forked child deletes them, and CPython may crash at that. */
+bool forks_has_subinterpreters(void);
 /* Runs in the child of every fork. */
 void forks_follow(void);
 

@@ -46,7 +46,8 @@ static void set_up(void)
 
 static bool can_fork(struct holdings holdings)
 {
-    if (!probe.instructions.fork_after_setup || holdings.device || forks_has_children())
+    if (!probe.instructions.fork_after_setup || holdings.device || forks_has_children() ||
+        forks_has_subinterpreters())
         return false;
     if (!forks_count_lost())
         return true;

@@ -59,6 +59,18 @@ def test_library_that_mishandles_anothers_failure_is_named(gilroy, compile_nativ
     assert finding["title"].endswith(f"in {culprit} leads to a crash, since {function} mishandles it")
 
 
+def test_library_that_mishandles_a_failure_from_the_c_api_is_named(gilroy, compile_native):
+    workload = """
+        import bugs, functools, numpy
+        def step(ctx): bugs.trusts_result(functools.partial(numpy.empty, 100000))
+    """
+    oom = {"mode": "sweep", "min_size": "64KiB"}
+    finding = gilroy.scenario(workload, path=[str(compile_native("bugs.c"))], trials=None, oom=oom).only(
+        "oom"
+    )
+    assert finding["title"].endswith("leads to a crash, since trusts_result mishandles it")
+
+
 def test_two_callers_that_mishandle_one_allocation_are_two_findings(gilroy, compile_native):
     giver = compile_native("receiver.cpp", "-DGIVER", name="libgiver.so") / "libgiver.so"
     receiver = compile_native("receiver.cpp", str(giver)) / "receiver.so"
@@ -168,8 +180,10 @@ def test_large_and_small_exceptions_that_a_module_lets_escape_are_one_finding(gi
         "it.throws_own_here(); it.throws_own_there()",
         "ctx.output('sum', it.swallows())",
         "it.asserts_here(); other.asserts_there()",
+        "ctx.output('sum', it.ignores())",
+        "it.cleans_up_wrongly()",
     ],
-    ids=["uncaught", "swallowed", "assertion"],
+    ids=["uncaught", "swallowed", "assertion", "ignored", "mishandled"],
 )
 def test_large_failures_that_one_edit_would_mend_are_one_finding(gilroy, compile_native, step):
     paths = [str(compile_native("habits.cpp", name=name) / name) for name in ("habits.so", "other.so")]

@@ -24,6 +24,12 @@ def plan(gilroy, compile_native, monkeypatch):
     return run
 
 
+@pytest.fixture
+def pytest_for_any_python(monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(Path(pytest.__file__).parents[1]))
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+
+
 def by_test(run):
     return {finding["test"].rpartition("::")[2]: finding["kind"] for finding in run.findings}
 
@@ -472,12 +478,26 @@ def test_dictionaries_and_files_that_a_test_keeps_are_no_leak(plan):
     tests = """
         KEPT = []
         def test_keeps_dictionary(): KEPT.append({1: 1})
-        def test_keeps_file(): KEPT.append(open(os.devnull))
-        def test_loses_file():
-            KEPT.append(bytes(900))
-            os.open(os.devnull, os.O_RDONLY)
+        def test_keeps_file():
+            KEPT.append([])
+            KEPT[-1].append(open(os.devnull))
+        def test_loses_file(): os.open(os.devnull, os.O_RDONLY)
     """
-    assert by_test(plan(tests, only="leaks")) == {"test_loses_file": "leak"}
+    run = plan(tests, only="leaks")
+    assert by_test(run) == {"test_loses_file": "leak"} and run.left_unchecked("what stays open")
+
+
+def test_fixture_with_a_subinterpreter_is_not_forked(gilroy, free_threaded_python, pytest_for_any_python):
+    tests = """
+        import _interpreters, pytest
+        @pytest.fixture
+        def other(): yield (made := _interpreters.create()); _interpreters.destroy(made)
+        def test_it(other): _interpreters.run_string(other, "1")
+    """
+    gilroy.write("test_suite.py", textwrap.dedent(tests))
+    options = ["--plan", "--only", "leaks", "--trials", 1, "--", "-m", "pytest"]
+    run = gilroy.run(*options, python=free_threaded_python)
+    assert run.left_unchecked("each trial needs a new pytest") and run.status == 0, run.text
 
 
 def test_failure_that_python_code_warns_of_or_passes_over_is_no_wrong_answer(plan):
@@ -496,9 +516,7 @@ def test_failure_that_python_code_warns_of_or_passes_over_is_no_wrong_answer(pla
     assert by_test(plan(tests, how=("--oom", "malloc"), trials=None)) == {"test_ignores": "oom"}
 
 
-def test_what_a_test_leaves_with_atexit_is_no_leak(gilroy, free_threaded_python, monkeypatch):
-    monkeypatch.setenv("PYTHONPATH", str(Path(pytest.__file__).parents[1]))
-    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+def test_what_a_test_leaves_with_atexit_is_no_leak(gilroy, free_threaded_python, pytest_for_any_python):
     gilroy.write("test_suite.py", "import atexit, os\ndef test_it(): atexit.register(len, str(os.getpid()))")
     run = gilroy.run(
         "--plan", "--only", "leaks", "--trials", 2, "--", "-m", "pytest", python=free_threaded_python

@@ -331,6 +331,13 @@ FUNCTION(ignores_failure)
 }
 
 /* Not re-entrant: the callback's result is kept in a global while Python code runs. */
+FUNCTION(trusts_result)
+{
+    PyObject *result = PyObject_CallObject(argument, NULL);
+    sink = Py_TYPE(result);
+    return result;
+}
+
 FUNCTION(calls_back_through_global)
 {
     static PyObject *volatile *volatile current;
@@ -363,6 +370,7 @@ static PyMethodDef functions[] = {
     ROW(trusts_malloc_twice) ROW(aborts_as_rust_does) ROW(aborts_so_elsewhere) ROW(starts_jemallocs_thread)
     ROW(waits_on_private_condition) ROW(waits_on_shared_condition) ROW(waits_on_shared_semaphore)
     {"calls_back_through_global", calls_back_through_global, METH_O, NULL},
+    {"trusts_result", trusts_result, METH_O, NULL},
     {0},
 };
 /* clang-format on */

@@ -33,3 +33,16 @@ VISIBLE int swallows()
         return 0;
     }
 }
+
+TWICE(reports, if (!(sink = (char *)malloc(SIZE))) return 0; free(sink))
+
+VISIBLE int ignores()
+{
+    return reports_here() + reports_there();
+}
+
+VISIBLE void cleans_up_wrongly()
+{
+    if (!reports_here() || !reports_there())
+        *sink = 0;
+}
