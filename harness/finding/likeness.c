@@ -89,18 +89,19 @@ bool finding_is_same(const struct finding *sought, const struct finding *other, 
            (likeness == SAME_PLACE && same_place(sought, other));
 }
 
+/* One allocation may crash in one trial and stall in the next, and so be an alias of two groups. */
+static int nearness(const struct finding *sought, const struct finding *finding)
+{
+    return sought->race && finding->race ? 2 : finding_has_id(finding, sought->id);
+}
+
 struct finding *findings_find(const struct findings *list, const struct finding *sought,
                               enum likeness likeness)
 {
+    struct finding *best = NULL;
     list_foreach (finding, *list)
-        if (sought && sought->race && finding->race && finding_is_same(sought, finding, likeness))
-            return finding;
-    /* One allocation may crash in one trial and stall in the next, and so be an alias of two groups. */
-    list_foreach (finding, *list)
-        if (sought && finding_has_id(finding, sought->id) && finding_is_same(sought, finding, likeness))
-            return finding;
-    list_foreach (finding, *list)
-        if (sought && finding_is_same(sought, finding, likeness))
-            return finding;
-    return NULL;
+        if (sought && (!best || nearness(sought, finding) > nearness(sought, best)) &&
+            finding_is_same(sought, finding, likeness))
+            best = finding;
+    return best;
 }

@@ -285,6 +285,11 @@ static void keep_books(const struct call_observer *books, struct leaks *leaks, v
     }
 }
 
+static struct account new_account(struct leak *leak)
+{
+    return (struct account){leak, {(uintptr_t)leak->value}, .object_count = leak->value != NULL};
+}
+
 /* A reference that was rightly stored in an object is lost if that is freed without releasing it. Not so one
  * that a call only borrowed, which leaves that call short. Returns whether any account is worth more passes.
  */
@@ -297,7 +302,7 @@ static bool reopen_unexplained(void)
         for (const struct blame *blame = account->blames; blame->entry; blame++)
             account->is_closed |= blame->sum < 0;
         if (!account->is_closed)
-            *account = (struct account){leak, {(uintptr_t)leak->value}, .object_count = leak->value != NULL};
+            *account = new_account(leak);
         any |= !account->is_closed;
     }
     return any;
@@ -368,8 +373,7 @@ void balance_find_calls(struct leaks *leaks, void (*take_pass)(void))
                                       of_deallocators = {open_books, close_books, .sees_deallocators = true};
     for (struct leak *leak = leaks->items; leak < leaks->items + leaks->count; leak++)
         if (leak->is.holding == HOLDING_UNBALANCED)
-            accounts[account_count++] =
-                (struct account){leak, {(uintptr_t)leak->value}, .object_count = leak->value != NULL};
+            accounts[account_count++] = new_account(leak);
     if (!account_count)
         return;
     STORE(on, true);
