@@ -53,9 +53,12 @@ static struct finding *find_whole(const struct sightings *found, const struct fi
 {
     list_foreach (sighting, *found) {
         const struct finding *whole = sighting->finding;
+        /* What nothing points to is lost, whoever keeps the handle beside it. */
+        bool stands_alone = sighting->may_be_kept && !part->leak->held_by;
         if (finding_is_same(whole, part, SAME_ID) || have_one_cause(whole, part) ||
             (is_handle(whole->leak) && part->leak->resource == RESOURCE_MEMORY &&
-             (is_at_same_line(whole, part) || (whole->leak->resource == RESOURCE_THREADS && !part->culprit))))
+             ((is_at_same_line(whole, part) && !stands_alone) ||
+              (whole->leak->resource == RESOURCE_THREADS && !part->culprit))))
             return sighting->finding;
     }
     return NULL;
@@ -92,6 +95,22 @@ static void join(struct finding *whole, const struct finding *part, const struct
         finding_count_hit_at(whole, part->culprit);
 }
 
+/* A test is not written to be repeated, and may well add to a list, a registry or an open file. */
+static bool is_in_container(const struct event *event)
+{
+    return event->record.as.leak.holding == HOLDING_PYTHON ||
+           (event->record.as.leak.holding == HOLDING_NATIVE && *event_text(event, 1));
+}
+
+/* What is in one may own a descriptor or a thread, as a socket does that a helper keeps for the teardown. */
+static bool test_fills_container(const struct trial_evidence *evidence)
+{
+    bool fills = false;
+    log_foreach (evidence_root(evidence), event, RECORD_LEAK)
+        fills |= is_in_container(event);
+    return fills && evidence->facts.is_test;
+}
+
 static void add_leak(const struct trial_evidence *evidence, const struct event *event,
                      struct sightings *found)
 {
@@ -100,10 +119,12 @@ static void add_leak(const struct trial_evidence *evidence, const struct event *
     struct finding *whole = find_whole(found, finding);
     if (!whole && entry.was_cut_short)
         whole = find_lost_objects(found, finding);
+    bool may_be_kept = is_handle(finding->leak) && test_fills_container(evidence);
     if (whole)
         join(whole, finding, &entry);
     else
-        sightings_add(found, (struct sighting){g_steal_pointer(&finding), .when = event->record});
+        sightings_add(found, (struct sighting){g_steal_pointer(&finding), .when = event->record,
+                                               .may_be_kept = may_be_kept});
 }
 
 /* A release gave all of a workload's growth one id, which now goes to the most of it. */
@@ -136,23 +157,6 @@ static int compare_leaks(const void *left, const void *right)
     double more = fabs(leak_per_step(theirs)) - fabs(leak_per_step(ours));
     return leak_lacks_call(ours) != leak_lacks_call(theirs) ? leak_lacks_call(ours) - leak_lacks_call(theirs)
                                                             : (more > 0) - (more < 0);
-}
-
-/* A test is not written to be repeated, and may well add to a list, a registry or an open file. */
-static bool is_in_container(const struct event *event)
-{
-    return event->record.as.leak.holding == HOLDING_PYTHON ||
-           (event->record.as.leak.holding == HOLDING_NATIVE && *event_text(event, 1));
-}
-
-/* What is in the container may own them, as a socket does that a helper keeps for the test's teardown. */
-static void doubt_handles(const struct process_log *log, const struct sightings *found)
-{
-    bool keeps = false;
-    log_foreach (log, event, RECORD_LEAK)
-        keeps |= is_in_container(event);
-    list_foreach (sighting, *found)
-        sighting->may_be_kept = keeps && sighting->finding->leak && is_handle(sighting->finding->leak);
 }
 
 /* Of one resource, with the largest that has a culprit first, so that it leads a finding that others join. */
@@ -189,8 +193,6 @@ static void detect(const struct trial_evidence *evidence, const struct process_l
             add_leak(evidence, events->pdata[at], found);
     }
     keep_old_id(found, evidence->facts.subject);
-    if (evidence->facts.is_test)
-        doubt_handles(log, found);
 }
 
 const struct detector leak_detector = {.detect = detect};

@@ -54,23 +54,26 @@ static bool share_handler(const struct sighting *sighting)
            share(sighting, crasher(sighting)->module, "gives up");
 }
 
-/* Its file and line are the same in each module that is built from them, as for each precision. */
-static bool share_assertion(const struct sighting *sighting)
-{
-    const char *output = crasher(sighting) ? sighting->finding->output : NULL;
-    g_autofree char *line = output ? text_last_line(output) : NULL;
-    g_autoptr(GRegex) assertion = g_regex_new("\\w+\\.\\w+:\\d+(?=.*assert)", G_REGEX_CASELESS, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-    g_autofree char *place =
-        line && g_regex_match(assertion, line, 0, &match) ? g_match_info_fetch(match, 0) : NULL;
-    return place && share(sighting, "assertion", place);
-}
-
 /* A module that trusts one small request mostly trusts them all, often through one macro. */
 static bool share_small_crash(const struct sighting *sighting)
 {
     return sighting->finding->minor && crasher(sighting) &&
            share(sighting, crasher(sighting)->module, "unchecked");
+}
+
+/* From its file on, its words are the same in each module that is built from that, as for each precision. */
+static bool share_assertion(const struct sighting *sighting)
+{
+    const char *output = crasher(sighting) ? sighting->finding->output : NULL;
+    g_autofree char *line = output ? text_last_line(output) : NULL;
+    g_autoptr(GRegex) assertion = g_regex_new("\\w+\\.\\w+:\\d+.*assert.*", G_REGEX_CASELESS, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    if (!line || !g_regex_match(assertion, line, 0, &match))
+        return false;
+    g_autofree char *words = g_match_info_fetch(match, 0);
+    /* A small one stays with its module's other crashes too. */
+    share_small_crash(sighting);
+    return share(sighting, "assertion", words);
 }
 
 /* Whichever task is lost, in whichever module, the same code waits for it. */
@@ -101,31 +104,43 @@ static bool share_swallower(const struct sighting *sighting)
     return share(sighting, path_name(inner->file), line);
 }
 
+static bool is_in_new(const struct trace *trace, int at)
+{
+    return g_str_has_prefix(trace_function(trace, at), "operator new");
+}
+
 /* C++ goes on after a failed `new` only through a `catch`, and one of those takes in all beneath it. */
 static bool share_catcher(const struct sighting *sighting)
 {
-    const struct finding *finding = sighting->finding;
-    return sighting->harm == HARM_WRONG_ANSWER && finding->culprit &&
-           g_str_has_prefix(frame_name(innermost(finding->stack)), "operator new") &&
-           share(sighting, finding->culprit->module, "swallows");
+    const struct trace trace = {.frames = sighting->finding->stack};
+    /* The `nothrow` form calls the other, and catches for itself. */
+    bool throws = is_in_new(&trace, 0) && !is_in_new(&trace, 1);
+    return sighting->harm == HARM_WRONG_ANSWER && throws && sighting->finding->culprit &&
+           share(sighting, sighting->finding->culprit->module, "swallows");
+}
+
+/* The bare name would give the id of whatever else goes wrong in that function. */
+static bool share_deed(const struct sighting *sighting, const struct frame *doer, const char *deed)
+{
+    g_autofree char *cause = g_strconcat(frame_name(doer), " ", deed, NULL);
+    return *frame_name(doer) && share(sighting, doer->module, cause);
 }
 
 /* C hands a failure up from call to call, and one that drops it drops those of all beneath. */
 static bool share_ignorer(const struct sighting *sighting)
 {
     const struct trace trace = {.frames = sighting->finding->stack};
-    const struct frame *called = trace_frame(&trace, trace_called_in_entry(&trace));
-    return sighting->harm == HARM_WRONG_ANSWER && *frame_name(called) &&
-           share(sighting, called->module, frame_name(called));
+    return sighting->harm == HARM_WRONG_ANSWER &&
+           share_deed(sighting, trace_frame(&trace, trace_called_in_entry(&trace)), "ignores");
 }
 
 /* One clean-up that is wrong is wrong whichever of the calls before it has failed. */
 static bool share_mishandler(const struct sighting *sighting)
 {
-    const struct frame *mishandler = sighting->finding->mishandled_by;
-    return sighting->harm == HARM_CRASH && *frame_function(mishandler) &&
-           !text_equals(mishandler->function, frame_function(sighting->finding->culprit)) &&
-           share(sighting, mishandler->module, mishandler->function);
+    const struct finding *finding = sighting->finding;
+    return sighting->harm == HARM_CRASH && !finding->is_split &&
+           !text_equals(frame_name(finding->mishandled_by), frame_name(finding->culprit)) &&
+           share_deed(sighting, finding->mishandled_by, "mishandles");
 }
 
 /* A finding has only the first habit that fits, since it would make one of any two. */

@@ -40,7 +40,8 @@ static const struct frame *find_meeting(const struct trace *allocation, const st
             if (g_str_has_prefix(frame_function(told), "GOMP_"))
                 break;
             /* Every call from Python goes through these, so the two stacks may be of different calls. */
-            if (text_has_any(frame_function(told), WORDS("__Pyx_CyFunction", "cpp_function::dispatcher")))
+            if (text_has_any(frame_function(told),
+                             WORDS("__Pyx_CyFunction", "cpp_function::dispatcher", "nb_func_vectorcall")))
                 break;
             if (is_same_function(told, harmed) || is_same_module(told, harmed))
                 return harmed;

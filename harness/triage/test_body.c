@@ -77,14 +77,15 @@ bool test_body_weigh(const struct inquiry *inquiry)
     struct finding *finding = inquiry->sighting->finding;
     bool is_asked_for = inquiry->trial.mix.fail_on >> KIND_EXCEPTION & 1;
     bool is_our_idea = inquiry->trial.mix.plan && !is_asked_for;
-    /* Only the library's manual says whether threads may share a cursor, a stream or a model. */
-    if (is_our_idea && is_on_own_fixture(inquiry->rerunner->knowledge, finding->race))
-        return leave_unchecked(inquiry, "fixtures",
-                               "Its threads race on an object that was made for one. If the library lets "
-                               "threads share that, `--fail-on exception` makes a finding of this");
     if (!is_failed_test(inquiry) || fails_as_under_pytest(inquiry) ||
         (finding->race && finding->race->memory == RACE_STATIC))
         return true;
+    /* Only the library's manual says whether threads may share a cursor, a stream or a model. */
+    if (is_our_idea && is_on_own_fixture(inquiry->rerunner->knowledge, finding->race))
+        return leave_unchecked(
+            inquiry, "fixtures",
+            "It fails when its threads race on `self` or a fixture of its own. If the library lets "
+            "threads share that object, `--fail-on exception` makes a finding of this");
     if (is_our_idea && !finding->race)
         return leave_unchecked(
             inquiry, "threads",

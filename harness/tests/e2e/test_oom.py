@@ -174,22 +174,40 @@ def test_large_and_small_exceptions_that_a_module_lets_escape_are_one_finding(gi
     assert (finding["culprit"]["function"], finding["minor"], len(finding["places"])) == ("copies", False, 2)
 
 
+@pytest.fixture
+def sweep_habits(gilroy, compile_native):
+    """`it` and `other` are two builds of one file."""
+    paths = [str(compile_native("habits.cpp", name=name) / name) for name in ("habits.so", "other.so")]
+    head = f"import ctypes\nit, other = map(ctypes.CDLL, {paths})\n"
+    return lambda step: gilroy.scenario(f"{head}def step(ctx): {step}", **SWEEP)
+
+
 @pytest.mark.parametrize(
     "step",
     [
         "it.throws_own_here(); it.throws_own_there()",
         "ctx.output('sum', it.swallows())",
-        "it.asserts_here(); other.asserts_there()",
+        "it.asserts_here(); other.asserts_here()",
         "ctx.output('sum', it.ignores())",
         "it.cleans_up_wrongly()",
     ],
     ids=["uncaught", "swallowed", "assertion", "ignored", "mishandled"],
 )
-def test_large_failures_that_one_edit_would_mend_are_one_finding(gilroy, compile_native, step):
-    paths = [str(compile_native("habits.cpp", name=name) / name) for name in ("habits.so", "other.so")]
-    workload = f"import ctypes\nit, other = map(ctypes.CDLL, {paths})\ndef step(ctx): {step}"
-    run = gilroy.scenario(workload, **SWEEP)
-    assert len(run.only("oom")["places"]) == 2, run.text
+def test_large_failures_that_one_edit_would_mend_are_one_finding(sweep_habits, step):
+    assert len(sweep_habits(step).only("oom")["places"]) == 2
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        "ctx.output('sum', it.ignores_and_trusts())",
+        "ctx.output('sum', it.asks_politely_here() + it.asks_politely_there())",
+        "it.asserts_here(); other.asserts_there()",
+    ],
+    ids=["crash-and-wrong-answer", "nothrow", "assertions"],
+)
+def test_large_failures_that_need_two_edits_are_two_findings(sweep_habits, step):
+    assert len(sweep_habits(step).findings) == 2
 
 
 def test_request_that_python_makes_through_ctypes_is_named_by_its_line(gilroy):

@@ -303,6 +303,13 @@ def test_race_on_what_tests_share_is_a_finding(plan, tests):
     assert plan(tests, only="races").only("exception")["race"]["variable"] == 'ctx.state["pivots"]'
 
 
+@on_x86
+def test_crash_on_what_was_made_for_one_test_is_a_finding(plan):
+    tests = SHIFTS.format("function").replace("== 1", "== 1 or bugs.writes_to_null()")
+    run = plan(tests, only="races")
+    assert run.only("crash")["race"] and run.status == 1
+
+
 def test_crashes_off_the_main_thread_are_one_finding_and_no_race(plan, gilroy):
     tests = "\ndef test_a(): bugs.needs_main_thread()\ndef test_b(): bugs.needs_main_thread_too()"
     run = plan(tests, only="threads", trials=2)
@@ -482,9 +489,12 @@ def test_dictionaries_and_files_that_a_test_keeps_are_no_leak(plan):
             KEPT.append([])
             KEPT[-1].append(open(os.devnull))
         def test_loses_file(): os.open(os.devnull, os.O_RDONLY)
+        def test_loses_block(): KEPT.append(open(os.devnull)); leaks.loses_block(1000)
     """
     run = plan(tests, only="leaks")
-    assert by_test(run) == {"test_loses_file": "leak"} and run.left_unchecked("what stays open")
+    assert by_test(run) == {"test_loses_file": "leak", "test_loses_block": "leak"} and run.left_unchecked(
+        "what stays open"
+    )
 
 
 def test_fixture_with_a_subinterpreter_is_not_forked(gilroy, free_threaded_python, pytest_for_any_python):

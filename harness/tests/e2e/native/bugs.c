@@ -330,7 +330,6 @@ FUNCTION(ignores_failure)
     return PyLong_FromLong(answer);
 }
 
-/* Not re-entrant: the callback's result is kept in a global while Python code runs. */
 FUNCTION(trusts_result)
 {
     PyObject *result = PyObject_CallObject(argument, NULL);
@@ -338,6 +337,7 @@ FUNCTION(trusts_result)
     return result;
 }
 
+/* Not re-entrant: the callback's result is kept in a global while Python code runs. */
 FUNCTION(calls_back_through_global)
 {
     static PyObject *volatile *volatile current;

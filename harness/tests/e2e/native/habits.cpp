@@ -1,6 +1,7 @@
-// habits.cpp: each mistake about a failed allocation, made in two places that one edit would mend.
+// habits.cpp: mistakes about failed allocations, each made in two places.
 #include <cassert>
 #include <cstdlib>
+#include <new>
 #include <stdexcept>
 
 #define VISIBLE extern "C" __attribute__((noinline))
@@ -24,6 +25,7 @@ static char *volatile sink;
 TWICE(throws_own, if (!(sink = (char *)malloc(SIZE))) throw std::runtime_error("no room"); free(sink))
 TWICE(uses_new, sink = new char[SIZE]; delete[] sink)
 TWICE(asserts, sink = (char *)malloc(SIZE); assert(sink); free(sink))
+TWICE(asks_politely, if (!(sink = new (std::nothrow) char[SIZE])) return 0; delete[] sink)
 
 VISIBLE int swallows()
 {
@@ -45,4 +47,13 @@ VISIBLE void cleans_up_wrongly()
 {
     if (!reports_here() || !reports_there())
         *sink = 0;
+}
+
+VISIBLE int ignores_and_trusts()
+{
+    int reported = reports_here();
+    sink = (char *)malloc(90000);
+    *sink = 1;
+    free(sink);
+    return reported;
 }
