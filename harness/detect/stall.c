@@ -312,7 +312,7 @@ static struct finding *draft_stall(const struct scene *scene, struct waiter *bla
         describe_standstill(finding, scene, blamed, freed_state);
     else if (!freed_state)
         describe_hang(finding, scene->stall, blamed);
-    if (scene->log->header.stage == STAGE_SHUTDOWN)
+    if (scene->log->header.stage == STAGE_SHUTDOWN && !scene->stall->before_shutdown)
         draft_detail(finding, "when", "while the interpreter was shutting down");
     add_stacks(finding, scene, blamed);
     return finding;

@@ -27,6 +27,7 @@ struct stall {
     double seconds;        /* without progress */
     double busy_share;     /* of one processor, while its stacks were sampled */
     struct frames *traced; /* for each thread of the snapshot that did not answer the signal; or NULL */
+    bool before_shutdown;  /* the signal that asks for stacks may end a wait, and the process then goes on */
     bool tracing_denied;   /* some stacks or waits are missing because ptrace is not allowed */
 };
 

@@ -41,10 +41,11 @@ static struct python_frame *innermost_of_user(const struct python_frames *frames
     return NULL;
 }
 
-/* Where a test's body is the step, this frame called it, and those beyond are pytest's. */
+/* Where a test's body is the step, this frame called it or waits for it, and those beyond are pytest's. */
 static bool calls_test(const struct python_frame *frame)
 {
-    return g_str_has_suffix(frame->file, "/gilroy/body.py");
+    return g_str_has_suffix(frame->file, "/gilroy/body.py") ||
+           (g_str_has_suffix(frame->file, "/gilroy/steps.py") && text_equals(frame->function, "hand_over"));
 }
 
 /* Returns whether there was any. */

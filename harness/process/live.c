@@ -1,6 +1,7 @@
 #include "process/live.h"
 
 #include <fcntl.h>
+#include <math.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -292,7 +293,9 @@ static struct numbers ask_for_stacks(struct live_process *process, const struct 
 
 struct stall live_dump(struct live_process *process, int samples)
 {
-    struct stall stall = {.pid = process->pid, .cycle = live_cycle(process)};
+    struct stall stall = {.pid = process->pid,
+                          .cycle = live_cycle(process),
+                          .before_shutdown = process->header.stage != STAGE_SHUTDOWN};
     live_look(process, true);
     stall.snapshot = process->snapshots[0];
     process->snapshots[0] = (struct snapshot){0};
@@ -306,7 +309,9 @@ struct stall live_dump(struct live_process *process, int samples)
             clock_sleep(SAMPLE_INTERVAL);
         silent = ask_for_stacks(process, &stall.snapshot, (uint32_t)round);
     }
-    stall.busy_share = (proc_cpu_seconds(process->pid) - cpu_before) / (clock_seconds() - began + 1e-9);
+    /* One that has ended meanwhile has none to read. */
+    double cpu_seconds = fmax(proc_cpu_seconds(process->pid) - cpu_before, 0);
+    stall.busy_share = cpu_seconds / (clock_seconds() - began + 1e-9);
     bool untraceable = silent.count && !unwind_threads(&stall, &silent);
     stall.tracing_denied = process->tracing_denied || (untraceable && proc_is_alive(process->pid));
     return stall;

@@ -161,6 +161,13 @@ def test_waiting_on_a_pipe_for_ever_is_a_hang_that_waits(gilroy):
     assert run.only("hang")["title"] == "step waits and makes no progress"
 
 
+def test_hang_that_ends_when_its_stacks_are_taken_is_described_as_it_was(gilroy):
+    workload = "import ctypes\ndef step(ctx):\n    ctypes.CDLL(None).sleep(600)\n"
+    finding = gilroy.scenario(workload, timeout="0.5s", steps=1, trials=2).only("hang")
+    details = {detail["label"]: detail["text"] for detail in finding["details"]}
+    assert "when" not in details and "using -" not in details["stalled"]
+
+
 def test_wait_that_keeps_the_world_from_stopping_is_a_deadlock(gilroy, free_threaded_python):
     workload = """
         import ctypes, gc, threading
