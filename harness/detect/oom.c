@@ -1,6 +1,7 @@
 /* oom.c: judges what followed a failed allocation, and makes an `oom` finding of the worst of it. */
 #include "detect/detector.h"
 #include "detect/oom_cause.h"
+#include "detect/oom_test.h"
 #include "detect/threads.h"
 #include "finding/allocation.h"
 #include "finding/rank.h"
@@ -141,19 +142,6 @@ static bool only_python_code_gave_up(const struct event *fault, const struct sig
            strstr(fault->frames[event_first_frame(fault, false)].path, "/lib-dynload/");
 }
 
-/* A test that fails later may only have been left with its fixtures half changed. One whose assertion fails
- * at once, with no other exception behind it, has been given a wrong answer. */
-static void judge_as_test(struct sighting *sighting)
-{
-    if (!finding_is(sighting->finding, KIND_EXCEPTION) || sighting->harm == HARM_SYSTEM_ERROR)
-        return;
-    bool is_wrong = sighting->when.type == RECORD_EXCEPTION &&
-                    sighting->when.as.given.recovery == RECOVERY_STRUCK &&
-                    !sighting->when.as.given.follows_error &&
-                    g_str_has_prefix(sighting->finding->title, "AssertionError");
-    sighting->harm = is_wrong ? HARM_WRONG_ANSWER : HARM_EXCEPTION;
-}
-
 /* One failure has one finding: the worst of what followed it. A clean exception is what should happen. */
 static void detect(const struct trial_evidence *evidence, const struct process_log *log,
                    struct sightings *found)
@@ -170,7 +158,7 @@ static void detect(const struct trial_evidence *evidence, const struct process_l
         }
         kept.after_fault = MAX(kept.after_fault, HARM_EXCEPTION);
         if (evidence->facts.is_test)
-            judge_as_test(sighting);
+            oom_judge_as_test(sighting, fault);
         if (!harm_is_worse(sighting->harm, kept.after_fault) ||
             ((evidence->facts.lenient || evidence->facts.is_test) &&
              only_python_code_gave_up(fault, sighting, evidence->facts.is_test))) {

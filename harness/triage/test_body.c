@@ -54,11 +54,12 @@ struct finding *test_body_find_race(const struct inquiry *inquiry, const struct 
     return NULL;
 }
 
+/* Memory to which no way was found is most likely deep inside one of them. */
 static bool is_on_own_fixture(const struct knowledge *knowledge, const struct race *race)
 {
     for (char **name = knowledge->own_fixtures; race && name && *name; name++) {
         g_autofree char *path = g_strdup_printf("ctx.state[\"%s\"]", *name);
-        if (g_str_has_prefix(race->variable, path))
+        if (race->memory != RACE_STATE || g_str_has_prefix(race->variable, path))
             return true;
     }
     return false;
@@ -82,10 +83,10 @@ bool test_body_weigh(const struct inquiry *inquiry)
         return true;
     /* Only the library's manual says whether threads may share a cursor, a stream or a model. */
     if (is_our_idea && is_on_own_fixture(inquiry->rerunner->knowledge, finding->race))
-        return leave_unchecked(
-            inquiry, "fixtures",
-            "It fails when its threads race on `self` or a fixture of its own. If the library lets "
-            "threads share that object, `--fail-on exception` makes a finding of this");
+        return leave_unchecked(inquiry, "fixtures",
+                               "It fails when its threads race on what may be `self` or a fixture of its "
+                               "own. If the library lets "
+                               "threads share that object, `--fail-on exception` makes a finding of this");
     if (is_our_idea && !finding->race)
         return leave_unchecked(
             inquiry, "threads",

@@ -101,7 +101,7 @@ class Body:
         step.module_globals = vars(item.module) if getattr(item, "module", None) else {}
         step.fixtures = {**getattr(item, "funcargs", {}), "self": getattr(body, "__self__", None)}
         step.fixtures.pop("request", None)
-        step.own_fixtures = ["self", *own_fixtures(item)]
+        step.own_fixtures = own_fixtures(item, body)
         step.item = item
         step.doctest_globals = dict(item.dtest.globs) if hasattr(item, "dtest") else {}
         folder = next((step.fixtures[name] for name in FOLDER_FIXTURES & step.fixtures.keys()), None)

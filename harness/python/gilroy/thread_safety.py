@@ -95,15 +95,17 @@ def why_one_thread(item: pytest.Item, body: Any) -> str | None:
     return found and f"uses {found}"
 
 
-def own_fixtures(item: pytest.Item) -> list[str]:
-    """Those that are made anew for each test, which is then free to change them. A parameter is not."""
-    if not isinstance(item, pytest.Function):
-        return []
-    return [
+def own_fixtures(item: pytest.Item, body: Any) -> list[str]:
+    """Those of its arguments that are made anew for each test, which is then free to change them."""
+    known = item._fixtureinfo.name2fixturedefs if isinstance(item, pytest.Function) else {}
+    fixtures = {name: known[name][-1] for name in parameters_of(body) if name in known}
+    # A parameter is a fixture of pytest's own, and its value is the module's.
+    own = [
         name
-        for name, definitions in item._fixtureinfo.name2fixturedefs.items()
-        if definitions[-1].scope == "function" and not own_name(definitions[-1].func).startswith("_pytest.")
+        for name, fixture in fixtures.items()
+        if fixture.scope == "function" and not own_name(fixture.func).startswith("_pytest.")
     ]
+    return ["self", *own] if inspect.ismethod(body) else own
 
 
 def is_made_from_folder(item: pytest.Function, fixture: str, seen: frozenset[str] = frozenset()) -> bool:

@@ -280,13 +280,20 @@ class TestIt(unittest.TestCase):
     def setUp(self): self.pivots = bytearray(1)
     def test_shifts(self): assert races.shifts_in_place(self.pivots) == 1
 """
+SHIFTS_UNSEEN = """
+@pytest.fixture
+def get_pivots(): pivots = bytearray(1); return lambda: pivots
+def test_shifts(get_pivots): assert races.shifts_in_place(get_pivots()) == 1
+"""
 
 
 @on_x86
-@pytest.mark.parametrize("tests", [SHIFTS.format("function"), SHIFTS_SELF], ids=["fixture", "self"])
+@pytest.mark.parametrize(
+    "tests", [SHIFTS.format("function"), SHIFTS_SELF, SHIFTS_UNSEEN], ids=["fixture", "self", "unseen"]
+)
 def test_race_on_what_was_made_for_one_test_is_unchecked_unless_it_is_asked_for(plan, tests):
     run = plan(tests, only="races")
-    assert run.findings == [] and run.left_unchecked("shifts_in_place writes to ctx.state"), run.text
+    assert run.findings == [] and run.left_unchecked("shifts_in_place writes to"), run.text
     assert plan(tests, "--fail-on", "exception", only="races").only("exception")["race"]
 
 
@@ -473,6 +480,28 @@ def test_failure_that_a_finalizer_cannot_raise_is_no_wrong_answer(plan):
     """
     run = plan(tests, how=("--oom", "malloc"), trials=None)
     assert run.findings == [] and run.scenario["sweeps"][0]["covered"], run.text
+
+
+@pytest.mark.parametrize(
+    "check",
+    ["worker.join(); assert done.is_set()", "assert done.wait(60); worker.join()"],
+    ids=["joins", "waits"],
+)
+def test_failure_that_ends_a_tests_own_thread_is_no_finding(plan, check):
+    tests = f"""
+        def work(done):
+            try: bugs.checks_malloc()
+            except MemoryError: return
+            done.set()
+        def test_it():
+            done = threading.Event()
+            worker = threading.Thread(target=work, args=[done]); worker.start()
+            {check}
+    """
+    run = plan(tests, how=("--oom", "malloc"), trials=None)
+    results = [result for sweep in run.scenario["sweeps"] for result in sweep["results"]]
+    assert "checks_malloc" in [result["function"] for result in results]
+    assert [finding for finding in run.findings if not finding["minor"]] == [], run.text
 
 
 def test_audit_that_would_outlast_the_duration_is_left_out(plan):
