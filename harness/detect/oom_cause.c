@@ -10,9 +10,11 @@ static void group_under_wrapper(struct finding *finding, const struct trace *tra
     if (culprit < 0 || wrapper == trace_frame(trace, culprit) || strstr(frame_function(wrapper), "std::"))
         return;
     regroup_by_function(finding, frame_module(wrapper), frame_function(wrapper));
+    /* One that only says so, and hands out NULL, leaves the crash to its callers. */
+    bool gives_up = oom_gives_up_aloud(finding) && !text_equals(finding->signal, "SIGSEGV");
     draft_title(finding,
-                oom_gives_up_aloud(finding) ? "%s ends the process when a small allocation fails"
-                                            : "callers of %s crash when a small allocation fails",
+                gives_up ? "%s ends the process when a small allocation fails"
+                         : "callers of %s crash when a small allocation fails",
                 frame_name(wrapper));
 }
 

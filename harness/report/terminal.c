@@ -111,8 +111,9 @@ static void print_finding(const struct printer *printer, const struct finding *f
     print_indented(printer, STYLE_DIM, 2, why);
 }
 
-/* The title names who allocated, and the fix is often in the function that Python called. */
-static char *outer_function(const struct finding *finding)
+/* The title names who allocated, and the fix is often in the function that Python called. `line` may have
+ * lost the title's end. */
+static char *outer_function(const struct finding *finding, const char *line)
 {
     const char *name = frame_name(finding->caller);
     list_foreach (detail, finding->details) {
@@ -122,7 +123,7 @@ static char *outer_function(const struct finding *finding)
     }
     if (finding->mishandled_by)
         name = frame_name(finding->mishandled_by);
-    bool is_news = (finding->fault || finding->leak) && *name && !strstr(finding->title, name);
+    bool is_news = (finding->fault || finding->leak) && *name && !strstr(line, name);
     g_autofree char *shown = text_printable(name, false),
                     *clipped = text_clip(shown, MAX_ONE_LINER_WIDTH / 2);
     return is_news ? g_strconcat(", beneath ", clipped, NULL) : g_strdup("");
@@ -141,7 +142,7 @@ static void add_one_liner(struct rows *rows, const struct finding *finding)
     g_autofree char *line = g_strdup_printf("%s  %s%s%s%s  %s", finding->id, finding->kind->name, provocation,
                                             presence, places, finding->title);
     g_autofree char *shown = text_printable(line, false), *clipped = text_clip(shown, MAX_ONE_LINER_WIDTH);
-    g_autofree char *outer = outer_function(finding);
+    g_autofree char *outer = outer_function(finding, clipped);
     rows_take(rows, finding_fails(finding) ? "also fails" : wording_finding_standing(finding),
               g_strconcat(clipped, outer, NULL));
 }

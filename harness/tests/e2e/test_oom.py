@@ -160,6 +160,19 @@ def test_wrapper_that_gives_up_by_itself_is_not_said_to_be_its_callers_fault(pla
     assert finding["title"] == "must_alloc ends the process when a small allocation fails"
 
 
+def test_wrapper_that_only_complains_is_not_said_to_end_the_process(planted):
+    finding = planted("trusts_loud_wrapper", **SWEEP).only("oom")
+    assert finding["title"] == "callers of try_alloc crash when a small allocation fails"
+
+
+def test_mishandler_that_a_long_line_loses_is_named_at_its_end(gilroy, compile_native):
+    name = "fills_" + "a_long_" * 7 + "table"
+    library = compile_native("uncaught.cpp", f"-Dsorts={name}") / "uncaught.so"
+    workload = f"import ctypes\nit = ctypes.CDLL({str(library)!r})\ndef step(ctx): it.{name}()"
+    run = gilroy.scenario(workload, trials=None, oom={"mode": "sweep", "library": "uncaught"})
+    assert f"..., beneath {name}\n" in run.text
+
+
 def test_exceptions_that_escape_from_one_call_are_one_finding(gilroy, compile_native):
     library = compile_native("uncaught.cpp") / "uncaught.so"
     workload = f"import ctypes\nit = ctypes.CDLL({str(library)!r})\ndef step(ctx): it.does_both()"

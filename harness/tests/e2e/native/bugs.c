@@ -253,6 +253,15 @@ VISIBLE static void *must_alloc(size_t size)
     return sink;
 }
 
+VISIBLE static void *try_alloc(size_t size)
+{
+    if (!(sink = malloc(size)))
+        fputs("out of memory\n", stderr);
+    return sink;
+}
+
+PLAIN(trusts_loud_wrapper, *(volatile char *)try_alloc(64) = 1; free(sink))
+
 VISIBLE static void dealloc_block(void *block)
 {
     free(block);
@@ -365,7 +374,7 @@ static PyMethodDef functions[] = {
     ROW(trusts_malloc_on_worker) ROW(stays_broken) ROW(ignores_failure) ROW(keeps_thread_state)
     ROW(takes_gil_on_worker) ROW(takes_gil_elsewhere) ROW(aborts_on_small_failure) ROW(gives_up) ROW(gives_up_too) ROW(gives_up_on_little)
     ROW(loses_a_task) ROW(loses_another_task) ROW(needs_main_thread) ROW(needs_main_thread_too)
-    ROW(frees_through_wrapper)
+    ROW(frees_through_wrapper) ROW(trusts_loud_wrapper)
     ROW(trusts_another_small_malloc) ROW(median_float32) ROW(median_int64) ROW(raises_another_error)
     ROW(trusts_malloc_twice) ROW(aborts_as_rust_does) ROW(aborts_so_elsewhere) ROW(starts_jemallocs_thread)
     ROW(waits_on_private_condition) ROW(waits_on_shared_condition) ROW(waits_on_shared_semaphore)
