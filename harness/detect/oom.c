@@ -1,7 +1,7 @@
 /* oom.c: judges what followed a failed allocation, and makes an `oom` finding of the worst of it. */
 #include "detect/detector.h"
 #include "detect/oom_cause.h"
-#include "detect/oom_test.h"
+#include "detect/oom_in_test.h"
 #include "detect/threads.h"
 #include "finding/allocation.h"
 #include "finding/rank.h"

@@ -92,6 +92,7 @@ void oom_find_cause(struct finding *finding, const struct trace *trace, int culp
         return;
     }
     name_mishandler(finding, trace, sighting);
-    if (is_small_crash && finding->mishandled_by && oom_is_uncaught(sighting))
+    if (is_small_crash && finding->mishandled_by &&
+        strstr(symptom->title, "nothing catches: 'std::bad_alloc'"))
         group_as_uncaught(finding);
 }

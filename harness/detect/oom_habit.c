@@ -10,11 +10,6 @@ bool oom_gives_up_aloud(const struct finding *finding)
     return line && !strstr(line, "MemoryError") && g_regex_match_simple(gives_up, line, G_REGEX_CASELESS, 0);
 }
 
-bool oom_is_uncaught(const struct sighting *sighting)
-{
-    return strstr(sighting->symptom->title, "nothing catches: 'std::bad_alloc'");
-}
-
 static bool share(const struct sighting *sighting, const char *module, const char *cause)
 {
     identity_share(sighting->finding, module, cause);

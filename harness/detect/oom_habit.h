@@ -6,8 +6,6 @@
 
 /* Gives such a finding an alias that the others of its habit have too. */
 void oom_share_if_habitual(const struct sighting *sighting);
-/* Whether a std::bad_alloc followed, which nothing caught. */
-bool oom_is_uncaught(const struct sighting *sighting);
 /* Whether the process's last line says that memory ran out. */
 bool oom_gives_up_aloud(const struct finding *finding);
 

@@ -106,7 +106,8 @@ static struct finding *investigate(struct tally *tally, struct inquiry *inquiry,
         return NULL;
     }
     if (!explain_identify(inquiry)) {
-        if (!inquiry->broke)
+        /* The same call may lose a descriptor in a later test that keeps nothing. */
+        if (!inquiry->broke && !sighting->may_be_kept)
             list_add(&tally->dismissed, dismissal_of(inquiry));
         return NULL;
     }

@@ -526,6 +526,19 @@ def test_dictionaries_and_files_that_a_test_keeps_are_no_leak(plan):
     )
 
 
+@on_x86
+def test_descriptor_that_one_test_may_keep_is_a_leak_in_the_next(plan):
+    tests = """
+        KEPT = []
+        def test_keeps(): KEPT.append(bytes(900)); leaks.loses_descriptor(0)
+        def test_loses():
+            os.pipe()
+            leaks.loses_descriptor(0)
+    """
+    run = plan(tests, only="leaks")
+    assert by_test(run) == {"test_loses": "leak"} and len(run.findings) == 2, run.text
+
+
 def test_fixture_with_a_subinterpreter_is_not_forked(gilroy, free_threaded_python, pytest_for_any_python):
     tests = """
         import _interpreters, pytest

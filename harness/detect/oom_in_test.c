@@ -1,4 +1,4 @@
-#include "detect/oom_test.h"
+#include "detect/oom_in_test.h"
 
 #include "evidence/stacks.h"
 

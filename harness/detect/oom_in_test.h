@@ -1,6 +1,6 @@
-/* oom_test.h: what a failed allocation did to a test, which was not written to expect one. */
-#ifndef GILROY_DETECT_OOM_TEST_H
-#define GILROY_DETECT_OOM_TEST_H
+/* oom_in_test.h: what a failed allocation did to a test, which was not written to expect one. */
+#ifndef GILROY_DETECT_OOM_IN_TEST_H
+#define GILROY_DETECT_OOM_IN_TEST_H
 
 #include "detect/detector.h"
 
