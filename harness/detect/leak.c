@@ -53,12 +53,11 @@ static struct finding *find_whole(const struct sightings *found, const struct fi
 {
     list_foreach (sighting, *found) {
         const struct finding *whole = sighting->finding;
+        bool may_own = is_handle(whole->leak) && part->leak->resource == RESOURCE_MEMORY;
         /* What nothing points to is lost, whoever keeps the handle beside it. */
-        bool stands_alone = sighting->may_be_kept && !part->leak->held_by;
+        bool is_beside = is_at_same_line(whole, part) && (!sighting->may_be_kept || part->leak->held_by);
         if (finding_is_same(whole, part, SAME_ID) || have_one_cause(whole, part) ||
-            (is_handle(whole->leak) && part->leak->resource == RESOURCE_MEMORY &&
-             ((is_at_same_line(whole, part) && !stands_alone) ||
-              (whole->leak->resource == RESOURCE_THREADS && !part->culprit))))
+            (may_own && (is_beside || (whole->leak->resource == RESOURCE_THREADS && !part->culprit))))
             return sighting->finding;
     }
     return NULL;

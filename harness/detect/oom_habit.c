@@ -114,19 +114,21 @@ static bool share_catcher(const struct sighting *sighting)
            share(sighting, sighting->finding->culprit->module, "swallows");
 }
 
-/* The bare name would give the id of whatever else goes wrong in that function. */
+/* For a caller of the culprit. Its bare name would give the id of whatever goes wrong with its own requests.
+ */
 static bool share_deed(const struct sighting *sighting, const struct frame *doer, const char *deed)
 {
     g_autofree char *cause = g_strconcat(frame_name(doer), " ", deed, NULL);
-    return *frame_name(doer) && share(sighting, doer->module, cause);
+    return *frame_name(doer) && !text_equals(frame_name(doer), frame_name(sighting->finding->culprit)) &&
+           share(sighting, doer->module, cause);
 }
 
 /* C hands a failure up from call to call, and one that drops it drops those of all beneath. */
 static bool share_ignorer(const struct sighting *sighting)
 {
     const struct trace trace = {.frames = sighting->finding->stack};
-    return sighting->harm == HARM_WRONG_ANSWER &&
-           share_deed(sighting, trace_frame(&trace, trace_called_in_entry(&trace)), "ignores");
+    const struct frame *called = trace_frame(&trace, trace_called_in_entry(&trace));
+    return sighting->harm == HARM_WRONG_ANSWER && share_deed(sighting, called, "ignores");
 }
 
 /* One clean-up that is wrong is wrong whichever of the calls before it has failed. */
@@ -134,7 +136,6 @@ static bool share_mishandler(const struct sighting *sighting)
 {
     const struct finding *finding = sighting->finding;
     return sighting->harm == HARM_CRASH && !finding->is_split &&
-           !text_equals(frame_name(finding->mishandled_by), frame_name(finding->culprit)) &&
            share_deed(sighting, finding->mishandled_by, "mishandles");
 }
 
