@@ -59,8 +59,9 @@ static bool share_small_crash(const struct sighting *sighting)
 /* From its file on, its words are the same in each module that is built from that, as for each precision. */
 static bool share_assertion(const struct sighting *sighting)
 {
-    const char *output = crasher(sighting) ? sighting->finding->output : NULL;
-    g_autofree char *line = output ? text_last_line(output) : NULL;
+    if (!crasher(sighting) || !sighting->finding->output)
+        return false;
+    g_autofree char *line = text_last_line(sighting->finding->output);
     g_autoptr(GRegex) assertion = g_regex_new("\\w+\\.\\w+:\\d+.*assert.*", G_REGEX_CASELESS, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
     if (!line || !g_regex_match(assertion, line, 0, &match))

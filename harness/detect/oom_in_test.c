@@ -5,9 +5,10 @@
 /* An exception there never reaches the test's own thread, which sees only that a result is missing. */
 static bool struck_tests_worker(const struct sighting *sighting, const struct event *fault)
 {
+    if (fault->record.tid == sighting->when.tid)
+        return false;
     AUTO(trace) trace = trace_of_event(fault);
-    return fault->record.tid != sighting->when.tid && trace_runs_python(&trace, 0, (int)trace.frames.count) &&
-           !python_frame_is_installed(trace.python);
+    return trace_runs_python(&trace, 0, (int)trace.frames.count) && !python_frame_is_installed(trace.python);
 }
 
 /* A test that fails later may only have been left with its fixtures half changed. One whose assertion fails
@@ -26,8 +27,7 @@ static bool waits_in_own_code(const struct finding *finding)
     list_foreach (frame, finding->python_stack)
         if (python_frame_is_installed(frame))
             return false;
-    return finding_is(finding, KIND_HANG) && finding->python_stack.count &&
-           !(finding->culprit && finding->culprit->maker == MAKER_LIBRARY);
+    return finding_is(finding, KIND_HANG) && finding->python_stack.count && !finding_blames_library(finding);
 }
 
 void oom_judge_as_test(struct sighting *sighting, const struct event *fault)

@@ -150,6 +150,12 @@ static inline bool finding_is_anothers_doing(const struct finding *finding)
            !text_equals(finding->mishandled_by->module, frame_module(finding->culprit));
 }
 
+/* As against the interpreter, the standard library, or no native code at all. */
+static inline bool finding_blames_library(const struct finding *finding)
+{
+    return finding->culprit && finding->culprit->maker == MAKER_LIBRARY;
+}
+
 static inline bool finding_fails(const struct finding *finding)
 {
     return !finding->expected && !finding->minor && !finding->known &&

@@ -13,23 +13,13 @@ static bool is_same_module(const struct frame *one, const struct frame *other)
     return !one->function && !other->function && !one->start && text_equals(one->module, other->module);
 }
 
-/* The C API hands a failure from one library to the next, as a getter's to whoever asked for the attribute.
- */
-static int next_through_api(const struct trace *trace, int after)
-{
-    for (int at = after + 1; trace_frame(trace, at) && !trace_runs_python(trace, at, at + 1); at++)
-        if (trace_is_library_code(trace, at))
-            return at;
-    return -1;
-}
-
 /* Both stacks are followed outwards within their calls from Python, since the failure was passed up the one,
  * and the harm down the other. Gives the symptom's frame, whose line is the wrong one. */
 static const struct frame *find_meeting(const struct trace *allocation, const struct trace *harm)
 {
     /* At different lines, all that the two have in common there is a wrapper that every call goes through. */
     int (*next)(const struct trace *, int) =
-        python_frames_are_same(&allocation->python_frames, &harm->python_frames) ? next_through_api
+        python_frames_are_same(&allocation->python_frames, &harm->python_frames) ? trace_next_through_api
                                                                                  : trace_next_library_frame;
     for (int up = trace_direct_culprit(allocation); up >= 0; up = next(allocation, up)) {
         for (int at = trace_direct_culprit(harm); at >= 0; at = trace_next_library_frame(harm, at)) {

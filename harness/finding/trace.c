@@ -67,6 +67,15 @@ int trace_next_library_frame(const struct trace *trace, int after)
     return -1;
 }
 
+int trace_next_through_api(const struct trace *trace, int after)
+{
+    for (int at = after + 1; after >= 0 && trace_frame(trace, at) && !trace_runs_python(trace, at, at + 1);
+         at++)
+        if (trace_is_library_code(trace, at))
+            return at;
+    return -1;
+}
+
 int trace_own_culprit(const struct trace *trace)
 {
     const char *const *borrowed = WORDS("std::", "__gnu_cxx::", "Py_INCREF", "Py_XINCREF", "_Py_INCREF",

@@ -32,6 +32,9 @@ int trace_direct_culprit(const struct trace *trace);
 int trace_own_culprit(const struct trace *trace);
 /* The next such frame outwards, within the same call from Python. */
 int trace_next_library_frame(const struct trace *trace, int after);
+/* The same past calls of the C API, by which Cython's functions call each other and a getter's failure
+ * reaches whoever asked for the attribute. Only Python code ends it. */
+int trace_next_through_api(const struct trace *trace, int after);
 int trace_caller(const struct trace *trace, int culprit);
 
 /* The function that Python called, past any dispatcher of a binding. */

@@ -85,7 +85,7 @@ static bool starves(const struct sighting *sighting, const struct observation *s
         if (wait->held_by)
             return false;
     return (finding_is(stall, KIND_DEADLOCK) || finding_is(stall, KIND_HANG)) && seen->steps &&
-           !(stall->culprit && stall->culprit->maker == MAKER_LIBRARY);
+           !finding_blames_library(stall);
 }
 
 static bool pytest_passes(struct job *job, const struct strings *tests)

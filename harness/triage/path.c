@@ -49,8 +49,7 @@ static void list_callers(struct finding *finding, const char *label, const struc
     int entry = first;
     for (int at = first; (at = trace_next_library_frame(trace, at)) >= 0;)
         entry = is_telling(trace, at, inner) ? at : entry;
-    /* Cython's functions call each other through the interpreter. */
-    for (int at = first + 1; inner && trace_frame(trace, at) && !trace_runs_python(trace, at, at + 1); at++) {
+    for (int at = first; (at = trace_next_through_api(trace, at)) >= 0;) {
         const struct frame *frame = trace_frame(trace, at);
         if (!is_telling(trace, at, inner))
             continue;

@@ -85,8 +85,8 @@ bool test_body_weigh(const struct inquiry *inquiry)
     if (is_our_idea && is_on_own_fixture(inquiry->rerunner->knowledge, finding->race))
         return leave_unchecked(inquiry, "fixtures",
                                "It fails when its threads race on what may be `self` or a fixture of its "
-                               "own. If the library lets "
-                               "threads share that object, `--fail-on exception` makes a finding of this");
+                               "own. If the library lets threads share that object, `--fail-on exception` "
+                               "makes a finding of this");
     if (is_our_idea && !finding->race)
         return leave_unchecked(
             inquiry, "threads",

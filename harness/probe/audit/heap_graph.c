@@ -108,8 +108,9 @@ static void follow_all(void)
         struct block unlisted = {(uintptr_t)node->value, .sort = BLOCK_OBJECT};
         if (!node->block && node->value && !modules_find(unlisted.start))
             unlisted.size = objects_basic_size(node->value);
-        stack_protect(scan_block,
-                      &(struct scan){node->block ? node->block : &unlisted, add_pointed_to, node});
+        if (node->block || unlisted.size)
+            stack_protect(scan_block,
+                          &(struct scan){node->block ? node->block : &unlisted, add_pointed_to, node});
     }
 }
 
