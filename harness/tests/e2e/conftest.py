@@ -178,3 +178,24 @@ def bystander(gilroy, compile_native):
     programs = Bystander(gilroy, compile_native("stuck.c") / "stuck.so")
     yield programs
     programs.end()
+
+
+@pytest.fixture
+def plan(gilroy, compile_native, monkeypatch):
+    """The tests' text starts on line 2."""
+    folders = [compile_native(f"{name}.c") for name in ("bugs", "leaks", "races")]
+    monkeypatch.setenv("PYTHONPATH", ":".join(map(str, folders)))
+
+    def run(tests, *options, only=None, trials=12, arguments=(), how=("--plan",)):
+        head = "import bugs, leaks, races, os, threading, unittest, warnings, pytest"
+        gilroy.write("test_suite.py", head + textwrap.dedent(tests))
+        budget = [*(["--trials", trials] if trials else []), *(["--only", only] if only else [])]
+        return gilroy.run(*how, *budget, *options, "--", "pytest", *arguments)
+
+    return run
+
+
+@pytest.fixture
+def lent_pytest(monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(Path(pytest.__file__).parents[1]))
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
